@@ -1,0 +1,113 @@
+package actions
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/assent/assent/approval"
+)
+
+const (
+	maxDepth = 64
+	// maxNumber bounds a number's digits, because exact arithmetic on it takes quadratic time.
+	maxNumber = 256
+)
+
+// parseArguments reads a JSON object so that every later reader finds the same values in it. It
+// refuses what parsers disagree on (repeated keys, keys that differ only in case, invalid
+// Unicode), and keeps numbers as their digits.
+func parseArguments(data []byte) (map[string]any, error) {
+	if trimmed := bytes.TrimSpace(data); len(trimmed) == 0 || string(trimmed) == "null" {
+		return map[string]any{}, nil
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
+	value, err := readValue(dec)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return nil, invalid("The arguments are not strict JSON: %v%s.", syntax.Err, at(syntax.JSONPointer))
+	} else if err != nil {
+		return nil, err
+	}
+	object, ok := value.(map[string]any)
+	if _, err := dec.ReadToken(); !ok || !errors.Is(err, io.EOF) {
+		return nil, invalid("The arguments must be one JSON object.")
+	}
+	return object, nil
+}
+
+func readValue(dec *jsontext.Decoder) (any, error) {
+	token, err := dec.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	if dec.StackDepth() > maxDepth {
+		return nil, approval.Errorf(approval.CodeLimitExceeded, "The arguments nest deeper than the limit of %d levels.", maxDepth)
+	}
+	switch token.Kind() {
+	case '{':
+		return readObject(dec)
+	case '[':
+		return readArray(dec)
+	case '"':
+		return token.String(), nil
+	case '0':
+		digits := token.String()
+		if len(digits) > maxNumber {
+			return nil, approval.Errorf(approval.CodeLimitExceeded, "A number%s is longer than the limit of %d characters.", at(dec.StackPointer()), maxNumber)
+		}
+		return json.Number(digits), nil
+	case 'n':
+		return nil, nil
+	default:
+		return token.Bool(), nil
+	}
+}
+
+func readObject(dec *jsontext.Decoder) (map[string]any, error) {
+	object, spellings := map[string]any{}, map[string]string{}
+	for dec.PeekKind() != '}' {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		key := token.String()
+		folded := strings.ToUpper(strings.ToLower(key)) // both ways, so that K (kelvin) and ſ fold too
+		if other, ok := spellings[folded]; ok {
+			return nil, invalid("The keys %q and %q differ only in case.", Clip(other, 60), Clip(key, 60))
+		}
+		spellings[folded] = key
+		if object[key], err = readValue(dec); err != nil {
+			return nil, err
+		}
+	}
+	_, err := dec.ReadToken()
+	return object, err
+}
+
+func readArray(dec *jsontext.Decoder) ([]any, error) {
+	array := []any{}
+	for dec.PeekKind() != ']' {
+		value, err := readValue(dec)
+		if err != nil {
+			return nil, err
+		}
+		array = append(array, value)
+	}
+	_, err := dec.ReadToken()
+	return array, err
+}
+
+func at(pointer jsontext.Pointer) string {
+	if pointer == "" {
+		return ""
+	}
+	return " at " + Clip(string(pointer), 100)
+}
+
+func invalid(format string, args ...any) error {
+	return approval.Errorf(approval.CodeInvalidInput, format, args...)
+}

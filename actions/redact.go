@@ -1,0 +1,73 @@
+package actions
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/approval"
+)
+
+// minSecret keeps a value such as "2" or "true" from blanking out half of a result.
+const minSecret = 6
+
+func (c *Connector) redact(text string) string {
+	// Longest first, so that a secret within another leaves no remainder.
+	for _, secret := range slices.SortedFunc(slices.Values(c.Secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		if len(secret) >= minSecret {
+			text = strings.ReplaceAll(text, secret, "[secret]")
+		}
+	}
+	return text
+}
+
+func (c *Connector) redactError(err error) error {
+	if e, ok := errors.AsType[*approval.Error](err); ok {
+		return &approval.Error{Code: e.Code, Message: c.redact(e.Message), NextStep: c.redact(e.NextStep)}
+	} else if err != nil {
+		return errors.New(c.redact(err.Error()))
+	}
+	return nil
+}
+
+// redactResult encodes a result. It looks for secrets in decoded values, where no JSON escape
+// can hide one. The effect stands whatever happens here, so a result that will not encode is dropped.
+func (c *Connector) redactResult(result any) json.RawMessage {
+	data, err := approval.Encode(result)
+	if err != nil || string(data) == "null" {
+		return nil
+	}
+	var value any
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	if dec.Decode(&value) != nil {
+		return nil
+	}
+	data, _ = approval.Encode(c.redactValue(value))
+	return data
+}
+
+func (c *Connector) redactValue(value any) any {
+	switch v := value.(type) {
+	case string:
+		return c.redact(v)
+	case json.Number:
+		if text := c.redact(string(v)); text != string(v) {
+			return text
+		}
+	case []any:
+		for i := range v {
+			v[i] = c.redactValue(v[i])
+		}
+	case map[string]any:
+		object := make(map[string]any, len(v))
+		for key, item := range v {
+			object[c.redact(key)] = c.redactValue(item)
+		}
+		return object
+	}
+	return value
+}

@@ -1,0 +1,90 @@
+package approval
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Agent is a program that prepares and confirms requests. It can never decide one.
+type Agent struct {
+	Name string
+	// User is whom the agent acts for, if anybody.
+	User string
+	// Actions are the names of the actions that it may use; "*" stands for all.
+	Actions []string
+}
+
+// May reports whether the agent is allowed to use the action.
+func (a Agent) May(action string) bool {
+	return slices.Contains(a.Actions, "*") || slices.Contains(a.Actions, action)
+}
+
+func (a Agent) owns(r *Request) bool { return r.Agent == a.Name && r.User == a.User }
+
+func (a Agent) actor() Actor { return Actor("agent:" + a.Name) }
+
+// Role is something that a person may do.
+type Role string
+
+const (
+	Approver Role = "approver" // sees and decides the requests for which they are eligible
+	Auditor  Role = "auditor"  // reads everything, changes nothing
+	Admin    Role = "admin"    // reads everything, and settles unknown outcomes
+)
+
+// Person is somebody who may sign in.
+type Person struct {
+	Email  string   `yaml:"-"`
+	Roles  []Role   `yaml:"roles"`
+	Groups []string `yaml:"groups"`
+}
+
+// Has reports whether the person has the role.
+func (p Person) Has(role Role) bool { return slices.Contains(p.Roles, role) }
+
+// ReadsAll reports whether the person may read every request and the log.
+func (p Person) ReadsAll() bool { return p.Has(Auditor) || p.Has(Admin) }
+
+// MayDecide reports whether the person is eligible to approve or deny requests.
+func (p Person) MayDecide() bool { return p.Has(Approver) }
+
+// MaySettle reports whether the person may say what became of a step in doubt.
+func (p Person) MaySettle() bool { return p.MayDecide() || p.Has(Admin) }
+
+func (p Person) maySee() bool { return p.MayDecide() || p.ReadsAll() }
+
+// Actor returns the person's name in the log.
+func (p Person) Actor() Actor { return Actor("person:" + p.Email) }
+
+// People are those who may sign in today, by lower-case email address.
+type People map[string]Person
+
+// Find returns the person with that address, however it was typed.
+func (ps People) Find(email string) (Person, bool) {
+	p, ok := ps[strings.ToLower(strings.TrimSpace(email))]
+	return p, ok
+}
+
+// Approvers returns the addresses of those who may decide, sorted.
+func (ps People) Approvers() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(ps)), func(email string) bool { return !ps[email].MayDecide() })
+}
+
+// Actor is who caused an event: "agent:NAME", "person:EMAIL", Operator or Server.
+type Actor string
+
+const (
+	Operator Actor = "operator" // somebody at the command line
+	Server   Actor = "server"
+)
+
+// Name returns the actor without its kind.
+func (a Actor) Name() string { return string(a[strings.IndexByte(string(a), ':')+1:]) }
+
+// Session is a person who has signed in.
+type Session struct {
+	Person
+	// Method is how they proved who they are. It is logged with what they do.
+	Method string
+}

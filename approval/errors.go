@@ -1,0 +1,55 @@
+package approval
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code says what kind of error occurred. The set is closed, and agents rely on it.
+type Code string
+
+const (
+	CodePending       Code = "approval_pending"
+	CodeStillRunning  Code = "still_running"
+	CodeUnavailable   Code = "unavailable"
+	CodeDenied        Code = "denied"
+	CodeCancelled     Code = "cancelled"
+	CodeExpired       Code = "expired"
+	CodeStale         Code = "stale"
+	CodeFailed        Code = "failed"
+	CodePartial       Code = "partial"
+	CodeUnknown       Code = "outcome_unknown"
+	CodeNotFound      Code = "not_found"
+	CodeInvalidInput  Code = "invalid_input"
+	CodeForbidden     Code = "forbidden"
+	CodeRefused       Code = "refused"
+	CodeLimitExceeded Code = "limit_exceeded"
+)
+
+// Error is an error that is safe to show to the caller, in whole sentences.
+type Error struct {
+	Code     Code
+	Message  string
+	NextStep string
+}
+
+// Errorf returns an Error with a formatted message.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Then returns a copy of e that tells the caller what to do next.
+func (e Error) Then(nextStep string) *Error {
+	e.NextStep = nextStep
+	return &e
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// CodeOf returns the code of the Error in err's chain, or "" if there is none.
+func CodeOf(err error) Code {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	return ""
+}

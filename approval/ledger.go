@@ -1,0 +1,116 @@
+package approval
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/assent/assent/approval/audit"
+)
+
+// Ledger is the one way to write to a Store, so that a change and its log entries cannot part.
+type Ledger struct {
+	Store  Store
+	Now    func() time.Time
+	Rand   io.Reader
+	Logger *slog.Logger
+}
+
+// Write runs fn in a transaction, and saves what it did unless it fails.
+func (l Ledger) Write(ctx context.Context, fn func(*Tx) error) error {
+	var tx *Tx
+	err := l.Store.Update(ctx, func(rd Reader) (Change, error) {
+		size, err := rd.LogSize()
+		if err != nil {
+			return Change{}, err
+		}
+		tx = &Tx{Reader: rd, Now: l.Now().UTC(), rand: l.Rand, stored: size}
+		err = fn(tx)
+		return tx.change, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, e := range tx.events {
+		attrs := []slog.Attr{slog.String("actor", string(e.Actor))}
+		if e.Request != "" {
+			attrs = append(attrs, slog.String("request", e.Request), slog.String("state", string(e.State)))
+		}
+		l.Logger.LogAttrs(ctx, slog.LevelInfo, string(e.Type), attrs...)
+	}
+	return nil
+}
+
+// Tx collects a Change. Apart from the log's tree, its reads do not show its own writes.
+type Tx struct {
+	Reader
+	// Now is the time of everything in the transaction.
+	Now time.Time
+
+	rand   io.Reader
+	stored int64 // the log's size before the transaction
+	change Change
+	events []Event
+}
+
+// Log appends an event.
+func (tx *Tx) Log(e Event) error {
+	data, err := Encode(e.Detail)
+	if err != nil {
+		return err
+	}
+	content := audit.Content{Salt: make([]byte, audit.SaltSize), Data: data}
+	if _, err := io.ReadFull(tx.rand, content.Salt); err != nil {
+		return err
+	}
+	entry := audit.Entry{Time: tx.Now, Type: string(e.Type), Request: e.Request, Actor: string(e.Actor)}
+	record, err := audit.Seal(tx, entry, content)
+	if err != nil {
+		return err
+	}
+	tx.change.Records = append(tx.change.Records, record)
+	tx.events = append(tx.events, e)
+	return nil
+}
+
+// Grant adds or replaces a credential.
+func (tx *Tx) Grant(c Credential) { tx.change.Credentials = append(tx.change.Credentials, c) }
+
+// Revoke removes a credential.
+func (tx *Tx) Revoke(key string) { tx.change.Revoked = append(tx.change.Revoked, key) }
+
+// LogSize includes the entries that the transaction has appended.
+func (tx *Tx) LogSize() (int64, error) { return tx.next(), nil }
+
+// Leaf includes the entries that the transaction has appended.
+func (tx *Tx) Leaf(index int64) (audit.Leaf, error) {
+	if index >= tx.stored && index < tx.next() {
+		return tx.change.Records[index-tx.stored].Leaf, nil
+	}
+	return tx.Reader.Leaf(index)
+}
+
+func (tx *Tx) next() int64 { return tx.stored + int64(len(tx.change.Records)) }
+
+// save stores a request with the events that changed it. Without events there was no change.
+func (tx *Tx) save(r *Request, events []Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	for _, e := range events {
+		index := tx.next()
+		if err := tx.Log(e); err != nil {
+			return err
+		}
+		r.Entries = append(r.Entries, index)
+		if e.Plan != nil {
+			r.PlanEntry = index
+		}
+		if e.Type == EventStepFinished || e.Type == EventLateResult {
+			r.Steps[e.Step-1].ResultEntry = index
+		}
+	}
+	tx.change.Requests = append(tx.change.Requests, r)
+	return nil
+}

@@ -1,0 +1,214 @@
+package approval
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// A command is one transition: a pure function of a request and the time. It either changes the
+// request and returns the events that say so, or leaves it alone.
+type command func(r *Request, now time.Time) ([]Event, error)
+
+// reportGrace is how long after a step's timeout its report may take to be saved.
+const reportGrace = 10 * time.Second
+
+// apply runs cmd, after whatever the passing of time has done. The events count even with an error.
+func apply(r *Request, now time.Time, cmd command) ([]Event, error) {
+	lapsed := lapse(r, now)
+	events, err := cmd(r, now)
+	return append(lapsed, events...), err
+}
+
+// lapse ends a request that is past its deadline.
+func lapse(r *Request, now time.Time) []Event {
+	switch {
+	case !r.State.Open() || now.Before(r.Deadline):
+		return nil
+	case r.State == Running:
+		return lose(r, now, "The step did not report back before its deadline.")
+	case r.State == Approved:
+		return r.end(now, Expired, EventExpired, Server, "It was approved, but the agent did not confirm it in time.")
+	default:
+		return r.end(now, Expired, EventExpired, Server, "Nobody approved it in time.")
+	}
+}
+
+// approve counts a vote. Enough votes start the time in which the agent must confirm.
+func approve(by Session, digest, reason string, confirmWithin time.Duration) command {
+	return func(r *Request, now time.Time) ([]Event, error) {
+		switch {
+		case digest != r.Digest:
+			return nil, Errorf(CodeStale, "The plan is not the one that you were shown. Read it again before you decide.")
+		case r.ApprovedBy(by.Email) && (r.State.Open() || r.State.Ran()):
+			return nil, nil // a double click
+		case r.State != Pending:
+			return nil, tooLate(r)
+		}
+		r.Votes = append(r.Votes, Vote{Person: by.Email, Digest: digest, Reason: reason, At: now})
+		if r.Requirement.met(len(r.Votes)) {
+			r.move(now, Approved, "", now.Add(confirmWithin))
+		}
+		return r.event(EventApproved, by.Actor(), Detail{Digest: digest, Reason: reason, Method: by.Method}), nil
+	}
+}
+
+func (q Requirement) met(votes int) bool { return votes >= max(q.Approvals, 1) }
+
+// deny needs no matching digest: saying no to anything is safe.
+func deny(by Session, reason string) command {
+	return func(r *Request, now time.Time) ([]Event, error) {
+		switch {
+		case r.State == Denied && r.Denial.Person == by.Email:
+			return nil, nil // a double click
+		case !r.State.Unclaimed():
+			return nil, tooLate(r)
+		}
+		r.Denial = &Vote{Person: by.Email, Digest: r.Digest, Reason: reason, At: now}
+		r.move(now, Denied, reason, time.Time{})
+		return r.event(EventDenied, by.Actor(), Detail{Digest: r.Digest, Reason: reason, Method: by.Method}), nil
+	}
+}
+
+func cancel(by Actor) command {
+	return func(r *Request, now time.Time) ([]Event, error) {
+		if !r.State.Unclaimed() {
+			return nil, tooLate(r)
+		}
+		return r.end(now, Cancelled, EventCancelled, by, ""), nil
+	}
+}
+
+func markStale(reason string) command {
+	return func(r *Request, now time.Time) ([]Event, error) {
+		if !r.State.Unclaimed() {
+			return nil, tooLate(r)
+		}
+		return r.end(now, Stale, EventStale, Server, reason), nil
+	}
+}
+
+// claim is the only way into Running. It counts the votes again: only those on the very plan
+// that is about to run, from people who may still give them.
+func claim(by Actor, plan frozenPlan, people People) command {
+	return func(r *Request, now time.Time) ([]Event, error) {
+		if r.State != Approved {
+			return nil, tooLate(r)
+		}
+		if slices.ContainsFunc(r.Votes, func(v Vote) bool { return v.Digest != plan.digest }) {
+			return markStale("The stored plan is not the one that was approved.")(r, now)
+		}
+		valid := slices.DeleteFunc(slices.Clone(r.Votes), func(v Vote) bool { return !people[v.Person].MayDecide() })
+		if !plan.Requirement.met(len(valid)) {
+			return markStale("Somebody who approved it is no longer an approver.")(r, now)
+		}
+		return start(r, now, by, plan), nil
+	}
+}
+
+func start(r *Request, now time.Time, by Actor, plan frozenPlan) []Event {
+	i := r.Finished()
+	r.Steps[i].State = Running
+	r.move(now, Running, "", now.Add(plan.Steps[i].Timeout+reportGrace))
+	return r.event(EventStepStarted, by, Detail{Digest: plan.digest, Step: i + 1, Outcome: Running})
+}
+
+// report is what a connector said about a step.
+type report struct {
+	step    int
+	outcome State // Succeeded, Failed or Unknown
+	reason  string
+	result  json.RawMessage
+}
+
+// finish records a report and, if it is in time and a success, claims the next step with it.
+func finish(plan frozenPlan, rep report) command {
+	return func(r *Request, now time.Time) ([]Event, error) {
+		step := &r.Steps[rep.step]
+		switch {
+		case step.State == Pending:
+			return nil, Errorf(CodeRefused, "Step %d was never started.", rep.step+1)
+		case step.ResultEntry != 0:
+			return nil, nil // an earlier save landed, although it reported failure
+		}
+		detail := Detail{Step: rep.step + 1, Outcome: rep.outcome, Reason: rep.reason, Result: rep.result}
+		late := step.State != Running
+		// The provider's word corrects a person's, but its doubt does not undo what they found out.
+		if !late || rep.outcome != Unknown {
+			*step = Step{Name: step.Name, State: rep.outcome, Reason: rep.reason}
+			r.conclude(now)
+		}
+		if late {
+			detail.Outcome = step.State
+			return r.event(EventLateResult, Server, detail), nil
+		}
+		if rep.outcome != Succeeded || r.State == Succeeded {
+			return r.event(EventStepFinished, Server, detail), nil
+		}
+		next := start(r, now, Server, plan)
+		return append(r.event(EventStepFinished, Server, detail), next...), nil
+	}
+}
+
+// lose gives up on hearing from the running step. Nobody takes it over: it may have happened.
+func lose(r *Request, now time.Time, reason string) []Event {
+	if r.State != Running {
+		return nil
+	}
+	i := r.Finished()
+	r.Steps[i].State, r.Steps[i].Reason = Unknown, reason
+	r.conclude(now)
+	return r.event(EventStepLost, Server, Detail{Step: i + 1, Outcome: Unknown, Reason: reason})
+}
+
+// settle records what a person found out about the step in doubt. Later steps never run.
+func settle(by Session, happened bool, note string) command {
+	return func(r *Request, now time.Time) ([]Event, error) {
+		if r.State != Unknown {
+			return nil, tooLate(r)
+		}
+		i := r.Finished()
+		step := &r.Steps[i]
+		step.State, step.Reason, step.SettledBy = Failed, note, by.Email
+		if happened {
+			step.State = Succeeded
+		}
+		r.conclude(now)
+		return r.event(EventSettled, by.Actor(), Detail{Step: i + 1, Outcome: step.State, Reason: note, Method: by.Method}), nil
+	}
+}
+
+// conclude derives the request's outcome from its steps, none of which is running.
+func (r *Request) conclude(now time.Time) {
+	done := r.Finished()
+	if done == len(r.Steps) {
+		r.move(now, Succeeded, "", time.Time{})
+		return
+	}
+	next, state := r.Steps[done], Failed
+	if next.State == Unknown {
+		state = Unknown
+	} else if done > 0 {
+		state = Partial
+	}
+	r.move(now, state, next.Reason, time.Time{})
+}
+
+func (r *Request) move(now time.Time, to State, reason string, deadline time.Time) {
+	r.State, r.Reason, r.Changed, r.Deadline = to, reason, now, deadline
+}
+
+func (r *Request) end(now time.Time, to State, typ EventType, by Actor, reason string) []Event {
+	r.move(now, to, reason, time.Time{})
+	return r.event(typ, by, Detail{Reason: reason})
+}
+
+func (r *Request) event(typ EventType, by Actor, d Detail) []Event {
+	d.State = r.State
+	return []Event{{Type: typ, Request: r.ID, Actor: by, Detail: d}}
+}
+
+// tooLate is the answer to a command that the request's state does not admit.
+func tooLate(r *Request) error {
+	return Errorf(CodeRefused, "The request's state is %s.", r.State)
+}

@@ -1,0 +1,112 @@
+// Package approval is the centre of Assent: requests, their state machine, and the Service that
+// lets agents prepare and confirm them and people decide them.
+package approval
+
+import (
+	"slices"
+	"time"
+)
+
+// State is where a request stands.
+//
+//	pending -> approved -> running -> succeeded | failed | partial | unknown
+//	pending, approved   -> denied | cancelled | expired | stale
+//	unknown             -> succeeded | failed | partial
+type State string
+
+const (
+	Pending   State = "pending"
+	Approved  State = "approved"
+	Running   State = "running"
+	Succeeded State = "succeeded"
+	Failed    State = "failed"  // provably, nothing happened
+	Partial   State = "partial" // some steps happened, and the rest provably did not
+	Unknown   State = "unknown" // a step may or may not have happened
+	Denied    State = "denied"
+	Cancelled State = "cancelled"
+	Expired   State = "expired"
+	Stale     State = "stale" // what would run is no longer what was shown
+)
+
+// Unclaimed reports whether the request can still be denied or cancelled.
+func (s State) Unclaimed() bool { return s == Pending || s == Approved }
+
+// Open reports whether the request has yet to reach an outcome.
+func (s State) Open() bool { return s.Unclaimed() || s == Running }
+
+// Ran reports whether a run of the request has ended, in whatever way.
+func (s State) Ran() bool { return s == Succeeded || s == Failed || s == Partial || s == Unknown }
+
+// Request is one prepared use of an action. It is rewritten on every change, so its large parts,
+// the plan and the results, stay in the log entries that it points at.
+type Request struct {
+	ID     string `json:"id"`
+	Token  string `json:"token"`
+	Agent  string `json:"agent"`
+	User   string `json:"user,omitempty"`
+	Action string `json:"action"`
+	// Fingerprint is equal for the same agent, user, action and arguments.
+	Fingerprint string `json:"fingerprint"`
+	// RepeatOf is the request that the agent knowingly asked to do again.
+	RepeatOf string `json:"repeat_of,omitempty"`
+	// Follows is the request whose finished steps this one inherits.
+	Follows string `json:"follows,omitempty"`
+
+	Summary     string      `json:"summary"`
+	Note        string      `json:"note,omitempty"` // the agent's own, unverified words
+	Digest      string      `json:"digest"`
+	PlanEntry   int64       `json:"plan_entry"`
+	Requirement Requirement `json:"requirement"`
+
+	State State `json:"state"`
+	// Reason says why the request is in a state other than the one that the agent wanted.
+	Reason string `json:"reason,omitempty"`
+	Votes  []Vote `json:"votes,omitempty"`
+	Denial *Vote  `json:"denial,omitempty"`
+	Steps  []Step `json:"steps"`
+
+	Created time.Time `json:"created"`
+	Changed time.Time `json:"changed"`
+	// Deadline is when an open request expires or, while it runs, becomes unknown.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Entries are the log indexes of the request's history.
+	Entries []int64 `json:"entries"`
+}
+
+// Seq orders requests by creation, whatever the clock did.
+func (r *Request) Seq() int64 { return r.Entries[0] }
+
+// Finished returns how many steps have happened. They are always the first ones.
+func (r *Request) Finished() int {
+	if i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.State != Succeeded }); i >= 0 {
+		return i
+	}
+	return len(r.Steps)
+}
+
+// ApprovedBy reports whether the person has approved the request.
+func (r *Request) ApprovedBy(email string) bool {
+	return slices.ContainsFunc(r.Votes, func(v Vote) bool { return v.Person == email })
+}
+
+// Vote is one person's decision on the plan with that digest.
+type Vote struct {
+	Person string    `json:"person"`
+	Digest string    `json:"digest"`
+	Reason string    `json:"reason,omitempty"`
+	At     time.Time `json:"at"`
+}
+
+// Step is the progress of one PlanStep.
+type Step struct {
+	Name string `json:"name"`
+	// State is Pending until the step is claimed, then Running, Succeeded, Failed or Unknown.
+	State State `json:"state"`
+	// Reason is the provider's error, or the note of the person who settled the step.
+	Reason    string `json:"reason,omitempty"`
+	SettledBy string `json:"settled_by,omitempty"`
+	// Inherited is set on a step that happened under an earlier request.
+	Inherited bool `json:"inherited,omitempty"`
+	// ResultEntry is the log index of the step's report, or 0 before there is one.
+	ResultEntry int64 `json:"result_entry,omitempty"`
+}

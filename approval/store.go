@@ -1,0 +1,97 @@
+package approval
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/approval/audit"
+)
+
+// Store keeps requests, the log and credentials. It applies changes and decides nothing.
+type Store interface {
+	// View runs fn on a snapshot that holds only what is already durable.
+	View(ctx context.Context, fn func(Reader) error) error
+	// Update runs fn once, alone among all writers, and saves its Change atomically and durably.
+	// If fn fails, nothing is saved. After any other error the Change may or may not be saved.
+	Update(ctx context.Context, fn func(Reader) (Change, error)) error
+}
+
+// Reader reads one snapshot. What it returns belongs to the caller and outlives the snapshot.
+type Reader interface {
+	audit.Log
+	// Requests yields the requests that have the term and a Seq below before, newest first.
+	Requests(term Term, before int64) iter.Seq2[*Request, error]
+	// Count returns how many requests have the term.
+	Count(term Term) (int, error)
+	// Due yields the requests whose Deadline is set and not after now, earliest first.
+	Due(now time.Time) iter.Seq2[*Request, error]
+	// Credential returns nil if there is none with that key.
+	Credential(key string) (*Credential, error)
+	// Credentials returns all of a person's credentials, ordered by key.
+	Credentials(person string) ([]Credential, error)
+}
+
+// Newest, as a cursor, starts a list at its newest item.
+const Newest int64 = math.MaxInt64
+
+// Change is everything that one Update saves.
+type Change struct {
+	// Requests replace the stored ones with the same Seq.
+	Requests []*Request
+	// Records extend the log, in order.
+	Records []audit.Record
+	// Revoked are keys of credentials to remove, before Credentials are added or replaced.
+	Revoked     []string
+	Credentials []Credential
+}
+
+// Credential is something by which a person proves who they are. Package auth gives it meaning.
+type Credential struct {
+	Key     string          `json:"key"`
+	Kind    string          `json:"kind"`
+	Person  string          `json:"person"`
+	Created time.Time       `json:"created"`
+	Expires time.Time       `json:"expires,omitzero"`
+	Data    json.RawMessage `json:"data,omitempty"`
+}
+
+// Term is a key under which a store indexes requests. Terms are part of the stored format.
+type Term string
+
+// Terms returns every term under which the request can be found.
+func (r *Request) Terms() []Term {
+	owner := Agent{Name: r.Agent, User: r.User}
+	terms := []Term{
+		everything, byID(r.ID), byToken(r.Token), byFingerprint(r.Fingerprint), byState(r.State),
+		byOwner(owner), byOwnerState(owner, r.State), byOwnerAction(owner, r.Action),
+	}
+	if r.State.Open() {
+		terms = append(terms, openByAgent(r.Agent))
+	}
+	return terms
+}
+
+const everything Term = "all"
+
+func term(parts ...string) Term { return Term(strings.Join(parts, "\x1f")) }
+
+func byID(id string) Term                       { return term("id", id) }
+func byToken(token string) Term                 { return term("token", token) }
+func byFingerprint(f string) Term               { return term("same", f) }
+func byState(s State) Term                      { return term("state", string(s)) }
+func byOwner(a Agent) Term                      { return term("owner", a.Name, a.User) }
+func byOwnerState(a Agent, s State) Term        { return term("owner-state", a.Name, a.User, string(s)) }
+func byOwnerAction(a Agent, action string) Term { return term("owner-action", a.Name, a.User, action) }
+func openByAgent(name string) Term              { return term("open", name) }
+
+// latest returns the newest request with the term, or nil.
+func latest(rd Reader, t Term) (*Request, error) {
+	for r, err := range rd.Requests(t, Newest) {
+		return r, err
+	}
+	return nil, nil
+}
