@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +50,11 @@ type Change struct {
 	Credentials []Credential
 }
 
+// Empty reports whether there is nothing to save.
+func (c Change) Empty() bool {
+	return len(c.Requests)+len(c.Records)+len(c.Revoked)+len(c.Credentials) == 0
+}
+
 // Credential is something by which a person proves who they are. Package auth gives it meaning.
 type Credential struct {
 	Key     string          `json:"key"`
@@ -66,11 +72,15 @@ type Term string
 func (r *Request) Terms() []Term {
 	owner := Agent{Name: r.Agent, User: r.User}
 	terms := []Term{
-		everything, byID(r.ID), byToken(r.Token), byFingerprint(r.Fingerprint), byState(r.State),
+		everything, byID(r.ID), byToken(r.Token), byState(r.State),
 		byOwner(owner), byOwnerState(owner, r.State), byOwnerAction(owner, r.Action),
 	}
 	if r.State.Open() {
 		terms = append(terms, openByAgent(r.Agent))
+	}
+	// Requests that came to nothing have no bearing on a later one with the same arguments.
+	if !slices.Contains([]State{Failed, Cancelled, Expired, Stale}, r.State) {
+		terms = append(terms, byFingerprint(r.Fingerprint))
 	}
 	return terms
 }
@@ -88,8 +98,8 @@ func byOwnerState(a Agent, s State) Term        { return term("owner-state", a.N
 func byOwnerAction(a Agent, action string) Term { return term("owner-action", a.Name, a.User, action) }
 func openByAgent(name string) Term              { return term("open", name) }
 
-// latest returns the newest request with the term, or nil.
-func latest(rd Reader, t Term) (*Request, error) {
+// find returns the request with a unique term, or nil.
+func find(rd Reader, t Term) (*Request, error) {
 	for r, err := range rd.Requests(t, Newest) {
 		return r, err
 	}

@@ -1,0 +1,121 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/assent/assent/approval"
+)
+
+// What a refusal says about the world, by tool.
+const (
+	nothingDone     = "This call did nothing."
+	nothingPrepared = "Nothing was prepared, and nothing has happened."
+)
+
+// outcome tells a model what a request's state means and what to do. Success has no code.
+func outcome(r *approval.Request) replyError {
+	nothing := "Nothing happened."
+	if r.Finished() > 0 {
+		nothing = "Nothing more happened; the steps that had finished before stand."
+	}
+	const prepareAgain = "If it is still wanted, prepare it again; it will need a new approval."
+	switch r.State {
+	case approval.Pending:
+		return replyError{
+			approval.CodePending, "Nobody has approved it yet. It runs only when you confirm after a person has approved.",
+			"Show the user the approval_url, then call confirm_request with the token.", true,
+			"The status is no longer pending, expires_at has passed, or you have waited a few times: then tell the user, and confirm later.",
+		}
+	case approval.Approved:
+		return replyError{
+			approval.CodePending, "It is approved, and has not run yet.",
+			"Call confirm_request with the token.", true, "The status is no longer approved.",
+		}
+	case approval.Running:
+		return replyError{
+			approval.CodeStillRunning, "It has started, and its outcome is not known yet.",
+			"Call confirm_request again for the result; it will not run twice.", true,
+			"The status is no longer running, which is by " + timestamp(r.Deadline) + " for this step.",
+		}
+	case approval.Denied:
+		reason := "They gave no reason."
+		if r.Reason != "" {
+			reason = "Their reason: " + sentence(r.Reason)
+		}
+		return final(approval.CodeDenied, "Tell the user. Do not ask again unchanged, and do not try another way.", r.Denial.Person, "denied it.", reason, nothing)
+	case approval.Cancelled:
+		return final(approval.CodeCancelled, prepareAgain, "It was cancelled.", nothing)
+	case approval.Expired:
+		return final(approval.CodeExpired, prepareAgain, r.Reason, nothing)
+	case approval.Stale:
+		return final(approval.CodeStale, prepareAgain, "It no longer matches what was approved.", r.Reason, nothing)
+	case approval.Failed:
+		return final(approval.CodeFailed, "Mend the cause if you can, then prepare it again; it will need a new approval.", "It failed.", why(r), nothing)
+	case approval.Partial:
+		return final(approval.CodePartial, "Prepare it again with the same arguments: that asks only for the steps that are left.",
+			fmt.Sprintf("Only %d of its %d steps happened.", r.Finished(), len(r.Steps)), why(r))
+	case approval.Unknown:
+		return final(approval.CodeUnknown, "Stop. Do not try again, in this or any other way. Tell the user that a person must check, and settle it at the approval_url.",
+			"It may or may not have happened.", why(r))
+	default:
+		return replyError{Message: "It has happened."}
+	}
+}
+
+func final(code approval.Code, nextStep string, parts ...string) replyError {
+	return replyError{Code: code, Message: join(parts...), NextStep: nextStep}
+}
+
+// why explains the first step that did not succeed.
+func why(r *approval.Request) string {
+	if s := r.Steps[r.Finished()]; s.SettledBy != "" {
+		return fmt.Sprintf("%s found that it did not happen: %s", s.SettledBy, sentence(s.Reason))
+	}
+	return sentence(r.Reason)
+}
+
+func sentence(s string) string {
+	if s = strings.TrimSpace(s); s == "" || strings.ContainsAny(s[len(s)-1:], ".!?") {
+		return s
+	}
+	return s + "."
+}
+
+func join(parts ...string) string {
+	var text string
+	for _, part := range parts {
+		text = strings.TrimSpace(text + " " + part)
+	}
+	return text
+}
+
+// failure is the reply to a call that did not get as far as a request's state.
+func (d *desk) failure(err error, nothing string) reply {
+	e, ok := errors.AsType[*approval.Error](err)
+	if !ok {
+		if !errors.Is(err, context.Canceled) {
+			d.Logger.Error("tool call failed", "agent", d.agent.Name, "error", err)
+		}
+		// Such an error can follow a commit, so it must not claim that nothing was done.
+		e = approval.Errorf(approval.CodeUnavailable, "Assent could not finish the call; its log has the cause.")
+		nothing = "Nothing runs without approval or runs twice, so it is safe to repeat."
+	}
+	failed := replyError{Code: e.Code, Message: join(e.Message, nothing)}
+	switch e.Code {
+	case approval.CodeUnavailable:
+		failed.NextStep, failed.Retryable = "Wait a few seconds, then make the same call again.", true
+		failed.StopWhen = "It has failed three times: then tell the user."
+	case approval.CodeForbidden, approval.CodeNotFound:
+		failed.NextStep = "Your actions are: " + cmp.Or(strings.Join(d.offered, ", "), "(none)") + ". For any other, ask the operator."
+	case approval.CodeLimitExceeded:
+		failed.NextStep = "Ask for less, within that limit."
+	default:
+		failed.NextStep = "Correct the arguments, then call again."
+	}
+	failed.NextStep = cmp.Or(e.NextStep, failed.NextStep)
+	return reply{Status: "error", Error: &failed}
+}

@@ -1,0 +1,89 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+const preparePrefix = "prepare_"
+
+func (d *desk) offers(action string) bool { return slices.Contains(d.offered, action) }
+
+func prepareTool(a *actions.Action) tool {
+	return tool{
+		name:  preparePrefix + a.Name,
+		title: "Prepare " + a.Name,
+		description: sentence(a.Description) + " This call only asks for a person's approval: show the user the approval_url," +
+			" then call confirm_request with the token. The same arguments give the same request, so a retry is safe.",
+		hints:  keepsRecords,
+		schema: a.Schema,
+		handle: prepare(a.Name),
+	}
+}
+
+func prepare(action string) handler {
+	return func(ctx context.Context, d *desk, arguments []byte) reply {
+		s, err := d.Service.Prepare(ctx, d.agent, action, arguments)
+		if err != nil {
+			return d.failure(err, nothingPrepared)
+		}
+		r := d.describe(s)
+		if !s.Replayed {
+			r.Message = "Nothing new has happened yet. Show the user the approval_url, then call confirm_request."
+			return r
+		}
+		o := outcome(s.Request)
+		r.Message = join("You have already asked for this, so nothing new was done.", o.Message, o.NextStep)
+		if s.State == approval.Succeeded || s.State == approval.Denied {
+			again := nextAction{Tool: preparePrefix + action, When: "Only if the user wants it asked for a second time. Add the same arguments."}
+			again.Arguments.RepeatOf = s.ID
+			r.NextActions = append(r.NextActions, again)
+		}
+		return r
+	}
+}
+
+type permissionArgs struct {
+	Action    string          `json:"action"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+type permission struct {
+	Allowed   bool     `json:"allowed"`
+	Summary   string   `json:"summary,omitempty"`
+	Approvals int      `json:"approvals,omitempty"`
+	Approvers []string `json:"approvers,omitempty"`
+	// The rest say why not.
+	Code     approval.Code `json:"code,omitempty"`
+	Reason   string        `json:"reason,omitempty"`
+	NextStep string        `json:"next_step,omitempty"`
+}
+
+var permissionTool = define(tool{
+	name:        "check_permission",
+	title:       "Check permission",
+	description: "Says whether you may prepare an action and who would have to approve, or else why not. Use it before promising the user something. Stores nothing.",
+	hints:       readsOnly,
+}, `{
+	"type": "object",
+	"required": ["action"],
+	"additionalProperties": false,
+	"properties": {
+		"action": {"type": "string", "maxLength": 64, "description": "The action's name: its tool's, without prepare_."},
+		"arguments": {"type": "object", "description": "The arguments that you would give, to have them checked too."}
+	}
+}`, func(ctx context.Context, d *desk, args permissionArgs) reply {
+	p, err := d.Service.CheckPermission(ctx, d.agent, args.Action, args.Arguments)
+	if err == nil {
+		return d.answer(permission{Allowed: true, Summary: p.Summary, Approvals: p.Requirement.Approvals, Approvers: p.Approvers})
+	}
+	no := d.failure(err, "")
+	if no.Error.Retryable {
+		return no
+	}
+	return d.answer(permission{Code: no.Error.Code, Reason: no.Error.Message, NextStep: no.Error.NextStep})
+})

@@ -1,0 +1,160 @@
+package tools
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/assent/assent/approval"
+)
+
+// reply is the envelope of every tool, errors included.
+type reply struct {
+	// Status is a request's state or, where there is no one request, "ok" or "error".
+	Status      string          `json:"status"`
+	Summary     string          `json:"summary,omitempty"`
+	Message     string          `json:"message,omitempty"`
+	RequestID   string          `json:"request_id,omitempty"`
+	Token       string          `json:"token,omitempty"`
+	ApprovalURL string          `json:"approval_url,omitempty"`
+	ExpiresAt   string          `json:"expires_at,omitempty"`
+	Replayed    bool            `json:"replayed"`
+	Decisions   []decision      `json:"decisions,omitempty"`
+	Steps       []step          `json:"steps,omitempty"`
+	Result      json.RawMessage `json:"result,omitempty"`
+	History     []event         `json:"history,omitempty"`
+	NextActions []nextAction    `json:"next_actions,omitempty"`
+	Error       *replyError     `json:"error,omitempty"`
+}
+
+type decision struct {
+	By       string `json:"by"`
+	Decision string `json:"decision"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+type step struct {
+	Name      string         `json:"name"`
+	Status    approval.State `json:"status"`
+	Reason    string         `json:"reason,omitempty"`
+	SettledBy string         `json:"settled_by,omitempty"`
+}
+
+type event struct {
+	At     string             `json:"at"`
+	Type   approval.EventType `json:"type"`
+	Actor  approval.Actor     `json:"actor"`
+	Reason string             `json:"reason,omitempty"`
+}
+
+type nextAction struct {
+	Tool      string `json:"tool"`
+	Arguments struct {
+		Token     string `json:"token,omitempty"`
+		RequestID string `json:"request_id,omitempty"`
+		Cursor    string `json:"cursor,omitempty"`
+		RepeatOf  string `json:"repeat_of,omitempty"`
+	} `json:"arguments"`
+	// When is the condition for an action that is not simply the next thing to do.
+	When string `json:"when,omitempty"`
+}
+
+type replyError struct {
+	Code      approval.Code `json:"code"`
+	Message   string        `json:"message"`
+	NextStep  string        `json:"next_step"`
+	Retryable bool          `json:"retryable"`
+	StopWhen  string        `json:"stop_when,omitempty"`
+}
+
+// replySchema is sent with every tool, so it is terse. It is open, so that replies can gain fields.
+var replySchema = compact(`{
+	"type": "object",
+	"required": ["status", "replayed"],
+	"properties": {
+		"status": {"type": "string", "enum": ["pending", "approved", "running", "succeeded", "failed", "partial", "unknown", "denied", "cancelled", "expired", "stale", "ok", "error"]},
+		"summary": {"type": "string"},
+		"message": {"type": "string"},
+		"request_id": {"type": "string"},
+		"token": {"type": "string"},
+		"approval_url": {"type": "string"},
+		"expires_at": {"type": "string"},
+		"replayed": {"type": "boolean", "description": "True if this call did nothing new."},
+		"decisions": {"type": "array", "items": {"type": "object"}},
+		"steps": {"type": "array", "items": {"type": "object"}},
+		"result": {"type": "object"},
+		"history": {"type": "array", "items": {"type": "object"}},
+		"next_actions": {"type": "array", "items": {"type": "object", "required": ["tool", "arguments"]}},
+		"error": {
+			"type": "object",
+			"required": ["code", "message", "next_step", "retryable"],
+			"properties": {
+				"code": {"type": "string"},
+				"message": {"type": "string"},
+				"next_step": {"type": "string"},
+				"retryable": {"type": "boolean"},
+				"stop_when": {"type": "string"}
+			}
+		}
+	}
+}`)
+
+// toolResult gives the same JSON twice, because some hosts show the model only one of the two.
+func (r reply) toolResult() (*mcp.CallToolResult, error) {
+	data, err := approval.Encode(r)
+	return &mcp.CallToolResult{
+		Content:           []mcp.Content{&mcp.TextContent{Text: string(data)}},
+		StructuredContent: data,
+		IsError:           r.Error != nil,
+	}, err
+}
+
+// answer is the reply of a tool that concerns no one request.
+func (d *desk) answer(result any) reply {
+	data, err := approval.Encode(result)
+	if err != nil {
+		return d.failure(err, nothingDone)
+	}
+	return reply{Status: "ok", Result: data}
+}
+
+// describe is the part of a reply that says where a request stands.
+func (d *desk) describe(s approval.Snapshot) reply {
+	r := reply{Status: string(s.State), Summary: s.Summary, RequestID: s.ID, Token: s.Token, Replayed: s.Replayed}
+	if s.State.Unclaimed() {
+		r.ExpiresAt = timestamp(s.Deadline)
+	}
+	if s.State.Open() || s.State == approval.Unknown {
+		r.ApprovalURL = d.URL + "/r/" + s.ID
+	}
+	if s.State.Open() {
+		next := nextAction{Tool: confirmName}
+		next.Arguments.Token = s.Token
+		r.NextActions = append(r.NextActions, next)
+	}
+	for _, v := range s.Votes {
+		r.Decisions = append(r.Decisions, decision{v.Person, "approved", v.Reason})
+	}
+	if v := s.Denial; v != nil {
+		r.Decisions = append(r.Decisions, decision{v.Person, "denied", v.Reason})
+	}
+	if len(s.Steps) > 1 {
+		r.Steps = steps(s.Request)
+	}
+	r.addResult(s, 0, smallPage)
+	return r
+}
+
+func steps(r *approval.Request) []step {
+	all := make([]step, len(r.Steps))
+	for i, s := range r.Steps {
+		all[i] = step{s.Name, s.State, s.Reason, s.SettledBy}
+		if s.State == approval.Pending {
+			all[i].Status = "not_run"
+		}
+	}
+	return all
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

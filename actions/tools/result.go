@@ -1,0 +1,68 @@
+package tools
+
+import (
+	"encoding/json"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/assent/assent/approval"
+)
+
+// The most bytes of result in a reply: unasked, and when the agent pages through it.
+const smallPage, largePage = 8 << 10, 32 << 10
+
+// resultPage is a piece of a result that is too large for one reply.
+type resultPage struct {
+	Truncated  bool `json:"truncated"`
+	TotalBytes int  `json:"total_bytes"`
+	// Text, joined with that of the other pages, is the result as JSON.
+	Text       string `json:"text"`
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// resultOf returns the only step's result, or else the steps' results by name.
+func resultOf(s approval.Snapshot) json.RawMessage {
+	if len(s.Results) == 1 {
+		return s.Results[0]
+	}
+	byName := map[string]json.RawMessage{}
+	for i, result := range s.Results {
+		if result != nil {
+			byName[s.Steps[i].Name] = result
+		}
+	}
+	if len(byName) == 0 {
+		return nil
+	}
+	data, _ := approval.Encode(byName) // the parts were valid JSON when they were stored
+	return data
+}
+
+// addResult sets the result from byte offset on, in at most size bytes.
+func (r *reply) addResult(s approval.Snapshot, offset, size int) {
+	whole := resultOf(s)
+	if offset == 0 && len(whole) <= size {
+		r.Result = whole
+		return
+	}
+	page := resultPage{Truncated: true, TotalBytes: len(whole)}
+	// Escaping makes text longer, by an amount that only trying can tell.
+	for n := size; ; n = n * 9 / 10 {
+		end := min(offset+n, len(whole))
+		for end < len(whole) && !utf8.RuneStart(whole[end]) {
+			end--
+		}
+		page.Text, page.NextCursor = string(whole[offset:end]), ""
+		if end < len(whole) {
+			page.NextCursor = strconv.Itoa(end)
+		}
+		if r.Result, _ = approval.Encode(page); len(r.Result) <= size {
+			break
+		}
+	}
+	if page.NextCursor != "" {
+		next := nextAction{Tool: getName, When: "Only if you need more of the result."}
+		next.Arguments.RequestID, next.Arguments.Cursor = s.ID, page.NextCursor
+		r.NextActions = append(r.NextActions, next)
+	}
+}

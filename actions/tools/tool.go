@@ -1,0 +1,51 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/assent/assent/actions"
+)
+
+type tool struct {
+	name, title, description string
+	hints                    mcp.ToolAnnotations
+	schema                   *actions.Schema
+	handle                   handler
+}
+
+type handler func(ctx context.Context, d *desk, arguments []byte) reply
+
+var (
+	readsOnly = mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
+	// keepsRecords is for tools that change Assent's own records and nothing else.
+	keepsRecords = mcp.ToolAnnotations{IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
+	hasEffects   = mcp.ToolAnnotations{IdempotentHint: true, DestructiveHint: new(true), OpenWorldHint: new(true)}
+)
+
+// define completes a tool whose handler gets only arguments that fit the schema.
+func define[Args any](t tool, schema string, handle func(context.Context, *desk, Args) reply) tool {
+	var err error
+	if t.schema, err = actions.CompileSchema(compact(schema)); err != nil {
+		panic(err)
+	}
+	t.handle = func(ctx context.Context, d *desk, arguments []byte) reply {
+		var args Args
+		if err := t.schema.Decode(arguments, &args); err != nil {
+			return d.failure(err, nothingDone)
+		}
+		return handle(ctx, d, args)
+	}
+	return t
+}
+
+func compact(source string) json.RawMessage {
+	var buf bytes.Buffer
+	if err := json.Compact(&buf, []byte(source)); err != nil {
+		panic(err)
+	}
+	return buf.Bytes()
+}

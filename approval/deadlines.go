@@ -1,0 +1,66 @@
+package approval
+
+import (
+	"context"
+	"iter"
+	"time"
+)
+
+// sweepBatch bounds one transaction, so that a backlog does not hold up other writers.
+const sweepBatch = 256
+
+// Recover marks every running request unknown. The store has one user, so at a start the process
+// that claimed those steps is gone, and they may or may not have happened.
+func (s *Service) Recover(ctx context.Context) error {
+	return s.applyAll(ctx,
+		func(rd Reader, _ time.Time) iter.Seq2[*Request, error] { return rd.Requests(byState(Running), Newest) },
+		func(r *Request, now time.Time) []Event {
+			return lose(r, now, "The server stopped while the step was running.")
+		})
+}
+
+// Sweep records the end of every request that is past its deadline. Every access sweeps first, so
+// calling it regularly matters only to the log's times when nobody is looking.
+func (s *Service) Sweep(ctx context.Context) error {
+	return s.applyAll(ctx, Reader.Due, lapse)
+}
+
+// applyAll changes the selected requests until none is left. If there are none, it only reads.
+func (s *Service) applyAll(ctx context.Context, selected func(Reader, time.Time) iter.Seq2[*Request, error], change func(*Request, time.Time) []Event) error {
+	for {
+		found := false
+		err := s.ledger.Store.View(ctx, func(rd Reader) error {
+			for _, err := range selected(rd, s.ledger.Now()) {
+				found = true
+				return err
+			}
+			return nil
+		})
+		if err != nil || !found {
+			return err
+		}
+		err = s.write(ctx, func(tx *Tx) error {
+			for r, err := range selected(tx, tx.Now) {
+				if err == nil {
+					err = tx.save(r, change(r, tx.Now))
+				}
+				if err != nil || len(tx.change.Requests) == sweepBatch {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// view reads, with deadlines applied. A store that cannot be written should still be readable, so
+// a failed sweep is only logged; commands check the deadline again by themselves.
+func (s *Service) view(ctx context.Context, fn func(Reader) error) error {
+	if err := s.Sweep(ctx); err != nil && ctx.Err() == nil {
+		s.ledger.Logger.Error("cannot record expired requests", "error", err)
+	}
+	return s.ledger.Store.View(ctx, fn)
+}

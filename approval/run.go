@@ -1,0 +1,84 @@
+package approval
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"time"
+)
+
+const (
+	maxResult = 1 << 20
+	// maxReason bounds a provider's error, which is kept on the request itself.
+	maxReason = 2000
+)
+
+// run carries out a claimed request, with no transaction open. Only the goroutine that won the
+// claim gets here, and only it reports, so each later claim is its own too.
+func (s *Service) run(ctx context.Context, r *Request, plan frozenPlan) {
+	for r != nil && r.State == Running {
+		r = s.saveReport(ctx, r.ID, finish(plan, s.execute(ctx, r, plan)))
+	}
+}
+
+func (s *Service) execute(ctx context.Context, r *Request, plan frozenPlan) (rep report) {
+	i := r.Finished()
+	left := r.Deadline.Sub(s.ledger.Now()) - reportGrace
+	if left <= 0 {
+		return report{step: i, outcome: Failed, reason: "The step was not started, because its deadline had passed."}
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(left, plan.Steps[i].Timeout))
+	defer cancel()
+	defer func() {
+		if p := recover(); p != nil {
+			s.ledger.Logger.Error("connector panicked", "request", r.ID, "stack", string(debug.Stack()))
+			rep = report{step: i, outcome: Unknown, reason: "The connector crashed while it ran the step."}
+		}
+	}()
+
+	result, err := s.actions.Execute(ctx, plan.Steps[i], fmt.Sprintf("%s-%d", r.ID, i+1))
+	rep = report{step: i, outcome: Succeeded, result: bounded(result)}
+	if err != nil {
+		rep.outcome, rep.reason = Unknown, fmt.Sprintf("%.*s", maxReason, err)
+		if CodeOf(err) == CodeFailed {
+			rep.outcome = Failed
+		}
+	}
+	return rep
+}
+
+// saveReport retries the saving of a result, never the effect. If the server stops first it
+// returns nil, and the next start finds the step running and marks it unknown.
+func (s *Service) saveReport(ctx context.Context, id string, cmd command) *Request {
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
+		last := s.stopped()
+		r, err := s.command(ctx, id, cmd)
+		if err == nil {
+			return r
+		}
+		s.ledger.Logger.Error("cannot save a step's result", "request", id, "error", err)
+		if _, refused := errors.AsType[*Error](err); refused || last {
+			return nil
+		}
+		select {
+		case <-time.After(pause):
+		case <-s.stopping:
+		}
+	}
+}
+
+// bounded replaces a result that is too large to keep by its beginning, marked as cut.
+func bounded(result json.RawMessage) json.RawMessage {
+	size := len(result)
+	for keep, whole := maxResult-100, result; len(result) > maxResult; keep = keep * 9 / 10 {
+		result, _ = Encode(struct {
+			Cut   bool   `json:"cut"`
+			Bytes int    `json:"original_bytes"`
+			Text  string `json:"text"`
+		}{true, size, strings.ToValidUTF8(string(whole[:keep]), "")})
+	}
+	return result
+}

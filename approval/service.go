@@ -1,0 +1,118 @@
+package approval
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Limits bound what each agent may ask for.
+type Limits struct {
+	// OpenRequests is how many of an agent's requests may be pending, approved or running.
+	OpenRequests int `yaml:"open_requests"`
+	// PreparesPerMinute is how fast it may make new ones. Repeats of a prepare are free.
+	PreparesPerMinute int `yaml:"prepares_per_minute"`
+}
+
+// Expiry is how long a request waits, first for people and then for its agent.
+type Expiry struct {
+	Decide  time.Duration `yaml:"decide"`
+	Confirm time.Duration `yaml:"confirm"`
+}
+
+// Config is what a Service is made of. Every field is required.
+type Config struct {
+	Ledger  Ledger
+	Actions Actions
+	People  People
+	Limits  Limits
+	Expiry  Expiry
+}
+
+// Service is everything that agents and people can do with requests. Each method takes its
+// caller and checks their permission, so a transport has only to say who is calling.
+type Service struct {
+	ledger  Ledger
+	actions Actions
+	people  People
+	limits  Limits
+	expiry  Expiry
+
+	watchers watchers
+	rates    sync.Map // agent name -> *rate.Limiter
+
+	stopMu   sync.Mutex // orders runs.Add before runs.Wait
+	stopping chan struct{}
+	runs     sync.WaitGroup
+}
+
+// NewService returns a Service. Call Recover before it serves, and Stop when it is done.
+func NewService(c Config) *Service {
+	return &Service{
+		ledger: c.Ledger, actions: c.Actions, people: c.People, limits: c.Limits, expiry: c.Expiry,
+		stopping: make(chan struct{}),
+	}
+}
+
+// Stop starts nothing more, releases the confirms that wait for a person, and returns when the
+// requests that are running have finished.
+func (s *Service) Stop() {
+	s.stopMu.Lock()
+	if !s.stopped() {
+		close(s.stopping)
+	}
+	s.stopMu.Unlock()
+	s.runs.Wait()
+}
+
+func (s *Service) stopped() bool {
+	select {
+	case <-s.stopping:
+		return true
+	default:
+		return false
+	}
+}
+
+// write is Ledger.Write, and then wakes whoever waits on a request that changed.
+func (s *Service) write(ctx context.Context, fn func(*Tx) error) error {
+	var changed []*Request
+	err := s.ledger.Write(ctx, func(tx *Tx) error {
+		err := fn(tx)
+		changed = tx.change.Requests
+		return err
+	})
+	for _, r := range changed { // after an error too, since the commit may have landed
+		s.watchers.wake(r.ID)
+	}
+	return err
+}
+
+// command applies cmd to a request and returns the request as it then is. If the state machine
+// refuses, that comes with the error; if the store fails, the request is nil.
+func (s *Service) command(ctx context.Context, id string, cmd command) (*Request, error) {
+	var r *Request
+	var refusal error
+	err := s.write(ctx, func(tx *Tx) (err error) {
+		if r, err = mustFind(tx, id); err != nil {
+			return err
+		}
+		var events []Event
+		events, refusal = apply(r, tx.Now, cmd)
+		return tx.save(r, events)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, refusal
+}
+
+var errNoRequest = Errorf(CodeNotFound, "There is no such request.")
+
+func mustFind(rd Reader, id string) (*Request, error) {
+	r, err := find(rd, byID(id))
+	if err == nil && r == nil {
+		err = errNoRequest
+	}
+	return r, err
+}

@@ -1,0 +1,41 @@
+package approval
+
+import "sync"
+
+// watchers lets confirms sleep until their request changes, without polling the store.
+type watchers struct {
+	mu   sync.Mutex
+	byID map[string]map[chan struct{}]bool
+}
+
+// watch returns a channel that receives after any later change to the request.
+func (w *watchers) watch(id string) (changed <-chan struct{}, stop func()) {
+	ch := make(chan struct{}, 1)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.byID == nil {
+		w.byID = map[string]map[chan struct{}]bool{}
+	}
+	if w.byID[id] == nil {
+		w.byID[id] = map[chan struct{}]bool{}
+	}
+	w.byID[id][ch] = true
+	return ch, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if delete(w.byID[id], ch); len(w.byID[id]) == 0 {
+			delete(w.byID, id)
+		}
+	}
+}
+
+func (w *watchers) wake(id string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for ch := range w.byID[id] {
+		select {
+		case ch <- struct{}{}:
+		default:
+		}
+	}
+}

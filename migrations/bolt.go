@@ -1,0 +1,68 @@
+// Package migrations brings a store to the format that this binary uses. Steps are numbered and
+// forward-only: once released, a step is never changed, and a new format is a new step.
+package migrations
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"go.etcd.io/bbolt"
+)
+
+// boltSteps[n] takes a file from format n to format n+1. Format 0 is an empty file.
+var boltSteps = []func(*bbolt.Tx) error{
+	createBuckets,
+}
+
+var metaBucket, formatKey = []byte("meta"), []byte("format")
+
+// createBuckets makes format 1. Package store/bolt describes what the buckets hold.
+func createBuckets(tx *bbolt.Tx) error {
+	for _, name := range []string{"meta", "requests", "terms", "due", "log", "content", "credentials", "holders"} {
+		if _, err := tx.CreateBucket([]byte(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Bolt upgrades db. It writes nothing to a file that is current, newer, or not Assent's.
+func Bolt(db *bbolt.DB) error { return migrate(db, boltSteps) }
+
+func migrate(db *bbolt.DB, steps []func(*bbolt.Tx) error) error {
+	var format int
+	err := db.View(func(tx *bbolt.Tx) (err error) {
+		format, err = formatOf(tx)
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case format > len(steps):
+		return fmt.Errorf("it has format %d, and this version of Assent reads up to format %d; nothing was changed, run a newer Assent", format, len(steps))
+	case format == len(steps):
+		return nil
+	}
+	// One transaction for all steps, so that a failure leaves a file that the old binary still opens.
+	return db.Update(func(tx *bbolt.Tx) error {
+		for n := format; n < len(steps); n++ {
+			if err := steps[n](tx); err != nil {
+				return fmt.Errorf("upgrading to format %d failed, and nothing was changed: %w", n+1, err)
+			}
+		}
+		return tx.Bucket(metaBucket).Put(formatKey, []byte(strconv.Itoa(len(steps))))
+	})
+}
+
+func formatOf(tx *bbolt.Tx) (int, error) {
+	if first, _ := tx.Cursor().First(); first == nil {
+		return 0, nil
+	}
+	if meta := tx.Bucket(metaBucket); meta != nil {
+		if format, err := strconv.Atoi(string(meta.Get(formatKey))); err == nil && format > 0 {
+			return format, nil
+		}
+	}
+	return 0, errors.New("it is not an Assent store; nothing was changed")
+}

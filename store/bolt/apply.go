@@ -1,0 +1,112 @@
+package bolt
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/audit"
+)
+
+// apply writes a change. After an error the transaction must be rolled back.
+func (t tables) apply(c approval.Change) error {
+	return errors.Join(
+		each(c.Records, t.appendRecord),
+		each(c.Requests, t.putRequest),
+		each(c.Revoked, t.revoke),
+		each(c.Credentials, t.putCredential),
+	)
+}
+
+func each[T any](items []T, fn func(T) error) error {
+	for _, item := range items {
+		if err := fn(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t tables) appendRecord(r audit.Record) error {
+	log, content := t.bucket(leaves), t.bucket(contents)
+	log.FillPercent, content.FillPercent = 1, 1 // they only ever grow at the end
+	if size := int64(log.Sequence()); r.Index != size {
+		return fmt.Errorf("entry %d does not extend a log of %d", r.Index, size)
+	}
+	leaf := []byte{byte(len(r.Leaf.Hashes))}
+	for _, hash := range r.Leaf.Hashes {
+		leaf = append(leaf, hash[:]...)
+	}
+	return errors.Join(
+		log.Put(number(r.Index), append(leaf, r.Leaf.Data...)),
+		content.Put(number(r.Index), slices.Concat(r.Content.Salt, r.Content.Data)),
+		log.SetSequence(uint64(r.Index+1)),
+	)
+}
+
+func (t tables) putRequest(r *approval.Request) error {
+	old, err := decode[approval.Request](t.bucket(requests), number(r.Seq()))
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		t.bucket(requests).Put(number(r.Seq()), data),
+		t.reindex(terms, termKeys(old), termKeys(r)),
+		t.reindex(due, dueKeys(old), dueKeys(r)),
+	)
+}
+
+func termKeys(r *approval.Request) (keys []string) {
+	if r != nil {
+		for _, term := range r.Terms() {
+			keys = append(keys, string(termKey(term, r.Seq())))
+		}
+	}
+	return keys
+}
+
+func dueKeys(r *approval.Request) []string {
+	if r == nil || r.Deadline.IsZero() {
+		return nil
+	}
+	return []string{string(number(r.Deadline.UnixNano())) + string(number(^r.Seq()))}
+}
+
+// reindex touches only the keys that differ, since each one costs a page in the commit.
+func (t tables) reindex(bucket string, before, after []string) (err error) {
+	b := t.bucket(bucket)
+	for _, key := range before {
+		if !slices.Contains(after, key) {
+			err = errors.Join(err, b.Delete([]byte(key)))
+		}
+	}
+	for _, key := range after {
+		if !slices.Contains(before, key) {
+			err = errors.Join(err, b.Put([]byte(key), []byte{}))
+		}
+	}
+	return err
+}
+
+func (t tables) revoke(key string) error {
+	old, err := t.Credential(key)
+	if err != nil || old == nil {
+		return err
+	}
+	return errors.Join(t.bucket(credentials).Delete([]byte(key)), t.bucket(holders).Delete(holderKey(old)))
+}
+
+func (t tables) putCredential(c approval.Credential) error {
+	data, err := json.Marshal(c)
+	return errors.Join(err,
+		t.revoke(c.Key),
+		t.bucket(credentials).Put([]byte(c.Key), data),
+		t.bucket(holders).Put(holderKey(&c), []byte{}),
+	)
+}
