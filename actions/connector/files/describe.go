@@ -1,0 +1,94 @@
+package files
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+// maxName is how much of a path a summary shows.
+const maxName = 80
+
+func (d deleter) describe(in input, total tally) actions.Draft[input] {
+	list := approval.Block{Kind: approval.ListBlock, Label: total.String()}
+	for _, e := range in.Entries {
+		list.Items = append(list.Items, e.item())
+	}
+	draft := actions.Draft[input]{Blocks: []approval.Block{list}, Input: in}
+	if what := subject(in.Entries, total); d.trash == "" {
+		draft.Title, draft.Summary = "Delete permanently", "Permanently delete "+what
+	} else {
+		draft.Title, draft.Summary = "Move to the trash", "Move "+what+" to the trash"
+	}
+	return draft
+}
+
+func (e entry) item() approval.Item {
+	item := approval.Item{Label: e.Path, Value: string(e.Kind)}
+	switch e.Kind {
+	case file:
+		item.Value = size(e.Size)
+	case folder:
+		item.Label += "/"
+	case link:
+		item.Value = "link to " + e.Target + " (only the link is deleted)"
+	}
+	if e.Raw != nil {
+		item.Value += `; the name is not UTF-8, and \x marks its raw bytes`
+	}
+	return item
+}
+
+// subject names what goes, for the summary.
+func subject(entries []entry, total tally) string {
+	if e := entries[0]; len(entries) == 1 {
+		switch name := actions.Clip(e.Path, maxName); e.Kind {
+		case file:
+			return fmt.Sprintf("%s (%s)", name, size(e.Size))
+		case folder:
+			return "the empty folder " + name
+		default:
+			return fmt.Sprintf("the %s %s", e.Kind, name)
+		}
+	}
+	what := count(total.Folders, "folder")
+	if total.Files > 0 {
+		what = fmt.Sprintf("%s (%s)", count(total.Files, "file"), size(total.Bytes))
+	}
+	if dir := commonFolder(entries); dir != "." {
+		what += " in " + actions.Clip(dir, maxName)
+	}
+	return what
+}
+
+func commonFolder(entries []entry) string {
+	dir := entries[0].Path
+	for _, e := range entries {
+		for dir != "." && !strings.HasPrefix(e.Path+"/", dir+"/") {
+			dir = path.Dir(dir)
+		}
+	}
+	return dir
+}
+
+func (t tally) String() string {
+	switch {
+	case t.Folders == 0:
+		return count(t.Files, "file")
+	case t.Files == 0:
+		return count(t.Folders, "folder")
+	}
+	return count(t.Files, "file") + " and " + count(t.Folders, "folder")
+}
+
+func count(n int, noun string) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
+}
+
+func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }

@@ -1,0 +1,123 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+// result is what went.
+type result struct {
+	tally
+	// Trash is the folder that holds it now.
+	Trash string `json:"trash,omitempty"`
+}
+
+func (d deleter) execute(ctx context.Context, call actions.Call[input]) (any, error) {
+	if err := d.check(ctx, call.Input); err != nil {
+		return nil, approval.Errorf(approval.CodeFailed, "%v", err)
+	}
+	root, err := d.openRoot()
+	if err != nil {
+		return nil, approval.Errorf(approval.CodeFailed, "%v", err)
+	}
+	defer root.Close()
+
+	var done result
+	r := remover{root: root, unlinked: map[uint64]bool{}}
+	if d.trash != "" {
+		done.Trash = filepath.Join(d.trash, call.Key)
+		if r.bin, err = newBin(d.trash, call.Key); err != nil {
+			return nil, approval.Errorf(approval.CodeFailed, "The trash folder %s cannot be made: %v.", done.Trash, cause(err))
+		}
+		defer r.bin.Close()
+	}
+
+	var total tally
+	var files, folders []entry
+	for _, e := range call.Input.Entries {
+		if total.add(e); e.Kind == folder {
+			folders = append(folders, e)
+		} else {
+			files = append(files, e)
+		}
+	}
+	slices.Reverse(folders) // innermost first
+	for i, e := range append(files, folders...) {
+		if err := r.remove(ctx, e); err != nil {
+			problem := fmt.Sprintf("%s could not be deleted: %v.", quote(e.Path), cause(err))
+			if i == 0 {
+				return nil, approval.Errorf(approval.CodeFailed, "%s", problem)
+			}
+			return done, approval.Errorf(approval.CodeUnknown, "%s The delete stopped there, after %v of the planned %v.", problem, done.tally, total)
+		}
+		done.add(e)
+	}
+	return done, nil
+}
+
+// newBin makes one step's folder in the trash. It must be new, so that nothing is overwritten.
+func newBin(trash, key string) (*os.Root, error) {
+	if err := os.MkdirAll(trash, 0o700); err != nil {
+		return nil, err
+	}
+	root, err := openFolder(trash)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if err := root.Mkdir(key, 0o700); err != nil {
+		return nil, err
+	}
+	return root.OpenRoot(key)
+}
+
+// remover takes entries away one at a time. A folder goes only once it is empty, so whatever
+// has appeared in it since the check survives.
+type remover struct {
+	root *os.Root
+	bin  *os.Root // nil if deletion is permanent
+	// unlinked are the inodes that have lost a name, which moves the change time of their other names.
+	unlinked map[uint64]bool
+}
+
+func (r remover) remove(ctx context.Context, e entry) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// A long delete leaves time for a change after the check.
+	name := e.name()
+	now, err := inspect(r.root, name)
+	if err != nil {
+		return err
+	}
+	if r.unlinked[e.Inode] {
+		now.Changed = e.Changed
+	}
+	if how := e.difference(now); how != "" {
+		return errors.New("it " + how + " just now")
+	}
+	r.unlinked[e.Inode] = true
+
+	switch {
+	case r.bin == nil:
+		return r.root.Remove(name)
+	case e.Kind == folder:
+		if err := r.bin.MkdirAll(name, 0o700); err != nil {
+			return err
+		}
+		return r.root.Remove(name)
+	default:
+		if err := r.bin.MkdirAll(path.Dir(name), 0o700); err != nil {
+			return err
+		}
+		return move(r.root, r.bin, name)
+	}
+}
