@@ -1,0 +1,88 @@
+package httpapi
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+// client sends requests under one base URL. It knows nothing of plans.
+type client struct {
+	base      *url.URL
+	header    http.Header
+	secrets   []string
+	timeout   time.Duration
+	transport *http.Transport
+}
+
+// newTransport returns a transport that never repeats a request, as net/http would on a reused
+// connection or over HTTP/2. It uses no proxy, and being no http.Client, follows no redirect.
+func newTransport(roots *x509.CertPool) *http.Transport {
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	return &http.Transport{Protocols: &protocols, DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: roots}}
+}
+
+// send puts r on the wire at most once, under the idempotency key if there is one. It returns the
+// reply if there was any, and an error unless that was a 2xx.
+func (c *client) send(ctx context.Context, r request, key string) (*reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	// GotConn comes after the TLS handshake, and before the first byte of the request.
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+
+	req, err := http.NewRequestWithContext(ctx, r.Method, c.base.String()+r.Target, strings.NewReader(r.Body))
+	if err != nil {
+		return nil, approval.Errorf(approval.CodeFailed, "The request cannot be built: %v.", err)
+	}
+	req.Header = c.headerFor(r, key)
+
+	resp, err := c.transport.RoundTrip(req)
+	switch {
+	case err != nil && !connected.Load():
+		return nil, approval.Errorf(approval.CodeFailed, "No connection could be made to %s: %v.", c.base.Host, err)
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, approval.Errorf(approval.CodeUnknown, "%s did not reply within %v, and may have acted on the request.", c.base.Host, c.timeout)
+	case err != nil:
+		return nil, approval.Errorf(approval.CodeUnknown, "The reply from %s was lost (%v), and it may have acted on the request.", c.base.Host, err)
+	}
+	defer resp.Body.Close()
+	return readReply(resp, c.secrets), c.verdict(resp.StatusCode)
+}
+
+func (c *client) headerFor(r request, key string) http.Header {
+	header := c.header.Clone()
+	if key != "" {
+		header.Set("Idempotency-Key", key)
+	}
+	// A configured type may refine JSON, but must not make the server read a body as another
+	// kind than the one that was shown.
+	if r.ContentType != "" && (r.ContentType != jsonType || !isJSON(header)) {
+		header.Set("Content-Type", r.ContentType)
+	}
+	return header
+}
+
+func (c *client) verdict(code int) error {
+	status := strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code)))
+	switch code / 100 {
+	case 2:
+		return nil
+	case 3:
+		return approval.Errorf(approval.CodeUnknown, "%s answered %s. Redirects are not followed, and it may have acted on the request.", c.base.Host, status)
+	case 4:
+		return approval.Errorf(approval.CodeFailed, "%s refused the request with %s.", c.base.Host, status)
+	}
+	return approval.Errorf(approval.CodeUnknown, "%s answered %s, and may have acted on the request.", c.base.Host, status)
+}

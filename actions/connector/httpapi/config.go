@@ -1,0 +1,109 @@
+// Package httpapi sends requests to one HTTP API, under a fixed base URL.
+package httpapi
+
+import (
+	"cmp"
+	"crypto/x509"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/actions"
+)
+
+const defaultTimeout = 30 * time.Second
+
+// Config is the settings of a connector of type http.
+type Config struct {
+	// BaseURL is an http or https URL, with an optional path that agents cannot leave.
+	BaseURL string `yaml:"base_url"`
+	// Headers go with every request, and are shown to nobody.
+	Headers map[string]string `yaml:"headers"`
+	// Timeout bounds a request and its reply. The default is 30s.
+	Timeout time.Duration `yaml:"timeout"`
+	// CAFile holds PEM certificates to trust in place of the system's.
+	CAFile string `yaml:"ca_file"`
+}
+
+// Egress implements actions.Config.
+func (c *Config) Egress() string {
+	base, err := url.Parse(c.BaseURL)
+	if err != nil {
+		return "" // Open refuses it
+	}
+	return actions.RemoteHost(base.Hostname())
+}
+
+// Open implements actions.Config.
+func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
+	base, err := parseBase(c.BaseURL)
+	if err != nil {
+		return nil, err
+	}
+	header, err := parseHeaders(c.Headers)
+	if err != nil {
+		return nil, err
+	}
+	if c.Timeout < 0 {
+		return nil, actions.Mistakef("timeout", "it is negative; give a length of time, such as 30s")
+	}
+	roots, err := c.roots(site, base)
+	if err != nil {
+		return nil, err
+	}
+	api := &client{
+		base: base, header: header, secrets: secretsOf(header),
+		timeout: cmp.Or(c.Timeout, defaultTimeout), transport: newTransport(roots),
+	}
+	return &actions.Connector{
+		Destination: base.String(),
+		Timeout:     api.timeout,
+		Secrets:     api.secrets,
+		Operations:  map[string]actions.Operation{"request": api.operation()},
+	}, nil
+}
+
+// parseBase returns the URL without a final slash. Its mistakes do not quote it, as it may hold a password.
+func parseBase(text string) (*url.URL, error) {
+	base, err := url.Parse(strings.TrimRight(text, "/"))
+	switch {
+	case err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "":
+		return nil, actions.Mistakef("base_url", "give an http or https URL, such as https://api.example.com/v1")
+	case base.User != nil:
+		return nil, actions.Mistakef("base_url", "it holds a user or password, which approvers would see; move that to an Authorization entry under headers")
+	case strings.ContainsAny(text, "?#"):
+		return nil, actions.Mistakef("base_url", "it has a query or a fragment; end it before the ? or #")
+	}
+	if port, err := strconv.ParseUint(cmp.Or(base.Port(), "80"), 10, 16); err != nil || port == 0 {
+		return nil, actions.Mistakef("base_url", "its port is out of range; use one from 1 to 65535")
+	}
+	if _, err := escapePath(base.EscapedPath() + "/"); err != nil {
+		return nil, actions.Mistakef("base_url", "its path is not plain; write it without //, dot segments or control characters")
+	}
+	return base, nil
+}
+
+// roots returns nil for the system's certificates.
+func (c *Config) roots(site actions.Site, base *url.URL) (*x509.CertPool, error) {
+	name := c.CAFile
+	switch {
+	case name == "":
+		return nil, nil
+	case base.Scheme != "https":
+		return nil, actions.Mistakef("ca_file", "it has no effect on an http URL; use https in base_url, or remove ca_file")
+	case !filepath.IsAbs(name):
+		name = filepath.Join(site.Dir, name)
+	}
+	pem, err := os.ReadFile(name)
+	if err != nil {
+		return nil, actions.Mistakef("ca_file", "%v; name a readable file of PEM certificates", err)
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM(pem) {
+		return nil, actions.Mistakef("ca_file", "%s holds no certificate; name a file with a BEGIN CERTIFICATE block", name)
+	}
+	return pool, nil
+}

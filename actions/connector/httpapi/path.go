@@ -1,0 +1,63 @@
+package httpapi
+
+import (
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// maxDecodings is more layers of percent-encoding than any honest path has.
+const maxDecodings = 8
+
+var (
+	unsendable = regexp.MustCompile(`[^A-Za-z0-9._~!$&'()*+,;=:@/%-]+`)
+	escape     = regexp.MustCompile(`(?i)%(u00)?[0-9a-f]{2}`)
+	// dotSegment also matches what some servers reduce to one, such as "..;x" and ".. ".
+	dotSegment = regexp.MustCompile(`[/\\][\s\pC]*\.[.\s]*([/\\;?#\pC]|$)`)
+	// overlong is how lax UTF-8 decoders let a dot or a slash be spelled.
+	overlong = strings.NewReplacer("\xc0\xae", ".", "\xc0\xaf", "/", "\xc1\x9c", `\`)
+)
+
+// escapePath returns path as it goes on the wire: escapes stay as given, and what a URL cannot
+// hold is escaped. It refuses a path that any server or proxy might resolve above its start.
+func escapePath(path string) (string, error) {
+	decoded, err := url.PathUnescape(path)
+	switch {
+	case !strings.HasPrefix(path, "/") || strings.Contains(path, "//"):
+		return "", invalid("The path must start with one / and hold no //, such as /orders/42. The scheme and host are fixed.")
+	case strings.ContainsAny(path, "?#"):
+		return "", invalid("The path cannot hold ? or #. Put parameters in query; within a name, write %%3F or %%23.")
+	case strings.Contains(path, `\`):
+		return "", invalid("The path cannot hold a backslash. Separate its segments with /.")
+	case err != nil:
+		return "", invalid("The path has a %% that starts no escape. Write a percent sign as %%25.")
+	case !utf8.ValidString(decoded) || strings.ContainsFunc(decoded, unicode.IsControl):
+		return "", invalid("The path cannot hold control characters or bytes that are not UTF-8, even escaped.")
+	case climbs(decoded):
+		return "", invalid("The path cannot hold a . or .. segment, however it is encoded. Write the direct path, encoded once.")
+	}
+	return unsendable.ReplaceAllStringFunc(path, url.PathEscape), nil
+}
+
+// climbs reports whether path has a dot segment, now or after more decoding on its way.
+func climbs(path string) bool {
+	for range maxDecodings {
+		if dotSegment.MatchString(path) {
+			return true
+		}
+		next := norm.NFKC.String(overlong.Replace(escape.ReplaceAllStringFunc(path, func(s string) string {
+			b, _ := strconv.ParseUint(s[len(s)-2:], 16, 8)
+			return string([]byte{byte(b)})
+		})))
+		if next == path {
+			return false
+		}
+		path = next
+	}
+	return true
+}

@@ -1,0 +1,135 @@
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+const (
+	jsonType = "application/json"
+	formType = "application/x-www-form-urlencoded"
+)
+
+var schema = fmt.Sprintf(`{
+	"type": "object",
+	"additionalProperties": false,
+	"required": ["method", "path"],
+	"properties": {
+		"method": {"type": "string", "enum": ["GET", "POST", "PUT", "PATCH", "DELETE"], "description": "The HTTP method."},
+		"path": {
+			"type": "string", "minLength": 1, "maxLength": 4096,
+			"description": "The path under the API's base URL, starting with /, such as /orders/42. Percent-encode any /, ?, # or %% within a segment."
+		},
+		"query": {%s, "description": "Query parameters. A list repeats its parameter."},
+		"json": {
+			"type": ["object", "array", "string", "number", "boolean", "null"], "items": {},
+			"description": "The body, sent as JSON. Give the value itself, not its text. Not together with form."
+		},
+		"form": {%s, "description": "The body, sent as a URL-encoded form. A list repeats its field. Not together with json."}
+	}
+}`, parametersSchema(8192), parametersSchema(1<<20))
+
+func parametersSchema(maxLength int) string {
+	return fmt.Sprintf(`"type": "object", "maxProperties": 256, "propertyNames": {"minLength": 1, "maxLength": 256},
+		"additionalProperties": {
+			"type": ["string", "number", "boolean", "array"], "maxLength": %[1]d, "maxItems": 256,
+			"items": {"type": ["string", "number", "boolean"], "maxLength": %[1]d}
+		}`, maxLength)
+}
+
+type arguments struct {
+	Method string          `json:"method"`
+	Path   string          `json:"path"`
+	Query  parameters      `json:"query"`
+	JSON   json.RawMessage `json:"json"`
+	Form   parameters      `json:"form"`
+}
+
+// parameters are a query or a form, with numbers kept as their digits.
+type parameters url.Values
+
+func (p *parameters) UnmarshalJSON(data []byte) error {
+	var object map[string]any
+	if err := decode(data, &object); err != nil {
+		return err
+	}
+	*p = parameters{}
+	for name, value := range object {
+		list, ok := value.([]any)
+		if !ok {
+			list = []any{value}
+		}
+		for _, item := range list {
+			url.Values(*p).Add(name, fmt.Sprint(item))
+		}
+	}
+	return nil
+}
+
+func decode(data []byte, into any) error {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	return dec.Decode(into)
+}
+
+// request is what goes on the wire, but for the base URL and the configured headers.
+type request struct {
+	Method string `json:"method"`
+	// Target is the escaped path and query, to follow the base URL.
+	Target      string `json:"target"`
+	ContentType string `json:"content_type,omitempty"`
+	Body        string `json:"body,omitempty"`
+}
+
+func newRequest(args arguments) (request, error) {
+	path, err := escapePath(args.Path)
+	if err != nil {
+		return request{}, err
+	}
+	r := request{Method: args.Method, Target: path + args.Query.suffix()}
+	switch {
+	case args.JSON != nil && args.Form != nil:
+		return request{}, invalid("A request has one body. Give json or form, not both.")
+	case args.JSON != nil:
+		r.ContentType, r.Body = jsonType, string(args.JSON)
+	case args.Form != nil:
+		r.ContentType, r.Body = formType, url.Values(args.Form).Encode()
+	}
+	return r, nil
+}
+
+// suffix returns p as the end of a URL.
+func (p parameters) suffix() string {
+	if len(p) == 0 {
+		return ""
+	}
+	return "?" + url.Values(p).Encode()
+}
+
+func (c *client) operation() actions.Operation {
+	return actions.Op[arguments, request]{
+		Description: "Sends one HTTP request to the API at " + c.base.Host + ", and returns the reply's status and body." +
+			" The base URL and the credentials are added for you. Redirects are not followed.",
+		Schema: schema,
+		Plan: func(_ context.Context, args arguments) (actions.Draft[request], error) {
+			r, err := newRequest(args)
+			if err != nil {
+				return actions.Draft[request]{}, err
+			}
+			return describe(c.base, args, r)
+		},
+		Execute: func(ctx context.Context, call actions.Call[request]) (any, error) {
+			return c.send(ctx, call.Input, call.Key)
+		},
+	}
+}
+
+func invalid(format string, args ...any) error {
+	return approval.Errorf(approval.CodeInvalidInput, format, args...)
+}
