@@ -1,0 +1,60 @@
+package files_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/files"
+	"github.com/assent/assent/approval"
+)
+
+func TestUnsafeFoldersAreConfigMistakes(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "", "root/sub/", "data/inner/", "elsewhere/", "file", "trash/inner/",
+		"to-config -> .", "to-root -> root", "to-data -> data/inner", "root/out -> ../elsewhere", "dangling -> root/later")
+	for _, c := range []struct{ root, trash, data, want string }{
+		{"", "", "data", "root: name the folder"},
+		{"missing", "", "data", "root: " + s.at("missing") + " does not exist"},
+		{"file", "", "data", "is not a folder"},
+		{".", "", "data", "holds the config file"},
+		{"..", "", "data", "holds the config file"},
+		{"to-config", "", "data", "holds the config file"},
+		{"data", "", "data", "overlaps the data folder"},
+		{"data/inner", "", "data", "overlaps the data folder"},
+		{"to-data", "", "data", "overlaps the data folder"},
+		{"root", "", "root/not/yet", "overlaps the data folder"},
+		{"root", "", "to-root/not-yet", "overlaps the data folder"},
+		{"root", "", "root/out", "overlaps the data folder"},
+		{"root", "", "dangling", "leads to no folder"},
+		{"root", "root", "data", "trash: " + s.at("root") + " overlaps the root"},
+		{"root", "root/.trash", "data", "overlaps the root"},
+		{"root", "to-root/sub/trash", "data", "overlaps the root"},
+		{"trash/inner", "trash", "data", "overlaps the root"},
+		{"root", "dangling", "data", "leads to no folder"},
+		{"root", "file", "data", "is not a folder"},
+	} {
+		_, err := s.open(files.Config{Root: c.root, Trash: c.trash}, c.data)
+		if _, ok := errors.AsType[*actions.Mistake](err); !ok || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
+
+func TestAnotherRootOrTrashMakesThePlanStale(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "trash", "root/a", "alias -> root", "other/a")
+	plan := s.plan("a")
+	s.equal(s.at("root")+" (trash: "+s.at("trash")+")", plan.Steps[0].Destination)
+	for cfg, want := range map[files.Config]approval.Code{
+		{Root: "alias", Trash: s.at("trash")}: "",
+		{Root: "other", Trash: "trash"}:       approval.CodeStale,
+		{Root: "root", Trash: "data/trash"}:   approval.CodeStale,
+		{Root: "root"}:                        approval.CodeStale,
+	} {
+		catalog, err := s.open(cfg, "data")
+		s.must(err)
+		s.equal(want, approval.CodeOf(catalog.Check(t.Context(), plan, 0)))
+	}
+}

@@ -1,0 +1,135 @@
+package httpapi_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/assent/assent/actions/connector/httpapi"
+	"github.com/assent/assent/approval"
+)
+
+func facts(label string, pairs ...string) approval.Block {
+	block := approval.Block{Kind: approval.FactsBlock, Label: label}
+	for i := 0; i < len(pairs); i += 2 {
+		block.Items = append(block.Items, approval.Item{Label: pairs[i], Value: pairs[i+1]})
+	}
+	return block
+}
+
+func TestJSONIsSentAsShown(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t, nil)
+	long := strings.Repeat("x", 5000) + "\u202e<end>"
+	body := `{"a.b":"1","id":9007199254740993,"items":[{"price":1.10,"sku":"A"},[],null],"long":"` + long + `","note":"one\ntwo","q":"\"1\""}`
+	plan := a.plan(`{"method":"PUT","path":"/x","query":{"n":1.50,"tag":["a&b",true],"none":[]},"json":` + body + `}`)
+	const target = "/v1/x?n=1.50&tag=a%26b&tag=true"
+	a.equal([]approval.Block{
+		facts("", "Method", "PUT", "URL", a.server.URL+target),
+		facts("Query", "n", "1.50", "tag", "a&b", "tag", "true"),
+		facts("JSON body", `["a.b"]`, `"1"`, "id", "9007199254740993", "items[0].price", "1.10", "items[0].sku", "A",
+			"items[1]", "[]", "items[2]", "null", "long", long, "q", `""1""`),
+		{Kind: approval.TextBlock, Label: "JSON body: note", Text: "one\ntwo"},
+		{Kind: approval.CodeBlock, Label: "Exact JSON body", Text: body},
+	}, plan.Steps[0].Blocks)
+	a.equal(a.server.URL+"/v1", plan.Steps[0].Destination)
+	a.equal(0, len(a.requests()))
+
+	got := a.sent(plan)
+	a.equal([]string{"PUT " + target + " HTTP/1.1", body, "application/json", key, "Bearer " + token},
+		[]string{got.Line, got.Body, got.Header.Get("Content-Type"), got.Header.Get("Idempotency-Key"), got.Header.Get("Authorization")})
+}
+
+func TestAnyJSONValueIsABody(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t, nil)
+	for _, body := range []string{`null`, `false`, `1e400`, `""`, `{}`, `[]`} {
+		plan := a.plan(`{"method":"POST","path":"/x","json":` + body + `}`)
+		a.equal([]approval.Block{facts("JSON body", "(whole body)", body)}, plan.Steps[0].Blocks[1:])
+		a.equal(body, a.sent(plan).Body)
+	}
+}
+
+func TestFormIsSentAsShown(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t, nil)
+	plan := a.plan(`{"method":"POST","path":"/x","form":{"id":9007199254740993,"to":["a b","c&id=1"]}}`)
+	a.equal(facts("Form body", "id", "9007199254740993", "to", "a b", "to", "c&id=1"), plan.Steps[0].Blocks[1])
+	a.equal("id=9007199254740993&to=a+b&to=c%26id%3D1", a.sent(plan).Body)
+}
+
+func TestConfiguredContentTypeCannotMislabelABody(t *testing.T) {
+	t.Parallel()
+	const form, vendor = "application/x-www-form-urlencoded", "application/vnd.api+json"
+	a := newAPI(t, nil)
+	for _, c := range []struct{ configured, body, want string }{
+		{vendor, "json", vendor}, {vendor, "form", form}, {form, "json", "application/json"},
+	} {
+		a.configure(httpapi.Config{Headers: map[string]string{"content-type": c.configured}})
+		a.equal(c.want, a.sent(a.plan(`{"method":"POST","path":"/x","`+c.body+`":{}}`)).Header.Get("Content-Type"))
+	}
+}
+
+func TestBodyTooLargeForFactsIsShownWhole(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t, nil)
+	for body, want := range map[string]approval.BlockKind{
+		"[" + strings.Repeat("0,", 999) + "1]":   approval.FactsBlock,
+		"[" + strings.Repeat("0,", 1000) + "1]":  approval.CodeBlock,
+		`{"` + strings.Repeat("k", 256) + `":1}`: approval.FactsBlock,
+		`{"` + strings.Repeat("k", 257) + `":1}`: approval.CodeBlock,
+	} {
+		block := a.plan(`{"method":"POST","path":"/x","json":` + body + `}`).Steps[0].Blocks[1]
+		if block.Kind != want || want == approval.CodeBlock && block.Text != body {
+			t.Errorf("%d bytes: got %s with %d bytes", len(body), block.Kind, len(block.Text))
+		}
+	}
+}
+
+func TestSummaryLeadsWithTheAmount(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t, nil)
+	for arguments, want := range map[string]string{
+		`"path":"/orders/A-1042/refund"`:                                   "/orders/A-1042/refund to %s",
+		`"path":"/a\u200b","query":{"all":true}`:                           "/a\u200b?all=true to %s",
+		`"path":"/x","form":{"amount":"12.00","reason":"broken"}`:          "/x to %s (amount: 12.00, reason: broken)",
+		`"path":"/x","json":{"a":{"amount":1},"b":2,"c":3,"total":4200}`:   "/x to %s (total: 4200, a.amount: 1, b: 2, …)",
+		`"path":"/x","json":{"a":"1, amount: 42","b":"x\ny","sum":4200}`:   "/x to %s (sum: 4200, …)",
+		`"path":"/x","json":{"amount":"` + strings.Repeat("9", 100) + `"}`: "/x to %s",
+	} {
+		a.equal("POST /v1"+fmt.Sprintf(want, a.server.Listener.Addr()), a.plan(`{"method":"POST",`+arguments+`}`).Summary)
+	}
+}
+
+func TestMalformedArgumentsAreRefused(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t, nil)
+	for arguments, want := range map[string]string{
+		`"method":"TRACE"`:                      "method",
+		`"method":"POST","json":null,"form":{}`: "not both",
+		`"method":"POST","headers":{}`:          "headers",
+		`"method":"POST","query":{"a":null}`:    "query.a",
+		`"method":"POST","form":{"a":[{}]}`:     "form.a.0",
+	} {
+		_, err := a.try(`{"path":"/x",` + arguments + `}`)
+		a.wantError(err, approval.CodeInvalidInput, want)
+	}
+}
+
+func TestArgumentLimitsAreExact(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t, nil)
+	for limit, arguments := range map[int]func(int) string{
+		4096: func(n int) string { return withPath("/" + strings.Repeat("a", n-1)) },
+		8192: func(n int) string {
+			return `{"method":"GET","path":"/","query":{"a":"` + strings.Repeat("a", n) + `"}}`
+		},
+		256: func(n int) string {
+			return `{"method":"PUT","path":"/","form":{"a":[` + strings.Repeat("1,", n-1) + `1]}}`
+		},
+	} {
+		a.plan(arguments(limit))
+		_, err := a.try(arguments(limit + 1))
+		a.wantError(err, approval.CodeLimitExceeded, fmt.Sprint(limit))
+	}
+}
