@@ -45,7 +45,7 @@ func (c *Catalog) newAction(name string, cfg ActionConfig) (*Action, error) {
 	if !ok {
 		return nil, Mistakef("uses", "name a connector and one of its operations, such as uses: mail.send")
 	}
-	if _, off := c.OffConnectors[connectorName]; off {
+	if _, off := c.offConnectors[connectorName]; off {
 		return nil, fmt.Errorf("%w (%s)", errOff, connectorName)
 	}
 	connector, ok := c.connectors[connectorName]

@@ -32,27 +32,27 @@ func (c ConnectorConfig) Off() string {
 
 // Catalog is what the operator offers. It implements approval.Actions.
 type Catalog struct {
-	// OffConnectors and OffActions give, by name, the reason why each is absent.
-	OffConnectors, OffActions map[string]string
+	// offConnectors and offActions give, by name, the reason why each is absent.
+	offConnectors, offActions map[string]string
 
 	connectors map[string]*Connector
 	actions    map[string]*Action
 }
 
 // NewCatalog opens the connectors that are on, and builds the actions that they make possible.
-// The error joins a *Mistake, keyed from the top of the config, for each entry that is wrong.
+// The error is Mistakes, keyed from the top of the config.
 func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[string]ActionConfig) (*Catalog, error) {
 	c := &Catalog{
-		OffConnectors: map[string]string{}, OffActions: map[string]string{},
+		offConnectors: map[string]string{}, offActions: map[string]string{},
 		connectors: map[string]*Connector{}, actions: map[string]*Action{},
 	}
-	var mistakes []error
+	var mistakes Mistakes
 	for name, cfg := range connectors {
 		var err error
 		if !validName.MatchString(name) {
 			err = &Mistake{Problem: nameRule}
 		} else if reason := cfg.Off(); reason != "" {
-			c.OffConnectors[name] = reason
+			c.offConnectors[name] = reason
 		} else {
 			c.connectors[name], err = cfg.Settings.Open(site)
 		}
@@ -61,19 +61,34 @@ func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[st
 		}
 	}
 	if len(mistakes) > 0 {
-		return nil, errors.Join(mistakes...)
+		return nil, mistakes
 	}
 	for name, cfg := range offered {
 		switch action, err := c.newAction(name, cfg); {
 		case errors.Is(err, errOff):
-			c.OffActions[name] = err.Error()
+			c.offActions[name] = err.Error()
 		case err != nil:
 			mistakes = append(mistakes, under(err, "actions", name))
 		default:
 			c.actions[name] = action
 		}
 	}
-	return c, errors.Join(mistakes...)
+	if len(mistakes) > 0 {
+		return nil, mistakes
+	}
+	return c, nil
+}
+
+// Mistakes is an error that lists several.
+type Mistakes []*Mistake
+
+func (ms Mistakes) Error() string { return errors.Join(ms.Unwrap()...).Error() }
+
+func (ms Mistakes) Unwrap() (errs []error) {
+	for _, m := range ms {
+		errs = append(errs, m)
+	}
+	return errs
 }
 
 func under(err error, key ...string) *Mistake {
@@ -86,6 +101,18 @@ func under(err error, key ...string) *Mistake {
 // Actions returns the actions that are on, sorted by name.
 func (c *Catalog) Actions() []*Action {
 	return slices.SortedFunc(maps.Values(c.actions), func(a, b *Action) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Off says, in a sentence each, what is configured but absent, and why.
+func (c *Catalog) Off() (lines []string) {
+	for name, reason := range c.offConnectors {
+		lines = append(lines, fmt.Sprintf("Connector %s is off: %s.", name, reason))
+	}
+	for name, reason := range c.offActions {
+		lines = append(lines, fmt.Sprintf("Action %s is off: %s.", name, reason))
+	}
+	slices.Sort(lines)
+	return lines
 }
 
 // operation finds CONNECTOR.OPERATION, or returns nils.

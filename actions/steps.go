@@ -10,19 +10,19 @@ import (
 
 // Parse implements approval.Actions.
 func (c *Catalog) Parse(action string, arguments []byte) (approval.Intent, error) {
-	a, err := c.Find(action)
+	a, err := c.find(action)
 	if err != nil {
 		return approval.Intent{}, err
 	}
 	return a.parse(arguments)
 }
 
-// Find returns the action, or says why it is not on offer.
-func (c *Catalog) Find(action string) (*Action, error) {
+// find returns the action, or says why it is not on offer.
+func (c *Catalog) find(action string) (*Action, error) {
 	if a, ok := c.actions[action]; ok {
 		return a, nil
 	}
-	if reason, off := c.OffActions[action]; off {
+	if reason, off := c.offActions[action]; off {
 		return nil, approval.Errorf(approval.CodeForbidden, "The action %s is not offered: %s.", action, reason)
 	}
 	return nil, approval.Errorf(approval.CodeNotFound, "There is no action %q.", Clip(action, 60))
@@ -30,7 +30,7 @@ func (c *Catalog) Find(action string) (*Action, error) {
 
 // Plan implements approval.Actions.
 func (c *Catalog) Plan(ctx context.Context, intent approval.Intent) (*approval.Plan, error) {
-	a, err := c.Find(intent.Action)
+	a, err := c.find(intent.Action)
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,11 @@ type AgentConfig struct {
 	Actions []string `yaml:"actions"`
 }
 
+// Agent returns the caller that the entry with that name describes.
+func (a AgentConfig) Agent(name string) approval.Agent {
+	return approval.Agent{Name: name, User: a.ActsFor, Actions: a.Actions}
+}
+
 // KeyHash returns the form in which the config holds a key. Keys are random, so a fast hash will do.
 func KeyHash(key string) string {
 	sum := sha256.Sum256([]byte(key))
@@ -64,7 +69,7 @@ type desk struct {
 func NewHandler(c Config) http.Handler {
 	byKeyHash := map[string]http.Handler{}
 	for name, a := range c.Agents {
-		d := &desk{Config: c, agent: approval.Agent{Name: name, User: a.ActsFor, Actions: a.Actions}}
+		d := &desk{Config: c, agent: a.Agent(name)}
 		server := d.newServer()
 		byKeyHash[a.KeySHA256] = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
 			&mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxCall})

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/email"
+	"github.com/assent/assent/actions/connector/files"
+	"github.com/assent/assent/actions/connector/httpapi"
+)
+
+// connectorTypes makes the empty settings for each value of a connector's "type".
+var connectorTypes = map[string]func() actions.Config{
+	"email": func() actions.Config { return new(email.Config) },
+	"files": func() actions.Config { return new(files.Config) },
+	"http":  func() actions.Config { return new(httpapi.Config) },
+}
+
+// catalog builds the connectors and actions. It is the one part of the config that needs secrets.
+func (c *config) catalog() (*actions.Catalog, error) {
+	connectors := map[string]actions.ConnectorConfig{}
+	for name, node := range c.Connectors {
+		connectors[name] = c.doc.decodeConnector(node, keyPath{"connectors", name})
+	}
+	if err := c.doc.err(); err != nil {
+		return nil, err
+	}
+	catalog, mistakes := actions.NewCatalog(actions.Site{Dir: filepath.Dir(c.file), Data: c.Data}, connectors, c.Actions)
+	all, _ := errors.AsType[actions.Mistakes](mistakes)
+	for _, m := range all {
+		c.doc.wrong(m.Key, "%s", m.Problem)
+	}
+	return catalog, c.doc.err()
+}
+
+func (d *document) decodeConnector(n *yaml.Node, path keyPath) (c actions.ConnectorConfig) {
+	entries := d.entries(n, path, len(path))
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.key == "type" }); i >= 0 {
+		d.decodeFields(entries[i:i+1], path, &c)
+	}
+	settings, ok := connectorTypes[c.Type]
+	if !ok {
+		d.wrong(path.to("type"), "give the connector one of these types: %s", sortedKeys(connectorTypes))
+		return c
+	}
+	c.Settings = settings()
+	before := len(d.mistakes)
+	d.decodeFields(entries, path, &c, c.Settings)
+	if c.Off() != "" {
+		// A connector that is off does without its secrets.
+		d.mistakes = append(d.mistakes[:before], slices.DeleteFunc(d.mistakes[before:], func(m mistake) bool { return m.unset })...)
+	}
+	return c
+}

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"cmp"
+	"net"
+	"net/mail"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/tools"
+	"github.com/assent/assent/approval"
+)
+
+const (
+	defaultConfig = "assent.yaml"
+	defaultPort   = 8470
+)
+
+// configPath is the value of --config.
+type configPath string
+
+func (p configPath) String() string { return cmp.Or(string(p), defaultConfig) }
+
+// config is assent.yaml. Once loaded, its defaults are filled in and its paths are absolute.
+type config struct {
+	URL     string                          `yaml:"url"`
+	Listen  string                          `yaml:"listen"`
+	Data    string                          `yaml:"data"`
+	Limits  approval.Limits                 `yaml:"limits"`
+	Expiry  approval.Expiry                 `yaml:"expiry"`
+	People  approval.People                 `yaml:"people"`
+	Agents  map[string]tools.AgentConfig    `yaml:"agents"`
+	Actions map[string]actions.ActionConfig `yaml:"actions"`
+	// Connectors are decoded by catalog, so that other commands work without their secrets.
+	Connectors map[string]*yaml.Node `yaml:"connectors"`
+
+	doc  *document
+	file string
+	url  *url.URL
+}
+
+func loadConfig(path configPath) (*config, error) {
+	doc, err := readDocument(path.String())
+	if err != nil {
+		return nil, err
+	}
+	c := &config{
+		Limits: approval.Limits{OpenRequests: 1000, PreparesPerMinute: 600},
+		Expiry: approval.Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
+		doc:    doc,
+	}
+	if c.file, err = filepath.Abs(path.String()); err != nil {
+		return nil, err
+	}
+	// Keys that start with x- are a place for anchors.
+	entries := slices.DeleteFunc(doc.entries(doc.root, nil, 0), func(e entry) bool { return strings.HasPrefix(e.key, "x-") })
+	if doc.decodeFields(entries, nil, c); doc.err() != nil {
+		return nil, doc.err()
+	}
+	if c.Data = cmp.Or(c.Data, "assent-data"); !filepath.IsAbs(c.Data) {
+		c.Data = filepath.Join(filepath.Dir(c.file), c.Data)
+	}
+	for key, limit := range map[string]int{"open_requests": c.Limits.OpenRequests, "prepares_per_minute": c.Limits.PreparesPerMinute} {
+		if limit < 1 {
+			doc.wrong(keyPath{"limits", key}, "must be at least 1")
+		}
+	}
+	c.checkAddresses()
+	c.checkPeople()
+	c.checkAgents()
+	return c, doc.err()
+}
+
+// checkAddresses lets url and listen each follow the other's port, when only one is given.
+func (c *config) checkAddresses() {
+	port := strconv.Itoa(defaultPort)
+	if c.Listen != "" {
+		_, port, _ = net.SplitHostPort(c.Listen)
+		if !validPort(port) {
+			c.doc.wrong(keyPath{"listen"}, "expected a host and a port from 1 to 65535, such as 127.0.0.1:8470")
+			return
+		}
+	}
+	u, err := url.Parse(strings.TrimSuffix(cmp.Or(c.URL, "http://localhost:"+port), "/"))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || !validPort(cmp.Or(u.Port(), port)) ||
+		*u != (url.URL{Scheme: u.Scheme, Host: u.Host}) {
+		c.doc.wrong(keyPath{"url"}, "expected the address that people open, with no path, such as http://localhost:8470 or https://assent.example.com")
+		return
+	}
+	u.Host = strings.ToLower(u.Host)
+	if u.Scheme == "http" && actions.RemoteHost(u.Hostname()) != "" {
+		c.doc.wrong(keyPath{"url"}, "passwords and keys would cross the network unencrypted; use https, with a reverse proxy in front of Assent")
+	} else if u.Scheme == "http" {
+		port = cmp.Or(u.Port(), port)
+	}
+	c.url, c.URL, c.Listen = u, u.String(), cmp.Or(c.Listen, "127.0.0.1:"+port)
+}
+
+func validPort(port string) bool {
+	n, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && n > 0
+}
+
+func (c *config) checkPeople() {
+	people := approval.People{}
+	for key, p := range c.People {
+		path := keyPath{"people", key}
+		p.Email = c.email(path, key)
+		if _, twice := people[p.Email]; twice {
+			c.doc.wrong(path, "this person is listed twice, in different letter case; remove one entry")
+		}
+		if len(p.Roles) == 0 {
+			c.doc.wrong(path, "give this person a role, such as {roles: [approver]}")
+		}
+		for i, role := range p.Roles {
+			if role != approval.Approver && role != approval.Auditor && role != approval.Admin {
+				c.doc.wrong(path.to("roles", strconv.Itoa(i+1)), "there is no role %q; the roles are approver, auditor and admin", role)
+			}
+		}
+		people[p.Email] = p
+	}
+	if c.People = people; len(people.Approvers()) == 0 && c.doc.err() == nil {
+		c.doc.wrong(keyPath{"people"}, "nobody could approve anything; add somebody, as you@example.com: {roles: [approver]}")
+	}
+}
+
+// email returns an address in the form that people are known by.
+func (c *config) email(path keyPath, text string) string {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if address, err := mail.ParseAddress(text); err != nil || address.Address != text {
+		c.doc.wrong(path, "expected a plain email address, such as ana@example.com")
+	}
+	return text
+}
+
+var (
+	agentName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
+	keyHash   = regexp.MustCompile(`^[0-9a-f]{64}$`)
+)
+
+const agentNameRule = "an agent's name has at most 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit"
+
+func (c *config) checkAgents() {
+	byHash := map[string]string{}
+	for name, a := range c.Agents {
+		path := keyPath{"agents", name}
+		if !agentName.MatchString(name) {
+			c.doc.wrong(path, agentNameRule)
+		}
+		a.KeySHA256 = strings.ToLower(a.KeySHA256)
+		if !keyHash.MatchString(a.KeySHA256) {
+			c.doc.wrong(path.to("key_sha256"), "expected the 64 hex digits that this prints: assent key %s", name)
+		} else if other, taken := byHash[a.KeySHA256]; taken {
+			c.doc.wrong(keyPath{"agents", max(name, other), "key_sha256"}, "%s has the same key; make another with assent key", min(name, other))
+		}
+		byHash[a.KeySHA256] = name
+		if a.ActsFor != "" {
+			a.ActsFor = c.email(path.to("acts_for"), a.ActsFor)
+		}
+		if a.Actions == nil {
+			c.doc.wrong(path.to("actions"), `list what this agent may ask for, or write actions: ["*"] for everything`)
+		}
+		for i, action := range a.Actions {
+			if _, ok := c.Actions[action]; !ok && action != "*" {
+				c.doc.wrong(path.to("actions", strconv.Itoa(i+1)), `there is no action %q; use "*" or any of: %s`, action, sortedKeys(c.Actions))
+			}
+		}
+		c.Agents[name] = a
+	}
+}

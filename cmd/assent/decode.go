@@ -1,0 +1,208 @@
+package main
+
+import (
+	"maps"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// The YAML library would decode too, but it turns 0123 into a string without a word, and its
+// errors name Go types. This decoder is strict, and says how to mend what it refuses.
+
+const (
+	nullTag, mergeTag = "!!null", "!!merge"
+
+	maxVisits = 500_000
+	maxDepth  = 64
+)
+
+// entry is one key of a mapping.
+type entry struct {
+	key   string
+	line  int
+	value *yaml.Node
+}
+
+// enter follows an alias. It returns nil for a null, and once aliases have run away.
+func (d *document) enter(n *yaml.Node, depth int) *yaml.Node {
+	if d.visits++; d.visits > maxVisits || depth > maxDepth {
+		if d.visits <= maxVisits+1 {
+			d.at(n.Line, nil, "this goes past the limit of %d values or %d levels; look for an alias that repeats itself", maxVisits, maxDepth)
+		}
+		d.visits = maxVisits + 1
+		return nil
+	}
+	if n.Kind == yaml.AliasNode {
+		n = n.Alias
+	}
+	if n.ShortTag() == nullTag {
+		return nil
+	}
+	return n
+}
+
+// entries returns a mapping's keys, followed by those that it merges in with <<.
+func (d *document) entries(n *yaml.Node, path keyPath, depth int) []entry {
+	if n = d.enter(n, depth); n == nil {
+		return nil
+	}
+	if n.Kind != yaml.MappingNode {
+		d.at(n.Line, path, "expected keys and values here, each as key: value with a space after the colon")
+		return nil
+	}
+	var own, merged []entry
+	seen := map[string]int{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		key, value := pair[0], pair[1]
+		switch {
+		case key.ShortTag() == mergeTag && value.Kind == yaml.SequenceNode:
+			for _, item := range value.Content {
+				merged = append(merged, d.entries(item, path, depth+1)...)
+			}
+		case key.ShortTag() == mergeTag:
+			merged = append(merged, d.entries(value, path, depth+1)...)
+		case key.Kind != yaml.ScalarNode:
+			d.at(key.Line, path, "a key must be plain text; put it in quotes")
+		case seen[key.Value] != 0:
+			d.at(key.Line, path.to(key.Value), "this key is already on line %d; remove one of them", seen[key.Value])
+		default:
+			own, seen[key.Value] = append(own, entry{key.Value, key.Line, value}), key.Line
+		}
+	}
+	for _, e := range merged {
+		if d.visits++; seen[e.key] == 0 {
+			own, seen[e.key] = append(own, e), e.line
+		}
+	}
+	for _, e := range own {
+		d.lines[path.to(e.key).id()] = e.line
+	}
+	return own
+}
+
+// decodeFields fills structs, which between them must have a field for every key.
+func (d *document) decodeFields(entries []entry, path keyPath, structs ...any) {
+	fields := map[string]reflect.Value{}
+	for _, s := range structs {
+		for field, value := range reflect.ValueOf(s).Elem().Fields() {
+			if name := field.Tag.Get("yaml"); name != "" && name != "-" {
+				fields[name] = value
+			}
+		}
+	}
+	for _, e := range entries {
+		if field, ok := fields[e.key]; ok {
+			d.decode(e.value, path.to(e.key), field)
+		} else {
+			d.at(e.line, path.to(e.key), "unknown key; the keys here are %s", sortedKeys(fields))
+		}
+	}
+}
+
+func (d *document) decode(n *yaml.Node, path keyPath, v reflect.Value) {
+	if v.Type() == reflect.TypeFor[*yaml.Node]() {
+		v.Set(reflect.ValueOf(n))
+		return
+	}
+	if n = d.enter(n, len(path)); n == nil {
+		return
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		d.decode(n, path, v.Elem())
+	case reflect.Struct:
+		d.decodeFields(d.entries(n, path, len(path)), path, v.Addr().Interface())
+	case reflect.Map:
+		v.Set(reflect.MakeMap(v.Type()))
+		for _, e := range d.entries(n, path, len(path)) {
+			item := reflect.New(v.Type().Elem()).Elem()
+			d.decode(e.value, path.to(e.key), item)
+			v.SetMapIndex(reflect.ValueOf(e.key), item)
+		}
+	case reflect.Slice:
+		if n.Kind != yaml.SequenceNode {
+			d.at(n.Line, path, "expected a list here; write it in brackets, as [one, two]")
+			return
+		}
+		v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
+		for i, item := range n.Content {
+			itemPath := path.to(strconv.Itoa(i + 1))
+			d.lines[itemPath.id()] = item.Line
+			d.decode(item, itemPath, v.Index(i))
+		}
+	default:
+		if problem := d.decodeScalar(n, path, v); problem != "" {
+			d.at(n.Line, path, "%s", problem)
+		}
+	}
+}
+
+// decodeScalar returns what is wrong, if anything. It never quotes the value, which may be secret.
+func (d *document) decodeScalar(n *yaml.Node, path keyPath, v reflect.Value) string {
+	if n.Kind != yaml.ScalarNode {
+		return "expected a single value here; if it starts with { or [, put it in quotes"
+	}
+	text, ok := d.expand(n, path)
+	if !ok {
+		return ""
+	}
+	switch {
+	case v.Type() == reflect.TypeFor[time.Duration]():
+		length, err := time.ParseDuration(text)
+		if err != nil || length <= 0 {
+			return "expected a length of time above zero, such as 30s, 15m or 24h"
+		}
+		v.SetInt(int64(length))
+	case v.Kind() == reflect.Int:
+		number, err := strconv.Atoi(text)
+		if err != nil || strconv.Itoa(number) != text {
+			return "expected a whole number, in plain digits with no leading zero"
+		}
+		v.SetInt(int64(number))
+	case v.Kind() == reflect.Bool:
+		if text = strings.ToLower(text); text != "true" && text != "false" {
+			return "expected true or false"
+		}
+		v.SetBool(text == "true")
+	case n.ShortTag() == "!!int" || n.ShortTag() == "!!float":
+		return "YAML reads this as a number, but text belongs here; put the value in quotes"
+	default:
+		v.SetString(text)
+	}
+	return ""
+}
+
+var variable = regexp.MustCompile(`\$\{(?:([A-Za-z_]\w*)\})?`)
+
+// expand replaces each ${NAME}, except under actions, so that no secret can enter a plan. What
+// comes from the environment is not looked into again.
+func (d *document) expand(n *yaml.Node, path keyPath) (text string, ok bool) {
+	if path[0] == "actions" {
+		return n.Value, true
+	}
+	before := len(d.mistakes)
+	text = variable.ReplaceAllStringFunc(n.Value, func(match string) string {
+		name := strings.Trim(match, "${}")
+		value := os.Getenv(name)
+		if name == "" {
+			d.at(n.Line, path, "${ must start a variable, written as ${NAME}")
+		} else if value == "" {
+			d.at(n.Line, path, "the environment variable %s is empty or not set; export it before you run assent", name)
+			d.mistakes[len(d.mistakes)-1].unset = true
+		}
+		return value
+	})
+	return text, len(d.mistakes) == before
+}
+
+func sortedKeys[V any](m map[string]V) string {
+	return strings.Join(slices.Sorted(maps.Keys(m)), ", ")
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const maxConfig = 1 << 20
+
+// document is a YAML file, and the mistakes found in it so far.
+type document struct {
+	name string
+	root *yaml.Node
+	// lines has the line of each key that was decoded, by keyPath.id.
+	lines    map[string]int
+	mistakes []mistake
+	// visits counts decoded values, which aliases can make far more than the file holds.
+	visits int
+}
+
+// keyPath leads from the top of a document to a value.
+type keyPath []string
+
+func (p keyPath) to(key ...string) keyPath { return slices.Concat(p, key) }
+func (p keyPath) id() string               { return strings.Join(p, "\x00") }
+
+type mistake struct {
+	line int
+	text string
+	// unset is true if all that is wrong is a missing environment variable.
+	unset bool
+}
+
+func readDocument(name string) (*document, error) {
+	file, err := os.Open(name)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; name the config with --config FILE, or run assent serve alone to get a starter", name)
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxConfig+1))
+	if err != nil {
+		return nil, err
+	} else if len(data) > maxConfig {
+		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", name)
+	}
+
+	d := &document{name: name, lines: map[string]int{}}
+	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var doc yaml.Node
+		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, syntaxError(name, err)
+		}
+		d.findTraps(&doc)
+		if top := doc.Content[0]; d.root == nil {
+			d.root = top
+		} else if top.ShortTag() != nullTag {
+			d.at(top.Line, nil, "a second document starts here; remove the --- above it")
+		}
+	}
+	if d.root == nil {
+		return nil, fmt.Errorf("%s:1: the file is empty; remove it, and assent serve writes a starter", name)
+	}
+	return d, d.err()
+}
+
+func syntaxError(name string, err error) error {
+	e, ok := errors.AsType[*yaml.LoadError](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("%s: %w", name, err)
+	case e.Stage == yaml.ReaderStage:
+		return fmt.Errorf("%s: %s; save the file as UTF-8 text", name, e.Message)
+	}
+	if start := e.ContextMark.Line; start != 0 && start != e.Mark.Line {
+		e.Message += fmt.Sprintf(" (%s from line %d)", e.ContextMsg, start)
+	}
+	return fmt.Errorf(`%s:%d: this is not valid YAML: %s; indent with spaces, and quote a value that has ": " or starts with * or @, or has ${NAME} inside { } or [ ]`,
+		name, max(e.Mark.Line, 1), e.Message)
+}
+
+// findTraps reports the places where YAML would silently drop part of a value.
+func (d *document) findTraps(n *yaml.Node) {
+	if n.Style&yaml.TaggedStyle != 0 || n.Tag == "!" {
+		d.at(n.Line, nil, "a value that starts with ! is a YAML tag; put the value in quotes")
+	}
+	if strings.HasPrefix(n.LineComment, "#${{") {
+		d.at(n.Line, nil, "the # starts a comment, which drops the rest of the value; put the value in quotes")
+	}
+	for _, child := range n.Content {
+		d.findTraps(child)
+	}
+}
+
+// at records a mistake on a line.
+func (d *document) at(line int, path keyPath, format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if len(path) > 0 {
+		text = strings.Join(path, ".") + ": " + text
+	}
+	d.mistakes = append(d.mistakes, mistake{line: line, text: text})
+}
+
+// wrong records a mistake at a key or, if that is missing, at the nearest one around it.
+func (d *document) wrong(path keyPath, format string, args ...any) {
+	nearest := path
+	for len(nearest) > 0 && d.lines[nearest.id()] == 0 {
+		nearest = nearest[:len(nearest)-1]
+	}
+	d.at(max(d.lines[nearest.id()], 1), path, format, args...)
+}
+
+// err lists the first mistakes in the file's order, or is nil.
+func (d *document) err() error {
+	const most = 20
+	slices.SortFunc(d.mistakes, func(a, b mistake) int { return cmp.Or(a.line-b.line, strings.Compare(a.text, b.text)) })
+	d.mistakes = slices.Compact(d.mistakes)
+	var errs []error
+	for _, m := range d.mistakes[:min(len(d.mistakes), most)] {
+		errs = append(errs, fmt.Errorf("%s:%d: %s", d.name, m.line, m.text))
+	}
+	if len(d.mistakes) > most {
+		errs = append(errs, fmt.Errorf("and %d more", len(d.mistakes)-most))
+	}
+	return errors.Join(errs...)
+}

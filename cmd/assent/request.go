@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+)
+
+type requestCommand struct {
+	Action    string `arg:"" help:"The action's name, such as send_email."`
+	Arguments string `arg:"" name:"json" help:"Its arguments as a JSON object, or - to read them from standard input."`
+}
+
+func (requestCommand) Help() string {
+	return `Set ASSENT_KEY to an agent's key, and ASSENT_URL unless the server is at http://localhost:8470.
+
+The link to approve goes to standard error, and the last reply to standard output as JSON. The exit status is 0 only if the action has happened. Running the same command again takes up the same request.`
+}
+
+// maxSetbacks is how many times in a row the server may be away, say for a restart, at a try a second.
+const maxSetbacks = 30
+
+func (cmd requestCommand) Run(ctx context.Context) error {
+	arguments, err := cmd.readArguments()
+	if err != nil {
+		return err
+	}
+	client, err := newAgentClient()
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+
+	reply, err := client.call(ctx, "prepare_"+strings.TrimPrefix(cmd.Action, "prepare_"), arguments)
+	if err != nil {
+		return fmt.Errorf("nothing was run: %w", err)
+	}
+	if reply.Error == nil {
+		if reply.Status == "pending" {
+			fmt.Fprintf(os.Stderr, "Waiting for a person to approve this at\n\n  %s\n\n", reply.ApprovalURL)
+		} else {
+			fmt.Fprintln(os.Stderr, reply.Message)
+		}
+		if reply, err = confirm(ctx, client, reply.Token); err != nil {
+			return fmt.Errorf("stopped waiting: %w\nThe request still stands. Run the same command again to take it up", err)
+		}
+	}
+	fmt.Println(reply.text)
+	if reply.Error != nil {
+		return errors.New(reply.Error.Message)
+	}
+	return nil
+}
+
+func (cmd requestCommand) readArguments() (arguments json.RawMessage, err error) {
+	if arguments = []byte(cmd.Arguments); cmd.Arguments == "-" {
+		if arguments, err = io.ReadAll(os.Stdin); err != nil {
+			return nil, err
+		}
+	}
+	if err := json.Unmarshal(arguments, new(json.RawMessage)); err != nil {
+		return nil, fmt.Errorf(`nothing was prepared: the arguments are not JSON (%w); write them as '{"key": "value"}'`, err)
+	}
+	return arguments, nil
+}
+
+// confirm asks until there is an answer that asking again would not change.
+func confirm(ctx context.Context, client *agentClient, token string) (toolReply, error) {
+	arguments := struct {
+		Token string `json:"token"`
+	}{token}
+	for setbacks := 0; ; {
+		pause := time.After(time.Second)
+		reply, err := client.call(ctx, "confirm_request", arguments)
+		switch {
+		case err == nil && (reply.Error == nil || !reply.Error.Retryable):
+			return reply, nil
+		case err == nil && reply.Error.Code != "unavailable":
+			setbacks = 0
+		case setbacks == maxSetbacks:
+			return reply, err
+		default:
+			setbacks++
+		}
+		select {
+		case <-pause:
+		case <-ctx.Done():
+			return reply, context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,37 @@
+# Assent reads this file when it starts. Relative paths start at this folder.
+# After a change, run `assent check`, then restart the server.
+
+url: http://localhost:PORT # what people open
+listen: 127.0.0.1:PORT
+data: assent-data
+
+# Who may sign in. `assent invite EMAIL` prints the link with which they set a password.
+people:
+  you@example.com: {roles: [approver, admin]}
+
+# Who may ask. `assent key NAME` makes a key; only its hash is kept here.
+agents:
+  my-agent:
+    key_sha256: "KEY_SHA256"
+    acts_for: you@example.com
+    actions: ["*"]
+
+connectors:
+  mail:
+    type: email
+    from: assistant@example.com
+    # Mail is written here as .eml files. To send it, replace this line with the ones below.
+    folder: outbox
+    # smtp:
+    #   host: smtp.example.com
+    #   username: assistant@example.com
+    #   password: ${SMTP_PASSWORD}
+    # egress: true
+  samples:
+    type: files
+    root: sample-files
+
+# Each becomes a tool, named prepare_ and then its name.
+actions:
+  send_email: {uses: mail.send}
+  delete_files: {uses: samples.delete}

@@ -1,0 +1,71 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/crypto/argon2"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/assent/assent/approval"
+)
+
+// The bounds of a password, in characters.
+const MinPassword, MaxPassword = 12, 1024
+
+// passwordHash keeps its argon2id costs, so that they can be raised without locking anybody out.
+type passwordHash struct {
+	Passes    uint32 `json:"passes"`
+	MemoryKiB uint32 `json:"memory_kib"`
+	Lanes     uint8  `json:"lanes"`
+	Salt      []byte `json:"salt"`
+	Argon2id  []byte `json:"argon2id"`
+}
+
+// newHash has OWASP's recommended costs, and matches no password.
+func newHash() passwordHash {
+	return passwordHash{Passes: 2, MemoryKiB: 19 << 10, Lanes: 1, Salt: []byte(rand.Text())}
+}
+
+// hasher is a semaphore: it bounds the memory and processors that a flood of sign-ins can take.
+type hasher chan struct{}
+
+func (h hasher) derive(ctx context.Context, password string, p passwordHash) ([]byte, error) {
+	select {
+	case h <- struct{}{}:
+		defer func() { <-h }()
+	case <-time.After(10 * time.Second):
+		return nil, approval.Errorf(approval.CodeUnavailable, "The server is busy. Try again in a moment.")
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	// Keyboards differ in how they encode an accented letter.
+	return argon2.IDKey([]byte(norm.NFKC.String(password)), p.Salt, p.Passes, p.MemoryKiB, p.Lanes, 32), nil
+}
+
+func (h hasher) hash(ctx context.Context, password string) (_ json.RawMessage, err error) {
+	if n := utf8.RuneCountInString(password); n < MinPassword || n > MaxPassword {
+		return nil, approval.Errorf(approval.CodeInvalidInput, "Choose a password of %d to %d characters.", MinPassword, MaxPassword)
+	}
+	p := newHash()
+	if p.Argon2id, err = h.derive(ctx, password, p); err != nil {
+		return nil, err
+	}
+	return json.Marshal(p)
+}
+
+// matches does the same work when there is no credential, so that its time names no account.
+func (h hasher) matches(ctx context.Context, password string, c *approval.Credential) (bool, error) {
+	p := newHash()
+	if c != nil {
+		if err := json.Unmarshal(c.Data, &p); err != nil {
+			return false, err
+		}
+	}
+	got, err := h.derive(ctx, password, p)
+	return err == nil && subtle.ConstantTimeCompare(got, p.Argon2id) == 1, err
+}

@@ -1,0 +1,113 @@
+package web
+
+import (
+	"fmt"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+	"github.com/microcosm-cc/bluemonday"
+	"golang.org/x/net/html"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/web/auth"
+)
+
+// partPath is the address of a step's nth file or preview. Both count from 1 there.
+func partPath(id string, step int, kind string, n int) string {
+	return fmt.Sprintf("%s/steps/%d/%s/%d", requestPath(id), step+1, kind, n+1)
+}
+
+func pick[T any](items []T, number string) (item T, _ error) {
+	n, err := strconv.Atoi(number)
+	if err != nil || n < 1 || n > len(items) {
+		return item, echo.ErrNotFound
+	}
+	return items[n-1], nil
+}
+
+func (s site) planStep(c echo.Context, who *auth.Session) (approval.PlanStep, error) {
+	d, err := s.Service.Inspect(ctx(c), who.Person, c.Param("id"))
+	if err != nil {
+		return approval.PlanStep{}, err
+	}
+	return pick(d.Plan.Steps, c.Param("step"))
+}
+
+func (s site) downloadPlan(c echo.Context, who *auth.Session) error {
+	d, err := s.Service.Inspect(ctx(c), who.Person, c.Param("id"))
+	if err != nil {
+		return err
+	}
+	return download(c, "plan-"+d.ID+".json", d.PlanJSON)
+}
+
+func (s site) downloadFile(c echo.Context, who *auth.Session) error {
+	step, err := s.planStep(c, who)
+	if err != nil {
+		return err
+	}
+	file, err := pick(step.Files, c.Param("n"))
+	if err != nil {
+		return err
+	}
+	return download(c, file.Name, file.Data)
+}
+
+// download never lets the browser open an agent's file as a page of this site.
+func download(c echo.Context, name string, data []byte) error {
+	h := c.Response().Header()
+	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": spelledOut(name)}))
+	h.Set("Content-Security-Policy", pagePolicy+"; sandbox allow-downloads")
+	return c.Blob(http.StatusOK, "application/octet-stream", data)
+}
+
+// A preview has two guards. The policy lets it run and load nothing. The filter removes what no
+// policy covers, such as links, refreshes and DNS prefetches.
+const previewPolicy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
+
+var previewFilter = func() *bluemonday.Policy {
+	p := bluemonday.NewPolicy()
+	p.AllowUnsafe(true) // for <style>; <script> is not on the list
+	p.AllowNoAttrs().OnElements(strings.Fields(`a abbr address article b big blockquote body br caption center cite code col colgroup
+		dd del div dl dt em figcaption figure font footer h1 h2 h3 h4 h5 h6 header hr i img ins li main mark ol p pre q s section
+		small span strike strong style sub sup table tbody td tfoot th thead tr tt u ul`)...)
+	p.AllowAttrs(strings.Fields(`align alt bgcolor border cellpadding cellspacing class color colspan dir face height id lang
+		rowspan size start style valign width`)...).Globally()
+	p.AllowAttrs("src").OnElements("img")
+	p.AllowDataURIImages()
+	return p
+}()
+
+func (s site) showPreview(c echo.Context, who *auth.Session) error {
+	step, err := s.planStep(c, who)
+	if err != nil {
+		return err
+	}
+	block, err := pick(step.Blocks, c.Param("n"))
+	if err != nil || block.Kind != approval.HTMLBlock {
+		return echo.ErrNotFound
+	}
+	c.Response().Header().Set("Content-Security-Policy", previewPolicy)
+	c.Response().Header().Set("X-Frame-Options", "SAMEORIGIN")
+	const head = `<!doctype html><style>body{font:15px/1.45 system-ui,sans-serif;overflow-wrap:anywhere}a{color:#00e;text-decoration:underline}</style>`
+	return c.HTML(http.StatusOK, head+previewFilter.Sanitize(block.Text))
+}
+
+// addresses lists where the tags in some HTML lead, which its preview cannot show.
+func addresses(source string) (items []approval.Item) {
+	kinds := map[string]string{"href": "link", "action": "form", "src": "loaded", "srcset": "loaded", "background": "loaded"}
+	seen := map[approval.Item]bool{}
+	for z := html.NewTokenizer(strings.NewReader(source)); z.Next() != html.ErrorToken; {
+		for _, attr := range z.Token().Attr {
+			item := approval.Item{Label: attr.Val, Value: kinds[attr.Key]}
+			embedded := item.Value == "loaded" && strings.HasPrefix(attr.Val, "data:image/")
+			if item.Value != "" && !embedded && !seen[item] {
+				items, seen[item] = append(items, item), true
+			}
+		}
+	}
+	return items
+}

@@ -1,0 +1,79 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+)
+
+const (
+	pagePolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	maxForm = 64 << 10
+)
+
+func (s site) setHeaders(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		h := c.Response().Header()
+		h.Set("Content-Security-Policy", pagePolicy)
+		h.Set("X-Frame-Options", "DENY")
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Referrer-Policy", "same-origin") // with no-referrer, forms would send Origin: null
+		h.Set("Cross-Origin-Opener-Policy", "same-origin")
+		h.Set("Cache-Control", "no-store")
+		if s.secure() {
+			h.Set("Strict-Transport-Security", "max-age=31536000")
+		}
+		return next(c)
+	}
+}
+
+func (s site) secure() bool { return s.URL.Scheme == "https" }
+
+var errHost = echo.NewHTTPError(http.StatusForbidden, "Nothing was done: the Host header is not that of the url in this server's config.")
+
+// checkHost stops DNS rebinding. Loopback names pass, since no outside page can have one.
+func (s site) checkHost(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		host := strings.ToLower((&url.URL{Host: c.Request().Host}).Hostname())
+		if ip, _ := netip.ParseAddr(host); host != s.URL.Hostname() && host != "localhost" && !ip.IsLoopback() {
+			return errHost
+		}
+		return next(c)
+	}
+}
+
+func (s site) checkOrigin() echo.MiddlewareFunc {
+	protection := http.NewCrossOriginProtection()
+	// A proxy may rewrite Host, which is what Origin is otherwise compared with.
+	_ = protection.AddTrustedOrigin(s.URL.Scheme + "://" + s.URL.Host) // fails only on a URL without these parts
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if protection.Check(c.Request()) != nil {
+				return echo.NewHTTPError(http.StatusForbidden, "Nothing was done: that was sent from another site.")
+			}
+			return next(c)
+		}
+	}
+}
+
+// readForm bounds and parses the body, so that handlers can use PostForm.
+func readForm(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		r.Body = http.MaxBytesReader(c.Response(), r.Body, maxForm)
+		err := r.ParseForm()
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return echo.NewHTTPError(http.StatusRequestEntityTooLarge, "Nothing was done: the form is larger than the limit of 64 KiB.")
+		} else if err != nil {
+			return echo.NewHTTPError(http.StatusBadRequest, "Nothing was done: the form could not be read.")
+		}
+		return next(c)
+	}
+}
+
+func field(c echo.Context, name string) string { return c.Request().PostForm.Get(name) }

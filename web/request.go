@@ -1,0 +1,67 @@
+package web
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/web/auth"
+)
+
+func requestPath(id string) string { return "/r/" + id }
+
+func (s site) showRequest(c echo.Context, who *auth.Session) error {
+	d, err := s.Service.Inspect(ctx(c), who.Person, c.Param("id"))
+	if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, requestPage(s.frame(c, who), d, ""))
+}
+
+// version changes whenever the request does. An open page polls it.
+func version(r *approval.Request) string { return strconv.Itoa(len(r.Entries)) }
+
+func (s site) showVersion(c echo.Context, who *auth.Session) error {
+	r, err := s.Service.Peek(ctx(c), who.Person, c.Param("id"))
+	if err != nil {
+		return err
+	}
+	return c.String(http.StatusOK, version(r))
+}
+
+func (s site) decide(c echo.Context, who *auth.Session) error {
+	id := c.Param("id")
+	reason := strings.TrimSpace(strings.ReplaceAll(field(c, "reason"), "\r\n", "\n"))
+	var refusal error
+	switch decision := field(c, "decision"); decision {
+	case "approve":
+		refusal = s.Service.Approve(ctx(c), who.Session, id, field(c, "digest"), reason)
+	case "deny":
+		refusal = s.Service.Deny(ctx(c), who.Session, id, reason)
+	case "happened", "did_not_happen":
+		refusal = s.Service.Settle(ctx(c), who.Session, id, decision == "happened", reason)
+	default:
+		refusal = approval.Errorf(approval.CodeInvalidInput, "The form named no decision.")
+	}
+	if refusal == nil {
+		return seeOther(c, requestPath(id))
+	}
+	if approval.CodeOf(refusal) == "" {
+		return refusal // the store's, after which the decision may or may not be saved
+	}
+	// Show the request as it now stands, with what the person typed.
+	d, err := s.Service.Inspect(ctx(c), who.Person, id)
+	if err != nil {
+		return err
+	}
+	f := s.frame(c, who)
+	status, message := s.explain(c, refusal)
+	if approval.CodeOf(refusal) == approval.CodeRefused {
+		message = "The request had already moved on, as shown below."
+	}
+	f.Notice = "Your decision was not recorded. " + message
+	return render(c, status, requestPage(f, d, reason))
+}

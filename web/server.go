@@ -1,0 +1,148 @@
+// Package web is what people see: the inbox, the request page, the log, and signing in.
+package web
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/web/auth"
+)
+
+// Config is what the site is made of.
+type Config struct {
+	// URL is where people reach the site.
+	URL      *url.URL
+	Service  *approval.Service
+	Accounts *auth.Accounts
+	// MCP is served at /mcp, behind the same Host and Origin checks as the pages.
+	MCP    http.Handler
+	Now    func() time.Time
+	Logger *slog.Logger
+}
+
+type site struct{ Config }
+
+// NewHandler returns the whole HTTP surface. No GET changes anything.
+func NewHandler(c Config) http.Handler {
+	s := site{c}
+	e := echo.New()
+	e.IPExtractor = echo.ExtractIPDirect()
+	e.HTTPErrorHandler = s.showError
+	e.Pre(s.setHeaders, s.checkHost, s.checkOrigin())
+
+	get := func(path string, h echo.HandlerFunc) { e.Match([]string{http.MethodGet, http.MethodHead}, path, h) }
+	post := func(path string, h echo.HandlerFunc) { e.POST(path, h, readForm) }
+
+	e.Any("/mcp", echo.WrapHandler(c.MCP))
+	get("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	get("/static/:name", serveStatic)
+
+	get("/login", s.showLogin)
+	post("/login", s.signIn)
+	get("/invite/:code", s.showInvitation)
+	post("/invite/:code", s.acceptInvitation)
+	get("/account", s.signedIn(s.showAccount))
+	post("/logout", s.signedIn(s.signOut))
+
+	get("/", s.signedIn(s.showInbox))
+	get("/log", s.signedIn(s.showLog))
+	get("/r/:id", s.signedIn(s.showRequest))
+	post("/r/:id", s.signedIn(s.decide))
+	get("/r/:id/version", s.signedIn(s.showVersion))
+	get("/r/:id/plan.json", s.signedIn(s.downloadPlan))
+	get("/r/:id/steps/:step/files/:n", s.signedIn(s.downloadFile))
+	get("/r/:id/steps/:step/previews/:n", s.signedIn(s.showPreview))
+	return e
+}
+
+// frame is what every page has around its content.
+type frame struct {
+	// Who is nil before signing in.
+	Who     *auth.Session
+	Waiting int
+	Path    string
+	Now     time.Time
+	// Notice says why what the person just tried did not work.
+	Notice string
+}
+
+func (s site) frame(c echo.Context, who *auth.Session) frame {
+	f := frame{Who: who, Path: c.Request().URL.Path, Now: s.Now()}
+	if who != nil {
+		f.Waiting, _ = s.Service.Waiting(ctx(c), who.Person) // a page is still of use without its badge
+	}
+	return f
+}
+
+func ctx(c echo.Context) context.Context { return c.Request().Context() }
+
+func render(c echo.Context, status int, page templ.Component) error {
+	c.Response().Header().Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
+	c.Response().WriteHeader(status)
+	return page.Render(ctx(c), c.Response())
+}
+
+func seeOther(c echo.Context, path string) error { return c.Redirect(http.StatusSeeOther, path) }
+
+// cursor reads a paging parameter.
+func cursor(c echo.Context, name string) (int64, error) {
+	if c.QueryParam(name) == "" {
+		return approval.Newest, nil
+	}
+	n, err := strconv.ParseInt(c.QueryParam(name), 10, 64)
+	if err != nil || n < 0 {
+		return 0, approval.Errorf(approval.CodeInvalidInput, "The address is damaged: %s must be a whole number.", name)
+	}
+	return n, nil
+}
+
+var statusByCode = map[approval.Code]int{
+	approval.CodeInvalidInput:  http.StatusBadRequest,
+	approval.CodeLimitExceeded: http.StatusBadRequest,
+	approval.CodeForbidden:     http.StatusForbidden,
+	approval.CodeNotFound:      http.StatusNotFound,
+	approval.CodeRefused:       http.StatusConflict,
+	approval.CodeStale:         http.StatusConflict,
+}
+
+// explain turns any error into a status and words that are safe to show.
+func (s site) explain(c echo.Context, err error) (status int, message string) {
+	if e, ok := errors.AsType[*approval.Error](err); ok {
+		if status = statusByCode[e.Code]; status == 0 {
+			status = http.StatusServiceUnavailable
+		}
+		return status, e.Message + " " + e.NextStep
+	}
+	if e, ok := errors.AsType[*echo.HTTPError](err); ok {
+		if text, ok := e.Message.(string); ok && text != http.StatusText(e.Code) {
+			return e.Code, text
+		}
+		return e.Code, "There is no such page. Check that the link is whole."
+	}
+	if !errors.Is(err, context.Canceled) {
+		// The route, not the path, which can hold an invitation's code.
+		s.Logger.Error("page failed", "route", c.Path(), "error", err)
+	}
+	return http.StatusServiceUnavailable, "The server could not finish that; its log has the cause. Reload the page to see where things stand."
+}
+
+func (s site) showError(err error, c echo.Context) {
+	status, message := s.explain(c, err)
+	switch {
+	case c.Response().Committed:
+	case c.Request().URL.Path == "/mcp" || errors.Is(err, errHost):
+		_ = c.String(status, message+"\n")
+	default:
+		who, _ := s.session(c)
+		_ = render(c, status, errorPage(s.frame(c, who), http.StatusText(status), message))
+	}
+}

@@ -1,0 +1,187 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+var stateWords = map[approval.State]string{
+	approval.Pending:   "Waiting",
+	approval.Approved:  "Approved",
+	approval.Running:   "Running",
+	approval.Succeeded: "Succeeded",
+	approval.Failed:    "Failed",
+	approval.Partial:   "Partly done",
+	approval.Unknown:   "Outcome unknown",
+	approval.Denied:    "Denied",
+	approval.Cancelled: "Cancelled",
+	approval.Expired:   "Expired",
+	approval.Stale:     "Stale",
+}
+
+func mayApprove(f frame, r *approval.Request) bool {
+	return r.State == approval.Pending && f.Who.MayDecide() && !r.ApprovedBy(f.Who.Email)
+}
+
+// standing says what has become of a request, and what comes next.
+func standing(r *approval.Request) string {
+	nothing := "Nothing happened."
+	if r.Finished() > 0 {
+		nothing = "Nothing more happened."
+	}
+	switch r.State {
+	case approval.Pending:
+		return "Nothing runs until it has been approved."
+	case approval.Approved:
+		return fmt.Sprintf("It runs once, when %s confirms it. This page will show the result, and you can close it.", r.Agent)
+	case approval.Running:
+		return "It has started, and can no longer be stopped. This page will show the result."
+	case approval.Succeeded:
+		return "It has happened, and will not run again."
+	case approval.Partial:
+		return fmt.Sprintf("%d of its %d steps happened, and the rest did not. If the agent asks again, you will be asked only about the rest.", r.Finished(), len(r.Steps))
+	case approval.Unknown:
+		return "It may or may not have happened. Assent will not try again, and tells the agent to stop until somebody has checked."
+	case approval.Denied:
+		return fmt.Sprintf("%s denied it. %s", r.Denial.Person, nothing)
+	case approval.Cancelled:
+		return fmt.Sprintf("%s withdrew it. %s", r.Agent, nothing)
+	case approval.Stale:
+		return "Something changed after it was prepared, so it did not run. The agent has to ask again."
+	default:
+		return nothing + " The agent has to ask again."
+	}
+}
+
+func stepWords(s approval.Step) string {
+	switch {
+	case s.Inherited:
+		return "Already done"
+	case s.State == approval.Pending:
+		return "Not run"
+	default:
+		return stateWords[s.State]
+	}
+}
+
+// eventWords says what happened, after the actor's name.
+func eventWords(e approval.Event) string {
+	switch e.Type {
+	case approval.EventPrepared:
+		return "prepared it"
+	case approval.EventApproved, approval.EventDenied, approval.EventCancelled:
+		return string(e.Type) + " it"
+	case approval.EventExpired, approval.EventStale:
+		return "found it " + string(e.Type)
+	case approval.EventStepStarted:
+		return fmt.Sprintf("started step %d", e.Step)
+	case approval.EventStepFinished:
+		return fmt.Sprintf("recorded step %d as %s", e.Step, e.Outcome)
+	case approval.EventStepLost:
+		return fmt.Sprintf("lost track of step %d", e.Step)
+	case approval.EventLateResult:
+		return fmt.Sprintf("got a late report on step %d, which stands as %s", e.Step, e.Outcome)
+	case approval.EventSettled:
+		return fmt.Sprintf("settled step %d as %s", e.Step, e.Outcome)
+	case approval.EventInvited:
+		return "invited " + e.Person
+	case approval.EventPasswordSet:
+		return "set a password"
+	case approval.EventSignedIn:
+		return "signed in"
+	case approval.EventSignedOut:
+		return "signed out"
+	default:
+		return string(e.Type)
+	}
+}
+
+func actorWords(a approval.Actor) string {
+	switch a {
+	case approval.Server:
+		return "Assent"
+	case approval.Operator:
+		return "The operator"
+	default:
+		return a.Name()
+	}
+}
+
+type warning struct {
+	Text string
+	// Request is the id of the request that it is about, if any.
+	Request string
+}
+
+// warnings gathers what an approver should read before anything else.
+func warnings(d approval.Dossier, now time.Time) (all []warning) {
+	if e := d.Earlier; d.Follows != "" {
+		all = append(all, warning{"This continues a request that was partly done. Its finished steps will not run again.", d.Follows})
+	} else if e != nil {
+		text := fmt.Sprintf("The very same request %s %s.", earlierWords[e.State], ago(e.Changed, now))
+		if d.RepeatOf != "" {
+			text += " The agent knows, and asks to repeat it."
+		}
+		all = append(all, warning{text, e.ID})
+	} else if d.RepeatOf != "" {
+		all = append(all, warning{"The agent asks to repeat an earlier request, which came to nothing.", d.RepeatOf})
+	}
+	hidden := hasHidden(d.Plan.Summary, false) || hasHidden(d.Note, true)
+	for _, step := range d.Plan.Steps {
+		hidden = hidden || slices.ContainsFunc(step.Files, func(f approval.File) bool { return hasHidden(f.Name, false) })
+		for _, b := range step.Blocks {
+			hidden = hidden || hasHidden(b.Text, true) ||
+				slices.ContainsFunc(b.Items, func(i approval.Item) bool { return hasHidden(i.Label, false) || hasHidden(i.Value, false) })
+			if b.Kind == approval.WarningBlock {
+				all = append(all, warning{Text: b.Text})
+			}
+		}
+	}
+	if hidden {
+		all = append(all, warning{Text: "This request has invisible or direction-changing characters, which can make text look like something else. Each is marked below by its code."})
+	}
+	return all
+}
+
+var earlierWords = map[approval.State]string{
+	approval.Succeeded: "succeeded",
+	approval.Partial:   "was partly done",
+	approval.Denied:    "was denied",
+	approval.Unknown:   "ended with an unknown outcome",
+}
+
+// span is a length of time, rounded down to one unit.
+func span(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return "under a minute"
+	case d < time.Hour:
+		return fmt.Sprintf("%d min", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%d h", d/time.Hour)
+	default:
+		return fmt.Sprintf("%d days", d/(24*time.Hour))
+	}
+}
+
+func ago(t, now time.Time) string {
+	if now.Sub(t) < time.Minute {
+		return "just now"
+	}
+	return span(now.Sub(t)) + " ago"
+}
+
+func utc(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") }
+
+func indented(data json.RawMessage) string {
+	var buf bytes.Buffer
+	if json.Indent(&buf, data, "", "  ") != nil {
+		return string(data)
+	}
+	return buf.String()
+}
