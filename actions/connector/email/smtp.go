@@ -1,0 +1,164 @@
+package email
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/textproto"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wneessen/go-mail/smtp"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+const (
+	// quitTimeout is short, because the answer to QUIT changes nothing.
+	quitTimeout = time.Second
+	maxReply    = 1000
+)
+
+// relay sends each message over a connection of its own. It speaks SMTP step by step, because
+// the outcome of an error depends on whether the final dot had been written.
+type relay struct {
+	SMTP
+	addr          string
+	trust         *tls.Config
+	connectWithin time.Duration
+}
+
+func (r *relay) send(ctx context.Context, call actions.Call[message]) (any, error) {
+	data, err := render(call)
+	if err != nil {
+		return nil, err
+	}
+	failed := func(err error) error {
+		return approval.Errorf(approval.CodeFailed, "The message was not sent through %s: %s.", r.addr, explain(ctx, err))
+	}
+	dialer := net.Dialer{Deadline: time.Now().Add(r.connectWithin)}
+	conn, err := dialer.DialContext(ctx, "tcp", r.addr)
+	if err != nil {
+		return nil, failed(err)
+	}
+	// Every failure hangs up without QUIT: in the middle of the data, any command would write the dot.
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+
+	// Setting a deadline fails only on a closed connection, which the next read reports.
+	_ = conn.SetDeadline(dialer.Deadline)
+	client, err := r.greet(conn)
+	if err != nil {
+		return nil, failed(err)
+	}
+	_ = conn.SetDeadline(time.Time{})
+	body, err := offer(client, call.Input, data)
+	if err != nil {
+		return nil, failed(err)
+	}
+
+	// Close writes the dot. From here on, only a refusal proves that nothing was delivered.
+	id := call.Input.id(call.Key)
+	if err := body.Close(); err != nil {
+		if reply, ok := errors.AsType[*textproto.Error](err); ok && reply.Code >= 400 && reply.Code < 600 {
+			return nil, failed(fmt.Errorf("the server refused it: %w", err))
+		}
+		return nil, approval.Errorf(approval.CodeUnknown,
+			"The message was handed to %s, which did not say whether it accepted it (%s). Look for Message-ID %s in the mail server's log, or ask a recipient.",
+			r.addr, explain(ctx, err), id)
+	}
+	_ = conn.SetDeadline(time.Now().Add(quitTimeout))
+	_ = client.Quit()
+	reply := actions.Clip(body.(*smtp.DataCloser).ServerResponse(), maxReply)
+	return result{MessageID: id, Recipients: len(call.Input.recipients()), ServerReply: reply}, nil
+}
+
+// greet encrypts the connection as configured, and signs in.
+func (r *relay) greet(conn net.Conn) (*smtp.Client, error) {
+	if r.TLS == implicitTLS {
+		conn = tls.Client(conn, r.trust)
+	}
+	client, err := smtp.NewClient(conn, r.Host)
+	if err != nil {
+		return nil, fmt.Errorf("no session began: %w", err)
+	}
+	hostname, _ := os.Hostname()
+	if err := client.Hello(cmp.Or(hostname, "localhost")); err != nil {
+		return nil, err
+	}
+	if r.TLS == startTLS {
+		if offered, _ := client.Extension("STARTTLS"); !offered {
+			return nil, errors.New("the server does not offer STARTTLS, which the connector's settings require")
+		}
+		if err := client.StartTLS(r.trust); err != nil {
+			return nil, fmt.Errorf("STARTTLS failed: %w", err)
+		}
+	}
+	if r.Username != "" {
+		if err := r.signIn(client); err != nil {
+			return nil, fmt.Errorf("signing in failed: %w", err)
+		}
+	}
+	return client, nil
+}
+
+func (r *relay) signIn(client *smtp.Client) error {
+	// Open allows this only on loopback, of which go-mail knows just three spellings.
+	unencrypted := r.TLS == noTLS
+	_, offered := client.Extension("AUTH")
+	switch mechanisms := strings.Fields(strings.ToUpper(offered)); {
+	case slices.Contains(mechanisms, "PLAIN"):
+		return client.Auth(smtp.PlainAuth("", r.Username, r.Password, r.Host, unencrypted))
+	case slices.Contains(mechanisms, "LOGIN"):
+		return client.Auth(smtp.LoginAuth(r.Username, r.Password, r.Host, unencrypted))
+	}
+	return errors.New("the server offers neither AUTH PLAIN nor AUTH LOGIN")
+}
+
+// offer sends the envelope and the data, but not the dot that lets the server deliver them.
+func offer(client *smtp.Client, m message, data []byte) (io.Closer, error) {
+	// Asking for SMTPUTF8 without need can make a later server bounce the message.
+	international := slices.ContainsFunc(slices.Concat(m.recipients(), m.ReplyTo, []address{m.From}),
+		func(a address) bool { return !isASCII(a.Address) })
+	if offered, _ := client.Extension("SMTPUTF8"); international && !offered {
+		return nil, errors.New("an address has characters outside ASCII before the @, and the server does not offer SMTPUTF8")
+	}
+	client.SkipSMTPUTF8(!international)
+
+	if err := client.Mail(m.From.path()); err != nil {
+		return nil, fmt.Errorf("the server did not accept the sender %s: %w", m.From.bare(), err)
+	}
+	for _, a := range m.recipients() {
+		if err := client.Rcpt(a.path()); err != nil {
+			return nil, fmt.Errorf("the server did not accept the recipient %s: %w", a.bare(), err)
+		}
+	}
+	body, err := client.Data()
+	if err == nil {
+		_, err = body.Write(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the server did not take the content: %w", err)
+	}
+	return body, nil
+}
+
+// explain words a broken connection for someone who does not read Go's errors.
+func explain(ctx context.Context, err error) string {
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return "the server did not answer in time"
+	case ctx.Err() != nil:
+		return "sending was interrupted"
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return "the server hung up"
+	}
+	return actions.Clip(err.Error(), maxReply)
+}
