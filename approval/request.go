@@ -3,6 +3,7 @@
 package approval
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -83,6 +84,9 @@ func (r *Request) Finished() int {
 	}
 	return len(r.Steps)
 }
+
+// StepKey names the step with that index to providers, which may deduplicate by it.
+func (r *Request) StepKey(i int) string { return fmt.Sprintf("%s-%d", r.ID, i+1) }
 
 // ApprovedBy reports whether the person has approved the request.
 func (r *Request) ApprovedBy(email string) bool {

@@ -39,7 +39,7 @@ func (s *Service) execute(ctx context.Context, r *Request, plan frozenPlan) (rep
 		}
 	}()
 
-	result, err := s.actions.Execute(ctx, plan.Steps[i], fmt.Sprintf("%s-%d", r.ID, i+1))
+	result, err := s.actions.Execute(ctx, plan.Steps[i], r.StepKey(i))
 	rep = report{step: i, outcome: Succeeded, result: bounded(result)}
 	if err != nil {
 		rep.outcome, rep.reason = Unknown, fmt.Sprintf("%.*s", maxReason, err)

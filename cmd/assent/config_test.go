@@ -1,0 +1,145 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+var cleanConfig = `url: http://localhost:9000
+people:
+  zoë@example.com: {roles: [approver]} # Zoë decides
+agents:
+  bot:
+    key_sha256: "` + strings.Repeat("ab", 32) + `"
+    acts_for: zoë@example.com
+    actions: [send]
+connectors:
+  mail:
+    type: email
+    from: Zoë Müller <zoe@example.com>
+    smtp:
+      host: localhost
+      port: 2525
+actions:
+  send: {uses: mail.send}
+`
+
+// load returns a description of all that a config means, or its mistakes.
+func load(t *testing.T, text string) (string, error) {
+	path := filepath.Join(t.TempDir(), "assent.yaml")
+	check(t, os.WriteFile(path, []byte(text), 0o600))
+	c, err := loadConfig(configPath(path))
+	if err != nil {
+		return "", err
+	}
+	catalog, err := c.catalog()
+	if err != nil {
+		return "", err
+	}
+	intent, err := catalog.Parse("send", []byte(aMail))
+	check(t, err)
+	plan, err := catalog.Plan(t.Context(), intent)
+	check(t, err)
+	return fmt.Sprint(c.URL, " ", c.Listen, c.Limits, c.Expiry, c.People, c.Agents, plan.Steps[0].Title, plan.Steps[0].Destination, catalog.Actions()[0].Description), nil
+}
+
+func changed(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanConfig) }
+
+func TestAConfigAsPeopleSaveItMeansTheSame(t *testing.T) {
+	t.Setenv("MAIL_PORT", "2525")
+	want, err := load(t, cleanConfig)
+	check(t, err)
+	contains(t, want, "http://localhost:9000 127.0.0.1:9000{1000 600} {24h0m0s 1h0m0s}", "localhost:2525")
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(cleanConfig)
+	for name, text := range map[string]string{
+		"CRLF":             changed("\n", "\r\n"),
+		"byte-order mark":  "\ufeff" + cleanConfig,
+		"UTF-16":           utf16,
+		"no final newline": strings.TrimSpace(cleanConfig),
+		"document marks":   "---\n" + cleanConfig + "---\n",
+		"trailing spaces":  changed("\n", "  \n\n"),
+		"letter case":      changed("zoë@example", "ZOË@Example", "ab", "AB", "//localhost", "//LocalHost"),
+		"final slash":      changed(":9000", ":9000/"),
+		"listen alone":     changed("url: http://localhost", "listen: 127.0.0.1"),
+		"empty sections":   cleanConfig + "limits:\nexpiry:\n",
+		"variable":         changed("2525", "${MAIL_PORT}"),
+		"anchors":          "x-smtp: &smtp {host: &host localhost, port: 1}\nx-who: &who {roles: [approver]}\n" + changed("host: localhost", "<<: *smtp", "{roles: [approver]}", "*who"),
+	} {
+		got, err := load(t, text)
+		if got != want || err != nil {
+			t.Errorf("%s: got %q and %v, want %q", name, got, err, want)
+		}
+	}
+}
+
+func TestAMistakeNamesTheFileTheLineAndTheFix(t *testing.T) {
+	t.Setenv("SECRET", "hunter2-hunter2")
+	for want, text := range map[string]string{
+		"1: ulr: unknown key; the keys here are actions, agents,":        changed("url:", "ulr:"),
+		"15: connectors.mail.smtp.prot: unknown key; the keys here are":  changed("port:", "prot:"),
+		"17: actions.send.use: unknown key":                              changed("uses:", "use:"),
+		"14: connectors.mail.smtp.host: the environment variable NO_SUC": changed("host: localhost", "host: ${NO_SUCH}"),
+		"14: connectors.mail.smtp.host: ${ must start a variable":        changed("host: localhost", "host: ${SECRET"),
+		"15: connectors.mail.smtp.port: expected a whole number":         changed("2525", "${SECRET}"),
+		"15: connectors.mail.smtp.port: expected a whole number, in pla": changed("2525", "0025"),
+		"15: connectors.mail.smtp.password: YAML reads this as a number": changed("port: 2525", "password: 0123"),
+		"15: connectors.mail.smtp.tls:":                                  changed("port: 2525", "tls: ssl"),
+		"15: connectors.mail.smtp.host: this key is already on line 14":  changed("port: 2525", "host: other"),
+		"15: a value that starts with ! is a YAML tag":                   changed("port: 2525", "password: !abc def"),
+		"15: a value that starts with ! is a YAML tag; put":              changed("port: 2525", "password: ! abc"),
+		"15: this is not valid YAML":                                     changed("      port", "\tport"),
+		"8: this is not valid YAML":                                      changed("[send]", "[*]"),
+		"8: agents.bot.actions: expected a list":                         changed("[send]", "send"),
+		`8: agents.bot.actions.1: there is no action "sned"`:             changed("[send]", "[sned]"),
+		"5: agents.bot.actions: list what this agent may ask for":        changed("    actions: [send]\n", ""),
+		"6: agents.bot.key_sha256: expected the 64 hex digits":           changed(`"abab`, `"ab`),
+		"7: agents.bot.acts_for: expected a plain email address":         changed("for: zoë@example.com", "for: Zoë"),
+		"5: agents.twin.key_sha256: bot has the same key":                changed("agents:\n", "agents:\n  twin: {actions: [], key_sha256: "+strings.Repeat("ab", 32)+"}\n"),
+		`3: people.zoë@example.com.roles.1: there is no role "boss"`:     changed("approver", "boss"),
+		"2: people: nobody could approve anything":                       changed("approver", "auditor"),
+		"11: connectors.mail.type: give the connector one of these":      changed("type: email", "type: mail"),
+		"12: connectors.mail.egress: expected true or false":             changed("type: email", "type: email\n    egress: sure"),
+		`17: actions.send.uses: there is no connector "post"`:            changed("mail.send", "post.send"),
+		`17: actions.send.uses: mail has no operation "post"; it has: s`: changed("mail.send", "mail.post"),
+		"18: actions.Send-It: a name starts with a letter":               cleanConfig + "  Send-It: {uses: mail.send}\n",
+		"20: the # starts a comment":                                     cleanConfig + "  b:\n    uses: mail.send\n    description: order #${{ args.order }}\n",
+		"10: connectors.all.root:":                                       changed("connectors:\n", "connectors:\n  all: {type: files, root: .}\n"),
+		"1: url: expected the address that people open":                  changed(":9000", ":9000/assent"),
+		"1: url: passwords and keys would cross the network":             changed("//localhost", "//assent.example.com"),
+		"18: listen: expected a host and a port":                         cleanConfig + "listen: localhost\n",
+		"18: limits.open_requests: must be at least 1":                   cleanConfig + "limits: {open_requests: 0}\n",
+		"18: expiry.decide: expected a length of time":                   cleanConfig + "expiry: {decide: 24}\n",
+		"19: a second document starts here":                              cleanConfig + "---\nurl: x\n",
+		"18: this goes past the limit":                                   cleanConfig + "limits: &loop {<<: *loop}\n",
+		"1: the file is empty":                                           "# nothing\n",
+		"1: expected keys and values":                                    "hello",
+	} {
+		_, err := load(t, text)
+		if err == nil || !strings.Contains(err.Error(), "assent.yaml:"+want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v\nwant %s", err, want)
+		}
+	}
+}
+
+func TestAConfigThatIsNotUTF8OrTooLargeIsRefused(t *testing.T) {
+	_, err := load(t, changed("ë", "\xeb"))
+	contains(t, fmt.Sprint(err), "assent.yaml", "save the file as UTF-8")
+
+	full := cleanConfig + strings.Repeat("#", maxConfig-len(cleanConfig))
+	_, err = load(t, full)
+	check(t, err)
+	_, err = load(t, full+"#")
+	contains(t, fmt.Sprint(err), "limit of 1 MiB")
+}
+
+func TestVariablesAreNotExpandedUnderActions(t *testing.T) {
+	t.Setenv("SECRET", "hunter2")
+	got, err := load(t, changed("{uses: mail.send}", `{uses: mail.send, description: "Uses ${SECRET}"}`))
+	check(t, err)
+	contains(t, got, "Uses ${SECRET}")
+}

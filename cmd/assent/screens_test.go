@@ -1,0 +1,96 @@
+//go:build outside
+
+package main
+
+import (
+	"encoding/base64"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+)
+
+var screenshots = flag.String("screenshots", "", "a folder for a picture of each page")
+
+// look fails if the page scrolls sideways, where text could be missed.
+func (b browser) look(name string) {
+	b.t.Helper()
+	for _, screen := range []struct {
+		name, scheme         string
+		width, height, scale int64
+	}{{"phone", "light", 360, 740, 2}, {"dark", "dark", 390, 800, 1}, {"desktop", "light", 1100, 700, 1}} {
+		b.do(chromedp.EmulateViewport(screen.width, screen.height, chromedp.EmulateScale(float64(screen.scale))))
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
+		})
+		check(b.t, err)
+		excess, err := chromedp.Run(b.ctx, chromedp.Evaluate[int](`Math.max(...[...document.querySelectorAll("html, main *")].map(e => e.clientWidth && e.scrollWidth - e.clientWidth))`))
+		check(b.t, err)
+		if excess > 1 {
+			b.t.Errorf("%s is %d px too wide on a %s screen", name, excess, screen.name)
+		}
+		if *screenshots != "" {
+			// A frame is painted only while it is on the screen.
+			height, err := chromedp.Run(b.ctx, chromedp.Evaluate[int64](`document.documentElement.scrollHeight`))
+			check(b.t, err)
+			b.do(chromedp.EmulateViewport(screen.width, height, chromedp.EmulateScale(float64(screen.scale))), chromedp.Sleep(200*time.Millisecond))
+			picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+			check(b.t, err)
+			check(b.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+screen.name+".png"), picture, 0o644))
+		}
+	}
+}
+
+func TestEveryPageFitsItsScreen(t *testing.T) {
+	s := install(t)
+	s.edit("folder: outbox", fmt.Sprintf("smtp: {host: localhost, port: %d, tls: none}", newMailpit(t).smtpPort)).start()
+	b, bot := newBrowser(t), s.agent(botKey)
+	visit := func(name, address string) {
+		b.open(address)
+		b.look(name)
+	}
+	visit("login", s.url)
+	visit("invitation", s.invite(ana))
+	b.accept(s.invite(ana))
+	b.look("inbox-empty")
+
+	mail := bot.prepare("send_email", fmt.Sprintf(`{"to": ["Ada Lovelace <ada@example.com>"], "bcc": ["finance@example.com"], "subject": "Your refund for order A-1042",
+		"text": "Dear Ada,\n\nWe are sorry about the broken parcel, and have refunded 124.00 EUR.",
+		"attachments": [{"filename": "credit-note.pdf", "content_base64": %q}],
+		"agent_note": "Ada asked for written confirmation."}`, base64.StdEncoding.EncodeToString(make([]byte, 48_000))))
+	visit("request", mail.URL)
+	b.press("Approve")
+	b.look("approved")
+	<-bot.confirmInBackground(mail)
+	b.sees("It has happened")
+	b.look("succeeded")
+
+	long := strings.Repeat("w", 60)
+	visit("awkward", bot.prepare("send_email", fmt.Sprintf(`{"to": ["%[1]s@example.com", "\"ceo@example.com\" <ceo@exämple.com>"], "subject": "Invoice \u202efdp.exe %[1]s",
+		"text": "%[1]s%[1]s", "html": "<h1 style='color:teal'>Pay now</h1><p><a href='https://example.com/%[1]s'>Your bank</a></p><img src='https://example.com/pixel.gif' alt='Logo'>"}`, long)).URL)
+
+	for i := range 30 {
+		s.write(fmt.Sprintf("workspace/exports/2026/customers-%02d.csv", i), strings.Repeat("x", 4000*i))
+	}
+	visit("files", bot.prepare("delete_files", `{"paths": ["exports"], "recursive": true}`).URL)
+	b.fill("reason", "Finance still needs these.")
+	b.press("Deny")
+	b.look("denied")
+
+	refund := bot.prepare("call_shop", `{"method": "POST", "path": "/break", "json": {"amount": "1240.00", "currency": "EUR", "items": [{"sku": "LAMP-7", "count": 2}]}}`)
+	visit("http", refund.URL)
+	b.press("Approve")
+	<-bot.confirmInBackground(refund)
+	b.sees("Did it happen?")
+	b.look("unknown")
+
+	for name, path := range map[string]string{"inbox": "/", "log": "/log", "account": "/account", "missing": "/r/none"} {
+		visit(name, s.url+path)
+	}
+}
