@@ -2,6 +2,7 @@ package approval
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -123,7 +124,7 @@ func (s *Service) check(ctx context.Context, agent Agent, r *Request) (plan froz
 		return plan, err
 	case !agent.May(r.Action):
 		return plan, Errorf(CodeStale, "The agent may no longer use the action %s.", r.Action)
-	case earlier != nil && earlier.Finished() > r.Finished() && earlier.Changed.After(r.Created):
+	case earlier != nil && earlier.Finished() > r.Finished() && slices.Max(earlier.Entries) > r.Seq():
 		return plan, Errorf(CodeStale, "Request %s, with the same arguments, has since turned out to have happened.", earlier.ID)
 	}
 	return plan, s.actions.Check(ctx, plan.Plan, r.Finished())

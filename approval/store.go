@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"math"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -87,7 +88,13 @@ func (r *Request) Terms() []Term {
 
 const everything Term = "all"
 
-func term(parts ...string) Term { return Term(strings.Join(parts, "\x1f")) }
+// term escapes its parts, which can be an agent's text, so that it is printable and has one reading.
+func term(parts ...string) Term {
+	for i, part := range parts {
+		parts[i] = url.PathEscape(part)
+	}
+	return Term(strings.Join(parts, "/"))
+}
 
 func byID(id string) Term                       { return term("id", id) }
 func byToken(token string) Term                 { return term("token", token) }

@@ -30,7 +30,7 @@ func pieces(s string, prose bool) iter.Seq2[string, bool] {
 				if !yield(s[start:i], false) || !yield(fmt.Sprintf("U+%04X", r), true) {
 					return
 				}
-				start = i + len(string(r))
+				start, r = i+len(string(r)), ' ' // a marked character is no part of an emoji
 			}
 			previous = r
 		}

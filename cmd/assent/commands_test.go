@@ -115,7 +115,7 @@ func TestRequestOutlastsARestartAndFailsUnlessItHappened(t *testing.T) {
 	contains(t, s.shop.calls.String(), "PUT /n 9007199254740993.10 ")
 
 	approver.open(s.agent(botKey).prepare("send_email", aMail).URL).press("Deny", "reason", "Not today")
-	for arguments, want := range map[string]string{aMail: "Not today", `{"to": `: "not JSON", `{}`: "invalid_input"} {
+	for arguments, want := range map[string]string{aMail: "Not today", `{"to":`: "not JSON", `{}`: "invalid_input"} {
 		out, err := s.run("request", "send_email", arguments)
 		equal(t, "it fails", err != nil, true)
 		contains(t, out, want)

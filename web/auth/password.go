@@ -15,7 +15,10 @@ import (
 )
 
 // The bounds of a password, in characters.
-const MinPassword, MaxPassword = 12, 1024
+const (
+	MinPassword = 12
+	maxPassword = 1024
+)
 
 // passwordHash keeps its argon2id costs, so that they can be raised without locking anybody out.
 type passwordHash struct {
@@ -48,8 +51,8 @@ func (h hasher) derive(ctx context.Context, password string, p passwordHash) ([]
 }
 
 func (h hasher) hash(ctx context.Context, password string) (_ json.RawMessage, err error) {
-	if n := utf8.RuneCountInString(password); n < MinPassword || n > MaxPassword {
-		return nil, approval.Errorf(approval.CodeInvalidInput, "Choose a password of %d to %d characters.", MinPassword, MaxPassword)
+	if n := utf8.RuneCountInString(password); n < MinPassword || n > maxPassword {
+		return nil, approval.Errorf(approval.CodeInvalidInput, "Choose a password of %d to %d characters.", MinPassword, maxPassword)
 	}
 	p := newHash()
 	if p.Argon2id, err = h.derive(ctx, password, p); err != nil {

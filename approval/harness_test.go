@@ -1,0 +1,260 @@
+package approval_test
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/assent/assent/approval" //nolint:revive // these tests read as the package's own
+	"github.com/assent/assent/approval/audit"
+	"github.com/assent/assent/store/bolt"
+)
+
+var (
+	bot   = Agent{Name: "bot", User: "ana@example.com", Actions: []string{"*"}}
+	ana   = Session{Person: Person{Email: "ana@example.com", Roles: []Role{Approver, Admin}}, Method: "password"}
+	staff = People{ana.Email: ana.Person}
+)
+
+// world is a Service on the real store, with an outside world that counts effects. An action's
+// arguments are its steps' names, separated by spaces, then optionally "#" and a repeat_of.
+type world struct {
+	*Service
+	t      failer
+	store  *faultyStore
+	limits Limits
+
+	mu      sync.Mutex
+	skew    time.Duration
+	effects []string // the key of each dispatch
+	// onStep and onCheck, if set, decide how a step and a check end.
+	onStep  func(ctx context.Context, name string) (json.RawMessage, error)
+	onCheck func() error
+}
+
+// failer is the part that testing.T and rapid.T share.
+type failer interface {
+	Helper()
+	Fatalf(string, ...any)
+	Cleanup(func())
+	Context() context.Context
+}
+
+func newWorld(t failer) *world {
+	dir, err := os.MkdirTemp("", "approval")
+	w := &world{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}}
+	w.must(err)
+	store, err := bolt.Open(filepath.Join(dir, "db"))
+	w.must(err)
+	w.store = &faultyStore{Store: store}
+	w.start()
+	t.Cleanup(func() {
+		defer os.RemoveAll(dir)
+		defer store.Close()
+		w.Stop()
+		w.checkPromises()
+	})
+	return w
+}
+
+func (w *world) start() {
+	w.Service = NewService(Config{
+		Ledger:  Ledger{Store: w.store, Now: w.now, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler)},
+		Actions: outside{w}, People: staff, Limits: w.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
+	})
+	w.must(w.Recover(w.t.Context()))
+}
+
+func (w *world) now() time.Time {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return time.Now().Add(w.skew)
+}
+
+// jump moves the service's clock, without letting any timer fire.
+func (w *world) jump(d time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.skew += d
+}
+
+func (w *world) count() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.effects)
+}
+
+type outside struct{ *world }
+
+func (outside) Parse(action string, arguments []byte) (Intent, error) {
+	steps, repeatOf, _ := strings.Cut(string(arguments), "#")
+	canonical, err := json.Marshal(strings.Fields(steps))
+	return Intent{Action: action, Arguments: canonical, RepeatOf: repeatOf}, err
+}
+
+func (outside) Plan(_ context.Context, intent Intent) (*Plan, error) {
+	var names []string
+	err := json.Unmarshal(intent.Arguments, &names)
+	plan := &Plan{Action: intent.Action, Arguments: intent.Arguments, Summary: "Do " + strings.Join(names, " & ")}
+	for _, name := range names {
+		plan.Steps = append(plan.Steps, PlanStep{Name: name, Timeout: time.Minute})
+	}
+	return plan, err
+}
+
+func (o outside) Check(context.Context, *Plan, int) error {
+	if o.onCheck != nil {
+		return o.onCheck()
+	}
+	return nil
+}
+
+func (o outside) Execute(ctx context.Context, step PlanStep, key string) (json.RawMessage, error) {
+	o.mu.Lock()
+	o.effects = append(o.effects, key)
+	o.mu.Unlock()
+	if o.onStep != nil {
+		return o.onStep(ctx, step.Name)
+	}
+	return json.Marshal(map[string]string{"did": step.Name})
+}
+
+// faultyStore spoils chosen commits, in either of the two ways that a commit can go wrong.
+type faultyStore struct {
+	Store
+	mu     sync.Mutex
+	faults []fault // for the next commits, in turn
+}
+
+type fault int
+
+const (
+	fine fault = iota
+	lost
+	landsButFails
+)
+
+var errDisk = errors.New("disk error")
+
+func (s *faultyStore) expect(faults ...fault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.faults = faults
+}
+
+func (s *faultyStore) Update(ctx context.Context, fn func(Reader) (Change, error)) error {
+	next := fine
+	s.mu.Lock()
+	if len(s.faults) > 0 {
+		next, s.faults = s.faults[0], s.faults[1:]
+	}
+	s.mu.Unlock()
+	if next == lost {
+		return errDisk
+	}
+	err := s.Store.Update(ctx, fn)
+	if next == landsButFails {
+		return errDisk
+	}
+	return err
+}
+
+// checkPromises inspects the whole store after every scenario.
+func (w *world) checkPromises() {
+	ctx := context.Background()
+	w.must(w.store.View(ctx, func(rd Reader) error { return audit.Verify(rd) }))
+	log, err := w.Log(ctx, ana.Person, Newest, 1<<20)
+	w.must(err)
+	approved, state, started := map[string]string{}, map[string]State{}, map[string]bool{}
+	for _, e := range slices.Backward(log.Events) {
+		key := fmt.Sprintf("%s-%d", e.Request, e.Step)
+		switch was := state[e.Request]; {
+		case e.Type == EventApproved:
+			approved[e.Request] = e.Digest
+		case e.Type == EventStepStarted && (started[key] || approved[e.Request] != e.Digest || was != Approved && was != Running):
+			w.t.Fatalf("step %s started twice or without approval, from %s", key, was)
+		case e.Type == EventStepStarted:
+			started[key] = true
+		}
+		if state[e.Request] = e.State; e.Type == EventPrepared {
+			state[e.Request] = Pending
+		}
+	}
+	for _, key := range w.effects {
+		if !started[key] {
+			w.t.Fatalf("step %s was dispatched twice, or without a claim", key)
+		}
+		delete(started, key)
+	}
+	for id, logged := range state {
+		r, err := w.Peek(ctx, ana.Person, id)
+		w.must(err)
+		w.equal("the state in the store and in the log", r.State, logged)
+		w.equal("the token that people see", r.Token, "")
+	}
+}
+
+func (w *world) must(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatalf("%v", err)
+	}
+}
+
+func (w *world) equal(what string, got, want any) {
+	w.t.Helper()
+	if got != want {
+		w.t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func (w *world) prepare(arguments string) Snapshot {
+	w.t.Helper()
+	s, err := w.Prepare(w.t.Context(), bot, "do", []byte(arguments))
+	w.must(err)
+	return s
+}
+
+func (w *world) approve(s Snapshot) Snapshot {
+	w.t.Helper()
+	w.must(w.Approve(w.t.Context(), ana, s.ID, s.Digest, ""))
+	return s
+}
+
+func (w *world) confirm(s Snapshot) Snapshot {
+	w.t.Helper()
+	s, err := w.Confirm(w.t.Context(), bot, s.Token, 0)
+	w.must(err)
+	return s
+}
+
+func (w *world) run(arguments string) Snapshot {
+	w.t.Helper()
+	return w.confirm(w.approve(w.prepare(arguments)))
+}
+
+func (w *world) failStep(failing string, err error) {
+	w.onStep = func(_ context.Context, name string) (json.RawMessage, error) {
+		if name == failing {
+			return nil, err
+		}
+		return json.Marshal(map[string]string{"did": name})
+	}
+}
+
+// scenario runs a test on a clock that moves only when everything waits.
+func scenario(t *testing.T, test func(*world)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) { test(newWorld(t)) })
+}

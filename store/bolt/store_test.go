@@ -1,0 +1,122 @@
+package bolt
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"testing/synctest"
+
+	"go.etcd.io/bbolt"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/store/storetest"
+)
+
+func TestConformance(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) func() approval.Store {
+		path := filepath.Join(t.TempDir(), "db")
+		store := open(t, path)
+		t.Cleanup(func() { store.Close() })
+		return func() approval.Store {
+			store.Close()
+			store = open(t, path)
+			return store
+		}
+	})
+}
+
+func open(t *testing.T, path string) *Store {
+	store, err := Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return store
+}
+
+func grant(approval.Reader) (approval.Change, error) {
+	return approval.Change{Credentials: []approval.Credential{{Key: "key"}}}, nil
+}
+
+func commits(s *Store) (n int) {
+	_ = s.db.View(func(tx *bbolt.Tx) error {
+		n = tx.ID()
+		return nil
+	})
+	return n
+}
+
+func TestQueuedUpdatesShareACommitAndEmptyOnesNeedNone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t, filepath.Join(t.TempDir(), "db"))
+		defer s.Close()
+		before, release := commits(s), make(chan struct{})
+		var wg sync.WaitGroup
+		for _, fn := range []func(approval.Reader) (approval.Change, error){
+			func(approval.Reader) (approval.Change, error) {
+				<-release
+				return approval.Change{}, nil
+			},
+			grant, grant, grant,
+		} {
+			wg.Go(func() {
+				if err := s.Update(t.Context(), fn); err != nil {
+					t.Error(err)
+				}
+			})
+			synctest.Wait()
+		}
+		close(release)
+		wg.Wait()
+		if got := commits(s) - before; got != 1 || s.db.NoSync {
+			t.Errorf("%d commits, with NoSync %v; want 1 that is synced", got, s.db.NoSync)
+		}
+	})
+}
+
+func TestAViewWaitsForTheSyncOfWhatItSees(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t, filepath.Join(t.TempDir(), "db"))
+		defer s.Close()
+		syncing, viewed := &commit{txID: commits(s), done: make(chan struct{})}, make(chan error, 1)
+		s.committing.Store(syncing)
+		go func() { viewed <- s.View(t.Context(), func(approval.Reader) error { return nil }) }()
+		synctest.Wait()
+		if len(viewed) > 0 {
+			t.Error("a view showed a commit that was not synced")
+		}
+		close(syncing.done)
+		if err := <-viewed; err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestAPanicFailsOnlyItsOwnUpdate(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "db"))
+	if s.Update(t.Context(), func(approval.Reader) (approval.Change, error) { panic("bug") }) == nil {
+		t.Error("the panic was not reported")
+	}
+	if err := errors.Join(s.Update(t.Context(), grant), s.Close()); err != nil {
+		t.Error(err)
+	}
+	if s.Update(t.Context(), grant) == nil {
+		t.Error("a closed store took an update")
+	}
+}
+
+func TestAFileInUseOrOfAnotherKindIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	s := open(t, path)
+	if _, err := Open(path); !errors.Is(err, ErrInUse) {
+		t.Errorf("got %v, want ErrInUse", err)
+	}
+	if err := errors.Join(s.Close(), os.WriteFile(path, []byte("my notes"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Open(path)
+	if kept, _ := os.ReadFile(path); err == nil || string(kept) != "my notes" {
+		t.Errorf("got %v, and the file holds %.20q", err, kept)
+	}
+}

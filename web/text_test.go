@@ -1,0 +1,29 @@
+package web
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestOnlyWhatCannotBeSeenIsMarked(t *testing.T) {
+	for input, want := range map[string]string{
+		"Zoë <b> שלום 日本語":          "Zoë &lt;b&gt; שלום 日本語",
+		"a\r\nb\n\tc":               "a\r\nb\n\tc",
+		"❤️ 👩🏽‍💻 ❤️‍🔥":              "❤️ 👩🏽‍💻 ❤️‍🔥",
+		"a\u202eb\u2066":            "a<mark>U+202E</mark>b<mark>U+2066</mark>",
+		"a\rb\x00\x7f":              "a<mark>U+000D</mark>b<mark>U+0000</mark><mark>U+007F</mark>",
+		"a\u200d\ufe0f":             "a<mark>U+200D</mark><mark>U+FE0F</mark>",
+		"a\ufe0f\u200d":             "a<mark>U+FE0F</mark><mark>U+200D</mark>",
+		"❤\ufe0f\ufe0f":             "❤\ufe0f<mark>U+FE0F</mark>",
+		"\U000e0041\u3164\u00ad":    "<mark>U+E0041</mark><mark>U+3164</mark><mark>U+00AD</mark>",
+		"\U000e0100\u2800\u2028end": "<mark>U+E0100</mark><mark>U+2800</mark><mark>U+2028</mark>end",
+	} {
+		var got strings.Builder
+		if err := prose(input).Render(t.Context(), &got); err != nil || got.String() != want {
+			t.Errorf("%+q: got %+q, want %+q", input, got.String(), want)
+		}
+	}
+	if got := spelledOut("a\nb"); got != "a[U+000A]b" {
+		t.Errorf("a line break within one line: got %q", got)
+	}
+}
