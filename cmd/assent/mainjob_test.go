@@ -24,7 +24,8 @@ type mailpit struct {
 	api      string
 }
 
-func newMailpit(t *testing.T) mailpit {
+func (s *server) useMailpit() mailpit {
+	t := s.t
 	m := mailpit{t, unusedPort(t), fmt.Sprint("127.0.0.1:", unusedPort(t))}
 	cmd := exec.CommandContext(t.Context(), need(t, "mailpit"), "--smtp", fmt.Sprint("127.0.0.1:", m.smtpPort), "--listen", m.api,
 		"--database", filepath.Join(t.TempDir(), "mail.db"), "--disable-version-check", "--smtp-disable-rdns", "--smtp-auth-allow-insecure")
@@ -32,6 +33,7 @@ func newMailpit(t *testing.T) mailpit {
 	check(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() })
 	eventually(t, "Mailpit starts", func() bool { return m.get("messages", new(struct{})) == nil })
+	s.edit("folder: outbox", fmt.Sprintf(`smtp: {host: 127.0.0.1, port: %d, tls: none, username: support, password: "${SHOP_TOKEN}"}`, m.smtpPort))
 	return m
 }
 
@@ -52,9 +54,8 @@ func (m mailpit) count() int {
 
 func TestTheMainJob(t *testing.T) {
 	s := install(t)
-	smtp := newMailpit(t)
-	s.edit("folder: outbox", fmt.Sprintf(`smtp: {host: 127.0.0.1, port: %d, tls: none, username: support, password: "${SHOP_TOKEN}"}`, smtp.smtpPort)).start()
-	s.person(ana)
+	smtp := s.useMailpit()
+	s.start().person(ana)
 
 	bot := s.agent(botKey)
 	r := bot.prepare("send_email", fmt.Sprintf(`{"to": ["Zoë Müller <zoe@example.com>"], "bcc": ["boss@example.net"],

@@ -49,7 +49,8 @@ func (b browser) look(name string) {
 
 func TestEveryPageFitsItsScreen(t *testing.T) {
 	s := install(t)
-	s.edit("folder: outbox", fmt.Sprintf("smtp: {host: localhost, port: %d, tls: none}", newMailpit(t).smtpPort)).start()
+	s.useMailpit()
+	s.start()
 	b, bot := newBrowser(t), s.agent(botKey)
 	visit := func(name, address string) {
 		b.open(address)
