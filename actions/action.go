@@ -1,32 +1,76 @@
 package actions
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
 )
 
-// ActionConfig is one entry under "actions".
+// ActionConfig is one entry under "actions". It has Uses (the short form) or Steps (the long form).
+//
+// Its JSON is hashed to tell whether the action has changed, so a new field must be left out when empty.
 type ActionConfig struct {
-	// Uses is the operation to offer, as CONNECTOR.OPERATION.
-	Uses string `yaml:"uses"`
-	// Description replaces the operation's own, for the model that chooses a tool.
-	Description string `yaml:"description"`
+	// Description is for the model that chooses a tool. A short form's default is its operation's.
+	Description string `yaml:"description" json:"-"`
+	// Uses is an operation to offer as it is, as CONNECTOR.OPERATION.
+	Uses string `yaml:"uses" json:",omitempty"`
+	// Input is the JSON Schema of a long form's arguments. Without it there are none.
+	Input   json.RawMessage         `yaml:"input" json:",omitempty"`
+	Lookups map[string]LookupConfig `yaml:"lookups" json:",omitempty"`
+	// Summary is the sentence that approvers read first. The default is the steps' own.
+	Summary string `yaml:"summary" json:",omitempty"`
+	// Target is what near-duplicates have in common. The default is the steps' own.
+	Target string       `yaml:"target" json:",omitempty"`
+	Steps  []StepConfig `yaml:"steps" json:",omitempty"`
+	Rules  []RuleConfig `yaml:"rules" json:",omitempty"`
+}
+
+// StepConfig is one effect of a long form.
+type StepConfig struct {
+	// Name is how later steps refer to it. The default is the operation's.
+	Name      string           `yaml:"name" json:",omitempty"`
+	Uses      string           `yaml:"uses" json:",omitempty"`
+	With      json.RawMessage  `yaml:"with" json:",omitempty"`
+	Reconcile *ReconcileConfig `yaml:"reconcile" json:",omitempty"`
 }
 
 // Action is something that agents can prepare.
 type Action struct {
 	Name        string
 	Description string
-	Uses        string
-	// Schema covers the operation's arguments, and agent_note and repeat_of.
+	// Schema covers the action's own arguments, and agent_note and repeat_of.
 	Schema *Schema
+
+	definition      string
+	lookups         []lookup // each after those that it mentions
+	rules           []rule
+	summary, target expr.Template
+	steps           []step
+}
+
+type step struct {
+	call
+	name  string
+	named bool // by the operator
+	probe *probe
+}
+
+// Uses returns the operation of each step.
+func (a *Action) Uses() (uses []string) {
+	for _, s := range a.steps {
+		uses = append(uses, s.uses)
+	}
+	return uses
 }
 
 // With "prepare_" before it, a name stays within the 40 characters that every host accepts.
@@ -34,62 +78,120 @@ var validName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
 
 const nameRule = "a name starts with a letter and has at most 32 of a-z, 0-9 and _"
 
-// errOff marks an action whose connector is switched off.
-var errOff = errors.New("its connector is off")
-
-func (c *Catalog) newAction(name string, cfg ActionConfig) (*Action, error) {
-	if !validName.MatchString(name) {
-		return nil, &Mistake{Problem: nameRule}
-	}
-	connectorName, opName, ok := strings.Cut(cfg.Uses, ".")
-	if !ok {
-		return nil, Mistakef("uses", "name a connector and one of its operations, such as uses: mail.send")
-	}
-	if _, off := c.offConnectors[connectorName]; off {
-		return nil, fmt.Errorf("%w (%s)", errOff, connectorName)
-	}
-	connector, ok := c.connectors[connectorName]
-	if !ok {
-		return nil, Mistakef("uses", "there is no connector %q; add it under connectors, or use one of: %s", connectorName, names(c.connectors))
-	}
-	op, ok := connector.Operations[opName]
-	if !ok {
-		return nil, Mistakef("uses", "%s has no operation %q; it has: %s", connectorName, opName, names(connector.Operations))
-	}
-	description, source, complete := op.describe()
-	if !complete {
-		return nil, fmt.Errorf("operation %s cannot both plan and execute", cfg.Uses)
-	}
-	if cfg.Description != "" {
-		description = cfg.Description
-	}
-	schema, err := withCommonArguments(source)
-	if err != nil {
-		return nil, fmt.Errorf("schema of %s: %w", cfg.Uses, err)
-	}
-	return &Action{Name: name, Description: description, Uses: cfg.Uses, Schema: schema}, nil
+// compiler turns an ActionConfig into an Action.
+type compiler struct {
+	*Catalog
+	// variables are what the action's expressions may mention.
+	variables map[string][]string
+	scope     *expr.Scope
 }
 
-// withCommonArguments adds the two arguments that every action takes.
-func withCommonArguments(source string) (*Schema, error) {
-	var root, properties map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(source), &root); err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(root["properties"], &properties); err != nil {
-		return nil, err
-	}
-	properties["agent_note"] = json.RawMessage(`{"type":"string","maxLength":10000,"description":"Why you ask, for the approver. Shown as your unverified claim."}`)
-	properties["repeat_of"] = json.RawMessage(`{"type":"string","maxLength":64,"description":"Only to do a finished request again on purpose: its request_id, with the same arguments."}`)
-	var err error
-	if root["properties"], err = approval.Encode(properties); err != nil {
-		return nil, err
-	}
-	extended, err := approval.Encode(root)
+func (c *Catalog) newAction(name string, cfg ActionConfig) (*Action, error) {
+	definition, err := approval.Encode(cfg)
 	if err != nil {
 		return nil, err
 	}
-	return CompileSchema(extended)
+	a := &Action{Name: name, definition: fmt.Sprintf("%x", sha256.Sum256(definition))}
+	switch {
+	case !validName.MatchString(name):
+		return nil, &Mistake{Problem: nameRule}
+	case (cfg.Uses == "") == (len(cfg.Steps) == 0):
+		return nil, &Mistake{Problem: "give either uses, such as uses: mail.send, or a list of steps"}
+	case cfg.Uses != "" && cfg.Input != nil:
+		return nil, Mistakef("input", "with uses, the arguments are the operation's own; write the action with steps instead")
+	}
+
+	input := cfg.Input
+	if cfg.Uses != "" {
+		op, err := c.operation(cfg.Uses)
+		if err != nil {
+			return nil, under(err, "uses")
+		}
+		_, opName, _ := strings.Cut(cfg.Uses, ".")
+		input, a.steps = op.schema.Source, []step{{call: call{uses: cfg.Uses, op: op}, name: opName}}
+	}
+	if a.Schema, err = inputSchema(input); err != nil {
+		return nil, under(err, "input")
+	}
+
+	co := compiler{Catalog: c, variables: map[string][]string{
+		"args": a.Schema.argumentNames(), "lookups": append([]string{}, slices.Sorted(maps.Keys(cfg.Lookups))...), "agent": {}, "user": {},
+	}}
+	if co.scope, err = expr.NewScope(co.variables); err != nil {
+		return nil, err
+	}
+	if err := co.compile(a, cfg); err != nil {
+		return nil, err
+	}
+	a.Description = cmp.Or(strings.TrimSpace(cfg.Description), a.describe())
+	return a, nil
+}
+
+func (co compiler) compile(a *Action, cfg ActionConfig) (err error) {
+	if a.lookups, err = co.lookups(cfg.Lookups); err != nil {
+		return under(err, "lookups")
+	}
+	for i, s := range cfg.Steps {
+		compiled, err := co.step(a, s)
+		if err != nil {
+			return under(err, "steps", strconv.Itoa(i+1))
+		}
+		a.steps = append(a.steps, compiled)
+	}
+	for i, r := range cfg.Rules {
+		compiled, err := co.rule(r)
+		if err != nil {
+			return under(err, "rules", strconv.Itoa(i+1))
+		}
+		a.rules = append(a.rules, compiled)
+	}
+	if a.summary, err = co.text("summary", cfg.Summary); err != nil {
+		return err
+	}
+	a.target, err = co.text("target", cfg.Target)
+	return err
+}
+
+// text compiles a template that is filled in at prepare.
+func (co compiler) text(key, source string) (expr.Template, error) {
+	t, err := co.scope.Template(strings.TrimSpace(source))
+	if err == nil && slices.ContainsFunc(t, func(p expr.Part) bool { return p.Reference != "" }) {
+		err = errors.New("no step has run when this is filled in; use args or lookups")
+	}
+	return t, under(err, key)
+}
+
+// step compiles the step that comes after those in a.
+func (co compiler) step(a *Action, cfg StepConfig) (s step, err error) {
+	taken := func(name string) bool {
+		return slices.ContainsFunc(a.steps, func(s step) bool { return s.name == name })
+	}
+	if s.call, err = co.call(cfg.Uses, cfg.With, taken); err != nil {
+		return s, err
+	}
+	if s.name, s.named = cfg.Name, cfg.Name != ""; !s.named {
+		if _, s.name, _ = strings.Cut(cfg.Uses, "."); taken(s.name) {
+			s.name = fmt.Sprint(s.name, "_", len(a.steps)+1)
+		}
+	}
+	switch {
+	case !validName.MatchString(s.name):
+		return s, Mistakef("name", nameRule)
+	case taken(s.name):
+		return s, Mistakef("name", "an earlier step is also called %s; give this one another name", s.name)
+	case cfg.Reconcile != nil && s.op.reconcile != nil:
+		return s, Mistakef("reconcile", "%s asks its provider by itself; remove this", cfg.Uses)
+	case cfg.Reconcile != nil:
+		s.probe, err = co.probe(*cfg.Reconcile)
+	}
+	return s, under(err, "reconcile")
+}
+
+func (a *Action) describe() string {
+	if a.steps[0].with == nil {
+		return a.steps[0].op.description
+	}
+	return fmt.Sprintf("Runs the action %s (%s).", a.Name, strings.Join(a.Uses(), ", then "))
 }
 
 func (a *Action) parse(arguments []byte) (approval.Intent, error) {
@@ -103,13 +205,11 @@ func (a *Action) parse(arguments []byte) (approval.Intent, error) {
 		return value
 	}
 	intent := approval.Intent{Action: a.Name, Note: take("agent_note"), RepeatOf: take("repeat_of")}
+	for name, property := range a.Schema.compiled.Properties {
+		if _, given := object[name]; !given && property.Default != nil {
+			object[name] = *property.Default
+		}
+	}
 	intent.Arguments, err = approval.Encode(object)
 	return intent, err
-}
-
-func names[V any](m map[string]V) string {
-	if len(m) == 0 {
-		return "(none)"
-	}
-	return strings.Join(slices.Sorted(maps.Keys(m)), ", ")
 }

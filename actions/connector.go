@@ -28,8 +28,12 @@ type Config interface {
 type Site struct {
 	// Dir is the config file's folder, where relative paths start.
 	Dir string
+	// Config is the config file, which may be a link to another folder.
+	Config string
 	// Data is the data folder, which need not exist yet.
 	Data string
+	// Secrets are the values that the environment supplied to this connector's settings.
+	Secrets []string
 }
 
 // Mistake is a fault in the settings.
@@ -38,6 +42,8 @@ type Mistake struct {
 	Key []string
 	// Problem says what is wrong and how to mend it. It quotes no secret.
 	Problem string
+
+	cause error
 }
 
 // Mistakef returns a Mistake at a dotted key, such as "smtp.port".
@@ -47,11 +53,16 @@ func Mistakef(key, format string, args ...any) *Mistake {
 
 func (m *Mistake) Error() string { return strings.Join(m.Key, ".") + ": " + m.Problem }
 
+func (m *Mistake) Unwrap() error { return m.cause }
+
 // Connector is a configured outside system.
 type Connector struct {
 	// Destination says where effects land, and is shown to approvers. When it changes, open
 	// requests go stale, so it names everything that decides where, and nothing secret.
 	Destination string
+	// Account is whatever else decides whose behalf it acts on, but is not for showing: a key, a user
+	// name, headers. When it changes, open requests go stale too. Plans hold only a keyed hash of it.
+	Account string
 	// Timeout bounds one step.
 	Timeout time.Duration
 	// Secrets are blanked out of results and errors, in case the provider echoes them.
@@ -74,9 +85,36 @@ type Op[Args, Input any] struct {
 	// Check is optional. It returns CodeStale if the target is no longer as planned, and changes nothing.
 	Check func(context.Context, Input) error
 	// Execute has the effect, and returns a result that encodes as a JSON object, or nil. It returns
-	// CodeFailed only when it can prove that nothing happened; any other error means that nobody knows.
-	// It never retries, and returns promptly once the context ends.
+	// CodeFailed only when it can prove that nothing happened; CodePartial only when it knows just
+	// how far it got, and planning the step afresh would not repeat that. Any other error means that nobody knows.
+	// It retries only under a key that the provider deduplicates, and returns promptly once the context ends.
 	Execute func(context.Context, Call[Input]) (any, error)
+	// Reconcile is optional. It finds out what became of a step, and is called again and again, with
+	// growing pauses, until it returns no error (it happened) or CodeFailed (provably, it did not and
+	// will not). CodeUnknown says why the step is still in doubt, and is logged whenever its words
+	// change. Any other error means "ask again later". It may resend only under the same Key.
+	Reconcile func(context.Context, Doubt[Input]) (any, error)
+	// Read is optional, and serves lookups. It changes nothing, and returns any JSON value. It refuses
+	// with CodeNotFound if the thing is not there, and with CodeUnavailable if it cannot tell.
+	Read func(context.Context, Args) (any, error)
+
+	// Fields has, by name, the arguments in which a value could be taken for syntax.
+	Fields map[string]Field
+	// ValueAt is the field of a result in which steps.NAME.result starts, if not at its top.
+	ValueAt string
+}
+
+// Field says how values from agents, lookups and results enter one argument.
+type Field struct {
+	// Escape makes a value safe inside the operator's text, which must then come first.
+	Escape func(value string) (string, error)
+	// Guard can refuse any text in the argument that does not start with the operator's own.
+	Guard func(text string) error
+	// Later lets the argument refer to an earlier step's result. The operation is then planned a
+	// second time, just before it runs, so its Plan must depend on nothing but its arguments.
+	Later bool
+	// InLookups is the value that the argument must have for Read to change nothing.
+	InLookups string
 }
 
 // Draft is a planned step. Between them, Blocks and Files show everything that Input will do.
@@ -87,7 +125,10 @@ type Draft[Input any] struct {
 	Title  string
 	Blocks []approval.Block
 	Files  []approval.File
-	Input  Input
+	// Targets name whom or what the step is about, such as a recipient, in one spelling. A recent
+	// request with the same target on the same connector is shown as a possible duplicate.
+	Targets []string
+	Input   Input
 }
 
 // Call is an approved step.
@@ -98,48 +139,13 @@ type Call[Input any] struct {
 	Files []approval.File
 }
 
-// Operation is an Op of any types.
-type Operation interface {
-	describe() (description, schema string, complete bool)
-	plan(ctx context.Context, arguments json.RawMessage) (Draft[json.RawMessage], error)
-	check(ctx context.Context, step approval.PlanStep) error
-	execute(ctx context.Context, step approval.PlanStep, key string) (any, error)
-}
-
-func (o Op[Args, Input]) describe() (string, string, bool) {
-	return o.Description, o.Schema, o.Plan != nil && o.Execute != nil
-}
-
-func (o Op[Args, Input]) plan(ctx context.Context, arguments json.RawMessage) (Draft[json.RawMessage], error) {
-	var args Args
-	if err := json.Unmarshal(arguments, &args); err != nil {
-		return Draft[json.RawMessage]{}, approval.Errorf(approval.CodeInvalidInput, "The arguments cannot be read: %v.", err)
-	}
-	d, err := o.Plan(ctx, args)
-	if err != nil {
-		return Draft[json.RawMessage]{}, err
-	}
-	input, err := approval.Encode(d.Input)
-	return Draft[json.RawMessage]{d.Summary, d.Title, d.Blocks, d.Files, input}, err
-}
-
-func (o Op[Args, Input]) check(ctx context.Context, step approval.PlanStep) error {
-	if o.Check == nil {
-		return nil
-	}
-	var input Input
-	if err := json.Unmarshal(step.Input, &input); err != nil {
-		return approval.Errorf(approval.CodeStale, "The stored plan cannot be read: %v.", err)
-	}
-	return o.Check(ctx, input)
-}
-
-func (o Op[Args, Input]) execute(ctx context.Context, step approval.PlanStep, key string) (any, error) {
-	call := Call[Input]{Key: key, Files: step.Files}
-	if err := json.Unmarshal(step.Input, &call.Input); err != nil {
-		return nil, approval.Errorf(approval.CodeFailed, "The stored plan cannot be read: %v.", err)
-	}
-	return o.Execute(ctx, call)
+// Doubt is a step that was claimed, and may or may not have been sent.
+type Doubt[Input any] struct {
+	Call[Input]
+	// Age is the time since the claim. It is negative if the clock has gone back.
+	Age time.Duration
+	// Result is the last result that Execute or Reconcile returned, or nil.
+	Result json.RawMessage
 }
 
 // RemoteHost returns host unless it is this machine's loopback, for use in Config.Egress.

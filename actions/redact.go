@@ -1,13 +1,13 @@
 package actions
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 
+	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
 )
 
@@ -26,7 +26,7 @@ func (c *Connector) redact(text string) string {
 
 func (c *Connector) redactError(err error) error {
 	if e, ok := errors.AsType[*approval.Error](err); ok {
-		return &approval.Error{Code: e.Code, Message: c.redact(e.Message), NextStep: c.redact(e.NextStep)}
+		return &approval.Error{Code: e.Code, Message: c.redact(e.Message), NextStep: c.redact(e.NextStep), Differences: e.Differences}
 	} else if err != nil {
 		return errors.New(c.redact(err.Error()))
 	}
@@ -40,10 +40,8 @@ func (c *Connector) redactResult(result any) json.RawMessage {
 	if err != nil || string(data) == "null" {
 		return nil
 	}
-	var value any
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
-	if dec.Decode(&value) != nil {
+	value, err := expr.Decode(data)
+	if err != nil {
 		return nil
 	}
 	data, _ = approval.Encode(c.redactValue(value))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -95,6 +96,26 @@ func leaves(e *jsonschema.ValidationError) []*jsonschema.ValidationError {
 		all = append(all, leaves(cause)...)
 	}
 	return all
+}
+
+// mistakeAt places a validator's complaint about something that the operator wrote.
+func mistakeAt(e *jsonschema.ValidationError) *Mistake {
+	m := &Mistake{Problem: e.ErrorKind.LocalizedString(english)}
+	for _, key := range e.InstanceLocation {
+		if i, err := strconv.Atoi(key); err == nil {
+			key = strconv.Itoa(i + 1) // lists in the config count from 1
+		}
+		m.Key = append(m.Key, key)
+	}
+	switch k := e.ErrorKind.(type) {
+	case *kind.Type:
+		if k.Got == "number" && slices.Contains(k.Want, "string") {
+			m.Problem += "; put the value in quotes"
+		}
+	case *kind.AdditionalProperties:
+		m.Key, m.Problem = append(m.Key, k.Properties[0]), "the operation has no such argument"
+	}
+	return m
 }
 
 func (s *Schema) explain(e *jsonschema.ValidationError) string {

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 )
@@ -82,8 +83,8 @@ func (s *Service) start(ctx context.Context, agent Agent, r *Request) (bool, err
 
 	plan, err := s.check(ctx, agent, r)
 	cmd := claim(agent.actor(), plan, s.people)
-	if CodeOf(err) == CodeStale {
-		cmd = markStale(err.Error())
+	if e, ok := errors.AsType[*Error](err); ok && e.Code == CodeStale {
+		cmd = markStale(e.Message, e.Differences...)
 	} else if err != nil {
 		return false, err
 	}

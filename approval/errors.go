@@ -31,6 +31,15 @@ type Error struct {
 	Code     Code
 	Message  string
 	NextStep string
+	// Differences say what changed, with CodeStale.
+	Differences []Difference
+}
+
+// Difference is a value that is no longer what it was when the request was prepared.
+type Difference struct {
+	Label string `json:"label"`
+	Was   string `json:"was"`
+	Now   string `json:"now"`
 }
 
 // Errorf returns an Error with a formatted message.

@@ -22,7 +22,10 @@ const (
 	EventStepFinished EventType = "step_finished"
 	EventStepLost     EventType = "step_lost" // a restart or a deadline came before the report
 	EventLateResult   EventType = "late_result"
+	EventReconciled   EventType = "reconciled"
 	EventSettled      EventType = "settled"
+
+	EventRefused EventType = "refused" // a prepare, by a rule; there is no request
 
 	EventInvited     EventType = "invited"
 	EventPasswordSet EventType = "password_set"
@@ -52,12 +55,16 @@ type Detail struct {
 	// Person is whom an account event concerns, or whom the agent acts for.
 	Person string `json:"person,omitempty"`
 	// Method is how the actor proved who they are.
-	Method   string          `json:"method,omitempty"`
-	Note     string          `json:"note,omitempty"`
-	RepeatOf string          `json:"repeat_of,omitempty"`
-	Follows  string          `json:"follows,omitempty"`
-	Plan     json.RawMessage `json:"plan,omitempty"`
-	Result   json.RawMessage `json:"result,omitempty"`
+	Method      string       `json:"method,omitempty"`
+	Note        string       `json:"note,omitempty"`
+	RepeatOf    string       `json:"repeat_of,omitempty"`
+	Follows     string       `json:"follows,omitempty"`
+	Differences []Difference `json:"differences,omitempty"`
+	// Action and Arguments are what was refused.
+	Action    string          `json:"action,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Plan      json.RawMessage `json:"plan,omitempty"`
+	Result    json.RawMessage `json:"result,omitempty"`
 }
 
 // readEvent returns an event for a listing, which has no use for a plan or a result.
@@ -69,7 +76,7 @@ func readEvent(log audit.Log, index int64) (Event, error) {
 	e := Event{Index: index, Time: entry.Time, Type: EventType(entry.Type), Request: entry.Request, Actor: Actor(entry.Actor)}
 	if e.Type != EventPrepared {
 		e.Detail, err = readDetail(log, index)
-		e.Result = nil
+		e.Result, e.Arguments = nil, nil
 	}
 	return e, err
 }

@@ -41,6 +41,8 @@ type world struct {
 	// onStep and onCheck, if set, decide how a step and a check end.
 	onStep  func(ctx context.Context, name string) (json.RawMessage, error)
 	onCheck func() error
+	// onDoubt, if set before a prepare, makes its steps reconcile.
+	onDoubt func(Doubt) (json.RawMessage, error)
 }
 
 // failer is the part that testing.T and rapid.T share.
@@ -103,12 +105,12 @@ func (outside) Parse(action string, arguments []byte) (Intent, error) {
 	return Intent{Action: action, Arguments: canonical, RepeatOf: repeatOf}, err
 }
 
-func (outside) Plan(_ context.Context, intent Intent) (*Plan, error) {
+func (o outside) Plan(_ context.Context, intent Intent) (*Plan, error) {
 	var names []string
 	err := json.Unmarshal(intent.Arguments, &names)
 	plan := &Plan{Action: intent.Action, Arguments: intent.Arguments, Summary: "Do " + strings.Join(names, " & ")}
 	for _, name := range names {
-		plan.Steps = append(plan.Steps, PlanStep{Name: name, Timeout: time.Minute})
+		plan.Steps = append(plan.Steps, PlanStep{Name: name, Timeout: time.Minute, Reconciles: o.onDoubt != nil})
 	}
 	return plan, err
 }
@@ -119,6 +121,12 @@ func (o outside) Check(context.Context, *Plan, int) error {
 	}
 	return nil
 }
+
+func (outside) Resolve(_ context.Context, done Progress) (PlanStep, error) {
+	return done.Plan.Steps[len(done.Results)], nil
+}
+
+func (o outside) Reconcile(_ context.Context, d Doubt) (json.RawMessage, error) { return o.onDoubt(d) }
 
 func (o outside) Execute(ctx context.Context, step PlanStep, key string) (json.RawMessage, error) {
 	o.mu.Lock()

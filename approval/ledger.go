@@ -107,7 +107,7 @@ func (tx *Tx) save(r *Request, events []Event) error {
 		if e.Plan != nil {
 			r.PlanEntry = index
 		}
-		if e.Type == EventStepFinished || e.Type == EventLateResult {
+		if e.Result != nil {
 			r.Steps[e.Step-1].ResultEntry = index
 		}
 	}

@@ -79,12 +79,14 @@ func cancel(by Actor) command {
 	}
 }
 
-func markStale(reason string) command {
+func markStale(reason string, differences ...Difference) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		if !r.State.Unclaimed() {
 			return nil, tooLate(r)
 		}
-		return r.end(now, Stale, EventStale, Server, reason), nil
+		r.move(now, Stale, reason, time.Time{})
+		r.Differences = differences
+		return r.event(EventStale, Server, Detail{Reason: reason, Differences: differences}), nil
 	}
 }
 
@@ -108,7 +110,7 @@ func claim(by Actor, plan frozenPlan, people People) command {
 
 func start(r *Request, now time.Time, by Actor, plan frozenPlan) []Event {
 	i := r.Finished()
-	r.Steps[i].State = Running
+	r.Steps[i].State, r.Steps[i].Started = Running, now
 	r.move(now, Running, "", now.Add(plan.Steps[i].Timeout+reportGrace))
 	return r.event(EventStepStarted, by, Detail{Digest: plan.digest, Step: i + 1, Outcome: Running})
 }
@@ -116,7 +118,7 @@ func start(r *Request, now time.Time, by Actor, plan frozenPlan) []Event {
 // report is what a connector said about a step.
 type report struct {
 	step    int
-	outcome State // Succeeded, Failed or Unknown
+	outcome State // Succeeded, Failed, Partial or Unknown
 	reason  string
 	result  json.RawMessage
 }
@@ -128,26 +130,48 @@ func finish(plan frozenPlan, rep report) command {
 		switch {
 		case step.State == Pending:
 			return nil, Errorf(CodeRefused, "Step %d was never started.", rep.step+1)
-		case step.ResultEntry != 0:
+		case step.Reported:
 			return nil, nil // an earlier save landed, although it reported failure
 		}
-		detail := Detail{Step: rep.step + 1, Outcome: rep.outcome, Reason: rep.reason, Result: rep.result}
-		late := step.State != Running
-		// The provider's word corrects a person's, but its doubt does not undo what they found out.
-		if !late || rep.outcome != Unknown {
-			*step = Step{Name: step.Name, State: rep.outcome, Reason: rep.reason}
-			r.conclude(now)
+		step.Reported = true
+		if step.State != Running {
+			return r.event(EventLateResult, Server, r.record(now, rep)), nil
 		}
-		if late {
-			detail.Outcome = step.State
-			return r.event(EventLateResult, Server, detail), nil
+		detail := r.record(now, rep)
+		var next []Event
+		if rep.outcome == Succeeded && r.State != Succeeded {
+			next = start(r, now, Server, plan)
 		}
-		if rep.outcome != Succeeded || r.State == Succeeded {
-			return r.event(EventStepFinished, Server, detail), nil
-		}
-		next := start(r, now, Server, plan)
 		return append(r.event(EventStepFinished, Server, detail), next...), nil
 	}
+}
+
+// reconcile records what Assent found out about a step in doubt, if that is news. Later steps never run.
+func reconcile(rep report) command {
+	return func(r *Request, now time.Time) ([]Event, error) {
+		step := r.Steps[rep.step]
+		// A person may have settled it while the provider was being asked.
+		inDoubt := step.State == Unknown || step.SettledBy != ""
+		switch {
+		case !inDoubt:
+			return nil, tooLate(r)
+		case rep.outcome == Unknown && (step.State != Unknown || step.Reason == rep.reason):
+			return nil, nil
+		}
+		return r.event(EventReconciled, Server, r.record(now, rep)), nil
+	}
+}
+
+// record takes in a report. The provider's word corrects a person's, but its doubt does not undo
+// what has been found out since.
+func (r *Request) record(now time.Time, rep report) Detail {
+	step := &r.Steps[rep.step]
+	if rep.outcome == Unknown && step.State != Running && step.State != Unknown {
+		return Detail{Step: rep.step + 1, Outcome: step.State, Reason: rep.reason}
+	}
+	step.State, step.Reason, step.SettledBy = rep.outcome, rep.reason, ""
+	r.conclude(now)
+	return Detail{Step: rep.step + 1, Outcome: rep.outcome, Reason: rep.reason, Result: rep.result}
 }
 
 // lose gives up on hearing from the running step. Nobody takes it over: it may have happened.
@@ -188,7 +212,7 @@ func (r *Request) conclude(now time.Time) {
 	next, state := r.Steps[done], Failed
 	if next.State == Unknown {
 		state = Unknown
-	} else if done > 0 {
+	} else if done > 0 || next.State == Partial {
 		state = Partial
 	}
 	r.move(now, state, next.Reason, time.Time{})

@@ -22,16 +22,6 @@ func reported(step int, outcome State) command {
 
 func lost(r *Request, now time.Time) ([]Event, error) { return lose(r, now, "restart"), nil }
 
-func play(r *Request, now time.Time, cmd command) ([]Event, error) {
-	events, err := apply(r, now, cmd)
-	for _, e := range events { // as Tx.save does
-		if e.Type == EventStepFinished || e.Type == EventLateResult {
-			r.Steps[e.Step-1].ResultEntry = 1
-		}
-	}
-	return events, err
-}
-
 // requestIn reaches a state by the machine's own commands.
 func requestIn(t *testing.T, state State) *Request {
 	r := &Request{State: Pending, Digest: "shown", Steps: []Step{{State: Pending}, {State: Pending}}, Deadline: noon.Add(time.Hour)}
@@ -48,7 +38,7 @@ func requestIn(t *testing.T, state State) *Request {
 		Expired:   {func(r *Request, _ time.Time) ([]Event, error) { return lapse(r, r.Deadline), nil }},
 		Stale:     {markStale("changed")},
 	}[state] {
-		_, _ = play(r, noon, cmd)
+		_, _ = apply(r, noon, cmd)
 	}
 	if r.State != state {
 		t.Fatalf("reached %s, not %s", r.State, state)
@@ -106,7 +96,7 @@ func TestEveryStateMeetsEveryCommand(t *testing.T) {
 		for i, state := range states {
 			r := requestIn(t, State(state))
 			before, _ := json.Marshal(r)
-			events, err := play(r, noon, commands[cells[0]])
+			events, err := apply(r, noon, commands[cells[0]])
 			after, _ := json.Marshal(r)
 
 			got := string(r.State)
@@ -131,7 +121,7 @@ func TestPastItsDeadlineNoCommandStartsAStep(t *testing.T) {
 	for name, cmd := range commands {
 		for _, state := range []State{Pending, Approved, Running} {
 			r := requestIn(t, state)
-			if _, _ = play(r, r.Deadline, cmd); r.State.Open() {
+			if _, _ = apply(r, r.Deadline, cmd); r.State.Open() {
 				t.Errorf("%s meets %s too late, and is %s", state, name, r.State)
 			}
 		}
@@ -142,7 +132,7 @@ func TestTwoApprovalsTakeTwoPeople(t *testing.T) {
 	r := requestIn(t, Pending)
 	r.Requirement.Approvals = 2
 	for i, by := range []Session{alice, alice, bob} {
-		_, err := play(r, noon, approve(by, "shown", "", time.Hour))
+		_, err := apply(r, noon, approve(by, "shown", "", time.Hour))
 		if want := []State{Pending, Pending, Approved}[i]; err != nil || r.State != want {
 			t.Fatalf("after vote %d: %s and %v, want %s", i+1, r.State, err, want)
 		}
@@ -152,8 +142,8 @@ func TestTwoApprovalsTakeTwoPeople(t *testing.T) {
 func TestALateResultCorrectsAPersonButLateDoubtDoesNot(t *testing.T) {
 	for outcome, want := range map[State]State{Succeeded: Partial, Failed: Failed, Unknown: Failed} {
 		r := requestIn(t, Unknown)
-		_, _ = play(r, noon, settle(bob, false, "not seen"))
-		events, err := play(r, noon, reported(0, outcome))
+		_, _ = apply(r, noon, settle(bob, false, "not seen"))
+		events, err := apply(r, noon, reported(0, outcome))
 		if err != nil || r.State != want || len(events) != 1 || events[0].Type != EventLateResult {
 			t.Errorf("%s: got %s, %v and %v; want %s", outcome, r.State, events, err, want)
 		}

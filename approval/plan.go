@@ -2,7 +2,6 @@ package approval
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -14,11 +13,18 @@ import (
 type Plan struct {
 	Action string `json:"action"`
 	// Definition identifies how the action was configured. If it changes, the plan is stale.
-	Definition  string          `json:"definition"`
-	Summary     string          `json:"summary"`
-	Requirement Requirement     `json:"requirement"`
-	Steps       []PlanStep      `json:"steps"`
-	Arguments   json.RawMessage `json:"arguments"`
+	Definition  string      `json:"definition"`
+	Agent       string      `json:"agent"`
+	User        string      `json:"user,omitempty"`
+	Summary     string      `json:"summary"`
+	Requirement Requirement `json:"requirement"`
+	// Warnings concern the whole plan; a step's own are among its blocks.
+	Warnings []string `json:"warnings,omitempty"`
+	// Targets name what the request is about, so that near-duplicates can be found.
+	Targets   []string        `json:"targets,omitempty"`
+	Lookups   []Lookup        `json:"lookups,omitempty"`
+	Steps     []PlanStep      `json:"steps"`
+	Arguments json.RawMessage `json:"arguments"`
 }
 
 // Requirement is what it takes to approve a request.
@@ -33,13 +39,41 @@ type PlanStep struct {
 	Uses  string `json:"uses"`
 	Title string `json:"title"`
 	// Destination is where the effect lands: a host, a folder, an account.
-	Destination string        `json:"destination"`
-	Timeout     time.Duration `json:"timeout_ns"`
-	Blocks      []Block       `json:"blocks,omitempty"`
+	Destination string `json:"destination"`
+	// Account changes when the connector's account or credentials do, and reveals neither.
+	Account string        `json:"account,omitempty"`
+	Timeout time.Duration `json:"timeout_ns"`
+	Blocks  []Block       `json:"blocks,omitempty"`
 	// Files are what the step sends along. The approver downloads these very bytes.
 	Files []File `json:"files,omitempty"`
 	// Input is the connector's own record of what to do.
-	Input json.RawMessage `json:"input"`
+	Input json.RawMessage `json:"input,omitempty"`
+	// Deferred is set, in place of Input, on a step that takes values from earlier steps' results.
+	Deferred *Deferred `json:"deferred,omitempty"`
+	// Reconciles is set if Assent can find out by itself what became of the step.
+	Reconciles bool `json:"reconciles,omitempty"`
+}
+
+// Deferred is a step's arguments, with a placeholder for each reference.
+type Deferred struct {
+	Arguments json.RawMessage `json:"arguments"`
+	// References have the form steps.NAME.result.FIELD.
+	References []string `json:"references"`
+}
+
+// Lookup is something that Assent read for itself while it planned.
+type Lookup struct {
+	Name        string          `json:"name"`
+	Uses        string          `json:"uses"`
+	Destination string          `json:"destination"`
+	Account     string          `json:"account,omitempty"`
+	Arguments   json.RawMessage `json:"arguments,omitempty"`
+	// Value is nil if an optional lookup failed.
+	Value json.RawMessage `json:"value,omitempty"`
+	// Facts are the parts of Value that the page leads with.
+	Facts []Item `json:"facts,omitempty"`
+	// Pins are the paths in Value that must read the same at confirm.
+	Pins []string `json:"pins,omitempty"`
 }
 
 // BlockKind says how a Block is shown.
@@ -47,6 +81,7 @@ type BlockKind string
 
 const (
 	FactsBlock   BlockKind = "facts"   // Items, as labelled one-line values
+	MoneyBlock   BlockKind = "money"   // Text, an amount with its currency, large
 	ListBlock    BlockKind = "list"    // Items, as rows of a name (Label) and a remark (Value)
 	TextBlock    BlockKind = "text"    // Text, as prose
 	CodeBlock    BlockKind = "code"    // Text, in a fixed-width font
@@ -73,29 +108,6 @@ type File struct {
 	Name        string `json:"name"`
 	ContentType string `json:"content_type"`
 	Data        []byte `json:"data"`
-}
-
-// Intent is what an agent asked for, validated.
-type Intent struct {
-	Action string
-	// Arguments are canonical: equal values have equal bytes.
-	Arguments json.RawMessage
-	Note      string
-	RepeatOf  string
-}
-
-// Actions is the outside world, as the Service sees it.
-type Actions interface {
-	// Parse validates an agent's arguments without looking at the world.
-	Parse(action string, arguments []byte) (Intent, error)
-	// Plan resolves and describes an intent. It changes nothing.
-	Plan(ctx context.Context, intent Intent) (*Plan, error)
-	// Check compares the steps from index first on with the world, and changes nothing.
-	// A difference is CodeStale.
-	Check(ctx context.Context, plan *Plan, first int) error
-	// Execute performs one step, and may return a result along with an error. Only CodeFailed
-	// means that nothing happened; any other error leaves the outcome unknown.
-	Execute(ctx context.Context, step PlanStep, key string) (json.RawMessage, error)
 }
 
 // Encode returns v as compact JSON, leaving <, > and & readable. It keeps the bytes of a

@@ -2,15 +2,12 @@ package approval
 
 import (
 	"context"
+	"fmt"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 	"golang.org/x/time/rate"
 )
-
-// repeatWindow is how long a success or a denial answers for the same arguments.
-const repeatWindow = time.Hour
 
 // Prepare stores a request for people to decide, and runs nothing. If the agent has already asked
 // for the same thing, it returns that request instead, as Replayed.
@@ -34,6 +31,9 @@ func (s *Service) Prepare(ctx context.Context, agent Agent, action string, argum
 		return Snapshot{}, err
 	}
 	plan, err := s.plan(ctx, intent, before)
+	if CodeOf(err) == CodeRefused {
+		s.logRefusal(ctx, agent, intent, err)
+	}
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -57,6 +57,9 @@ func (s *Service) Prepare(ctx context.Context, agent Agent, action string, argum
 			return err
 		}
 		r.Fingerprint, prepared = fingerprint, Snapshot{Request: r}
+		if prepared.Similar, err = similarTo(tx, tx.Now, r, agent.owns); err != nil {
+			return err
+		}
 		return tx.save(r, r.event(EventPrepared, agent.actor(), Detail{
 			Digest: plan.digest, Person: r.User, Note: r.Note, RepeatOf: r.RepeatOf, Follows: r.Follows, Plan: plan.data,
 		}))
@@ -68,73 +71,29 @@ func (s *Service) parse(agent Agent, action string, arguments []byte) (Intent, e
 	if !agent.May(action) {
 		return Intent{}, Errorf(CodeForbidden, "The agent %s may not use the action %.60q.", agent.Name, action)
 	}
-	return s.actions.Parse(action, arguments)
+	intent, err := s.actions.Parse(action, arguments)
+	intent.Agent, intent.User = agent.Name, agent.User
+	return intent, err
 }
 
-// precedent is what an earlier request with the same arguments means for a new one.
-type precedent struct {
-	Snapshot
-	// answers is set if the earlier request is the answer, and no new one is made.
-	answers bool
-	// unfinished is the plan of an earlier request that a new one continues.
-	unfinished *Plan
-}
-
-func (p precedent) inherited() int {
-	if p.unfinished == nil {
-		return 0
+// logRefusal records a prepare that made no request. The refusal stands even if that fails.
+func (s *Service) logRefusal(ctx context.Context, agent Agent, intent Intent, refusal error) {
+	const maxArguments = 64 << 10 // no limit on open requests holds these back
+	d := Detail{Action: intent.Action, Person: agent.User, Note: intent.Note, Reason: fmt.Sprintf("%.*s", maxReason, refusal)}
+	if len(intent.Arguments) <= maxArguments {
+		d.Arguments = intent.Arguments
 	}
-	return p.Finished()
-}
-
-func findPrecedent(rd Reader, now time.Time, fingerprint, repeatOf string) (precedent, error) {
-	// repeat_of disregards that request and older ones, but not a repeat that it has already had.
-	disregard := int64(-1)
-	if repeatOf != "" {
-		original, err := find(rd, byID(repeatOf))
-		if err != nil {
-			return precedent{}, err
-		}
-		if original == nil || original.Fingerprint != fingerprint {
-			return precedent{}, Errorf(CodeInvalidInput, "repeat_of is not the request_id of a request of yours with this action and these very arguments.").
-				Then("Leave out repeat_of to ask for something new, or give that request's arguments unchanged.")
-		}
-		disregard = original.Seq()
+	err := s.write(context.WithoutCancel(ctx), func(tx *Tx) error { return tx.Log(Event{Type: EventRefused, Actor: agent.actor(), Detail: d}) })
+	if err != nil {
+		s.ledger.Logger.Error("cannot record a refusal", "error", err)
 	}
-	for r, err := range rd.Requests(byFingerprint(fingerprint), Newest) {
-		if err != nil {
-			return precedent{}, err
-		}
-		unresolved := r.State.Open() || r.State == Unknown
-		switch {
-		case !unresolved && r.Seq() <= disregard:
-			return precedent{}, nil
-		case r.State == Partial:
-			plan, err := readPlan(rd, r)
-			return precedent{Snapshot: Snapshot{Request: r}, unfinished: plan.Plan}, err
-		case unresolved || now.Sub(r.Changed) < repeatWindow:
-			snapshot, err := snapshotOf(rd, r)
-			snapshot.Replayed = true
-			return precedent{Snapshot: snapshot, answers: true}, err
-		case r.State == Succeeded:
-			return precedent{}, nil
-		}
-		// An old denial: a partial run may lie behind it.
-	}
-	return precedent{}, nil
 }
 
 func (s *Service) plan(ctx context.Context, intent Intent, before precedent) (frozenPlan, error) {
+	intent.Earlier = before.unfinished
 	plan, err := s.actions.Plan(ctx, intent)
 	if err != nil {
 		return frozenPlan{}, err
-	}
-	if n := before.inherited(); n > 0 {
-		if plan.Definition != before.unfinished.Definition {
-			return frozenPlan{}, Errorf(CodeRefused, "Request %s did part of this, and the action has changed since, so it cannot be continued.", before.ID).
-				Then("Tell the user. Give that id as repeat_of only if the finished steps should happen a second time.")
-		}
-		copy(plan.Steps, before.unfinished.Steps[:n])
 	}
 	return freeze(plan)
 }
@@ -151,10 +110,10 @@ func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan
 	r := &Request{
 		ID: id.String(), Token: token.String(), Agent: agent.Name, User: agent.User, Action: intent.Action,
 		RepeatOf: intent.RepeatOf, Summary: plan.Summary, Note: intent.Note, Digest: plan.digest,
-		Requirement: plan.Requirement, Created: tx.Now,
+		Requirement: plan.Requirement, Targets: plan.Targets, Warnings: plan.Warnings, Created: tx.Now,
 	}
 	for i, planned := range plan.Steps {
-		step := Step{Name: planned.Name, State: Pending}
+		step := Step{Name: planned.Name, State: Pending, Reconciles: planned.Reconciles}
 		if i < before.inherited() {
 			step = before.Steps[i]
 			step.Inherited, r.Follows = true, before.ID

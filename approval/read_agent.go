@@ -14,6 +14,8 @@ type Snapshot struct {
 	Results []json.RawMessage
 	// Replayed is set if the call did nothing new, and returns what an earlier one did.
 	Replayed bool
+	// Similar are recent requests with the same target, for a request that is new or undecided.
+	Similar []*Request
 }
 
 func snapshotOf(rd Reader, r *Request) (Snapshot, error) {

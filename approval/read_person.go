@@ -49,17 +49,15 @@ func (s *Service) Inspect(ctx context.Context, p Person, id string) (d Dossier, 
 		if d.History, err = history(rd, r); err != nil {
 			return err
 		}
+		if r.State.Unclaimed() {
+			if d.Similar, err = similarTo(rd, s.ledger.Now(), r, func(*Request) bool { return true }); err != nil {
+				return err
+			}
+		}
 		d.Earlier, err = twinBefore(rd, r)
 		return err
 	})
 	return d, err
-}
-
-func twinBefore(rd Reader, r *Request) (*Request, error) {
-	for earlier, err := range rd.Requests(byFingerprint(r.Fingerprint), r.Seq()) {
-		return earlier, err
-	}
-	return nil, nil
 }
 
 // Peek returns a request alone, cheaply enough to be polled.

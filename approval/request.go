@@ -38,6 +38,10 @@ func (s State) Open() bool { return s.Unclaimed() || s == Running }
 // Ran reports whether a run of the request has ended, in whatever way.
 func (s State) Ran() bool { return s == Succeeded || s == Failed || s == Partial || s == Unknown }
 
+func (s State) cameToNothing() bool {
+	return s == Failed || s == Cancelled || s == Expired || s == Stale
+}
+
 // Request is one prepared use of an action. It is rewritten on every change, so its large parts,
 // the plan and the results, stay in the log entries that it points at.
 type Request struct {
@@ -58,13 +62,17 @@ type Request struct {
 	Digest      string      `json:"digest"`
 	PlanEntry   int64       `json:"plan_entry"`
 	Requirement Requirement `json:"requirement"`
+	Targets     []string    `json:"targets,omitempty"`
+	// Warnings are the plan's.
+	Warnings []string `json:"warnings,omitempty"`
 
 	State State `json:"state"`
 	// Reason says why the request is in a state other than the one that the agent wanted.
-	Reason string `json:"reason,omitempty"`
-	Votes  []Vote `json:"votes,omitempty"`
-	Denial *Vote  `json:"denial,omitempty"`
-	Steps  []Step `json:"steps"`
+	Reason      string       `json:"reason,omitempty"`
+	Differences []Difference `json:"differences,omitempty"`
+	Votes       []Vote       `json:"votes,omitempty"`
+	Denial      *Vote        `json:"denial,omitempty"`
+	Steps       []Step       `json:"steps"`
 
 	Created time.Time `json:"created"`
 	Changed time.Time `json:"changed"`
@@ -104,13 +112,17 @@ type Vote struct {
 // Step is the progress of one PlanStep.
 type Step struct {
 	Name string `json:"name"`
-	// State is Pending until the step is claimed, then Running, Succeeded, Failed or Unknown.
+	// State is Pending until the step is claimed, then Running, Succeeded, Failed, Partial or Unknown.
 	State State `json:"state"`
 	// Reason is the provider's error, or the note of the person who settled the step.
 	Reason    string `json:"reason,omitempty"`
 	SettledBy string `json:"settled_by,omitempty"`
 	// Inherited is set on a step that happened under an earlier request.
-	Inherited bool `json:"inherited,omitempty"`
-	// ResultEntry is the log index of the step's report, or 0 before there is one.
+	Inherited  bool      `json:"inherited,omitempty"`
+	Reconciles bool      `json:"reconciles,omitempty"`
+	Started    time.Time `json:"started,omitzero"`
+	// Reported is set once the run that started the step has said how it ended.
+	Reported bool `json:"reported,omitempty"`
+	// ResultEntry is the log index of the step's latest result, or 0 if it has none.
 	ResultEntry int64 `json:"result_entry,omitempty"`
 }

@@ -19,35 +19,54 @@ const (
 // run carries out a claimed request, with no transaction open. Only the goroutine that won the
 // claim gets here, and only it reports, so each later claim is its own too.
 func (s *Service) run(ctx context.Context, r *Request, plan frozenPlan) {
+	// A plan refers only to results of its own run: inherited ones were filled in when it was made.
+	done := Progress{Plan: plan.Plan, Results: make([]json.RawMessage, r.Finished())}
 	for r != nil && r.State == Running {
-		r = s.saveReport(ctx, r.ID, finish(plan, s.execute(ctx, r, plan)))
+		rep := s.execute(ctx, r, done)
+		done.Results = append(done.Results, rep.result)
+		r = s.saveReport(ctx, r.ID, finish(plan, rep))
 	}
 }
 
-func (s *Service) execute(ctx context.Context, r *Request, plan frozenPlan) (rep report) {
+func (s *Service) execute(ctx context.Context, r *Request, done Progress) report {
 	i := r.Finished()
 	left := r.Deadline.Sub(s.ledger.Now()) - reportGrace
 	if left <= 0 {
 		return report{step: i, outcome: Failed, reason: "The step was not started, because its deadline had passed."}
 	}
-	ctx, cancel := context.WithTimeout(ctx, min(left, plan.Steps[i].Timeout))
+	rep, _ := s.ask(ctx, r, min(left, done.Plan.Steps[i].Timeout), func(ctx context.Context) (json.RawMessage, error) {
+		step, err := s.actions.Resolve(ctx, done)
+		if err != nil {
+			return nil, Errorf(CodeFailed, "The step was not started. %v", err)
+		}
+		return s.actions.Execute(ctx, step, r.StepKey(i))
+	})
+	return rep
+}
+
+// ask calls a connector about the request's current step, and returns the answer as a report.
+func (s *Service) ask(ctx context.Context, r *Request, timeout time.Duration, call func(context.Context) (json.RawMessage, error)) (rep report, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	var result json.RawMessage
 	defer func() {
-		if p := recover(); p != nil {
+		if recover() != nil {
 			s.ledger.Logger.Error("connector panicked", "request", r.ID, "stack", string(debug.Stack()))
-			rep = report{step: i, outcome: Unknown, reason: "The connector crashed while it ran the step."}
+			err = errors.New("the connector crashed")
+		}
+		rep = report{step: r.Finished(), outcome: Succeeded, result: bounded(result)}
+		if err != nil {
+			rep.outcome, rep.reason = Unknown, fmt.Sprintf("%.*s", maxReason, err)
+		}
+		switch CodeOf(err) {
+		case CodeFailed:
+			rep.outcome = Failed
+		case CodePartial:
+			rep.outcome = Partial
 		}
 	}()
-
-	result, err := s.actions.Execute(ctx, plan.Steps[i], r.StepKey(i))
-	rep = report{step: i, outcome: Succeeded, result: bounded(result)}
-	if err != nil {
-		rep.outcome, rep.reason = Unknown, fmt.Sprintf("%.*s", maxReason, err)
-		if CodeOf(err) == CodeFailed {
-			rep.outcome = Failed
-		}
-	}
-	return rep
+	result, err = call(ctx)
+	return rep, err
 }
 
 // saveReport retries the saving of a result, never the effect. If the server stops first it

@@ -38,8 +38,9 @@ type Service struct {
 	limits  Limits
 	expiry  Expiry
 
-	watchers watchers
-	rates    sync.Map // agent name -> *rate.Limiter
+	watchers  watchers
+	rates     sync.Map           // agent name -> *rate.Limiter
+	inquiries map[string]inquiry // by request id; only Reconcile uses it
 
 	stopMu   sync.Mutex // orders runs.Add before runs.Wait
 	stopping chan struct{}

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"math"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -76,11 +75,14 @@ func (r *Request) Terms() []Term {
 		everything, byID(r.ID), byToken(r.Token), byState(r.State),
 		byOwner(owner), byOwnerState(owner, r.State), byOwnerAction(owner, r.Action),
 	}
+	for _, target := range r.Targets {
+		terms = append(terms, byTarget(target))
+	}
 	if r.State.Open() {
 		terms = append(terms, openByAgent(r.Agent))
 	}
 	// Requests that came to nothing have no bearing on a later one with the same arguments.
-	if !slices.Contains([]State{Failed, Cancelled, Expired, Stale}, r.State) {
+	if !r.State.cameToNothing() {
 		terms = append(terms, byFingerprint(r.Fingerprint))
 	}
 	return terms
@@ -99,6 +101,7 @@ func term(parts ...string) Term {
 func byID(id string) Term                       { return term("id", id) }
 func byToken(token string) Term                 { return term("token", token) }
 func byFingerprint(f string) Term               { return term("same", f) }
+func byTarget(t string) Term                    { return term("target", digestOf([]byte(t))[:32]) }
 func byState(s State) Term                      { return term("state", string(s)) }
 func byOwner(a Agent) Term                      { return term("owner", a.Name, a.User) }
 func byOwnerState(a Agent, s State) Term        { return term("owner-state", a.Name, a.User, string(s)) }

@@ -29,7 +29,7 @@ func (c *config) catalog() (*actions.Catalog, error) {
 	if err := c.doc.err(); err != nil {
 		return nil, err
 	}
-	catalog, mistakes := actions.NewCatalog(actions.Site{Dir: filepath.Dir(c.file), Data: c.Data}, connectors, c.Actions)
+	catalog, mistakes := actions.NewCatalog(actions.Site{Dir: filepath.Dir(c.file), Config: c.file, Data: c.Data}, connectors, c.Actions)
 	all, _ := errors.AsType[actions.Mistakes](mistakes)
 	for _, m := range all {
 		c.doc.wrong(m.Key, "%s", m.Problem)

@@ -29,7 +29,7 @@ func (checkCommand) Run(path configPath) error {
 		if len(agents) == 0 {
 			agents = []string{"(none)"}
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, action.Uses, strings.Join(agents, ", "))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, strings.Join(action.Uses(), ", "), strings.Join(agents, ", "))
 	}
 	if off := catalog.Off(); len(off) > 0 {
 		fmt.Fprintf(w, "\n%s\n", strings.Join(off, "\n"))

@@ -1,0 +1,71 @@
+package actions
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"github.com/assent/assent/approval"
+)
+
+// Check implements approval.Actions.
+func (c *Catalog) Check(ctx context.Context, plan *approval.Plan, first int) error {
+	if _, err := c.unchangedAction(plan); err != nil {
+		return err
+	}
+	for _, step := range plan.Steps[first:] {
+		op, err := c.unchanged(step.Uses, step.Destination, step.Account)
+		if err == nil && op.check != nil && step.Deferred == nil {
+			err = op.check(ctx, step)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.checkPins(ctx, plan.Lookups)
+}
+
+// Execute implements approval.Actions.
+func (c *Catalog) Execute(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error) {
+	op, err := c.unchanged(step.Uses, step.Destination, step.Account)
+	if err != nil {
+		return nil, approval.Errorf(approval.CodeFailed, "%v", err)
+	}
+	return op.execute(ctx, step, key)
+}
+
+func (c *Catalog) unchangedAction(plan *approval.Plan) (*Action, error) {
+	switch a := c.actions[plan.Action]; {
+	case a == nil:
+		return nil, approval.Errorf(approval.CodeStale, "The action %s is no longer offered.", plan.Action)
+	case a.definition != plan.Definition:
+		return nil, approval.Errorf(approval.CodeStale, "The operator has changed the action %s.", plan.Action)
+	default:
+		return a, nil
+	}
+}
+
+// unchanged returns an operation if it still leads where a plan says.
+func (c *Catalog) unchanged(uses, destination, account string) (*operation, error) {
+	switch op := c.operations[uses]; {
+	case op == nil || op.Destination != destination:
+		return nil, approval.Errorf(approval.CodeStale, "%s no longer leads to %s.", uses, destination)
+	case c.account(op) != account:
+		return nil, approval.Errorf(approval.CodeStale, "The account or credentials of %s have changed.", uses)
+	default:
+		return op, nil
+	}
+}
+
+// account stands for a connector's Account in a plan. It is keyed, so that whoever reads the plan
+// cannot test guesses at a password against it.
+func (c *Catalog) account(op *operation) string {
+	if op.Account == "" {
+		return ""
+	}
+	mac := hmac.New(sha256.New, c.AccountKey)
+	mac.Write([]byte(op.Account))
+	return fmt.Sprintf("%x", mac.Sum(nil)[:16])
+}

@@ -1,0 +1,170 @@
+// Package expr evaluates the CEL expressions in an action, and the ${{ }} templates that hold them.
+// Values are decoded JSON, with numbers as json.Number.
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/ext"
+)
+
+// costLimit bounds one evaluation, at roughly that many operations.
+const costLimit = 100_000
+
+var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
+	return cel.NewEnv(cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Math(), cel.CustomTypeAdapter(adapter{}))
+})
+
+// Vars are the values of a Scope's variables.
+type Vars map[string]any
+
+// Scope is what expressions may mention.
+type Scope struct {
+	env    *cel.Env
+	fields map[string][]string
+}
+
+// NewScope declares variables, each with the names of its fields, or nil if any may occur.
+func NewScope(fields map[string][]string) (*Scope, error) {
+	env, err := baseEnv()
+	for name := range fields {
+		if err == nil {
+			env, err = env.Extend(cel.Variable(name, cel.DynType))
+		}
+	}
+	return &Scope{env, fields}, err
+}
+
+// Expr is a compiled expression.
+type Expr struct {
+	Source string
+	// Mentions has each variable and field that it names, as "lookups.order".
+	Mentions []string
+
+	program cel.Program
+	boolean bool // it may be true or false
+	// path is set if the expression only selects a value, which is then copied, digits and all.
+	path []string
+}
+
+// Compile checks an expression, as far as its text allows.
+func (s *Scope) Compile(source string) (*Expr, error) {
+	checked, issues := s.env.Compile(source)
+	if issues.Err() != nil {
+		problem, _, _ := strings.Cut(issues.Errors()[0].Message, " (in container")
+		if strings.HasPrefix(problem, "undeclared reference") {
+			problem += "; the variables here are " + strings.Join(slices.Sorted(maps.Keys(s.fields)), ", ")
+		}
+		return nil, fmt.Errorf("in %s: %s", source, problem)
+	}
+	root := ast.NavigateAST(checked.NativeRep())
+	e := &Expr{Source: source, path: selection(root), boolean: checked.OutputType().IsAssignableType(cel.BoolType)}
+	for _, node := range ast.MatchDescendants(root, ast.AllMatcher()) {
+		operand, field, ok := selects(node)
+		if !ok || operand.Kind() != ast.IdentKind {
+			continue
+		}
+		name := operand.AsIdent()
+		if known := s.fields[name]; known != nil && !slices.Contains(known, field) {
+			return nil, fmt.Errorf("in %s: %s has no %q; it has: %s", source, name, field, strings.Join(known, ", "))
+		}
+		e.Mentions = append(e.Mentions, name+"."+field)
+	}
+	var err error
+	e.program, err = s.env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+	return e, err
+}
+
+// selects takes apart a.b, a.?b, a["b"] and a[0].
+func selects(node ast.Expr) (operand ast.Expr, field string, ok bool) {
+	switch node.Kind() {
+	case ast.SelectKind:
+		return node.AsSelect().Operand(), node.AsSelect().FieldName(), true
+	case ast.CallKind:
+		call := node.AsCall()
+		if slices.Contains([]string{operators.Index, operators.OptIndex, operators.OptSelect}, call.FunctionName()) && call.Args()[1].Kind() == ast.LiteralKind {
+			return call.Args()[0], fmt.Sprint(call.Args()[1].AsLiteral().Value()), true
+		}
+	}
+	return nil, "", false
+}
+
+// selection returns the path of an expression that does nothing but select, or nil.
+func selection(node ast.Expr) []string {
+	if node.Kind() == ast.IdentKind {
+		return []string{node.AsIdent()}
+	}
+	operand, field, ok := selects(node)
+	if !ok || node.Kind() == ast.SelectKind && node.AsSelect().IsTestOnly() {
+		return nil
+	}
+	if path := selection(operand); path != nil {
+		return append(path, field)
+	}
+	return nil
+}
+
+// ErrAbsent is the value of an optional selection, such as args.?note, that finds nothing.
+var ErrAbsent = errors.New("it has no value")
+
+// Failure is an expression that could not be evaluated.
+type Failure struct {
+	source string
+	cause  error
+}
+
+func (f *Failure) Error() string { return f.source + ": " + f.cause.Error() }
+func (f *Failure) Unwrap() error { return f.cause }
+
+// Eval returns the expression's value.
+func (e *Expr) Eval(vars Vars) (any, error) {
+	if value, ok := At(map[string]any(vars), e.path); ok && e.path != nil {
+		return value, nil
+	}
+	out, _, err := e.program.Eval(map[string]any(vars))
+	var value any
+	if err == nil {
+		value, err = fromCEL(out)
+	}
+	if err != nil {
+		return nil, &Failure{e.Source, err}
+	}
+	return value, nil
+}
+
+// Condition is an expression that is true or false.
+type Condition struct{ *Expr }
+
+// Condition compiles a condition, written with or without ${{ }} around it.
+func (s *Scope) Condition(source string) (Condition, error) {
+	source = strings.TrimSpace(source)
+	if inner, ok := strings.CutPrefix(source, opening); ok {
+		source = strings.TrimSpace(strings.TrimSuffix(inner, closing))
+	}
+	if source == "" {
+		return Condition{}, errors.New("the condition is empty; write one, in quotes")
+	}
+	e, err := s.Compile(source)
+	if err == nil && !e.boolean {
+		err = fmt.Errorf("%s is not true or false; write a comparison", source)
+	}
+	return Condition{e}, err
+}
+
+// Holds evaluates the condition. Anything but true or false is an error.
+func (c Condition) Holds(vars Vars) (bool, error) {
+	value, err := c.Eval(vars)
+	holds, ok := value.(bool)
+	if err == nil && !ok {
+		err = &Failure{c.Source, errors.New("it is not true or false")}
+	}
+	return holds, err
+}

@@ -1,0 +1,97 @@
+package actions
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/assent/assent/approval"
+)
+
+// Operation is an Op of any types.
+type Operation interface {
+	bind(c *Connector) (*operation, error)
+}
+
+// operation is an Op that takes and returns JSON, with its connector's secrets blanked out of
+// whatever comes back. An optional function is nil if the Op does not have it.
+type operation struct {
+	*Connector
+	description string
+	schema      *Schema
+	fields      map[string]Field
+	valueAt     string
+
+	plan      func(ctx context.Context, arguments json.RawMessage) (Draft[json.RawMessage], error)
+	execute   func(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error)
+	check     func(ctx context.Context, step approval.PlanStep) error
+	reconcile func(ctx context.Context, d approval.Doubt) (json.RawMessage, error)
+	read      func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error)
+}
+
+func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
+	if o.Plan == nil || o.Execute == nil {
+		return nil, errors.New("it cannot both plan and execute")
+	}
+	schema, err := CompileSchema([]byte(o.Schema))
+	op := &operation{Connector: c, description: o.Description, schema: schema, fields: o.Fields, valueAt: o.ValueAt}
+	answer := func(result any, err error) (json.RawMessage, error) {
+		return c.redactResult(result), c.redactError(err)
+	}
+
+	op.plan = func(ctx context.Context, arguments json.RawMessage) (none Draft[json.RawMessage], _ error) {
+		args, err := decodeAs[Args](arguments, approval.CodeInvalidInput)
+		if err != nil {
+			return none, err
+		}
+		d, err := o.Plan(ctx, args)
+		if err != nil {
+			return none, c.redactError(err)
+		}
+		input, err := approval.Encode(d.Input)
+		return Draft[json.RawMessage]{d.Summary, d.Title, d.Blocks, d.Files, d.Targets, input}, err
+	}
+	op.execute = func(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error) {
+		input, err := decodeAs[Input](step.Input, approval.CodeFailed)
+		if err != nil {
+			return nil, err
+		}
+		return answer(o.Execute(ctx, Call[Input]{key, input, step.Files}))
+	}
+	if o.Check != nil {
+		op.check = func(ctx context.Context, step approval.PlanStep) error {
+			input, err := decodeAs[Input](step.Input, approval.CodeStale)
+			if err != nil {
+				return err
+			}
+			return c.redactError(o.Check(ctx, input))
+		}
+	}
+	if o.Reconcile != nil {
+		op.reconcile = func(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
+			step := d.Plan.Steps[d.Step]
+			input, err := decodeAs[Input](step.Input, approval.CodeUnknown)
+			if err != nil {
+				return nil, err
+			}
+			return answer(o.Reconcile(ctx, Doubt[Input]{Call[Input]{d.Key, input, step.Files}, d.Age, d.Result}))
+		}
+	}
+	if o.Read != nil {
+		op.read = func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
+			args, err := decodeAs[Args](arguments, approval.CodeInvalidInput)
+			if err != nil {
+				return nil, err
+			}
+			return answer(o.Read(ctx, args))
+		}
+	}
+	return op, err
+}
+
+func decodeAs[T any](data json.RawMessage, code approval.Code) (value T, _ error) {
+	if err := json.Unmarshal(data, &value); err != nil {
+		return value, approval.Errorf(code, "The step's arguments cannot be read: %v.", err)
+	}
+	return value, nil
+}

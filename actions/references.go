@@ -1,0 +1,149 @@
+package actions
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/approval"
+)
+
+// A reference to a step that has yet to run is planned as a placeholder, which is replaced just
+// before the step that holds it runs. That is the one value that the approver does not see.
+
+// maxReferenced keeps a provider from filling a step with more than an id or a name.
+const maxReferenced = 1000
+
+// referencePath splits steps.NAME.result.FIELD.
+func referencePath(reference string) []string {
+	return strings.FieldsFunc(reference, func(r rune) bool { return r == '.' || r == '[' || r == ']' })
+}
+
+// placeholder is made of characters that no escaping changes.
+func placeholder(reference string) string {
+	return "~" + strings.Join(referencePath(reference), ".") + "~"
+}
+
+// referenced returns the value that a reference names, or nil if its step has yet to run.
+func (c *Catalog) referenced(reference string, done approval.Progress) (any, error) {
+	path := referencePath(reference)
+	for i, result := range done.Results {
+		step := done.Plan.Steps[i]
+		if step.Name != path[1] {
+			continue
+		}
+		if path = path[3:]; c.operations[step.Uses].valueAt != "" {
+			path = slices.Insert(path, 0, c.operations[step.Uses].valueAt)
+		}
+		whole, _ := expr.Decode(result) // nil for a step that a person settled
+		value, _ := expr.At(whole, path)
+		if text, ok := expr.Scalar(value); !ok || len(text) > maxReferenced {
+			return nil, approval.Errorf(approval.CodeRefused, "Step %s happened, but gave no string, number or boolean of at most %d bytes for %s.", step.Name, maxReferenced, reference).
+				Then("Tell the user that a person has to finish the rest by hand.")
+		}
+		return value, nil
+	}
+	return nil, nil
+}
+
+// stepArguments evaluates a step's arguments, and returns the references that are still open in them.
+func (c *Catalog) stepArguments(s step, vars expr.Vars, done approval.Progress) (arguments json.RawMessage, open []string, err error) {
+	arguments, err = s.arguments(vars, func(reference string) (any, error) {
+		value, err := c.referenced(reference, done)
+		if value != nil || err != nil {
+			return value, err
+		}
+		open = append(open, reference)
+		return placeholder(reference), nil
+	})
+	if err == nil && len(open) > 0 && bytes.Count(arguments, []byte("~steps.")) != len(open) {
+		err = invalid(`A value holds "~steps.", which would be taken for a placeholder.`)
+	}
+	slices.Sort(open)
+	return arguments, slices.Compact(open), err
+}
+
+// showPlaceholders rewrites a draft for people, and says where its missing values will come from.
+func showPlaceholders(d *Draft[json.RawMessage], references []string) {
+	var pairs []string
+	later := approval.Block{Kind: approval.ListBlock, Label: "Filled in when this step runs"}
+	for _, reference := range references {
+		path := referencePath(reference)
+		shown := fmt.Sprintf("⟨%s.%s⟩", path[1], strings.Join(path[3:], "."))
+		pairs = append(pairs, placeholder(reference), shown)
+		later.Items = append(later.Items, approval.Item{Label: shown, Value: "from the result of " + path[1]})
+	}
+	show := strings.NewReplacer(pairs...).Replace
+	d.Summary = show(d.Summary)
+	for i := range d.Blocks {
+		b := &d.Blocks[i]
+		b.Text = show(b.Text)
+		for n := range b.Items {
+			b.Items[n].Value = show(b.Items[n].Value)
+		}
+	}
+	d.Blocks = append(d.Blocks, later)
+}
+
+// Resolve implements approval.Actions.
+func (c *Catalog) Resolve(ctx context.Context, done approval.Progress) (approval.PlanStep, error) {
+	step := done.Plan.Steps[len(done.Results)]
+	if step.Deferred == nil {
+		return step, nil
+	}
+	values := map[string]any{}
+	for _, reference := range step.Deferred.References {
+		value, err := c.referenced(reference, done)
+		if err != nil {
+			return step, err
+		}
+		values[placeholder(reference)] = value
+	}
+	object, err := parseArguments(step.Deferred.Arguments)
+	if err != nil {
+		return step, err
+	}
+	op := c.operations[step.Uses]
+	for name := range object {
+		object[name], err = mapLeaves(object[name], func(leaf any) (any, error) { return fill(leaf, values, op.fields[name]) })
+		if err != nil {
+			return step, err
+		}
+	}
+	arguments, err := op.validArguments(object)
+	if err != nil {
+		return step, err
+	}
+	draft, err := op.plan(ctx, arguments)
+	step.Input = draft.Input
+	return step, err
+}
+
+// fill replaces placeholders as a template does expressions. What it puts in is not looked at again.
+func fill(leaf any, values map[string]any, field Field) (_ any, err error) {
+	text, _ := leaf.(string)
+	if value, alone := values[text]; alone {
+		return value, nil
+	}
+	var pairs []string
+	for mark, value := range values {
+		if !strings.Contains(text, mark) {
+			continue
+		}
+		inserted, _ := expr.Scalar(value)
+		if field.Escape != nil {
+			if inserted, err = field.Escape(inserted); err != nil {
+				return nil, err
+			}
+		}
+		pairs = append(pairs, mark, inserted)
+	}
+	if pairs == nil {
+		return leaf, nil
+	}
+	return strings.NewReplacer(pairs...).Replace(text), nil
+}

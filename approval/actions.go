@@ -1,0 +1,58 @@
+package approval
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// Intent is what an agent asked for, validated.
+type Intent struct {
+	Action string
+	// Arguments are canonical: equal values have equal bytes.
+	Arguments json.RawMessage
+	Note      string
+	RepeatOf  string
+	// Agent and User are who asks.
+	Agent, User string
+	// Earlier is set when the intent continues a request that was partly done.
+	Earlier *Progress
+}
+
+// Progress is a plan, and how far it got.
+type Progress struct {
+	Plan *Plan
+	// Results has an item for each step that has happened, nil where its result is not known.
+	Results []json.RawMessage
+}
+
+// Doubt is a step that was claimed, and may or may not have happened.
+type Doubt struct {
+	Plan *Plan
+	Step int
+	Key  string
+	// Age is the time since the claim. It is negative if the clock has gone back.
+	Age time.Duration
+	// Result is the last that was heard of the step, if anything.
+	Result json.RawMessage
+}
+
+// Actions is the outside world, as the Service sees it.
+type Actions interface {
+	// Parse validates an agent's arguments without looking at the world.
+	Parse(action string, arguments []byte) (Intent, error)
+	// Plan resolves and describes an intent. It changes nothing. The steps that an intent inherits
+	// come first, unchanged. A rule's refusal is CodeRefused.
+	Plan(ctx context.Context, intent Intent) (*Plan, error)
+	// Check compares the steps from index first on with the world, and changes nothing.
+	// A difference is CodeStale.
+	Check(ctx context.Context, plan *Plan, first int) error
+	// Resolve returns the first step that has not happened, with its references filled in.
+	Resolve(ctx context.Context, done Progress) (PlanStep, error)
+	// Execute performs one step, and may return a result along with an error. CodeFailed means
+	// that nothing happened, and CodePartial that a known part did; any other error leaves it unknown.
+	Execute(ctx context.Context, step PlanStep, key string) (json.RawMessage, error)
+	// Reconcile finds out what became of a step, and answers as Execute does. CodeUnknown says
+	// why it is still in doubt; an error of another kind says nothing about the step.
+	Reconcile(ctx context.Context, d Doubt) (json.RawMessage, error)
+}
