@@ -1,0 +1,103 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+const (
+	// drainTime is how long output is still read once the program has ended. Only a process that
+	// it left behind keeps the pipes open for so long.
+	drainTime = time.Second
+	// killTime is how long a killed program gets to end, and its output to drain.
+	killTime = 3 * time.Second
+	// maxComplaint is how many bytes of stderr an error quotes.
+	maxComplaint = 1000
+)
+
+type result struct {
+	// ExitCode is -1 if a signal ended the program.
+	ExitCode  int    `json:"exit_code"`
+	Stdout    string `json:"stdout"`
+	Stderr    string `json:"stderr"`
+	Truncated bool   `json:"truncated"`
+}
+
+func (p program) execute(ctx context.Context, call actions.Call[input]) (any, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, approval.Errorf(approval.CodeFailed, "The program was not started: %v.", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, p.timeout)
+	defer cancel()
+
+	var stdout, stderr output
+	cmd := exec.Command(p.path, slices.Concat(p.leading, call.Input.Args)...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = p.dir, p.env, drainTime
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(call.Input.Stdin), &stdout, &stderr
+	g, err := start(cmd)
+	if err != nil {
+		return nil, approval.Errorf(approval.CodeFailed, "The program could not be started: %v.", err)
+	}
+	defer g.release()
+
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	var interruption error
+	select {
+	case err = <-ended:
+		// After a failure, nothing may go on to have the effect late. After a success, what is left
+		// running may be the effect: a mail being delivered, a service that was started.
+		if cmd.ProcessState.ExitCode() != 0 {
+			g.kill()
+		}
+	case <-ctx.Done():
+		interruption = ctx.Err()
+		g.kill()
+		select {
+		case err = <-ended:
+		case <-time.After(killTime): // it has become another user, as sudo does, or is stuck in the kernel
+			return nil, approval.Errorf(approval.CodeUnknown, "The program did not finish in time and could not be stopped, so it may still be running.")
+		}
+	}
+
+	r := result{
+		ExitCode: cmd.ProcessState.ExitCode(), Stdout: stdout.text(p.secrets), Stderr: stderr.text(p.secrets),
+		Truncated: stdout.dropped() > 0 || stderr.dropped() > 0 || errors.Is(err, exec.ErrWaitDelay),
+	}
+	code, what := approval.CodeUnknown, ""
+	switch {
+	case errors.Is(interruption, context.DeadlineExceeded):
+		what = fmt.Sprintf("did not finish within %v, and was killed", p.timeout)
+	case interruption != nil:
+		what = "was killed before it had finished, because Assent had to stop"
+	case r.ExitCode == 0:
+		return r, nil
+	case slices.Contains(p.didNothing, r.ExitCode):
+		code, what = approval.CodeFailed, fmt.Sprintf("exited with code %d, which means that it did nothing", r.ExitCode)
+	case r.ExitCode > 0:
+		what = fmt.Sprintf("exited with code %d, and may have done some of its work", r.ExitCode)
+	default:
+		what = fmt.Sprintf("ended abruptly (%v), and may have done some of its work", err)
+	}
+	return r, approval.Errorf(code, "The program %s.%s", what, p.complaint(r.Stderr))
+}
+
+// complaint is a sentence with the end of stderr, where programs say what went wrong.
+func (p program) complaint(stderr string) string {
+	if stderr = strings.TrimSpace(stderr); stderr == "" {
+		return ""
+	}
+	if len(stderr) > maxComplaint {
+		stderr = "…" + p.secrets.afterCut(stderr[len(stderr)-maxComplaint:])
+	}
+	// Not %q, which would respell a secret so that it is no longer found.
+	return ` Its error output was: "` + stderr + `".`
+}
