@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,7 +17,18 @@ const (
 	maxDepth = 64
 	// maxNumber bounds a number's digits, because exact arithmetic on it takes quadratic time.
 	maxNumber = 256
+	// maxValues bounds the time and memory of validation, which grow faster than the bytes.
+	maxValues = 100_000
 )
+
+// hugeExponent is as costly as that many digits.
+var hugeExponent = regexp.MustCompile(`[eE][+-]?0*[1-9]\d{3}`)
+
+// parser counts the values that it reads.
+type parser struct {
+	*jsontext.Decoder
+	values int
+}
 
 // parseArguments reads a JSON object so that every later reader finds the same values in it. It
 // refuses what parsers disagree on (repeated keys, keys that differ only in case, invalid
@@ -25,7 +37,7 @@ func parseArguments(data []byte) (map[string]any, error) {
 	if trimmed := bytes.TrimSpace(data); len(trimmed) == 0 || string(trimmed) == "null" {
 		return map[string]any{}, nil
 	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
+	dec := &parser{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data))}
 	value, err := readValue(dec)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return nil, invalid("The arguments are not strict JSON: %v%s.", syntax.Err, at(syntax.JSONPointer))
@@ -39,13 +51,16 @@ func parseArguments(data []byte) (map[string]any, error) {
 	return object, nil
 }
 
-func readValue(dec *jsontext.Decoder) (any, error) {
+func readValue(dec *parser) (any, error) {
 	token, err := dec.ReadToken()
 	if err != nil {
 		return nil, err
 	}
 	if dec.StackDepth() > maxDepth {
 		return nil, approval.Errorf(approval.CodeLimitExceeded, "The arguments nest deeper than the limit of %d levels.", maxDepth)
+	}
+	if dec.values++; dec.values > maxValues {
+		return nil, approval.Errorf(approval.CodeLimitExceeded, "The arguments hold more than the limit of %d values.", maxValues)
 	}
 	switch token.Kind() {
 	case '{':
@@ -56,8 +71,8 @@ func readValue(dec *jsontext.Decoder) (any, error) {
 		return token.String(), nil
 	case '0':
 		digits := token.String()
-		if len(digits) > maxNumber {
-			return nil, approval.Errorf(approval.CodeLimitExceeded, "A number%s is longer than the limit of %d characters.", at(dec.StackPointer()), maxNumber)
+		if len(digits) > maxNumber || hugeExponent.MatchString(digits) {
+			return nil, approval.Errorf(approval.CodeLimitExceeded, "A number%s is past the limit of %d characters, or of 3 digits in its exponent.", at(dec.StackPointer()), maxNumber)
 		}
 		return json.Number(digits), nil
 	case 'n':
@@ -67,7 +82,7 @@ func readValue(dec *jsontext.Decoder) (any, error) {
 	}
 }
 
-func readObject(dec *jsontext.Decoder) (map[string]any, error) {
+func readObject(dec *parser) (map[string]any, error) {
 	object, spellings := map[string]any{}, map[string]string{}
 	for dec.PeekKind() != '}' {
 		token, err := dec.ReadToken()
@@ -88,7 +103,7 @@ func readObject(dec *jsontext.Decoder) (map[string]any, error) {
 	return object, err
 }
 
-func readArray(dec *jsontext.Decoder) ([]any, error) {
+func readArray(dec *parser) ([]any, error) {
 	array := []any{}
 	for dec.PeekKind() != ']' {
 		value, err := readValue(dec)

@@ -20,7 +20,7 @@ type inquiry struct {
 }
 
 // Reconcile asks what became of the steps in doubt whose turn it is, and records the answers.
-// Call it regularly, from one goroutine.
+// It sweeps too. Call it regularly, from one goroutine.
 func (s *Service) Reconcile(ctx context.Context) error {
 	var due []string
 	now, inquiries := s.ledger.Now(), map[string]inquiry{}

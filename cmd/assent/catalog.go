@@ -49,7 +49,9 @@ func (d *document) decodeConnector(n *yaml.Node, path keyPath) (c actions.Connec
 	}
 	c.Settings = settings()
 	before := len(d.mistakes)
+	d.secrets = nil
 	d.decodeFields(entries, path, &c, c.Settings)
+	c.Secrets = slices.DeleteFunc(d.secrets, func(value string) bool { return value == "" })
 	if c.Off() != "" {
 		// A connector that is off does without its secrets.
 		d.mistakes = append(d.mistakes[:before], slices.DeleteFunc(d.mistakes[before:], func(m mistake) bool { return m.unset })...)

@@ -1,12 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"net"
 	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/assent/assent/actions"
 )
 
 type checkCommand struct{}
@@ -31,8 +35,17 @@ func (checkCommand) Run(path configPath) error {
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, strings.Join(action.Uses(), ", "), strings.Join(agents, ", "))
 	}
-	if off := catalog.Off(); len(off) > 0 {
-		fmt.Fprintf(w, "\n%s\n", strings.Join(off, "\n"))
+	if remarks := c.remarks(catalog); len(remarks) > 0 {
+		fmt.Fprintf(w, "\n%s\n", strings.Join(remarks, "\n"))
 	}
 	return w.Flush()
+}
+
+// remarks are what is valid, but may not be what the operator meant.
+func (c *config) remarks(catalog *actions.Catalog) []string {
+	remarks := catalog.Off()
+	if _, port, _ := net.SplitHostPort(c.Listen); c.url.Scheme == "http" && cmp.Or(c.url.Port(), "80") != port {
+		remarks = append(remarks, fmt.Sprintf("Links lead to %s, but listen has port %s. They work only if something forwards them.", c.URL, port))
+	}
+	return remarks
 }

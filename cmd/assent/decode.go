@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
 	"reflect"
@@ -11,6 +12,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/assent/assent/approval"
 )
 
 // The YAML library would decode too, but it turns 0123 into a string without a word, and its
@@ -111,7 +114,15 @@ func (d *document) decode(n *yaml.Node, path keyPath, v reflect.Value) {
 		v.Set(reflect.ValueOf(n))
 		return
 	}
+	if v.Type() == reflect.TypeFor[*string]() {
+		v.Set(reflect.ValueOf(new(""))) // a key with no value is not the same as no key
+	}
 	if n = d.enter(n, len(path)); n == nil {
+		return
+	}
+	if v.Type() == reflect.TypeFor[json.RawMessage]() {
+		data, _ := approval.Encode(d.jsonValue(n, path)) // which returns only what encodes
+		v.SetBytes(data)
 		return
 	}
 	switch v.Kind() {
@@ -134,9 +145,7 @@ func (d *document) decode(n *yaml.Node, path keyPath, v reflect.Value) {
 		}
 		v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
 		for i, item := range n.Content {
-			itemPath := path.to(strconv.Itoa(i + 1))
-			d.lines[itemPath.id()] = item.Line
-			d.decode(item, itemPath, v.Index(i))
+			d.decode(item, d.itemPath(path, i, item), v.Index(i))
 		}
 	default:
 		if problem := d.decodeScalar(n, path, v); problem != "" {
@@ -172,7 +181,7 @@ func (d *document) decodeScalar(n *yaml.Node, path keyPath, v reflect.Value) str
 			return "expected true or false"
 		}
 		v.SetBool(text == "true")
-	case n.ShortTag() == "!!int" || n.ShortTag() == "!!float":
+	case isNumber(n):
 		return "YAML reads this as a number, but text belongs here; put the value in quotes"
 	default:
 		v.SetString(text)
@@ -180,7 +189,10 @@ func (d *document) decodeScalar(n *yaml.Node, path keyPath, v reflect.Value) str
 	return ""
 }
 
-var variable = regexp.MustCompile(`\$\{(?:([A-Za-z_]\w*)\})?`)
+var (
+	variable      = regexp.MustCompile(`\$\{(?:([A-Za-z_]\w*)\})?`)
+	shellVariable = regexp.MustCompile(`(^|[\s/])\$[A-Z][A-Z0-9_]+($|/)`)
+)
 
 // expand replaces each ${NAME}, except under actions, so that no secret can enter a plan. What
 // comes from the environment is not looked into again.
@@ -189,6 +201,11 @@ func (d *document) expand(n *yaml.Node, path keyPath) (text string, ok bool) {
 		return n.Value, true
 	}
 	before := len(d.mistakes)
+	if n.Style == 0 && shellVariable.MatchString(n.Value) {
+		d.at(n.Line, path, "a variable needs braces, as ${NAME}; if the $ is meant as it is, put the value in quotes")
+	} else if strings.HasPrefix(n.Value, "~/") {
+		d.at(n.Line, path, "only a shell knows what ~ means; write the full path")
+	}
 	text = variable.ReplaceAllStringFunc(n.Value, func(match string) string {
 		name := strings.Trim(match, "${}")
 		value := os.Getenv(name)
@@ -198,6 +215,7 @@ func (d *document) expand(n *yaml.Node, path keyPath) (text string, ok bool) {
 			d.at(n.Line, path, "the environment variable %s is empty or not set; export it before you run assent", name)
 			d.mistakes[len(d.mistakes)-1].unset = true
 		}
+		d.secrets = append(d.secrets, value)
 		return value
 	})
 	return text, len(d.mistakes) == before

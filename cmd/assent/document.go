@@ -22,6 +22,8 @@ type document struct {
 	// lines has the line of each key that was decoded, by keyPath.id.
 	lines    map[string]int
 	mistakes []mistake
+	// secrets are the values that the environment has supplied.
+	secrets []string
 	// visits counts decoded values, which aliases can make far more than the file holds.
 	visits int
 }
@@ -86,7 +88,7 @@ func syntaxError(name string, err error) error {
 	if start := e.ContextMark.Line; start != 0 && start != e.Mark.Line {
 		e.Message += fmt.Sprintf(" (%s from line %d)", e.ContextMsg, start)
 	}
-	return fmt.Errorf(`%s:%d: this is not valid YAML: %s; indent with spaces, and quote a value that has ": " or starts with * or @, or has ${NAME} inside { } or [ ]`,
+	return fmt.Errorf(`%s:%d: this is not valid YAML: %s; indent with spaces, and quote a value that has ": " or starts with * or @, or has ${NAME} or ${{ }} inside { } or [ ]`,
 		name, max(e.Mark.Line, 1), e.Message)
 }
 
@@ -95,7 +97,8 @@ func (d *document) findTraps(n *yaml.Node) {
 	if n.Style&yaml.TaggedStyle != 0 || n.Tag == "!" {
 		d.at(n.Line, nil, "a value that starts with ! is a YAML tag; put the value in quotes")
 	}
-	if strings.HasPrefix(n.LineComment, "#${{") {
+	unquoted := n.Kind == yaml.ScalarNode && n.Style == 0
+	if strings.HasPrefix(n.LineComment, "#${{") || unquoted && strings.Contains(n.LineComment, "${{") {
 		d.at(n.Line, nil, "the # starts a comment, which drops the rest of the value; put the value in quotes")
 	}
 	for _, child := range n.Content {

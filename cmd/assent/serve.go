@@ -2,14 +2,13 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/assent/assent/actions/tools"
@@ -26,6 +25,12 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 	if err != nil {
 		return err
 	}
+	greeted := false
+	defer func() {
+		if starterKey != "" && !greeted {
+			os.Remove(defaultConfig) // nobody has seen its key, so the next start must be a first one too
+		}
+	}()
 	c, err := loadConfig(path)
 	if err != nil {
 		return err
@@ -35,7 +40,7 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	logger := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	for _, line := range catalog.Off() {
+	for _, line := range c.remarks(catalog) {
 		logger.Warn(line)
 	}
 
@@ -46,6 +51,9 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	defer store.Close()
+	if catalog.AccountKey, err = accountKey(c.Data); err != nil {
+		return err
+	}
 	ledger := newLedger(store, logger)
 	accounts := auth.New(ledger, c.People)
 	service := approval.NewService(approval.Config{Ledger: ledger, Actions: catalog, People: c.People, Limits: c.Limits, Expiry: c.Expiry})
@@ -65,21 +73,11 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 	if err := greet(ctx, c, accounts, starterKey); err != nil {
 		return err
 	}
+	greeted = true
 	return serve(ctx, listener, service, logger, web.NewHandler(web.Config{
 		URL: c.url, Service: service, Accounts: accounts, Now: ledger.Now, Logger: logger,
 		MCP: tools.NewHandler(tools.Config{Service: service, Catalog: catalog, Agents: c.Agents, URL: c.URL, Version: version(), Logger: logger}),
 	}))
-}
-
-func openStore(data string) (*bolt.Store, error) {
-	if err := os.MkdirAll(data, 0o700); err != nil {
-		return nil, fmt.Errorf("cannot make the data folder: %w", err)
-	}
-	return bolt.Open(filepath.Join(data, "assent.db"))
-}
-
-func newLedger(store approval.Store, logger *slog.Logger) approval.Ledger {
-	return approval.Ledger{Store: store, Now: time.Now, Rand: rand.Reader, Logger: logger}
 }
 
 // serve answers until ctx ends, and then until the running steps have finished and been reported.
@@ -91,16 +89,16 @@ func serve(ctx context.Context, listener net.Listener, service *approval.Service
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 
-	for sweep := time.Tick(5 * time.Second); err == nil && ctx.Err() == nil; {
-		select {
-		case err = <-failed:
-		case <-ctx.Done():
-		case <-sweep:
-			if err := service.Sweep(ctx); err != nil && ctx.Err() == nil {
-				logger.Error("cannot record expired requests", "error", err)
-			}
-		}
+	ctx, stopUpkeep := context.WithCancel(ctx)
+	var upkeep sync.WaitGroup
+	upkeep.Go(func() { keepUp(ctx, service, logger) })
+	defer upkeep.Wait()
+
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
 	}
+	stopUpkeep()
 
 	logger.Info("stopping once the running steps have finished; a second signal stops at once, and leaves them unknown")
 	service.Stop()
@@ -108,4 +106,17 @@ func serve(ctx context.Context, listener net.Listener, service *approval.Service
 	defer cancel()
 	_ = server.Shutdown(lastReplies) // whoever is slower can ask again after the restart
 	return err
+}
+
+// keepUp records expiries and asks about steps in doubt, with no caller to prompt it.
+func keepUp(ctx context.Context, service *approval.Service, logger *slog.Logger) {
+	for tick := time.Tick(time.Second); ctx.Err() == nil; {
+		if err := service.Reconcile(ctx); err != nil && ctx.Err() == nil {
+			logger.Error("cannot reconcile", "error", err)
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+		}
+	}
 }

@@ -26,6 +26,9 @@ var ErrInUse = errors.New("another process is using it")
 // maxBatch bounds how many updates share a commit, and with it that commit's memory and time.
 const maxBatch = 256
 
+// lockTimeout keeps the opening of a file that is in use from waiting for ever.
+const lockTimeout = 100 * time.Millisecond
+
 // Store is an open file.
 type Store struct {
 	db      *bbolt.DB
@@ -49,11 +52,12 @@ type commit struct {
 
 // Open opens the file, creating or upgrading it as needed.
 func Open(path string) (*Store, error) {
-	// Without a timeout, opening a file that is in use waits for ever. The free list is rebuilt at
-	// each start instead of being written with every commit; no data depends on it.
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{
-		Timeout: 100 * time.Millisecond, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType,
-	})
+	var db *bbolt.DB
+	err := checkLength(path)
+	if err == nil {
+		// The free list is rebuilt at each start instead of being written with every commit; no data depends on it.
+		db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockTimeout, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType})
+	}
 	if errors.Is(err, bberrors.ErrTimeout) {
 		err = ErrInUse
 	}
@@ -69,6 +73,25 @@ func Open(path string) (*Store, error) {
 	s.committing.Store(&commit{txID: -1})
 	s.writer.Go(s.writeQueued)
 	return s, nil
+}
+
+// checkLength refuses a file that has lost its end, on which bbolt would crash.
+func checkLength(path string) error {
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+		return nil //nolint:nilerr // opening it makes the file, or says what is wrong
+	}
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockTimeout, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.View(func(tx *bbolt.Tx) error {
+		info, err := os.Stat(path) // again, now that no writer can grow it
+		if err == nil && info.Size() < tx.Size() {
+			return fmt.Errorf("it is damaged: it has %d of its %d bytes, as after a copy that did not finish; put back a whole copy", info.Size(), tx.Size())
+		}
+		return err
+	})
 }
 
 // syncFolder makes a new file's name as durable as its content.

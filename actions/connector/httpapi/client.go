@@ -13,12 +13,17 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/assent/assent/actions"
 	"github.com/assent/assent/approval"
 )
+
+// readTimeout keeps a lookup within what hosts will wait for a prepare.
+const readTimeout = 10 * time.Second
 
 // client sends requests under one base URL. It knows nothing of plans.
 type client struct {
 	base      *url.URL
+	shownPath string // the base's path, for people
 	header    http.Header
 	secrets   []string
 	timeout   time.Duration
@@ -61,6 +66,29 @@ func (c *client) send(ctx context.Context, r request, key string) (*reply, error
 	return readReply(resp, c.secrets), c.verdict(resp.StatusCode)
 }
 
+// read returns the body of a whole, successful reply.
+func (c *client) read(ctx context.Context, r request) (any, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	what := "GET " + actions.Clip(r.Target, 200) + " at " + c.base.Host
+	switch reply, err := c.send(ctx, r, ""); {
+	case reply == nil && approval.CodeOf(err) == approval.CodeFailed:
+		return nil, approval.Errorf(approval.CodeUnavailable, "%v", err)
+	case reply == nil:
+		return nil, approval.Errorf(approval.CodeUnavailable, "%s got no reply in time.", what)
+	case reply.Status == http.StatusNotFound || reply.Status == http.StatusGone:
+		return nil, approval.Errorf(approval.CodeNotFound, "%s found nothing (%s).", what, status(reply.Status))
+	case reply.Status == http.StatusBadRequest || reply.Status == http.StatusUnprocessableEntity:
+		return nil, approval.Errorf(approval.CodeRefused, "%s was refused with %s.", what, status(reply.Status))
+	case err != nil:
+		return nil, approval.Errorf(approval.CodeUnavailable, "%s was answered with %s.", what, status(reply.Status))
+	case reply.Truncated:
+		return nil, approval.Errorf(approval.CodeUnavailable, "The reply to %s broke off, or is past the limit of 1 MiB.", what)
+	default:
+		return reply.Body, nil
+	}
+}
+
 func (c *client) headerFor(r request, key string) http.Header {
 	header := c.header.Clone()
 	if key != "" {
@@ -74,8 +102,10 @@ func (c *client) headerFor(r request, key string) http.Header {
 	return header
 }
 
+func status(code int) string { return strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code))) }
+
 func (c *client) verdict(code int) error {
-	status := strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code)))
+	status := status(code)
 	switch code / 100 {
 	case 2:
 		return nil

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -55,15 +56,38 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 		return nil, err
 	}
 	api := &client{
-		base: base, header: header, secrets: secretsOf(header),
+		base: base, shownPath: base.EscapedPath(), header: header, secrets: secretsOf(header),
 		timeout: cmp.Or(c.Timeout, defaultTimeout), transport: newTransport(roots),
 	}
+	api.hideSecretPath(site.Secrets)
 	return &actions.Connector{
-		Destination: base.String(),
+		Destination: api.shownBase(),
+		Account:     api.account(),
 		Timeout:     api.timeout,
 		Secrets:     api.secrets,
 		Operations:  map[string]actions.Operation{"request": api.operation()},
 	}, nil
+}
+
+// hideSecretPath keeps the base path from approvers if the environment supplied any of it, as in a webhook's URL.
+func (c *client) hideSecretPath(secrets []string) {
+	origin := c.base.Scheme + "://" + c.base.Host
+	for _, secret := range secrets {
+		if part := strings.Trim(strings.TrimPrefix(strings.TrimPrefix(secret, origin), c.base.Host), "/"); part != "" &&
+			(strings.Contains(c.base.Path, part) || strings.Contains(c.base.EscapedPath(), part)) {
+			c.shownPath, c.secrets = "/[secret]", append(c.secrets, part, path.Base(part))
+		}
+	}
+}
+
+func (c *client) shownBase() string { return c.base.Scheme + "://" + c.base.Host + c.shownPath }
+
+// account is all that approvers do not see, and that may select an account: a key, a tenant, a test mode.
+func (c *client) account() string {
+	var all strings.Builder
+	all.WriteString(c.base.String())
+	_ = c.header.Write(&all) // a Builder takes everything
+	return all.String()
 }
 
 // parseBase returns the URL without a final slash. Its mistakes do not quote it, as it may hold a password.

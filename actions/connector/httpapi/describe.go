@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,8 +30,8 @@ var (
 	keyQuote = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 )
 
-func describe(base *url.URL, args arguments, r request) (actions.Draft[request], error) {
-	blocks := show("", []approval.Item{{Label: "Method", Value: r.Method}, {Label: "URL", Value: base.String() + r.Target}})
+func (c *client) describe(args arguments, r request) (actions.Draft[request], error) {
+	blocks := show("", []approval.Item{{Label: "Method", Value: r.Method}, {Label: "URL", Value: c.shownBase() + r.Target}})
 	blocks = append(blocks, show("Query", args.Query.items())...)
 
 	fields := args.Form.items()
@@ -47,18 +46,19 @@ func describe(base *url.URL, args arguments, r request) (actions.Draft[request],
 		if fields = flat.items; whole {
 			blocks = append(blocks, show("JSON body", fields)...)
 		} else {
-			fields = append(fields, approval.Item{}) // stands for the rest
+			fields = nil // some of them would mislead
 		}
 		if !whole || flat.nested {
 			blocks = append(blocks, approval.Block{Kind: approval.CodeBlock, Label: "Exact JSON body", Text: r.Body})
 		}
 	}
 
-	target := actions.Clip(base.EscapedPath()+args.Path+args.Query.suffix(), maxSummaryTarget)
+	target := actions.Clip(c.shownPath+args.Path+args.Query.suffix(), maxSummaryTarget)
 	return actions.Draft[request]{
-		Summary: fmt.Sprintf("%s %s to %s%s", r.Method, target, base.Host, highlights(fields)),
-		Title:   r.Method + " request to " + base.Host,
+		Summary: fmt.Sprintf("%s %s to %s%s", r.Method, target, c.base.Host, highlights(slices.Clone(fields))),
+		Title:   r.Method + " request to " + c.base.Host,
 		Blocks:  blocks,
+		Targets: []string{r.Target},
 		Input:   r,
 	}, nil
 }
@@ -139,22 +139,24 @@ func literal(value any) string {
 }
 
 // highlights picks a few short fields for the summary. Sums of money come first, outermost first.
+// If one of the outermost does not fit, there are none, or a small sum could stand in for a large one.
 func highlights(fields []approval.Item) string {
-	var sums, others []approval.Item
+	rank := func(field approval.Item) int {
+		if money.MatchString(field.Label) {
+			return strings.Count(field.Label, ".")
+		}
+		return maxLabel
+	}
+	slices.SortStableFunc(fields, func(a, b approval.Item) int { return rank(a) - rank(b) })
+	var shown []string
 	for _, field := range fields {
 		// A field that holds ": " could pass for two.
-		switch text := field.Label + field.Value; {
-		case text == "" || len(text) > maxSummaryField || strings.Contains(text, ": ") || strings.Contains(text, "\n"):
-		case money.MatchString(field.Label):
-			sums = append(sums, field)
-		default:
-			others = append(others, field)
+		text := field.Label + field.Value
+		if len(shown) < maxSummaryFields && len(text) <= maxSummaryField && !strings.Contains(text, ": ") && !strings.Contains(text, "\n") {
+			shown = append(shown, field.Label+": "+field.Value)
+		} else if rank(field) == rank(fields[0]) && rank(field) < maxLabel {
+			return ""
 		}
-	}
-	slices.SortStableFunc(sums, func(a, b approval.Item) int { return strings.Count(a.Label, ".") - strings.Count(b.Label, ".") })
-	var shown []string
-	for _, field := range append(sums, others...)[:min(maxSummaryFields, len(sums)+len(others))] {
-		shown = append(shown, field.Label+": "+field.Value)
 	}
 	if len(shown) == 0 {
 		return ""

@@ -44,6 +44,15 @@ func escapePath(path string) (string, error) {
 	return unsendable.ReplaceAllStringFunc(path, url.PathEscape), nil
 }
 
+// escapeSegment keeps a value within its segment of the operator's path. One that is or holds a dot
+// segment is refused later, with the whole path.
+func escapeSegment(value string) (string, error) {
+	if strings.TrimSpace(value) == "" {
+		return "", invalid("A value that goes into the URL's path is empty, so the request would go to another path.")
+	}
+	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
+}
+
 // climbs reports whether path has a dot segment, now or after more decoding on its way.
 func climbs(path string) bool {
 	for range maxDecodings {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/url"
 
 	"github.com/assent/assent/actions"
@@ -122,11 +123,25 @@ func (c *client) operation() actions.Operation {
 			if err != nil {
 				return actions.Draft[request]{}, err
 			}
-			return describe(c.base, args, r)
+			return c.describe(args, r)
 		},
 		Execute: func(ctx context.Context, call actions.Call[request]) (any, error) {
 			return c.send(ctx, call.Input, call.Key)
 		},
+		Read: func(ctx context.Context, args arguments) (any, error) {
+			r, err := newRequest(args)
+			if err != nil {
+				return nil, err
+			}
+			return c.read(ctx, r)
+		},
+		Fields: map[string]actions.Field{
+			"method": {InLookups: http.MethodGet},
+			"path":   {Escape: escapeSegment, Later: true},
+			"json":   {Later: true},
+			"form":   {Later: true},
+		},
+		ValueAt: "body",
 	}
 }
 
