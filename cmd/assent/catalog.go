@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/command"
 	"github.com/assent/assent/actions/connector/email"
 	"github.com/assent/assent/actions/connector/files"
 	"github.com/assent/assent/actions/connector/httpapi"
@@ -15,9 +16,10 @@ import (
 
 // connectorTypes makes the empty settings for each value of a connector's "type".
 var connectorTypes = map[string]func() actions.Config{
-	"email": func() actions.Config { return new(email.Config) },
-	"files": func() actions.Config { return new(files.Config) },
-	"http":  func() actions.Config { return new(httpapi.Config) },
+	"command": func() actions.Config { return new(command.Config) },
+	"email":   func() actions.Config { return new(email.Config) },
+	"files":   func() actions.Config { return new(files.Config) },
+	"http":    func() actions.Config { return new(httpapi.Config) },
 }
 
 // catalog builds the connectors and actions. It is the one part of the config that needs secrets.
