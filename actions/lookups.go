@@ -87,7 +87,8 @@ func (c *Catalog) look(ctx context.Context, a *Action, plan *approval.Plan, vars
 		}
 		if err != nil && l.config.Optional && ctx.Err() == nil {
 			found.Value = nil
-			plan.Warnings = append(plan.Warnings, fmt.Sprintf("No preview of %s, so nothing in it is shown or checked: %v", l.name, err))
+			text := fmt.Sprintf("No preview of %s, so nothing in it is shown or checked: %v", l.name, err)
+			plan.Warnings = append(plan.Warnings, approval.Warning{Code: approval.NoPreview, Text: text})
 		} else if err != nil {
 			if approval.CodeOf(err) == approval.CodeNotFound {
 				err = approval.Errorf(approval.CodeRefused, "%v", err).Then("Check the arguments that name it.")

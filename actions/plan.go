@@ -50,7 +50,7 @@ func (c *Catalog) Plan(ctx context.Context, intent approval.Intent) (*approval.P
 			plan.Lookups = append(plan.Lookups, l)
 			addLookup(vars, l)
 		}
-		plan.Warnings = []string{warning}
+		plan.Warnings = []approval.Warning{{Code: approval.EarlierFacts, Text: warning}}
 		return nil
 	})
 }

@@ -61,7 +61,7 @@ func (s *Service) Confirm(ctx context.Context, agent Agent, token string, wait t
 		case <-stopping:
 			return snap, nil
 		case <-ctx.Done():
-			return Snapshot{}, ctx.Err()
+			return snap, nil
 		}
 	}
 }
@@ -115,7 +115,7 @@ func (s *Service) admitRun() bool {
 func (s *Service) check(ctx context.Context, agent Agent, r *Request) (plan frozenPlan, err error) {
 	var earlier *Request
 	err = s.ledger.Store.View(ctx, func(rd Reader) (err error) {
-		if earlier, err = twinBefore(rd, r); err == nil {
+		if earlier, _, err = twinsBefore(rd, r); err == nil {
 			plan, err = readPlan(rd, r)
 		}
 		return err

@@ -19,13 +19,27 @@ type Plan struct {
 	Summary     string      `json:"summary"`
 	Requirement Requirement `json:"requirement"`
 	// Warnings concern the whole plan; a step's own are among its blocks.
-	Warnings []string `json:"warnings,omitempty"`
+	Warnings []Warning `json:"warnings,omitempty"`
 	// Targets name what the request is about, so that near-duplicates can be found.
 	Targets   []string        `json:"targets,omitempty"`
 	Lookups   []Lookup        `json:"lookups,omitempty"`
 	Steps     []PlanStep      `json:"steps"`
 	Arguments json.RawMessage `json:"arguments"`
 }
+
+// Warning is something that the plan goes on in spite of.
+type Warning struct {
+	Code WarningCode `json:"code"`
+	Text string      `json:"text"`
+}
+
+// WarningCode says what a Warning is about.
+type WarningCode string
+
+const (
+	NoPreview    WarningCode = "no_preview"    // an optional lookup failed
+	EarlierFacts WarningCode = "earlier_facts" // a follow-up uses the lookups of the request that it continues
+)
 
 // Requirement is what it takes to approve a request.
 type Requirement struct {

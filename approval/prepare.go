@@ -16,11 +16,23 @@ func (s *Service) Prepare(ctx context.Context, agent Agent, action string, argum
 	if err != nil {
 		return Snapshot{}, err
 	}
-	fingerprint := digestOf([]byte(strings.Join([]string{agent.Name, agent.User, action, string(intent.Arguments)}, "\x00")))
+	snap, err := s.findOrPrepare(ctx, agent, intent)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	err = s.ledger.Store.View(ctx, func(rd Reader) (err error) {
+		snap.Similar, err = similarTo(rd, s.ledger.Now(), snap.Request, agent.owns)
+		return err
+	})
+	return snap, err
+}
+
+func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent) (Snapshot, error) {
+	fingerprint := digestOf([]byte(strings.Join([]string{agent.Name, agent.User, intent.Action, string(intent.Arguments)}, "\x00")))
 
 	// Look before planning: once a delete has succeeded, its files can no longer be planned for.
 	var before precedent
-	err = s.view(ctx, func(rd Reader) (err error) {
+	err := s.view(ctx, func(rd Reader) (err error) {
 		before, err = findPrecedent(rd, s.ledger.Now(), fingerprint, intent.RepeatOf)
 		return err
 	})
@@ -57,9 +69,6 @@ func (s *Service) Prepare(ctx context.Context, agent Agent, action string, argum
 			return err
 		}
 		r.Fingerprint, prepared = fingerprint, Snapshot{Request: r}
-		if prepared.Similar, err = similarTo(tx, tx.Now, r, agent.owns); err != nil {
-			return err
-		}
 		return tx.save(r, r.event(EventPrepared, agent.actor(), Detail{
 			Digest: plan.digest, Person: r.User, Note: r.Note, RepeatOf: r.RepeatOf, Follows: r.Follows, Plan: plan.data,
 		}))

@@ -14,7 +14,7 @@ type Snapshot struct {
 	Results []json.RawMessage
 	// Replayed is set if the call did nothing new, and returns what an earlier one did.
 	Replayed bool
-	// Similar are recent requests with the same target, for a request that is new or undecided.
+	// Similar are recent requests with the same target, until this one is claimed.
 	Similar []*Request
 }
 

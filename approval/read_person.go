@@ -27,8 +27,8 @@ type Dossier struct {
 	PlanJSON   json.RawMessage
 	PlanDigest string
 	History    []Event
-	// Earlier is the last request with the same arguments that ran or was denied, if any.
-	Earlier *Request
+	// Twins are the last request with the same arguments that ran, and the last denied one since.
+	Twins []*Request
 }
 
 // Inspect returns a request with its plan and history.
@@ -49,12 +49,11 @@ func (s *Service) Inspect(ctx context.Context, p Person, id string) (d Dossier, 
 		if d.History, err = history(rd, r); err != nil {
 			return err
 		}
-		if r.State.Unclaimed() {
-			if d.Similar, err = similarTo(rd, s.ledger.Now(), r, func(*Request) bool { return true }); err != nil {
-				return err
-			}
+		if d.Similar, err = similarTo(rd, s.ledger.Now(), r, func(*Request) bool { return true }); err != nil {
+			return err
 		}
-		d.Earlier, err = twinBefore(rd, r)
+		ran, denied, err := twinsBefore(rd, r)
+		d.Twins = slices.DeleteFunc([]*Request{ran, denied}, func(r *Request) bool { return r == nil })
 		return err
 	})
 	return d, err

@@ -66,11 +66,16 @@ func findPrecedent(rd Reader, now time.Time, fingerprint, repeatOf string) (prec
 	return precedent{}, nil
 }
 
-func twinBefore(rd Reader, r *Request) (*Request, error) {
+// twinsBefore returns the last request before r with the same arguments that ran, and the last one
+// since then that was denied. Either may be nil.
+func twinsBefore(rd Reader, r *Request) (ran, denied *Request, _ error) {
 	for earlier, err := range rd.Requests(byFingerprint(r.Fingerprint), r.Seq()) {
-		return earlier, err
+		if err != nil || earlier.State != Denied {
+			return earlier, denied, err
+		}
+		denied = cmp.Or(denied, earlier)
 	}
-	return nil, nil
+	return nil, denied, nil
 }
 
 const (
@@ -81,8 +86,11 @@ const (
 )
 
 // similarTo returns recent requests with one of r's targets: the retries that a model has reworded.
-// Those that had or may have an effect come first.
+// Those that had or may have an effect come first. Once r is claimed, it is too late for a warning.
 func similarTo(rd Reader, now time.Time, r *Request, visible func(*Request) bool) (similar []*Request, _ error) {
+	if !r.State.Unclaimed() {
+		return nil, nil
+	}
 	seen := map[string]bool{r.ID: true, r.Follows: true}
 	for _, target := range r.Targets {
 		scanned := 0
@@ -99,7 +107,7 @@ func similarTo(rd Reader, now time.Time, r *Request, visible func(*Request) bool
 		}
 	}
 	rank := func(r *Request) int {
-		if r.State.cameToNothing() {
+		if r.State.CameToNothing() {
 			return 1
 		}
 		return 0

@@ -38,7 +38,8 @@ func (s State) Open() bool { return s.Unclaimed() || s == Running }
 // Ran reports whether a run of the request has ended, in whatever way.
 func (s State) Ran() bool { return s == Succeeded || s == Failed || s == Partial || s == Unknown }
 
-func (s State) cameToNothing() bool {
+// CameToNothing reports whether the request has ended with no effect, and with no person's no.
+func (s State) CameToNothing() bool {
 	return s == Failed || s == Cancelled || s == Expired || s == Stale
 }
 
@@ -64,7 +65,7 @@ type Request struct {
 	Requirement Requirement `json:"requirement"`
 	Targets     []string    `json:"targets,omitempty"`
 	// Warnings are the plan's.
-	Warnings []string `json:"warnings,omitempty"`
+	Warnings []Warning `json:"warnings,omitempty"`
 
 	State State `json:"state"`
 	// Reason says why the request is in a state other than the one that the agent wanted.
@@ -91,6 +92,18 @@ func (r *Request) Finished() int {
 		return i
 	}
 	return len(r.Steps)
+}
+
+// Extent says in a sentence how much of a Partial request happened.
+func (r *Request) Extent() string {
+	switch done := r.Finished(); {
+	case len(r.Steps) == 1:
+		return "Only part of it happened."
+	case r.Steps[done].State == Partial:
+		return fmt.Sprintf("It stopped part of the way through step %d of %d.", done+1, len(r.Steps))
+	default:
+		return fmt.Sprintf("Only %d of its %d steps happened.", done, len(r.Steps))
+	}
 }
 
 // StepKey names the step with that index to providers, which may deduplicate by it.

@@ -82,7 +82,7 @@ func (r *Request) Terms() []Term {
 		terms = append(terms, openByAgent(r.Agent))
 	}
 	// Requests that came to nothing have no bearing on a later one with the same arguments.
-	if !r.State.cameToNothing() {
+	if !r.State.CameToNothing() {
 		terms = append(terms, byFingerprint(r.Fingerprint))
 	}
 	return terms

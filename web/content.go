@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -78,6 +79,7 @@ var previewFilter = func() *bluemonday.Policy {
 		rowspan size start style valign width`)...).Globally()
 	p.AllowAttrs("src").OnElements("img")
 	p.AllowDataURIImages()
+	p.AllowElementsContent("noscript", "object", "noembed", "noframes") // which mail programs show
 	return p
 }()
 
@@ -96,18 +98,26 @@ func (s site) showPreview(c echo.Context, who *auth.Session) error {
 	return c.HTML(http.StatusOK, head+previewFilter.Sanitize(block.Text))
 }
 
-// addresses lists where the tags in some HTML lead, which its preview cannot show.
+// addresses lists where the tags and styles in some HTML lead, which its preview cannot show.
 func addresses(source string) (items []approval.Item) {
-	kinds := map[string]string{"href": "link", "action": "form", "src": "loaded", "srcset": "loaded", "background": "loaded"}
+	kinds := map[string]string{"href": "link", "action": "form", "src": "loaded", "srcset": "loaded", "background": "loaded", "poster": "loaded"}
 	seen := map[approval.Item]bool{}
+	add := func(address, kind string) {
+		item := approval.Item{Label: address, Value: kind}
+		embedded := kind == "loaded" && strings.HasPrefix(address, "data:image/")
+		if kind != "" && !embedded && !seen[item] {
+			items, seen[item] = append(items, item), true
+		}
+	}
 	for z := html.NewTokenizer(strings.NewReader(source)); z.Next() != html.ErrorToken; {
 		for _, attr := range z.Token().Attr {
-			item := approval.Item{Label: attr.Val, Value: kinds[attr.Key]}
-			embedded := item.Value == "loaded" && strings.HasPrefix(attr.Val, "data:image/")
-			if item.Value != "" && !embedded && !seen[item] {
-				items, seen[item] = append(items, item), true
-			}
+			add(attr.Val, kinds[attr.Key])
 		}
+	}
+	for _, match := range styleAddress.FindAllStringSubmatch(html.UnescapeString(source), -1) {
+		add(match[1], "loaded")
 	}
 	return items
 }
+
+var styleAddress = regexp.MustCompile(`(?i)(?:url\(\s*["']?|@import\s*["'])([^"')\s]+)`)

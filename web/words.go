@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/assent/assent/approval"
@@ -44,8 +43,11 @@ func standing(r *approval.Request) string {
 	case approval.Succeeded:
 		return "It has happened, and will not run again."
 	case approval.Partial:
-		return fmt.Sprintf("%d of its %d steps happened, and the rest did not. If the agent asks again, you will be asked only about the rest.", r.Finished(), len(r.Steps))
+		return r.Extent() + " If the agent asks again, you will be asked only about the rest."
 	case approval.Unknown:
+		if r.Steps[r.Finished()].Reconciles {
+			return "It may or may not have happened. Assent is finding out, and tells the agent to stop meanwhile. This page will show the answer."
+		}
 		return "It may or may not have happened. Assent will not try again, and tells the agent to stop until somebody has checked."
 	case approval.Denied:
 		return fmt.Sprintf("%s denied it. %s", r.Denial.Person, nothing)
@@ -86,6 +88,10 @@ func eventWords(e approval.Event) string {
 		return fmt.Sprintf("lost track of step %d", e.Step)
 	case approval.EventLateResult:
 		return fmt.Sprintf("got a late report on step %d, which stands as %s", e.Step, e.Outcome)
+	case approval.EventReconciled:
+		return fmt.Sprintf("checked on step %d, which stands as %s", e.Step, e.Outcome)
+	case approval.EventRefused:
+		return "was refused " + e.Action
 	case approval.EventSettled:
 		return fmt.Sprintf("settled step %d as %s", e.Step, e.Outcome)
 	case approval.EventInvited:
@@ -110,49 +116,6 @@ func actorWords(a approval.Actor) string {
 	default:
 		return a.Name()
 	}
-}
-
-type warning struct {
-	Text string
-	// Request is the id of the request that it is about, if any.
-	Request string
-}
-
-// warnings gathers what an approver should read before anything else.
-func warnings(d approval.Dossier, now time.Time) (all []warning) {
-	if e := d.Earlier; d.Follows != "" {
-		all = append(all, warning{"This continues a request that was partly done. Its finished steps will not run again.", d.Follows})
-	} else if e != nil {
-		text := fmt.Sprintf("The very same request %s %s.", earlierWords[e.State], ago(e.Changed, now))
-		if d.RepeatOf != "" {
-			text += " The agent knows, and asks to repeat it."
-		}
-		all = append(all, warning{text, e.ID})
-	} else if d.RepeatOf != "" {
-		all = append(all, warning{"The agent asks to repeat an earlier request, which came to nothing.", d.RepeatOf})
-	}
-	hidden := hasHidden(d.Plan.Summary, false) || hasHidden(d.Note, true)
-	for _, step := range d.Plan.Steps {
-		hidden = hidden || slices.ContainsFunc(step.Files, func(f approval.File) bool { return hasHidden(f.Name, false) })
-		for _, b := range step.Blocks {
-			hidden = hidden || hasHidden(b.Text, true) ||
-				slices.ContainsFunc(b.Items, func(i approval.Item) bool { return hasHidden(i.Label, false) || hasHidden(i.Value, false) })
-			if b.Kind == approval.WarningBlock {
-				all = append(all, warning{Text: b.Text})
-			}
-		}
-	}
-	if hidden {
-		all = append(all, warning{Text: "This request has invisible or direction-changing characters, which can make text look like something else. Each is marked below by its code."})
-	}
-	return all
-}
-
-var earlierWords = map[approval.State]string{
-	approval.Succeeded: "succeeded",
-	approval.Partial:   "was partly done",
-	approval.Denied:    "was denied",
-	approval.Unknown:   "ended with an unknown outcome",
 }
 
 // span is a length of time, rounded down to one unit.

@@ -13,7 +13,7 @@ import (
 // What a refusal says about the world, by tool.
 const (
 	nothingDone     = "This call did nothing."
-	nothingPrepared = "Nothing was prepared, and nothing has happened."
+	nothingPrepared = "Nothing was prepared, and this call did nothing."
 )
 
 // outcome tells a model what a request's state means and what to do. Success has no code.
@@ -52,13 +52,17 @@ func outcome(r *approval.Request) replyError {
 	case approval.Expired:
 		return final(approval.CodeExpired, prepareAgain, r.Reason, nothing)
 	case approval.Stale:
-		return final(approval.CodeStale, prepareAgain, "It no longer matches what was approved.", r.Reason, nothing)
+		return final(approval.CodeStale, prepareAgain, "It no longer matches what was approved.", r.Reason, differences(r), nothing)
 	case approval.Failed:
 		return final(approval.CodeFailed, "Mend the cause if you can, then prepare it again; it will need a new approval.", "It failed.", why(r), nothing)
 	case approval.Partial:
-		return final(approval.CodePartial, "Prepare it again with the same arguments: that asks only for the steps that are left.",
-			fmt.Sprintf("Only %d of its %d steps happened.", r.Finished(), len(r.Steps)), why(r))
+		return final(approval.CodePartial, "Prepare it again with the same arguments: that asks only for what is left.",
+			r.Extent(), why(r))
 	case approval.Unknown:
+		if r.Steps[r.Finished()].Reconciles {
+			return final(approval.CodeUnknown, "Stop. Do not try again, in this or any other way. Tell the user that Assent is finding out; get_request will show the answer, or a person can settle it at the approval_url.",
+				"It may or may not have happened.", why(r))
+		}
 		return final(approval.CodeUnknown, "Stop. Do not try again, in this or any other way. Tell the user that a person must check, and settle it at the approval_url.",
 			"It may or may not have happened.", why(r))
 	default:
@@ -76,6 +80,13 @@ func why(r *approval.Request) string {
 		return fmt.Sprintf("%s found that it did not happen: %s", s.SettledBy, sentence(s.Reason))
 	}
 	return sentence(r.Reason)
+}
+
+func differences(r *approval.Request) (text string) {
+	for _, d := range r.Differences {
+		text = join(text, fmt.Sprintf("%s was %q, and is now %q.", d.Label, d.Was, d.Now))
+	}
+	return text
 }
 
 func sentence(s string) string {
@@ -104,13 +115,15 @@ func (d *desk) failure(err error, nothing string) reply {
 		e = approval.Errorf(approval.CodeUnavailable, "Assent could not finish the call; its log has the cause.")
 		nothing = "Nothing runs without approval or runs twice, so it is safe to repeat."
 	}
-	failed := replyError{Code: e.Code, Message: join(e.Message, nothing)}
+	failed := replyError{Code: e.Code, Message: join(sentence(e.Message), nothing)}
 	switch e.Code {
 	case approval.CodeUnavailable:
 		failed.NextStep, failed.Retryable = "Wait a few seconds, then make the same call again.", true
 		failed.StopWhen = "It has failed three times: then tell the user."
 	case approval.CodeForbidden, approval.CodeNotFound:
 		failed.NextStep = "Your actions are: " + cmp.Or(strings.Join(d.offered, ", "), "(none)") + ". For any other, ask the operator."
+	case approval.CodeRefused:
+		failed.NextStep = "Tell the user why. Do not split or reword the request to get around the refusal."
 	case approval.CodeLimitExceeded:
 		failed.NextStep = "Ask for less, within that limit."
 	default:

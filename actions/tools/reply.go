@@ -2,6 +2,7 @@ package tools
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,12 +21,21 @@ type reply struct {
 	ApprovalURL string          `json:"approval_url,omitempty"`
 	ExpiresAt   string          `json:"expires_at,omitempty"`
 	Replayed    bool            `json:"replayed"`
+	Warnings    []warning       `json:"warnings,omitempty"`
 	Decisions   []decision      `json:"decisions,omitempty"`
 	Steps       []step          `json:"steps,omitempty"`
 	Result      json.RawMessage `json:"result,omitempty"`
 	History     []event         `json:"history,omitempty"`
 	NextActions []nextAction    `json:"next_actions,omitempty"`
 	Error       *replyError     `json:"error,omitempty"`
+}
+
+type warning struct {
+	// Code is no_preview, earlier_facts or similar_request; the last comes with the other fields.
+	Code      string         `json:"code"`
+	Message   string         `json:"message"`
+	RequestID string         `json:"request_id,omitempty"`
+	Status    approval.State `json:"status,omitempty"`
 }
 
 type decision struct {
@@ -81,6 +91,7 @@ var replySchema = compact(`{
 		"approval_url": {"type": "string"},
 		"expires_at": {"type": "string"},
 		"replayed": {"type": "boolean", "description": "True if this call did nothing new."},
+		"warnings": {"type": "array", "items": {"type": "object", "required": ["code", "message"]}},
 		"decisions": {"type": "array", "items": {"type": "object"}},
 		"steps": {"type": "array", "items": {"type": "object"}},
 		"result": {"type": "object"},
@@ -123,7 +134,7 @@ func (d *desk) answer(result any) reply {
 func (d *desk) describe(s approval.Snapshot) reply {
 	r := reply{Status: string(s.State), Summary: s.Summary, RequestID: s.ID, Token: s.Token, Replayed: s.Replayed}
 	if s.State.Unclaimed() {
-		r.ExpiresAt = timestamp(s.Deadline)
+		r.ExpiresAt, r.Warnings = timestamp(s.Deadline), warnings(s)
 	}
 	if s.State.Open() || s.State == approval.Unknown {
 		r.ApprovalURL = d.URL + "/r/" + s.ID
@@ -144,6 +155,20 @@ func (d *desk) describe(s approval.Snapshot) reply {
 	}
 	r.addResult(s, 0, smallPage)
 	return r
+}
+
+func warnings(s approval.Snapshot) (all []warning) {
+	for _, w := range s.Warnings {
+		all = append(all, warning{Code: string(w.Code), Message: w.Text})
+	}
+	for _, other := range s.Similar {
+		message := fmt.Sprintf("Your request of %s has the same target, and its status is %s: %s", timestamp(other.Created), other.State, sentence(other.Summary))
+		if !other.State.CameToNothing() {
+			message += " If this one only rewords it, cancel this one."
+		}
+		all = append(all, warning{"similar_request", message, other.ID, other.State})
+	}
+	return all
 }
 
 func steps(r *approval.Request) []step {

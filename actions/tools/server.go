@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"runtime/debug"
 	"strings"
 
@@ -16,8 +15,6 @@ import (
 	"github.com/assent/assent/actions"
 	"github.com/assent/assent/approval"
 )
-
-const maxCall = 16 << 20
 
 const instructions = `Assent guards actions that send, charge or delete. Each needs a person's approval, which you cannot give.
 1. Call prepare_<action>. Nothing happens yet. Show the user the approval_url.
@@ -65,34 +62,6 @@ type desk struct {
 	offered []string
 }
 
-// NewHandler returns the MCP endpoint. Checking Host and Origin is left to whoever mounts it.
-func NewHandler(c Config) http.Handler {
-	byKeyHash := map[string]http.Handler{}
-	for name, a := range c.Agents {
-		d := &desk{Config: c, agent: a.Agent(name)}
-		server := d.newServer()
-		byKeyHash[a.KeySHA256] = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
-			&mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxCall})
-	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		key = strings.TrimSpace(key)
-		handler, known := byKeyHash[KeyHash(key)]
-		switch {
-		case !known || key == "" || !strings.EqualFold(scheme, "Bearer"):
-			w.Header().Set("WWW-Authenticate", `Bearer realm="assent"`)
-			http.Error(w, "Nothing was done: send a valid agent key as Authorization: Bearer KEY. The operator makes one with: assent key NAME", http.StatusUnauthorized)
-		case r.ContentLength > maxCall:
-			http.Error(w, "Nothing was done: the call is larger than the limit of 16 MiB.", http.StatusRequestEntityTooLarge)
-		default:
-			handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), connectionKey{}, r.Context())))
-		}
-	})
-}
-
-// connectionKey carries the HTTP request's context past the SDK, which drops its cancellation.
-type connectionKey struct{}
-
 func (d *desk) newServer() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "assent", Title: "Assent", Version: d.Version}, &mcp.ServerOptions{
 		Instructions: instructions,
@@ -135,8 +104,8 @@ func (d *desk) call(ctx context.Context, handle handler, arguments []byte) (resu
 	// A confirm whose caller has gone must stop waiting, or an approval would run it behind their back.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if connection, ok := ctx.Value(connectionKey{}).(context.Context); ok {
-		defer context.AfterFunc(connection, cancel)()
+	if caller, ok := ctx.Value(callerKey{}).(context.Context); ok {
+		defer context.AfterFunc(caller, cancel)()
 	}
 	// The SDK lets a handler's panic end the process, and every step in flight with it.
 	defer func() {

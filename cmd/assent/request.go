@@ -38,7 +38,7 @@ func (cmd requestCommand) Run(ctx context.Context) error {
 
 	reply, err := client.call(ctx, "prepare_"+strings.TrimPrefix(cmd.Action, "prepare_"), arguments)
 	if err != nil {
-		return fmt.Errorf("nothing was run: %w", err)
+		return fmt.Errorf("this command ran nothing: %w", err)
 	}
 	if reply.Error == nil {
 		if reply.Status == "pending" {

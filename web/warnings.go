@@ -1,0 +1,90 @@
+package web
+
+import (
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+type warning struct {
+	Text string
+	// Request is the id of the request that it is about, if any.
+	Request string
+}
+
+// warnings gathers what an approver should read before anything else.
+func warnings(d approval.Dossier, now time.Time) []warning {
+	all := repeatWarnings(d, now)
+	for _, w := range d.Plan.Warnings {
+		all = append(all, warning{Text: w.Text})
+	}
+	for _, step := range d.Plan.Steps {
+		for _, b := range step.Blocks {
+			if b.Kind == approval.WarningBlock {
+				all = append(all, warning{Text: b.Text})
+			} else if b.Kind == approval.HTMLBlock && strings.Contains(strings.ToLower(b.Text), "<!--[if") {
+				all = append(all, warning{Text: "The HTML has parts that only some mail programs show. They are in its source, and not in the preview."})
+			}
+		}
+	}
+	if hidesCharacters(d) {
+		all = append(all, warning{Text: "This request has invisible or direction-changing characters, which can make text look like something else. Each is marked below by its code."})
+	}
+	return all
+}
+
+var twinWords = map[approval.State]string{
+	approval.Succeeded: "succeeded",
+	approval.Partial:   "was partly done",
+	approval.Denied:    "was denied",
+	approval.Unknown:   "ended with an unknown outcome",
+}
+
+func repeatWarnings(d approval.Dossier, now time.Time) (all []warning) {
+	if d.Follows != "" {
+		all = append(all, warning{"This continues a request that was partly done. Its finished steps will not run again.", d.Follows})
+	}
+	for _, twin := range d.Twins {
+		text := fmt.Sprintf("The very same request %s %s.", twinWords[twin.State], ago(twin.Changed, now))
+		if twin.ID == d.RepeatOf {
+			text += " The agent knows, and asks to repeat it."
+		}
+		if twin.ID != d.Follows {
+			all = append(all, warning{text, twin.ID})
+		}
+	}
+	if d.RepeatOf != "" && !isTwin(d, d.RepeatOf) {
+		all = append(all, warning{"The agent asks to repeat an earlier request.", d.RepeatOf})
+	}
+	return all
+}
+
+func isTwin(d approval.Dossier, id string) bool {
+	return slices.ContainsFunc(d.Twins, func(twin *approval.Request) bool { return twin.ID == id })
+}
+
+// nearDuplicates are the similar requests that no other warning names.
+func nearDuplicates(d approval.Dossier) []*approval.Request {
+	return slices.DeleteFunc(slices.Clone(d.Similar), func(r *approval.Request) bool { return r.ID == d.RepeatOf || isTwin(d, r.ID) })
+}
+
+func hidesCharacters(d approval.Dossier) bool {
+	inItem := func(i approval.Item) bool { return hasHidden(i.Label, false) || hasHidden(i.Value, false) }
+	inLookup := func(l approval.Lookup) bool { return slices.ContainsFunc(l.Facts, inItem) }
+	inFile := func(f approval.File) bool { return hasHidden(f.Name, false) }
+	inBlock := func(b approval.Block) bool {
+		if b.Kind == approval.HTMLBlock {
+			b.Text = html.UnescapeString(b.Text)
+		}
+		return hasHidden(b.Text, true) || slices.ContainsFunc(b.Items, inItem)
+	}
+	inStep := func(s approval.PlanStep) bool {
+		return slices.ContainsFunc(s.Files, inFile) || slices.ContainsFunc(s.Blocks, inBlock)
+	}
+	return hasHidden(d.Plan.Summary, false) || hasHidden(d.Note, true) ||
+		slices.ContainsFunc(d.Plan.Lookups, inLookup) || slices.ContainsFunc(d.Plan.Steps, inStep)
+}
