@@ -68,11 +68,12 @@ func (c *Catalog) plan(ctx context.Context, a *Action, intent approval.Intent, d
 		Requirement: approval.Requirement{Approvals: 1}, Arguments: intent.Arguments,
 	}
 	vars := newVars(plan)
-	if err := look(ctx, a, plan, vars); err != nil {
-		return nil, err
-	}
-	if err := a.applyRules(vars); err != nil {
+	lookErr := look(ctx, a, plan, vars)
+	// Where a lookup finds nothing, a rule may say why in the operator's own words.
+	if err := a.applyRules(vars); err != nil && (lookErr == nil || approval.CodeOf(lookErr) == approval.CodeRefused && approval.CodeOf(err) == approval.CodeRefused) {
 		return nil, about("", err)
+	} else if lookErr != nil {
+		return nil, lookErr
 	}
 	var summaries []string
 	for i, s := range a.steps {

@@ -95,3 +95,29 @@ func TestEveryPageFitsItsScreen(t *testing.T) {
 		visit(name, s.url+path)
 	}
 }
+
+func TestEveryPageOfALongActionFitsItsScreen(t *testing.T) {
+	s, sales := installQuotes(t)
+	sales.refuses = "/quotes/N-1/send"
+	b, bot := newBrowser(t), s.start().agent(botKey)
+	b.accept(s.invite(ana))
+	run := func(before, arguments, outcome, after string) {
+		r := bot.prepare("send_quote", arguments)
+		b.open(r.URL)
+		b.look(before)
+		b.press("Approve")
+		<-bot.confirmInBackground(r)
+		b.sees(outcome)
+		b.look(after)
+	}
+	run("quote", aQuote, "Partly done", "partial")
+	b.open(bot.prepare("send_quote", aQuote).URL)
+	b.look("follow-up")
+
+	reworded := strings.Replace(aQuote, "40", "41", 1)
+	bot.prepare("send_quote", reworded)
+	sales.change(func() {
+		sales.records["/customers/C-7"] = `{"email": "accounts.payable@lovelace.example.com", "max_discount": 5}`
+	})
+	run("duplicate", reworded, "did not run", "stale")
+}
