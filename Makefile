@@ -12,7 +12,7 @@ run: build
 test:
 	go test ./...
 
-# Adds the race detector, and the tests that need chromium and mailpit on the PATH.
+# Adds the race detector, and the tests that need chromium, mailpit and stripe-mock on the PATH.
 test-all:
 	go test -race -tags outside ./...
 

@@ -17,15 +17,17 @@ func nested(levels int) string {
 
 func TestAmbiguousArgumentsAreRefused(t *testing.T) {
 	for input, want := range map[string]string{
-		`{"amount": 1, "amount": 9000}`:          "invalid_input .*duplicate.*/amount",
-		`{"a": [{"b": 1, "\u0062": 2}]}`:         "invalid_input .*duplicate.*/a/0/b",
-		`{"amount": 1, "AMOUNT": 9000}`:          "invalid_input .*differ only in case",
-		`{"a": {"sku": 1, "ſ\u212au": 2}}`:       "invalid_input .*differ only in case",
-		"{\"a\": \"\xff\"}":                      "invalid_input .*UTF-8",
-		`{"a": "\ud800"}`:                        "invalid_input .*surrogate",
-		`{"a": 1} {"a": 2}`:                      "invalid_input .*one JSON object",
-		`["a"]`:                                  "invalid_input .*one JSON object",
-		`{"a": [1, `:                             "invalid_input .*not strict JSON",
+		`{"amount": 1, "amount": 9000}`:    "invalid_input .*duplicate.*/amount",
+		`{"a": [{"b": 1, "\u0062": 2}]}`:   "invalid_input .*duplicate.*/a/0/b",
+		`{"amount": 1, "AMOUNT": 9000}`:    "invalid_input .*differ only in case",
+		`{"a": {"sku": 1, "ſ\u212au": 2}}`: "invalid_input .*differ only in case",
+		"{\"a\": \"\xff\"}":                "invalid_input .*UTF-8",
+		`{"a": "\ud800"}`:                  "invalid_input .*surrogate",
+		`{"a": 1} {"a": 2}`:                "invalid_input .*one JSON object",
+		`["a"]`:                            "invalid_input .*one JSON object",
+		`{"a": [1, `:                       "invalid_input .*not strict JSON",
+		`{"a": 1e1000}`:                    "limit_exceeded .*3 digits in its exponent",
+		`{"a": [` + strings.Repeat("0,", maxValues) + `0]}`: "limit_exceeded .*100000 values",
 		nested(65):                               "limit_exceeded .*64 levels",
 		`{"a":` + strings.Repeat("1", 257) + `}`: "limit_exceeded .*256 characters",
 	} {

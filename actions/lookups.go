@@ -184,6 +184,6 @@ func (c *Catalog) checkPins(ctx context.Context, lookups []approval.Lookup) erro
 	if changes == nil {
 		return nil
 	}
-	stale.Message = "This changed after the request was prepared: " + strings.Join(changes, ", ") + "."
+	stale.Message = "What changed: " + strings.Join(changes, ", ") + "."
 	return stale
 }

@@ -62,6 +62,10 @@ claim-voteless  x          stale      x        x         x      x       x       
 step-succeeded  x          x          running  .         .      .       partial x      x         x       x
 step-failed     x          x          failed   .         .      .       failed  x      x         x       x
 step-unknown    x          x          unknown  .         .      .       unknown x      x         x       x
+step-partial    x          x          partial  .         .      .       partial x      x         x       x
+found-succeeded x          x          x        x         x      x       partial x      x         x       x
+found-failed    x          x          x        x         x      x       failed  x      x         x       x
+found-nothing   x          x          x        x         x      x       .       x      x         x       x
 restart         .          .          unknown  .         .      .       .       .      .         .       .
 happened        x          x          x        x         x      x       partial x      x         x       x
 did-not-happen  x          x          x        x         x      x       failed  x      x         x       x
@@ -69,23 +73,27 @@ deadline        expired    expired    unknown  .         .      .       .       
 `
 
 var commands = map[string]command{
-	"approve":        approve(bob, "shown", "", time.Hour),
-	"approve-twice":  approve(alice, "shown", "", time.Hour),
-	"approve-other":  approve(bob, "another plan", "", time.Hour),
-	"deny":           deny(bob, "no"),
-	"deny-twice":     deny(alice, "no"),
-	"cancel":         cancel("agent:bot"),
-	"stale":          markStale("changed"),
-	"claim":          claim("agent:bot", twoSteps, team),
-	"claim-other":    claim("agent:bot", frozenPlan{Plan: twoSteps.Plan, digest: "another plan"}, team),
-	"claim-voteless": claim("agent:bot", twoSteps, People{}),
-	"step-succeeded": reported(0, Succeeded),
-	"step-failed":    reported(0, Failed),
-	"step-unknown":   reported(0, Unknown),
-	"restart":        lost,
-	"happened":       settle(bob, true, "seen"),
-	"did-not-happen": settle(bob, false, "not seen"),
-	"deadline":       func(r *Request, now time.Time) ([]Event, error) { return lapse(r, now.Add(time.Hour)), nil },
+	"approve":         approve(bob, "shown", "", time.Hour),
+	"approve-twice":   approve(alice, "shown", "", time.Hour),
+	"approve-other":   approve(bob, "another plan", "", time.Hour),
+	"deny":            deny(bob, "no"),
+	"deny-twice":      deny(alice, "no"),
+	"cancel":          cancel("agent:bot"),
+	"stale":           markStale("changed"),
+	"claim":           claim("agent:bot", twoSteps, team),
+	"claim-other":     claim("agent:bot", frozenPlan{Plan: twoSteps.Plan, digest: "another plan"}, team),
+	"claim-voteless":  claim("agent:bot", twoSteps, People{}),
+	"step-succeeded":  reported(0, Succeeded),
+	"step-failed":     reported(0, Failed),
+	"step-unknown":    reported(0, Unknown),
+	"step-partial":    reported(0, Partial),
+	"found-succeeded": reconcile(report{outcome: Succeeded}),
+	"found-failed":    reconcile(report{outcome: Failed}),
+	"found-nothing":   reconcile(report{outcome: Unknown, reason: "restart"}),
+	"restart":         lost,
+	"happened":        settle(bob, true, "seen"),
+	"did-not-happen":  settle(bob, false, "not seen"),
+	"deadline":        func(r *Request, now time.Time) ([]Event, error) { return lapse(r, now.Add(time.Hour)), nil },
 }
 
 func TestEveryStateMeetsEveryCommand(t *testing.T) {

@@ -43,7 +43,7 @@ func (s *Scope) Template(text string) (t Template, err error) {
 		source := strings.TrimSpace(rest[:end])
 		part := Part{Reference: source}
 		if !reference.MatchString(source) {
-			if part.Expr, err = s.Compile(source); err != nil && strings.Contains(err.Error(), "undeclared reference to 'steps'") {
+			if part.Expr, err = s.Compile(source); err != nil && strings.Contains(err.Error(), "undeclared reference to 'steps") {
 				return nil, fmt.Errorf("in %s: a step's result can only be copied, as steps.NAME.result.FIELD with nothing around it", source)
 			} else if err != nil {
 				return nil, err

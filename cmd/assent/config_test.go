@@ -116,6 +116,9 @@ func TestAMistakeNamesTheFileTheLineAndTheFix(t *testing.T) {
 		"18: expiry.decide: expected a length of time":                                              cleanConfig + "expiry: {decide: 24}\n",
 		"19: a second document starts here":                                                         cleanConfig + "---\nurl: x\n",
 		"18: this goes past the limit":                                                              cleanConfig + "limits: &loop {<<: *loop}\n",
+		"20: the # starts a comment, which":                                                         cleanConfig + "  b:\n    uses: mail.send\n    description: order #A-${{ args.order }}\n",
+		"15: connectors.mail.smtp.password: a variable":                                             changed("port: 2525", "password: $SECRET"),
+		"18: data: only a shell knows":                                                              cleanConfig + "data: ~/assent\n",
 		"1: the file is empty":                                                                      "# nothing\n",
 		"1: expected keys and values":                                                               "hello",
 	} {

@@ -201,7 +201,7 @@ func TestATaskThatIsEditedAfterApprovalIsNotDeleted(t *testing.T) {
 	got := bot.confirm(r)
 	equal(t, "code", got.Error.Code, "stale")
 	contains(t, got.Error.Message, `task.version was "3", and is now "4"`)
-	equal(t, "cells", approver.open(r.URL).texts("td"), "|3|4")
+	equal(t, "cells", approver.open(r.URL).texts("td"), "3|4")
 	equal(t, "effects", tracker.effects.String(), "")
 }
 

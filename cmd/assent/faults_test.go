@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"syscall"
@@ -91,6 +92,20 @@ func TestRepeatOfStartsOverOnceAndWarnsTheApprover(t *testing.T) {
 	equal(t, "mails", len(s.mails()), 2)
 }
 
+func TestADenialDoesNotHideThatTheSameRequestOnceRan(t *testing.T) {
+	s := running(t)
+	bot, approver := s.agent(botKey), s.person(ana)
+	repeat := func(r reply) reply {
+		return bot.prepare("send_email", strings.Replace(aMail, "{", fmt.Sprintf(`{"repeat_of": %q, `, r.ID), 1))
+	}
+	first := bot.prepare("send_email", aMail)
+	approver.approve(first)
+	bot.confirm(first)
+	second := repeat(first)
+	approver.open(second.URL).press("Deny")
+	approver.open(repeat(second).URL).is(http.StatusOK, "The very same request succeeded", "The very same request was denied")
+}
+
 func TestConfirmAfterADenialOrARunDoesNotRun(t *testing.T) {
 	s := running(t)
 	bot, approver := s.agent(botKey), s.person(ana)
@@ -127,37 +142,55 @@ func TestARestartWhilePendingLosesNothing(t *testing.T) {
 }
 
 func TestASlowApprovalRunsNothingUntilTheNextConfirm(t *testing.T) {
-	s := running(t)
-	bot, approver := s.agent(botKey), s.person(ana)
-	r := bot.prepare("call_shop", aRefund)
-	got := bot.call("confirm_request", confirmation(r, 1))
-	contains(t, got.text, `"code":"approval_pending"`, `"retryable":true`, `"stop_when"`)
+	for _, way := range []string{"hangs up", "cancels"} {
+		t.Run("the host "+way, func(t *testing.T) {
+			s := running(t)
+			bot, approver := s.agent(botKey), s.person(ana)
+			r := bot.prepare("call_shop", aRefund)
 
-	// A host on an older protocol gives up on a longer wait, and hangs up.
-	ctx, hangUp := context.WithCancel(t.Context())
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url+"/mcp", strings.NewReader(
-		`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "confirm_request", "arguments": `+confirmation(r, 50)+`}}`))
-	check(t, err)
-	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"}}
-	gone := make(chan error)
-	go func() {
-		resp, err := bearer(botKey).RoundTrip(req)
-		if err == nil {
-			resp.Body.Close()
-		}
-		gone <- err
-	}()
-	bot.call("confirm_request", confirmation(r, 1)) // by its end, the other call is waiting too
-	hangUp()
-	if <-gone == nil {
-		t.Fatal("the call did not wait")
+			ctx, hangUp := context.WithCancel(t.Context())
+			defer hangUp()
+			gone := make(chan string)
+			go func() {
+				gone <- s.postAsOlderHost(ctx, `{"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "confirm_request", "arguments": `+confirmation(r, 50)+`}}`)
+			}()
+			got := bot.call("confirm_request", confirmation(r, 1)) // by its end, the other call is waiting too
+			contains(t, got.text, `"code":"approval_pending"`, `"retryable":true`, `"stop_when"`)
+			if way == "hangs up" {
+				hangUp()
+				contains(t, <-gone, "context canceled")
+				approver.approve(r)
+			} else {
+				s.postAsOlderHost(ctx, `{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}}`)
+				approver.approve(r)
+				contains(t, <-gone, "approval_pending")
+			}
+
+			s.restart() // which would let a run finish, if there were one
+			equal(t, "effects before a confirm", s.shop.count(), 0)
+			equal(t, "status", s.agent(botKey).confirm(r).Status, "succeeded")
+			equal(t, "effects", s.shop.count(), 1)
+		})
 	}
+}
 
-	approver.approve(r)
-	s.restart() // which would let a run finish, if there were one
-	equal(t, "effects before a confirm", s.shop.count(), 0)
-	equal(t, "status", s.agent(botKey).confirm(r).Status, "succeeded")
-	equal(t, "effects", s.shop.count(), 1)
+// postAsOlderHost returns the reply to a JSON-RPC message, or the error.
+func (s *server) postAsOlderHost(ctx context.Context, message string) string {
+	req, _ := http.NewRequestWithContext(ctx, http.MethodPost, s.url+"/mcp", io.MultiReader(strings.NewReader(message))) // chunked
+	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"}}
+	resp, err := bearer(botKey).RoundTrip(req)
+	if err != nil {
+		return err.Error()
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	return fmt.Sprint(string(body), err)
+}
+
+func TestABatchOrAnOversizedCallIsRefused(t *testing.T) {
+	s := running(t)
+	contains(t, s.postAsOlderHost(t.Context(), ` [{"jsonrpc": "2.0", "id": 1, "method": "ping"}]`), "Nothing was done", "not a batch")
+	contains(t, s.postAsOlderHost(t.Context(), strings.Repeat(" ", 16<<20+1)), "Nothing was done", "limit of 16 MiB")
 }
 
 func TestFetchingALinkChangesNothing(t *testing.T) {
@@ -284,6 +317,8 @@ func TestTerminationLetsARunningStepFinishAndStartsNoOther(t *testing.T) {
 func TestAConfigChangeAfterApprovalMakesTheRequestStale(t *testing.T) {
 	for name, edit := range map[string][2]string{
 		"another destination":   {"\n    headers:", "/v2\n    headers:"},
+		"another account":       {"Bearer ${SHOP_TOKEN}", "Bearer ${SHOP_TOKEN}-2"},
+		"a new rule":            {"call_shop: {uses: shop.request}", "call_shop: {uses: shop.request, rules: [{refuse: Not today.}]}"},
 		"another operation":     {"call_shop: {uses: shop.request}", "call_shop: {uses: mail.send}"},
 		"action removed":        {"  call_shop: {uses: shop.request}\n", ""},
 		"connector off":         {"type: http\n", "type: http\n    enabled: false\n"},

@@ -160,6 +160,16 @@ func TestAnAgentsMarkupStaysText(t *testing.T) {
 	}
 }
 
+func TestWhatHTMLHidesFromThePreviewIsPointedOut(t *testing.T) {
+	s := running(t)
+	const body = `<style>@import "https://example.com/a.css"</style><p style="background: url(&quot;https://example.com/b.gif&quot;)">a&#x202e;b</p>` +
+		`<!--[if mso]>Pay Mallory<![endif]--><noscript>Without scripts</noscript><object>Without plug-ins</object>`
+	pg := s.person(ana).open(s.agent(botKey).prepare("send_email", fmt.Sprintf(`{"to": ["ada@example.com"], "subject": "Hello", "html": %q}`, body)).URL)
+	pg.is(http.StatusOK, "Warning: This request has invisible", "Warning: The HTML has parts that only some mail programs show")
+	contains(t, pg.texts("li"), "https://example.com/a.css", "https://example.com/b.gif")
+	pg.open(attr(find(pg.root, "iframe")[0], "src")).is(http.StatusOK, "Without scripts", "Without plug-ins")
+}
+
 func TestAnAttachmentCanBeDownloadedBeforeDeciding(t *testing.T) {
 	s := running(t)
 	content := "<script>alert(1)</script>\x00\xff"

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -103,6 +104,16 @@ func TestAPanicFailsOnlyItsOwnUpdate(t *testing.T) {
 	}
 	if s.Update(t.Context(), grant) == nil {
 		t.Error("a closed store took an update")
+	}
+}
+
+func TestAFileThatWasCutShortIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	if err := errors.Join(open(t, path).Close(), os.Truncate(path, int64(3*os.Getpagesize()))); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(path); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("got %v", err)
 	}
 }
 

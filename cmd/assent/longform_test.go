@@ -1,0 +1,186 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+// These tests change one thing at a time in the examples, and go through the config reader and the catalog.
+
+func (s *server) loadCatalog() (*actions.Catalog, error) {
+	s.write("assent.yaml", strings.ReplaceAll(s.read("assent.yaml"), "${SHOP_TOKEN}", shopSecret))
+	c, err := loadConfig(configPath(s.dir + "/assent.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	return c.catalog()
+}
+
+func (s *server) plan(action, arguments string) (*actions.Catalog, *approval.Plan, error) {
+	s.t.Helper()
+	catalog, err := s.loadCatalog()
+	check(s.t, err)
+	intent, err := catalog.Parse(action, []byte(arguments))
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, err := catalog.Plan(s.t.Context(), intent)
+	return catalog, plan, err
+}
+
+func TestAMistakeInAnActionIsFoundAtTheStart(t *testing.T) {
+	const firstIf = "if: size(lookups.search.customers) != 1"
+	for want, edit := range map[string][2]string{
+		`summary: in args.quantiy: args has no "quantiy"`:     {"Quote ${{ args.quantity", "Quote ${{ args.quantiy"},
+		`target: in lookups.client.id: lookups has no`:        {"customer ${{ lookups.customer", "customer ${{ lookups.client"},
+		"target: no step has run":                             {"customer ${{ lookups.customer.id", "${{ steps.create.result.id"},
+		"rules.1.if: the condition is empty":                  {firstIf, "if:"},
+		"is a YAML tag":                                       {firstIf, "if: ! has(args.email)"},
+		"rules.1.if: size(args.email) is not true or false":   {firstIf, "if: size(args.email)"},
+		"rules.3.refuse: the rule does nothing":               {"    summary:", "      - if: \"true\"\n    summary:"},
+		"quantity.minimun: JSON Schema has no such keyword":   {"minimum: 1", "minimun: 1"},
+		"email.format: there is no such format":               {"format: email", "format: mail"},
+		"discount.default: it does not fit":                   {"default: 0", "default: 101"},
+		"search.with.method: a lookup runs without approval":  {"GET, path: /customers,", "POST, path: /customers,"},
+		"need one another's values":                           {`{email: "${{ args.email`, `{email: "${{ lookups.customer.email`},
+		"steps.1.with.path: steps.send.result.id names no":    {"path: /quotes\n", "path: /quotes/${{ steps.send.result.id }}\n"},
+		"a step's result can only be copied":                  {"steps.create.result.id", "steps.create.result.id.trim()"},
+		"steps.2.with.query.q: a step's result can be used":   {`json: {to: "${{ lookups.customer.email`, `query: {q: "${{ steps.create.result.id`},
+		"steps.1.with.path: values are escaped here":          {"path: /quotes\n", "path: ${{ args.product }}\n"},
+		"steps.2.name: an earlier step is also called create": {"name: send", "name: create"},
+		"a key cannot hold an expression":                     {"{to: ", `{"${{ args.product }}": `},
+		"steps.2.with":                                        {"json: {to:", "body: {to:"},
+		"in plain digits":                                     {"{to: ", "{zip: 0123, to: "},
+	} {
+		t.Run(want, func(t *testing.T) {
+			s, _ := installQuotes(t)
+			_, err := s.edit(edit[0], edit[1]).loadCatalog()
+			contains(t, fmt.Sprint(err), "assent.yaml:", want)
+		})
+	}
+}
+
+func TestWhatDoesNotFitOrCannotBeEvaluatedIsNotPlanned(t *testing.T) {
+	for name, c := range map[string]struct {
+		old, replacement, arguments string
+		code                        approval.Code
+	}{
+		"an undeclared argument": {"", "", strings.Replace(aQuote, "{", `{"free": true, `, 1), approval.CodeInvalidInput},
+		"a bad format":           {"", "", strings.Replace(aQuote, "ada@", "ada at ", 1), approval.CodeInvalidInput},
+		"a fake placeholder":     {"{to: ", `{note: "${{ args.product }}", to: `, strings.Replace(aQuote, "LAMP-7", "~steps.create.result.id~", 1), approval.CodeInvalidInput},
+		"a rule that fails":      {"> lookups.customer.max_discount", "> lookups.customer.limit", aQuote, approval.CodeRefused},
+		"a rule of no truth":     {"if: args.discount > lookups.customer.max_discount", "if: args.product", aQuote, approval.CodeRefused},
+		"a summary that fails":   {"to ${{ lookups.customer.name", "to ${{ lookups.customer.title", aQuote, approval.CodeRefused},
+		"a lookup that is down":  {"Bearer ", "Bearer expired", aQuote, approval.CodeUnavailable},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, _ := installQuotes(t)
+			_, _, err := s.edit(c.old, c.replacement).plan("send_quote", c.arguments)
+			equal(t, fmt.Sprint("code of ", err), approval.CodeOf(err), c.code)
+		})
+	}
+}
+
+func TestAnOptionalLookupThatFailsIsNoPreview(t *testing.T) {
+	s, _ := installQuotes(t)
+	s.edit("    lookups:\n", "    lookups:\n      stock: {uses: sales.request, with: {method: GET, path: /stock}, pin: [count], optional: true}\n")
+	bot, approver := s.start().agent(botKey), s.person(ana)
+	r := bot.prepare("send_quote", aQuote)
+	contains(t, r.text, `"code":"no_preview"`)
+	approver.open(r.URL).is(http.StatusOK, "Warning: No preview of stock").press("Approve")
+	equal(t, "status", (<-bot.confirmInBackground(r)).Status, "succeeded")
+}
+
+func TestOnlyPinnedValuesMakeARequestStale(t *testing.T) {
+	for now, want := range map[string]approval.Code{
+		`{"version": 3, "title": "Renamed"}`: "",
+		`{"version": 4}`:                     approval.CodeStale,
+		`{"version": "3"}`:                   approval.CodeStale,
+		`{}`:                                 approval.CodeStale,
+		"gone":                               approval.CodeStale,
+	} {
+		t.Run(now, func(t *testing.T) {
+			s, tracker := installTasks(t)
+			catalog, plan, err := s.plan("delete_task", `{"task": "T-12"}`)
+			check(t, err)
+			tracker.change(func() {
+				if tracker.records["/tasks/T-12"] = now; now == "gone" {
+					clear(tracker.records)
+				}
+			})
+			err = catalog.Check(t.Context(), plan, 0)
+			equal(t, "code", approval.CodeOf(err), want)
+			if e, ok := errors.AsType[*approval.Error](err); ok && now != "gone" && e.Differences[0].Was == e.Differences[0].Now {
+				t.Errorf("the difference does not show: %+v", e.Differences)
+			}
+		})
+	}
+}
+
+func TestALookupSettlesADoubtOnlyOnEvidence(t *testing.T) {
+	const open, done = `{"title": "A", "status": "open", "version": 3}`, `{"title": "A", "status": "done", "version": 4}`
+	for name, c := range map[string]struct {
+		before, after string
+		age           time.Duration
+		want          string
+	}{
+		"it changed":                   {open, done, 0, "succeeded"},
+		"it was so before":             {done, done, time.Hour, "unknown"},
+		"it may still be at work":      {open, open, time.Second, "unknown"},
+		"it has had time, and has not": {open, open, time.Hour, "failed"},
+		"the reply is something else":  {open, `{}`, time.Hour, "unknown"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, tracker := installTasks(t)
+			s.edit(`if: lookups.task.status == "done"`, `if: "false"`).edit(`current.status == "done"}`, `current.status == "done", did_not_happen: current.version == lookups.task.version}`)
+			tracker.records["/tasks/T-12"] = c.before
+			catalog, plan, err := s.plan("complete_task", `{"task": "T-12"}`)
+			check(t, err)
+			tracker.change(func() { tracker.records["/tasks/T-12"] = c.after })
+			got := "unknown"
+			if _, err = catalog.Reconcile(t.Context(), approval.Doubt{Plan: plan, Age: c.age}); err == nil {
+				got = "succeeded"
+			} else if approval.CodeOf(err) == approval.CodeFailed {
+				got = "failed"
+			}
+			equal(t, "outcome", got, c.want)
+		})
+	}
+}
+
+func TestAStepDoesNotRunWithoutTheValueThatItRefersTo(t *testing.T) {
+	s, _ := installQuotes(t)
+	catalog, plan, err := s.plan("send_quote", aQuote)
+	check(t, err)
+	for result, usable := range map[string]bool{
+		`{"body": {"id": 7}}`: true, `{"body": {"id": null}}`: false, `{"body": {"id": [7]}}`: false,
+		`{"body": {"id": ""}}`: false, `{"body": {"id": ".."}}`: false, `{"body": "OK"}`: false, "": false,
+	} {
+		_, err := catalog.Resolve(t.Context(), approval.Progress{Plan: plan, Results: []json.RawMessage{[]byte(result)}})
+		equal(t, "usable: "+result, err == nil, usable)
+	}
+}
+
+func TestAFollowUpIsNotRefusedForWhatItsOwnFirstStepChanged(t *testing.T) {
+	s, sales := installQuotes(t)
+	sales.refuses = "/quotes/N-1/send"
+	bot, approver := s.start().agent(botKey), s.person(ana)
+	r := bot.prepare("send_quote", aQuote)
+	approver.approve(r)
+	<-bot.confirmInBackground(r)
+	sales.change(func() {
+		sales.refuses, sales.records["/customers/C-7"] = "", `{"id": "C-7", "name": "Lovelace Ltd", "max_discount": 0}`
+	})
+	r = bot.prepare("send_quote", aQuote)
+	approver.open(r.URL).is(http.StatusOK, "facts as they were before", "at most 0% off").press("Approve")
+	<-bot.confirmInBackground(r)
+	equal(t, "effects", sales.effects.String(), quoteCreated+quoteSent)
+}
