@@ -3,6 +3,8 @@ package approval_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -68,16 +70,24 @@ func TestReconcileAsksLessAndLessOftenAndLogsOnlyNews(t *testing.T) {
 	})
 }
 
-func TestAStepThatAPersonHasSettledIsNotAskedAbout(t *testing.T) {
+func TestAStepThatAPersonSettlesWhileItWaitsItsTurnIsNotAskedAbout(t *testing.T) {
 	scenario(t, func(w *world) {
-		asked := 0
-		s := w.inDoubt("charge", func(Doubt) (json.RawMessage, error) {
-			asked++ // which could resend it
+		var oldest Snapshot
+		var asked sync.Map // asking could resend a step
+		answer := func(d Doubt) (json.RawMessage, error) {
+			asked.Store(d.Key, true)
+			_ = w.Settle(w.t.Context(), ana, oldest.ID, false, "Not in the dashboard.")
 			return nil, nil
-		})
-		w.must(w.Settle(w.t.Context(), ana, s.ID, false, "Not in the dashboard."))
-		w.reconcileFor(5 * time.Second)
-		w.equal("inquiries", asked, 0)
+		}
+		oldest = w.inDoubt("charge", answer)
+		for i := range 10 {
+			w.inDoubt(fmt.Sprint("charge ", i), answer)
+		}
+		w.reconcileFor(time.Second)
+		for i, key := range w.effects {
+			_, was := asked.Load(key)
+			w.equal("asked about "+key, was, i > 0)
+		}
 	})
 }
 
