@@ -85,18 +85,18 @@ func (c *Catalog) look(ctx context.Context, a *Action, plan *approval.Plan, vars
 			found.Arguments = arguments
 			found.Value, err = l.op.read(ctx, arguments)
 		}
-		if err != nil && l.config.Optional && ctx.Err() == nil {
+		switch {
+		case err == nil:
+			value, _ := expr.Decode(found.Value)
+			found.Pins, found.Facts = l.config.Pin, l.facts(value)
+		case l.config.Optional && ctx.Err() == nil:
 			found.Value = nil
 			text := fmt.Sprintf("No preview of %s, so nothing in it is shown or checked: %v", l.name, err)
 			plan.Warnings = append(plan.Warnings, approval.Warning{Code: approval.NoPreview, Text: text})
-		} else if err != nil {
-			if approval.CodeOf(err) == approval.CodeNotFound {
-				err = approval.Errorf(approval.CodeRefused, "%v", err).Then("Check the arguments that name it.")
-			}
+		case approval.CodeOf(err) == approval.CodeNotFound:
+			return approval.Errorf(approval.CodeRefused, "Looking up %s: %v", l.name, err).Then("Check the arguments that name it.")
+		default:
 			return about("Looking up "+l.name, err)
-		} else {
-			value, _ := expr.Decode(found.Value)
-			found.Pins, found.Facts = l.config.Pin, l.facts(value)
 		}
 		plan.Lookups = append(plan.Lookups, found)
 		addLookup(vars, found)

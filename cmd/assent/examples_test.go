@@ -173,7 +173,7 @@ func installTasks(t *testing.T) (*server, *api) {
 func TestTasksCreatesAssignsCompletesAndDeletes(t *testing.T) {
 	s, tracker := installTasks(t)
 	bot, approver := s.start().agent(botKey), s.person(ana)
-	var want string
+	var want strings.Builder
 	for _, c := range []struct{ action, arguments, heading, effect string }{
 		{"create_task", `{"title": "Pay rent"}`, "Create the task “Pay rent”", `POST /tasks {"title":"Pay rent"}`},
 		{"create_task", `{"title": "Move", "due": "2030-02-28"}`, "Create the task “Move”", `POST /tasks {"due":"2030-02-28","title":"Move"}`},
@@ -185,8 +185,8 @@ func TestTasksCreatesAssignsCompletesAndDeletes(t *testing.T) {
 		equal(t, "heading", approver.open(r.URL).texts("h1"), c.heading)
 		approver.approve(r)
 		equal(t, "status", (<-bot.confirmInBackground(r)).Status, "succeeded")
-		want += c.effect + "\n"
-		equal(t, "effects", tracker.effects.String(), want)
+		want.WriteString(c.effect + "\n")
+		equal(t, "effects", tracker.effects.String(), want.String())
 	}
 	equal(t, "code for a date that does not exist", bot.call("prepare_create_task", `{"title": "Move", "due": "2030-02-30"}`).Error.Code, "invalid_input")
 	equal(t, "code for a task that does not exist", bot.call("prepare_delete_task", `{"task": "T-13"}`).Error.Code, "refused")

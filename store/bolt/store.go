@@ -78,7 +78,7 @@ func Open(path string) (*Store, error) {
 // checkLength refuses a file that has lost its end, on which bbolt would crash.
 func checkLength(path string) error {
 	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
-		return nil //nolint:nilerr // opening it makes the file, or says what is wrong
+		return nil // opening it makes the file, or says what is wrong
 	}
 	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockTimeout, ReadOnly: true})
 	if err != nil {
