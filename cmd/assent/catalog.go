@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/actions/connector/email"
 	"github.com/assent/assent/actions/connector/files"
 	"github.com/assent/assent/actions/connector/httpapi"
+	"github.com/assent/assent/actions/connector/stripe"
 )
 
 // connectorTypes makes the empty settings for each value of a connector's "type".
@@ -20,6 +21,7 @@ var connectorTypes = map[string]func() actions.Config{
 	"email":   func() actions.Config { return new(email.Config) },
 	"files":   func() actions.Config { return new(files.Config) },
 	"http":    func() actions.Config { return new(httpapi.Config) },
+	"stripe":  func() actions.Config { return new(stripe.Config) },
 }
 
 // catalog builds the connectors and actions. It is the one part of the config that needs secrets.

@@ -1,0 +1,72 @@
+package stripe
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/assent/assent/approval"
+)
+
+// maxMinor is the eight digits that Stripe allows an amount.
+const maxMinor = 99_999_999
+
+const amountDescription = "A decimal string in the currency's main unit, never in cents, with all of its decimals:" +
+	" 42.00 for EUR or USD, 4200 for JPY, 4.200 for KWD."
+
+// money is an amount as Stripe counts it, in a currency that unitOf knows.
+type money struct {
+	Minor    int64  `json:"minor"`
+	Currency string `json:"currency"`
+}
+
+var decimalForm = regexp.MustCompile(`^(0|[1-9][0-9]*)(?:\.([0-9]+))?$`)
+
+// parseMoney accepts one spelling of each amount. Stripe's own API counts cents, so 4200 EUR could
+// mean either of two sums; and a second spelling would let a retry pass for a new request.
+func parseMoney(text, currency string) (money, error) {
+	currency = strings.ToUpper(currency)
+	u, err := unitOf(currency)
+	if err != nil {
+		return money{}, err
+	}
+	parts := decimalForm.FindStringSubmatch(text)
+	if parts == nil || len(parts[2]) != u.written {
+		return money{}, invalid("The amount %q is not in the accepted form. Write %s %s.", text, currency, u.form())
+	}
+	minor, err := strconv.ParseInt(parts[1]+parts[2]+strings.Repeat("0", u.counted-u.written), 10, 64)
+	switch {
+	case err != nil || minor > maxMinor:
+		return money{}, approval.Errorf(approval.CodeLimitExceeded, "The amount is past the limit of %v.", money{maxMinor - maxMinor%u.step, currency})
+	case minor == 0:
+		return money{}, invalid("The amount must be more than zero.")
+	case minor%u.step != 0:
+		return money{}, invalid("Stripe takes %s only in steps of %s, so the amount's last decimal must be 0.", currency, u.format(u.step))
+	}
+	return money{minor, currency}, nil
+}
+
+func (m money) String() string { return m.decimal() + " " + m.Currency }
+
+func (m money) decimal() string {
+	u, _ := unitOf(m.Currency)
+	return u.format(m.Minor)
+}
+
+// format never rounds: it keeps decimals that people do not write, unless they are zeros.
+func (u unit) format(minor int64) string {
+	digits := fmt.Sprintf("%0*d", u.counted+1, minor)
+	whole, fraction := digits[:len(digits)-u.counted], digits[len(digits)-u.counted:]
+	if u.written == 0 && minor%u.step == 0 {
+		return whole
+	}
+	return whole + "." + fraction
+}
+
+func (u unit) form() string {
+	if u.written == 0 {
+		return "as a whole number, in digits only, such as 1234"
+	}
+	return fmt.Sprintf("in its main unit, in digits with a point and exactly %d decimals, such as 1234.5%s", u.written, strings.Repeat("0", u.written-1))
+}
