@@ -17,17 +17,17 @@ import (
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 func (p program) describe(in input) actions.Draft[input] {
-	name := filepath.Base(p.path)
+	name, args := filepath.Base(p.path), line(in.Args)
 	draft := actions.Draft[input]{
 		Summary: "Run " + actions.Clip(line(append([]string{name}, p.leading...)), 60),
 		Title:   "Run " + name,
 		Blocks:  []approval.Block{{Kind: approval.FactsBlock, Items: p.facts(in)}},
+		Targets: []string{args},
 		Input:   in,
 	}
-	if args := line(in.Args); args != "" {
+	if args != "" {
 		// Clipped by itself, so that long fixed arguments cannot crowd out the ones that vary.
 		draft.Summary += " " + actions.Clip(args, 80)
-		draft.Targets = []string{args}
 	}
 	if in.Stdin != "" {
 		draft.Summary += fmt.Sprintf(" (with %s of input)", humanize.Bytes(uint64(len(in.Stdin))))

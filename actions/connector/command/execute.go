@@ -50,7 +50,6 @@ func (p program) execute(ctx context.Context, call actions.Call[input]) (any, er
 
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
-	var interruption error
 	select {
 	case err = <-ended:
 		// After a failure, nothing may go on to have the effect late. After a success, what is left
@@ -59,35 +58,40 @@ func (p program) execute(ctx context.Context, call actions.Call[input]) (any, er
 			g.kill()
 		}
 	case <-ctx.Done():
-		interruption = ctx.Err()
 		g.kill()
 		select {
-		case err = <-ended:
+		case <-ended:
+			err = ctx.Err()
 		case <-time.After(killTime): // it has become another user, as sudo does, or is stuck in the kernel
 			return nil, approval.Errorf(approval.CodeUnknown, "The program did not finish in time and could not be stopped, so it may still be running.")
 		}
 	}
 
-	r := result{
-		ExitCode: cmd.ProcessState.ExitCode(), Stdout: stdout.text(p.secrets), Stderr: stderr.text(p.secrets),
-		Truncated: stdout.dropped() > 0 || stderr.dropped() > 0 || errors.Is(err, exec.ErrWaitDelay),
-	}
+	r := result{ExitCode: cmd.ProcessState.ExitCode()}
+	brokenOff := r.ExitCode < 0 || ctx.Err() != nil || errors.Is(err, exec.ErrWaitDelay)
+	r.Stdout, r.Stderr = stdout.text(p.secrets, brokenOff), stderr.text(p.secrets, brokenOff)
+	r.Truncated = brokenOff || stdout.dropped() > 0 || stderr.dropped() > 0
+	return r, p.verdict(r, err)
+}
+
+// verdict says what a run amounts to, given why the wait for it ended.
+func (p program) verdict(r result, ending error) error {
 	code, what := approval.CodeUnknown, ""
 	switch {
-	case errors.Is(interruption, context.DeadlineExceeded):
+	case errors.Is(ending, context.DeadlineExceeded):
 		what = fmt.Sprintf("did not finish within %v, and was killed", p.timeout)
-	case interruption != nil:
+	case errors.Is(ending, context.Canceled):
 		what = "was killed before it had finished, because Assent had to stop"
 	case r.ExitCode == 0:
-		return r, nil
+		return nil
 	case slices.Contains(p.didNothing, r.ExitCode):
 		code, what = approval.CodeFailed, fmt.Sprintf("exited with code %d, which means that it did nothing", r.ExitCode)
 	case r.ExitCode > 0:
 		what = fmt.Sprintf("exited with code %d, and may have done some of its work", r.ExitCode)
 	default:
-		what = fmt.Sprintf("ended abruptly (%v), and may have done some of its work", err)
+		what = fmt.Sprintf("ended abruptly (%v), and may have done some of its work", ending)
 	}
-	return r, approval.Errorf(code, "The program %s.%s", what, p.complaint(r.Stderr))
+	return approval.Errorf(code, "The program %s.%s", what, p.complaint(r.Stderr))
 }
 
 // complaint is a sentence with the end of stderr, where programs say what went wrong.

@@ -27,11 +27,16 @@ func (o *output) Write(data []byte) (int, error) {
 
 func (o *output) dropped() int64 { return o.total - int64(len(o.head)+len(o.tail)) }
 
-func (o *output) text(s secrets) string {
-	if o.dropped() == 0 {
-		return valid(string(o.head) + string(o.tail))
+// text returns what was kept. If the stream was broken off, its end is a cut too.
+func (o *output) text(s secrets, brokenOff bool) string {
+	text := valid(string(o.head) + string(o.tail))
+	if o.dropped() > 0 {
+		text = fmt.Sprintf("%s\n[cut here: the output had %d bytes]\n%s", s.beforeCut(string(o.head)), o.total, s.afterCut(string(o.tail)))
 	}
-	return fmt.Sprintf("%s\n[cut here: the output had %d bytes]\n%s", s.beforeCut(string(o.head)), o.total, s.afterCut(string(o.tail)))
+	if brokenOff {
+		return s.beforeCut(text)
+	}
+	return text
 }
 
 func valid(text string) string { return strings.ToValidUTF8(text, string(utf8.RuneError)) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -45,40 +44,12 @@ type program struct {
 func (p program) operation() actions.Operation {
 	description := fmt.Sprintf("Runs the program %s, and returns its exit code and output."+
 		" There is no shell, so pipes, wildcards and variables are plain text. It is stopped after %v.", filepath.Base(p.path), p.timeout)
-	if p.reserved() != "" {
-		description += " No argument may start with " + p.reservedInWords() + "."
+	op := actions.Op[input, input]{Description: description, Schema: schema, Plan: p.plan, Execute: p.execute}
+	if !p.allowOptions {
+		op.Description += " No argument may start with " + optionMarksInWords() + "."
+		op.Fields = map[string]actions.Field{"args": {Guard: refuseOption}}
 	}
-	return actions.Op[input, input]{
-		Description: description, Schema: schema, Plan: p.plan, Execute: p.execute,
-		Fields: map[string]actions.Field{"args": {Guard: p.guard}},
-	}
-}
-
-// reserved has the characters that make an argument more than a value when they start it. Editors
-// and pagers run +COMMAND. Compilers and others replace @FILE with the arguments in that file,
-// and do so before they look for "--".
-func (p program) reserved() string {
-	switch {
-	case p.allowOptions:
-		return ""
-	case len(p.leading) > 0 && p.leading[len(p.leading)-1] == "--":
-		return "@"
-	case runtime.GOOS == "windows":
-		return "-+@/"
-	}
-	return "-+@"
-}
-
-func (p program) reservedInWords() string {
-	return strings.Join(strings.Split(p.reserved(), ""), " or ")
-}
-
-func (p program) guard(arg string) error {
-	if strings.IndexAny(arg, p.reserved()) != 0 {
-		return nil
-	}
-	return approval.Errorf(approval.CodeInvalidInput, "The program could take the value %q for an option, and the operator has not allowed options.", actions.Clip(arg, 80)).
-		Then(fmt.Sprintf("Give a value that does not start with %s. A file with such a name can be written with ./ before it.", p.reservedInWords()))
+	return op
 }
 
 func (p program) plan(_ context.Context, in input) (actions.Draft[input], error) {
