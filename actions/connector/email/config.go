@@ -86,13 +86,15 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 			return nil, actions.Mistakef("folder", "%s is a file; name a folder, which need not exist yet", dir)
 		}
 		connector.Destination, send.Execute = dir, folder(dir).send
+		connector.Account = from.readable()
 	} else {
 		r, err := c.SMTP.open(site, min(connector.Timeout, connectTimeout))
 		if err != nil {
 			return nil, err
 		}
 		connector.Destination, send.Execute = from.readable()+" via "+r.addr, r.send
-		connector.Secrets = c.SMTP.secrets()
+		// Some providers give everyone the same username, and tell accounts apart by the password.
+		connector.Account, connector.Secrets = c.SMTP.Username+"\x00"+c.SMTP.Password, c.SMTP.secrets()
 	}
 	connector.Operations = map[string]actions.Operation{"send": send}
 	return connector, nil

@@ -68,6 +68,28 @@ func TestDestinationSaysWhereAndNothingSecret(t *testing.T) {
 	}
 }
 
+func TestAnotherSenderOrAccountMakesThePlanStale(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	account := func(username, password string) email.Config {
+		return via(email.SMTP{Host: "127.0.0.1", Username: username, Password: password})
+	}
+	for _, tt := range []struct {
+		was, now email.Config
+		want     approval.Code
+	}{
+		{account(username, password), account(username, password), ""},
+		{account(username, password), account("another", password), approval.CodeStale},
+		{account(username, password), account(username, "another"), approval.CodeStale},
+		{account(username, password), account("", ""), approval.CodeStale},
+		{email.Config{From: from, Folder: dir}, email.Config{From: from, Folder: dir, Timeout: time.Hour}, ""},
+		{email.Config{From: from, Folder: dir}, email.Config{From: "boss@example.com", Folder: dir}, approval.CodeStale},
+	} {
+		plan := open(t, tt.was).plan(t, nil)
+		equal(t, approval.CodeOf(open(t, tt.now).Check(t.Context(), plan, 0)), tt.want)
+	}
+}
+
 func TestRemoteServerNeedsEgressConsent(t *testing.T) {
 	t.Parallel()
 	catalog, err := newCatalog(t.TempDir(), via(email.SMTP{Host: "smtp.example.com"}))

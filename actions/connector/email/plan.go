@@ -3,6 +3,7 @@ package email
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -13,8 +14,12 @@ import (
 
 const maxRecipients = 100
 
-// Mail has one kind of line break, so the page must show a lone CR as one too.
-var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var (
+	// Mail has one kind of line break, so the page must show a lone CR as one too.
+	lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	// quotable lists what is safe, because look-alikes of a quote mark are found even among letters.
+	quotable = regexp.MustCompile(`^[\w À-ž€£¥$.,:;!?#%&+=/()\[\]–—…-]*$`)
+)
 
 // sender plans the messages from one address.
 type sender address
@@ -45,7 +50,7 @@ func (s sender) plan(_ context.Context, args arguments) (actions.Draft[message],
 	}
 	return actions.Draft[message]{
 		Summary: m.summary(), Title: "Email from " + m.From.bare(),
-		Blocks: m.blocks(warnings), Files: files, Input: m,
+		Blocks: m.blocks(warnings), Files: files, Targets: m.targets(), Input: m,
 	}, nil
 }
 
@@ -78,12 +83,24 @@ func (m *message) setAddresses(args arguments) (warnings []string, err error) {
 	return warnings, nil
 }
 
+// summary puts the subject first only if nothing in it can pass for the closing quote or for an
+// address. Any other comes last, where the recipient has been read and nothing follows to imitate.
 func (m message) summary() string {
-	summary := `Send "` + actions.Clip(m.Subject, 80) + `" to ` + m.To[0].bare()
+	subject, to := actions.Clip(m.Subject, 80), m.To[0].bare()
 	if others := len(m.recipients()) - 1; others > 0 {
-		summary += " and " + english.Plural(others, "other", "")
+		to += " and " + english.Plural(others, "other", "")
 	}
-	return summary
+	if quotable.MatchString(subject) {
+		return `Send "` + subject + `" to ` + to
+	}
+	return "Send to " + to + ", with the subject: " + subject
+}
+
+func (m message) targets() (targets []string) {
+	for _, a := range m.recipients() {
+		targets = append(targets, strings.ToLower(a.Address))
+	}
+	return targets
 }
 
 func (m message) blocks(warnings []string) []approval.Block {

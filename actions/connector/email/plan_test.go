@@ -46,6 +46,27 @@ func TestSummaryIsShortAndCountsEachPersonOnce(t *testing.T) {
 	}
 }
 
+func TestSubjectCannotForgeTheSummarysRecipient(t *testing.T) {
+	t.Parallel()
+	m := openFolder(t)
+	for _, quote := range []string{`"`, "''", "``", "´´", "”", "’’", "»", "″", "＂", "〃", "ʺ", "ˮ", "״", "ײ", "ꞌꞌ", " \u030e", "\u202e"} {
+		subject := "Hi" + quote + " to the boss"
+		equal(t, m.plan(t, args{"subject": subject}).Summary, "Send to ada@example.com, with the subject: "+subject)
+	}
+	equal(t, m.plan(t, args{"subject": "Hi to boss@example.com", "bcc": []string{"eve@example.net"}}).Summary,
+		"Send to ada@example.com and 1 other, with the subject: Hi to boss@example.com")
+	equal(t, m.plan(t, args{"subject": "Rückerstattung #7: 12,50 €"}).Summary, `Send "Rückerstattung #7: 12,50 €" to ada@example.com`)
+}
+
+func TestTargetsAreTheRecipientsInOneSpelling(t *testing.T) {
+	t.Parallel()
+	plan := openFolder(t).plan(t, args{
+		"to": []string{"Ada <Ada@Example.com>"}, "cc": []string{"ada@example.com"},
+		"bcc": []string{"zoe@Bücher.example"}, "reply_to": "help@example.com",
+	})
+	equal(t, plan.Targets, []string{"mail:ada@example.com", "mail:zoe@xn--bcher-kva.example"})
+}
+
 func TestInvisibleCharactersReachThePageRaw(t *testing.T) {
 	t.Parallel()
 	for _, mark := range []string{"\u202e", "\u200b"} {
