@@ -2,17 +2,23 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/assent/assent/actions"
 )
 
-const timeout = 5 * time.Minute
+const (
+	timeout = 5 * time.Minute
+	// maxLinks is more links in a row than any system follows.
+	maxLinks = 255
+)
 
 // Config is the settings of a connector of type files.
 type Config struct {
@@ -51,19 +57,39 @@ func (c *Config) findRoot(site actions.Site) (place, error) {
 		return place{}, actions.Mistakef("root", "name the folder that agents may delete from, such as root: workspace")
 	}
 	root, rootErr := locate(site.Dir, c.Root)
-	config, configErr := locate(site.Dir, ".")
+	config, configErr := configFolders(site)
 	data, dataErr := locate(site.Dir, site.Data)
 	switch err := errors.Join(rootErr, configErr, dataErr); {
 	case err != nil:
 		return root, actions.Mistakef("root", "%v; mend that path", err)
 	case root.existing != root.real:
 		return root, actions.Mistakef("root", "%s does not exist; create it, or name another folder", root.real)
-	case root.holds(config):
+	case slices.ContainsFunc(config, root.holds):
 		return root, actions.Mistakef("root", "%s holds the config file, which agents could then delete; name a folder of its own, such as root: workspace", root.real)
 	case root.holds(data) || data.holds(root):
 		return root, actions.Mistakef("root", "%s overlaps the data folder %s, which agents could then delete from; keep the two apart", root.real, data.real)
 	}
 	return root, nil
+}
+
+// configFolders returns the folder of the config file and, if that is a link, of each file that it leads to.
+func configFolders(site actions.Site) (folders []place, _ error) {
+	for name := site.Config; len(folders) < maxLinks; {
+		// Not filepath.Dir or Join, which would take a .. after a link for a step back.
+		dir, _ := filepath.Split(name)
+		dir = cmp.Or(dir, site.Dir)
+		resolved, err := filepath.EvalSymlinks(dir)
+		if err != nil {
+			return nil, err
+		}
+		folders = append(folders, place{given: filepath.Clean(dir), real: resolved})
+		if name, err = os.Readlink(name); err != nil {
+			break
+		} else if !filepath.IsAbs(name) {
+			name = resolved + string(filepath.Separator) + name
+		}
+	}
+	return folders, nil
 }
 
 func (c *Config) findTrash(site actions.Site, root place) (string, error) {

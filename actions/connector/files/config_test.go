@@ -42,6 +42,28 @@ func TestUnsafeFoldersAreConfigMistakes(t *testing.T) {
 	}
 }
 
+func TestRootMayNotHoldWhatTheConfigLinksTo(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		tree    []string
+		refused bool
+	}{
+		{[]string{"assent.yaml -> root/sub/real"}, true},
+		{[]string{"assent.yaml -> etc/hop", "etc/hop -> ../root/sub/real"}, true},
+		{[]string{"assent.yaml -> root/hop", "root/hop -> ../etc/real"}, true},
+		{[]string{"assent.yaml -> root/out/real", "root/out -> ../etc"}, true},
+		{[]string{"assent.yaml -> in/../sub/real", "in -> root/sub"}, true},
+		{[]string{"assent.yaml -> etc/real"}, false},
+	} {
+		s := newSite(t, "", "root/sub/real", "etc/real")
+		s.make(c.tree...)
+		_, err := s.open(files.Config{Root: "root"}, "data")
+		if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "holds the config file") {
+			t.Errorf("%q: got %v", c.tree, err)
+		}
+	}
+}
+
 func TestAnotherRootOrTrashMakesThePlanStale(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "trash", "root/a", "alias -> root", "other/a")

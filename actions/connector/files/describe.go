@@ -20,7 +20,7 @@ func (d deleter) describe(in input, total tally) actions.Draft[input] {
 	for _, e := range in.Entries {
 		list.Items = append(list.Items, e.item())
 	}
-	draft := actions.Draft[input]{Blocks: []approval.Block{list}, Input: in}
+	draft := actions.Draft[input]{Blocks: []approval.Block{list}, Targets: in.Paths, Input: in}
 	if what := subject(in.Entries, total); d.trash == "" {
 		draft.Title, draft.Summary = "Delete permanently", "Permanently delete "+what
 	} else {

@@ -18,6 +18,8 @@ type result struct {
 	tally
 	// Trash is the folder that holds it now.
 	Trash string `json:"trash,omitempty"`
+	// PathsLeft are those of the named paths that a delete which stopped has not got rid of.
+	PathsLeft []string `json:"paths_left,omitempty"`
 }
 
 func (d deleter) execute(ctx context.Context, call actions.Call[input]) (any, error) {
@@ -40,27 +42,49 @@ func (d deleter) execute(ctx context.Context, call actions.Call[input]) (any, er
 		defer r.bin.Close()
 	}
 
-	var total tally
+	entries := inRemovalOrder(call.Input.Entries)
+	for i, e := range entries {
+		if err := r.remove(ctx, e); err != nil {
+			return stopped(call.Input, done, entries[i:], err)
+		}
+		done.add(e)
+	}
+	return done, nil
+}
+
+// inRemovalOrder puts files first, and then folders from the innermost out.
+func inRemovalOrder(entries []entry) []entry {
 	var files, folders []entry
-	for _, e := range call.Input.Entries {
-		if total.add(e); e.Kind == folder {
+	for _, e := range entries {
+		if e.Kind == folder {
 			folders = append(folders, e)
 		} else {
 			files = append(files, e)
 		}
 	}
-	slices.Reverse(folders) // innermost first
-	for i, e := range append(files, folders...) {
-		if err := r.remove(ctx, e); err != nil {
-			problem := fmt.Sprintf("%s could not be deleted: %v.", quote(e.Path), cause(err))
-			if i == 0 {
-				return nil, approval.Errorf(approval.CodeFailed, "%s", problem)
-			}
-			return done, approval.Errorf(approval.CodeUnknown, "%s The delete stopped there, after %v of the planned %v.", problem, done.tally, total)
-		}
-		done.add(e)
+	slices.Reverse(folders)
+	return append(files, folders...)
+}
+
+// stopped reports a delete that could not remove the first of rest. Planning it afresh repeats
+// nothing, because a plan lists only what is still there.
+func stopped(in input, done result, rest []entry, err error) (any, error) {
+	problem := fmt.Sprintf("%s could not be deleted: %v.", quote(rest[0].Path), cause(err))
+	if len(rest) == len(in.Entries) {
+		return nil, approval.Errorf(approval.CodeFailed, "%s", problem)
 	}
-	return done, nil
+	total := done.tally
+	for _, e := range rest {
+		total.add(e)
+		if _, named := slices.BinarySearch(in.Paths, e.name()); named {
+			done.PathsLeft = append(done.PathsLeft, e.Path)
+		}
+	}
+	problem += fmt.Sprintf(" The delete stopped there, after %v of the planned %v.", done.tally, total)
+	if len(done.PathsLeft) < len(in.Paths) {
+		problem += " Some of the named paths are gone, so a new request must name only the result's paths_left."
+	}
+	return done, approval.Errorf(approval.CodePartial, "%s", problem)
 }
 
 // newBin makes one step's folder in the trash. It must be new, so that nothing is overwritten.

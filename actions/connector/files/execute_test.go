@@ -43,7 +43,7 @@ func TestFileThatAppearsMeanwhileSurvives(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, []string{"root/d/a=1", "root/d/b=2"}, func(s *site) {
 		_, err := s.execute(s.onceGone("root/d/a", func() error { s.make("root/d/new=3"); return nil }), s.plan("d"))
-		s.wantError(err, approval.CodeUnknown, "after 2 files of the planned 2 files and 1 folder")
+		s.wantError(err, approval.CodePartial, "after 2 files of the planned 2 files and 1 folder")
 		s.wantTree("root", "d/", "d/new=3")
 	})
 }
@@ -52,7 +52,7 @@ func TestFileRewrittenMeanwhileSurvives(t *testing.T) {
 	t.Parallel()
 	inBothModes(t, []string{"root/a=1", "root/b=2"}, func(s *site) {
 		_, err := s.execute(s.onceGone("root/a", func() error { s.make("root/b=3"); return nil }), s.plan("a", "b"))
-		s.wantError(err, approval.CodeUnknown, `"b" could not be deleted: it was changed`)
+		s.wantError(err, approval.CodePartial, `"b" could not be deleted: it was changed`)
 		s.wantTree("root", "b=3")
 	})
 }
@@ -67,9 +67,19 @@ func TestDeadlineIsFailedOnlyBeforeTheFirstRemoval(t *testing.T) {
 	s.wantError(err, approval.CodeFailed, "canceled")
 
 	result, err := s.execute(s.onceGone("root/a", func() error { return context.DeadlineExceeded }), plan)
-	s.wantError(err, approval.CodeUnknown, "after 1 file of the planned 2 files")
-	s.equal(`{"bytes":2,"files":1,"folders":0}`, result)
+	s.wantError(err, approval.CodePartial, "after 1 file of the planned 2 files")
+	s.equal(`{"bytes":2,"files":1,"folders":0,"paths_left":["b"]}`, result)
+	s.wantError(err, approval.CodePartial, "name only the result's paths_left")
 	s.wantTree("root", "b")
+}
+
+func TestPlanAfterAPartialDeleteCoversOnlyTheRest(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "", "root/d/a=12", "root/d/b=3")
+	_, err := s.execute(s.onceGone("root/d/a", func() error { return context.DeadlineExceeded }), s.plan("d"))
+	s.equal(approval.Errorf(approval.CodePartial, `"d/b" could not be deleted: context deadline exceeded. The delete stopped there, after 1 file of the planned 2 files and 1 folder.`), err)
+	s.equal(`{"bytes":1,"files":1,"folders":1}`, s.confirm(s.plan("d")))
+	s.wantTree("root")
 }
 
 func TestTrashKeepsTheTree(t *testing.T) {

@@ -38,7 +38,7 @@ func newSite(t *testing.T, trash string, tree ...string) *site {
 }
 
 func (s *site) open(cfg files.Config, data string) (*actions.Catalog, error) {
-	return actions.NewCatalog(actions.Site{Dir: s.dir, Data: s.at(data)},
+	return actions.NewCatalog(actions.Site{Dir: s.dir, Config: s.at("assent.yaml"), Data: s.at(data)},
 		map[string]actions.ConnectorConfig{"disk": {Type: "files", Settings: &cfg}},
 		map[string]actions.ActionConfig{"delete": {Uses: "disk.delete"}})
 }

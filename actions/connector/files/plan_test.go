@@ -43,6 +43,7 @@ func TestPlanListsEachEntryOnceAndChangesNothing(t *testing.T) {
 		{Label: "d/e/\u202eb", Value: "0 B"},
 		{Label: "d/l", Value: "link to ../keep (only the link is deleted)"},
 	}}}, plan.Steps[0].Blocks)
+	s.equal([]string{"disk:d", "disk:d/a", "disk:d/e"}, plan.Targets)
 	s.must(s.catalog.Check(t.Context(), plan, 0))
 	s.wantTree(".", "root/", "root/d/", "root/d/a=12", "root/d/e/", "root/d/e/\u202eb", "root/d/l -> ../keep", "root/keep/", "root/keep/k")
 }
