@@ -75,7 +75,7 @@ func (c *client) read(ctx context.Context, r request) (any, error) {
 	case reply == nil && approval.CodeOf(err) == approval.CodeFailed:
 		return nil, approval.Errorf(approval.CodeUnavailable, "%v", err)
 	case reply == nil:
-		return nil, approval.Errorf(approval.CodeUnavailable, "%s got no reply in time.", what)
+		return nil, approval.Errorf(approval.CodeUnavailable, "%s got no reply.", what)
 	case reply.Status == http.StatusNotFound || reply.Status == http.StatusGone:
 		return nil, approval.Errorf(approval.CodeNotFound, "%s found nothing (%s).", what, status(reply.Status))
 	case reply.Status == http.StatusBadRequest || reply.Status == http.StatusUnprocessableEntity:

@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"net/url"
 	"os"
-	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -56,10 +55,12 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 		return nil, err
 	}
 	api := &client{
-		base: base, shownPath: base.EscapedPath(), header: header, secrets: secretsOf(header),
+		base: base, shownPath: base.EscapedPath(), header: header, secrets: headerSecrets(header, site.Secrets),
 		timeout: cmp.Or(c.Timeout, defaultTimeout), transport: newTransport(roots),
 	}
-	api.hideSecretPath(site.Secrets)
+	if secrets := pathSecrets(c.BaseURL, site.Secrets); secrets != nil {
+		api.shownPath, api.secrets = "/[secret]", append(api.secrets, secrets...)
+	}
 	return &actions.Connector{
 		Destination: api.shownBase(),
 		Account:     api.account(),
@@ -67,17 +68,6 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 		Secrets:     api.secrets,
 		Operations:  map[string]actions.Operation{"request": api.operation()},
 	}, nil
-}
-
-// hideSecretPath keeps the base path from approvers if the environment supplied any of it, as in a webhook's URL.
-func (c *client) hideSecretPath(secrets []string) {
-	origin := c.base.Scheme + "://" + c.base.Host
-	for _, secret := range secrets {
-		if part := strings.Trim(strings.TrimPrefix(strings.TrimPrefix(secret, origin), c.base.Host), "/"); part != "" &&
-			(strings.Contains(c.base.Path, part) || strings.Contains(c.base.EscapedPath(), part)) {
-			c.shownPath, c.secrets = "/[secret]", append(c.secrets, part, path.Base(part))
-		}
-	}
 }
 
 func (c *client) shownBase() string { return c.base.Scheme + "://" + c.base.Host + c.shownPath }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent/assent/actions"
 	"github.com/assent/assent/actions/connector/httpapi"
+	"github.com/assent/assent/approval"
 )
 
 func TestConfigMistakesNameTheKeyAndNoSecret(t *testing.T) {
@@ -44,10 +45,33 @@ func TestConfigMistakesNameTheKeyAndNoSecret(t *testing.T) {
 		{headers(map[string]string{"idempotency-key": "hunter2"}), "Assent sets this header"},
 		{headers(map[string]string{"Host": "hunter2"}), "Assent sets this header"},
 	} {
-		_, err := open(dir, c.cfg)
+		_, err := open(dir, c.cfg, shortForm)
 		if _, ok := errors.AsType[*actions.Mistake](err); !ok || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%+v: got %v, want %q", c.cfg, err, c.want)
 		}
+	}
+}
+
+func TestOtherHeadersOrAnotherHiddenPathMakeThePlanStale(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t, nil)
+	configure := func(path string, headers map[string]string) {
+		a.configure(httpapi.Config{BaseURL: a.server.URL + "/" + path, Headers: headers}, path)
+	}
+	configure("hook-one", map[string]string{"X-Key": "one"})
+	plan := a.plan(simple)
+	for _, c := range []struct {
+		path    string
+		headers map[string]string
+		want    approval.Code
+	}{
+		{"hook-one", map[string]string{"x-key": "one"}, ""},
+		{"hook-two", map[string]string{"X-Key": "one"}, approval.CodeStale},
+		{"hook-one", map[string]string{"X-Key": "two"}, approval.CodeStale},
+		{"hook-one", map[string]string{"X-Key": "one", "X-Tenant": "b"}, approval.CodeStale},
+	} {
+		configure(c.path, c.headers)
+		a.equal(c.want, approval.CodeOf(a.catalog.Check(t.Context(), plan, 0)))
 	}
 }
 

@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/assent/assent/actions"
 	"github.com/assent/assent/approval"
@@ -27,7 +30,9 @@ const (
 var (
 	plainKey = regexp.MustCompile(`^[^.\[\]\s]+$`)
 	money    = regexp.MustCompile(`(?i)amount|total|price|currency`)
-	keyQuote = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	// twoFields matches what could pass for the start of another field.
+	twoFields = regexp.MustCompile(`: |,.*:|[\pC\p{Zl}\p{Zp}]`)
+	keyQuote  = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 )
 
 func (c *client) describe(args arguments, r request) (actions.Draft[request], error) {
@@ -53,12 +58,14 @@ func (c *client) describe(args arguments, r request) (actions.Draft[request], er
 		}
 	}
 
-	target := actions.Clip(c.shownPath+args.Path+args.Query.suffix(), maxSummaryTarget)
+	// The summary has the escaped path, in which no space lets it pass for the rest of the sentence.
+	target := actions.Clip(c.shownPath+r.Target, maxSummaryTarget)
+	decoded, _ := url.PathUnescape(args.Path) // which newRequest has checked
 	return actions.Draft[request]{
 		Summary: fmt.Sprintf("%s %s to %s%s", r.Method, target, c.base.Host, highlights(slices.Clone(fields))),
 		Title:   r.Method + " request to " + c.base.Host,
 		Blocks:  blocks,
-		Targets: []string{r.Target},
+		Targets: []string{decoded + args.Query.suffix()},
 		Input:   r,
 	}, nil
 }
@@ -150,9 +157,8 @@ func highlights(fields []approval.Item) string {
 	slices.SortStableFunc(fields, func(a, b approval.Item) int { return rank(a) - rank(b) })
 	var shown []string
 	for _, field := range fields {
-		// A field that holds ": " could pass for two.
 		text := field.Label + field.Value
-		if len(shown) < maxSummaryFields && len(text) <= maxSummaryField && !strings.Contains(text, ": ") && !strings.Contains(text, "\n") {
+		if len(shown) < maxSummaryFields && len(text) <= maxSummaryField && !twoFields.MatchString(norm.NFKC.String(text)) {
 			shown = append(shown, field.Label+": "+field.Value)
 		} else if rank(field) == rank(fields[0]) && rank(field) < maxLabel {
 			return ""

@@ -29,6 +29,7 @@ type api struct {
 	*testing.T
 	server  *httptest.Server
 	dir     string
+	action  actions.ActionConfig
 	catalog *actions.Catalog
 
 	mu       sync.Mutex
@@ -36,8 +37,8 @@ type api struct {
 }
 
 type received struct {
-	Line, Body string
-	Header     http.Header
+	Line, Host, Body string
+	Header           http.Header
 }
 
 func newAPI(t *testing.T, handler http.HandlerFunc) *api {
@@ -48,11 +49,11 @@ func newAPI(t *testing.T, handler http.HandlerFunc) *api {
 }
 
 func unstarted(t *testing.T, handler http.HandlerFunc) *api {
-	a := &api{T: t, dir: t.TempDir()}
+	a := &api{T: t, dir: t.TempDir(), action: shortForm}
 	a.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		a.mu.Lock()
-		a.received = append(a.received, received{r.Method + " " + r.RequestURI + " " + r.Proto, string(body), r.Header})
+		a.received = append(a.received, received{r.Method + " " + r.RequestURI + " " + r.Proto, r.Host, string(body), r.Header})
 		a.mu.Unlock()
 		if handler != nil {
 			handler(w, r)
@@ -63,18 +64,57 @@ func unstarted(t *testing.T, handler http.HandlerFunc) *api {
 	return a
 }
 
-func open(dir string, cfg httpapi.Config) (*actions.Catalog, error) {
+var shortForm = actions.ActionConfig{Uses: "shop.request"}
+
+// open offers one action. supplied are the values that the environment gave to the settings.
+func open(dir string, cfg httpapi.Config, action actions.ActionConfig, supplied ...string) (*actions.Catalog, error) {
 	return actions.NewCatalog(actions.Site{Dir: dir},
-		map[string]actions.ConnectorConfig{"shop": {Type: "http", Settings: &cfg}},
-		map[string]actions.ActionConfig{"call": {Uses: "shop.request"}})
+		map[string]actions.ConnectorConfig{"shop": {Type: "http", Settings: &cfg, Secrets: supplied}},
+		map[string]actions.ActionConfig{"call": action})
 }
 
-func (a *api) configure(cfg httpapi.Config) {
+func (a *api) configure(cfg httpapi.Config, supplied ...string) {
 	a.Helper()
-	cfg.BaseURL = a.server.URL + "/v1/"
+	if cfg.BaseURL == "" {
+		cfg.BaseURL = a.server.URL + "/v1/"
+	}
 	var err error
-	a.catalog, err = open(a.dir, cfg)
+	a.catalog, err = open(a.dir, cfg, a.action, supplied...)
 	a.must(err)
+}
+
+// longForm reads an action from JSON, and gives it the arguments a and b, of any type.
+func longForm(t *testing.T, source string) actions.ActionConfig {
+	t.Helper()
+	action := actions.ActionConfig{Input: json.RawMessage(`{"properties": {"a": {}, "b": {}}}`)}
+	if err := json.Unmarshal([]byte(source), &action); err != nil {
+		t.Fatal(err)
+	}
+	return action
+}
+
+func (a *api) offer(source string) *api {
+	a.Helper()
+	a.action = longForm(a.T, source)
+	a.configure(httpapi.Config{Headers: map[string]string{"Authorization": "Bearer " + token}})
+	return a
+}
+
+// runSteps runs each step with the results of those before it, until one does not succeed.
+func (a *api) runSteps(plan *approval.Plan) error {
+	done := approval.Progress{Plan: plan}
+	for range plan.Steps {
+		step, err := a.catalog.Resolve(a.Context(), done)
+		if err != nil {
+			return err
+		}
+		result, err := a.catalog.Execute(a.Context(), step, key)
+		if err != nil {
+			return err
+		}
+		done.Results = append(done.Results, result)
+	}
+	return nil
 }
 
 func (a *api) try(arguments string) (*approval.Plan, error) {
@@ -115,6 +155,14 @@ func (a *api) requests() []received {
 	return slices.Clone(a.received)
 }
 
+// take returns the requests so far, and forgets them.
+func (a *api) take() (all []received) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	all, a.received = a.received, nil
+	return all
+}
+
 func (a *api) must(err error) {
 	a.Helper()
 	if err != nil {
@@ -136,9 +184,13 @@ func (a *api) wantError(err error, code approval.Code, text string) {
 	}
 }
 
+func encode(value any) string {
+	data, _ := json.Marshal(value)
+	return string(data)
+}
+
 func withPath(path string) string {
-	arguments, _ := json.Marshal(map[string]string{"method": "POST", "path": path})
-	return string(arguments)
+	return encode(map[string]string{"method": "POST", "path": path})
 }
 
 func shownURL(plan *approval.Plan) string { return plan.Steps[0].Blocks[0].Items[1].Value }

@@ -1,10 +1,8 @@
 package httpapi
 
 import (
-	"encoding/base64"
 	"maps"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,12 +12,8 @@ import (
 	"github.com/assent/assent/actions"
 )
 
-var (
-	// reserved headers decide where a request goes, or how it and its reply travel.
-	reserved = regexp.MustCompile(`^(Accept-Encoding|Connection|Content-Length|Host|Idempotency-Key|Transfer-Encoding|Upgrade)$`)
-	// harmless headers have values that honest replies also hold. Every other one is a secret.
-	harmless = regexp.MustCompile(`^(Accept|Accept-Charset|Accept-Language|Cache-Control|Content-Language|Content-Type|Prefer|User-Agent|.*-Version)$`)
-)
+// reserved headers decide where a request goes, or how it and its reply travel.
+var reserved = regexp.MustCompile(`^(Accept-Encoding|Connection|Content-Length|Host|Idempotency-Key|Transfer-Encoding|Upgrade)$`)
 
 func parseHeaders(configured map[string]string) (http.Header, error) {
 	header := http.Header{"User-Agent": {"assent"}}
@@ -47,34 +41,4 @@ func parseHeaders(configured map[string]string) (http.Header, error) {
 		header.Set(name, value)
 	}
 	return header, nil
-}
-
-// secretsOf lists the forms in which a server might echo the headers.
-func secretsOf(header http.Header) []string {
-	var secrets []string
-	add := func(s string) {
-		if s != "" {
-			secrets = append(secrets, s, url.QueryEscape(s), strings.ReplaceAll(s, "/", `\/`))
-		}
-	}
-	for name := range header {
-		if harmless.MatchString(name) {
-			continue
-		}
-		value := header.Get(name)
-		scheme, credential, _ := strings.Cut(value, " ")
-		credential = strings.TrimSpace(credential)
-		add(value)
-		add(credential)
-		if pair, err := base64.StdEncoding.DecodeString(credential); err == nil && strings.EqualFold(scheme, "Basic") {
-			user, password, _ := strings.Cut(string(pair), ":")
-			add(user) // some APIs take their key as the user
-			add(password)
-		}
-	}
-	for _, cookie := range (&http.Request{Header: header}).Cookies() {
-		add(cookie.Value)
-	}
-	slices.Sort(secrets)
-	return slices.Compact(secrets)
 }

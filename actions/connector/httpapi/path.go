@@ -47,8 +47,9 @@ func escapePath(path string) (string, error) {
 // escapeSegment keeps a value within its segment of the operator's path. One that is or holds a dot
 // segment is refused later, with the whole path.
 func escapeSegment(value string) (string, error) {
-	if strings.TrimSpace(value) == "" {
-		return "", invalid("A value that goes into the URL's path is empty, so the request would go to another path.")
+	// Many servers decode slashes and then merge them, which leaves nothing of such a value.
+	if strings.TrimFunc(value, func(r rune) bool { return unicode.IsSpace(r) || r == '/' || r == '\\' }) == "" {
+		return "", invalid("A value that goes into the URL's path is empty, or only spaces and slashes, so the request would go to another path.")
 	}
 	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
 }

@@ -90,14 +90,30 @@ func TestSummaryLeadsWithTheAmount(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t, nil)
 	for arguments, want := range map[string]string{
-		`"path":"/orders/A-1042/refund"`:                                   "/orders/A-1042/refund to %s",
-		`"path":"/a\u200b","query":{"all":true}`:                           "/a\u200b?all=true to %s",
-		`"path":"/x","form":{"amount":"12.00","reason":"broken"}`:          "/x to %s (amount: 12.00, reason: broken)",
-		`"path":"/x","json":{"a":{"amount":1},"b":2,"c":3,"total":4200}`:   "/x to %s (total: 4200, a.amount: 1, b: 2, …)",
-		`"path":"/x","json":{"a":"1, amount: 42","b":"x\ny","sum":4200}`:   "/x to %s (sum: 4200, …)",
-		`"path":"/x","json":{"amount":"` + strings.Repeat("9", 100) + `"}`: "/x to %s",
+		`"path":"/orders/A-1042/refund"`:         "/orders/A-1042/refund to %s",
+		`"path":"/a\u200b","query":{"all":true}`: "/a%%E2%%80%%8B?all=true to %s",
+		`"path":"/x; (amount: 1)"`:               "/x;%%20(amount:%%201) to %s",
+		`"path":"/x","form":{"a":"1,amount:42","b":"amount：\u00a042","c":"\u202e","d":"12:30"}`: "/x to %s (d: 12:30, …)",
+		`"path":"/x","json":{"a":{"price":1},"total":"` + strings.Repeat("9", 100) + `"}`:       "/x to %s",
+		`"path":"/x","form":{"amount":[1,2,3,4200]}`:                                            "/x to %s",
+		`"path":"/x","json":{"amount":1,"z":[` + strings.Repeat("0,", 1000) + `0]}`:             "/x to %s",
+		`"path":"/x","form":{"amount":"12.00","reason":"broken"}`:                               "/x to %s (amount: 12.00, reason: broken)",
+		`"path":"/x","json":{"a":{"amount":1},"b":2,"c":3,"total":4200}`:                        "/x to %s (total: 4200, a.amount: 1, b: 2, …)",
+		`"path":"/x","json":{"a":"1, amount: 42","b":"x\ny","sum":4200}`:                        "/x to %s (sum: 4200, …)",
+		`"path":"/x","json":{"amount":"` + strings.Repeat("9", 100) + `"}`:                      "/x to %s",
 	} {
 		a.equal("POST /v1"+fmt.Sprintf(want, a.server.Listener.Addr()), a.plan(`{"method":"POST",`+arguments+`}`).Summary)
+	}
+}
+
+func TestTargetIsThePathAndQueryInOneSpelling(t *testing.T) {
+	t.Parallel()
+	a := newAPI(t, nil)
+	for _, arguments := range []string{
+		`{"method":"POST","path":"/people/zoë@example.com","query":{"b":2,"a":1},"json":{"note":"one"}}`,
+		`{"method":"PUT","path":"/people/%7Ao%c3%ab%40example.com","query":{"a":"1","b":["2"]}}`,
+	} {
+		a.equal([]string{"shop:/people/zoë@example.com?a=1&b=2"}, a.plan(arguments).Targets)
 	}
 }
 

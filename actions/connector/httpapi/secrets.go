@@ -1,0 +1,78 @@
+package httpapi
+
+import (
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// minToken tells a path segment that is a token from one such as "orders" or "2026-01", which honest replies also hold.
+const minToken = 16
+
+var (
+	// harmless headers have values that honest replies also hold. Every other one is a secret.
+	harmless = regexp.MustCompile(`^(Accept|Accept-Charset|Accept-Language|Cache-Control|Content-Language|Content-Type|Prefer|User-Agent|.*-Version)$`)
+	origin   = regexp.MustCompile(`^[^/]*//[^/]*`)
+)
+
+// headerSecrets lists what a server might echo of the headers, given the values that the environment supplied.
+func headerSecrets(header http.Header, supplied []string) []string {
+	var secrets []string
+	for name := range header {
+		if harmless.MatchString(name) {
+			continue
+		}
+		value := header.Get(name)
+		scheme, credential, _ := strings.Cut(value, " ")
+		credential = strings.TrimSpace(credential)
+		secrets = append(secrets, value, credential)
+		if pair, err := base64.StdEncoding.DecodeString(credential); err == nil && strings.EqualFold(scheme, "Basic") {
+			user, password, _ := strings.Cut(string(pair), ":")
+			secrets = append(secrets, user, password) // some APIs take their key as the user
+		}
+		for _, part := range supplied {
+			if part = strings.TrimSpace(part); strings.Contains(value, part) {
+				secrets = append(secrets, part)
+			}
+		}
+	}
+	for _, cookie := range (&http.Request{Header: header}).Cookies() {
+		secrets = append(secrets, cookie.Value)
+	}
+	return spellings(secrets)
+}
+
+// pathSecrets lists what the environment supplied of the base URL's path, as in a webhook's URL, or returns nil.
+func pathSecrets(baseURL string, supplied []string) []string {
+	var secrets []string
+	pathStart := len(origin.FindString(baseURL))
+	for _, value := range supplied {
+		start := strings.LastIndex(baseURL, value)
+		if start < 0 || start+len(value) <= pathStart {
+			continue
+		}
+		part := strings.Trim(baseURL[max(start, pathStart):start+len(value)], "/")
+		decoded, _ := url.PathUnescape(part)
+		secrets = append(secrets, part, decoded)
+		for segment := range strings.SplitSeq(part+"/"+decoded, "/") {
+			if len(segment) >= minToken {
+				secrets = append(secrets, segment)
+			}
+		}
+	}
+	return spellings(secrets)
+}
+
+// spellings returns the forms in which a server might echo the secrets.
+func spellings(secrets []string) (all []string) {
+	for _, s := range secrets {
+		if s != "" {
+			all = append(all, s, url.QueryEscape(s), strings.ReplaceAll(s, "/", `\/`))
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
