@@ -104,8 +104,9 @@ func (ch charge) create(ctx context.Context, c client, key string) (*receipt, er
 	})
 	// A decline comes as an error, with the payment inside it.
 	if e, ok := errors.AsType[*sdk.Error](err); ok && e.HTTPStatusCode == http.StatusPaymentRequired && e.PaymentIntent != nil {
-		e.PaymentIntent.LastPaymentError = e
-		return ch.receipt(e.PaymentIntent), nil
+		r := ch.receipt(e.PaymentIntent)
+		r.verdict = declined(r.ID, e)
+		return r, nil
 	}
 	return ch.receipt(p), err
 }

@@ -36,9 +36,9 @@ func (f facts) value(label string) string {
 func (f facts) compare(now facts) error {
 	var differences []approval.Difference
 	var labels []string
-	for _, item := range slices.Concat(f, now) {
-		if was, is := f.value(item.Label), now.value(item.Label); was != is && !slices.Contains(labels, item.Label) {
-			differences = append(differences, approval.Difference{Label: item.Label, Was: was, Now: is})
+	for _, item := range f {
+		if value := now.value(item.Label); value != item.Value {
+			differences = append(differences, approval.Difference{Label: item.Label, Was: item.Value, Now: value})
 			labels = append(labels, item.Label)
 		}
 	}

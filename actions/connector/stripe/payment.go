@@ -6,8 +6,6 @@ import (
 	"time"
 
 	sdk "github.com/stripe/stripe-go/v85"
-
-	"github.com/assent/assent/approval"
 )
 
 // payment is a PaymentIntent that has succeeded, with its charge and customer expanded.
@@ -59,15 +57,16 @@ func (p payment) method() string {
 
 func (p payment) facts() facts {
 	paid := money{p.LatestCharge.AmountCaptured, p.currency()}.String() + " on " + time.Unix(p.LatestCharge.Created, 0).UTC().Format("2 Jan 2006")
-	f := facts{
+	disputed := "No"
+	if p.LatestCharge.Disputed {
+		disputed = "Yes"
+	}
+	return facts{
 		{Label: customerLabel, Value: describeCustomer(p.payer())},
 		{Label: methodLabel, Value: p.method()},
 		{Label: paymentLabel, Value: joinFact(paid, p.Description, p.ID)},
 		{Label: "Left to refund", Value: p.left().String()},
+		{Label: "Disputed", Value: disputed},
 		modeFact(p.Livemode),
 	}
-	if p.LatestCharge.Disputed {
-		f = append(f, approval.Item{Label: "Disputed", Value: "Yes"})
-	}
-	return f
 }

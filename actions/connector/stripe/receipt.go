@@ -37,7 +37,7 @@ func (ch charge) receipt(p *sdk.PaymentIntent) *receipt {
 		r.verdict = failed("The payment %s was cancelled.", p.ID)
 	// Every payment starts in this status, so only the error shows that it has been tried.
 	case p.Status == sdk.PaymentIntentStatusRequiresPaymentMethod && p.LastPaymentError != nil:
-		r.verdict = failed("The payment %s was declined: %s", p.ID, reasonOf(p.LastPaymentError))
+		r.verdict = declined(p.ID, p.LastPaymentError)
 	}
 	return r
 }
@@ -68,6 +68,10 @@ func receipts[T any](objects sdk.Seq2[T, error], convert func(T) *receipt) iter.
 			}
 		}
 	}
+}
+
+func declined(id string, e *sdk.Error) error {
+	return failed("The payment %s was declined: %s", id, reasonOf(e))
 }
 
 func failed(format string, args ...any) error {

@@ -1,0 +1,104 @@
+package stripe_test
+
+import (
+	"context"
+	"net/http"
+	"testing"
+
+	st "github.com/assent/assent/actions/connector/stripe/stripetest"
+	"github.com/assent/assent/approval"
+)
+
+type faults = []st.Fault
+
+func TestAStepClaimsOnlyWhatItsAttemptsProve(t *testing.T) {
+	for name, c := range map[string]struct {
+		faults   faults
+		code     approval.Code
+		text     string
+		attempts int
+		happened bool
+	}{
+		"request lost":                  {faults{st.DropBefore}, succeeded, "", 2, true},
+		"reply lost":                    {faults{st.DropAfter}, succeeded, "", 2, true},
+		"reply garbled":                 {faults{st.Garble}, succeeded, "", 2, true},
+		"rate limited once":             {faults{st.RateLimit}, succeeded, "", 2, true},
+		"every request lost":            {faults{st.DropBefore, st.DropBefore, st.DropBefore}, unknown, "may have moved", 3, false},
+		"every reply lost":              {faults{st.DropAfter, st.DropAfter, st.DropAfter}, unknown, "may have moved", 3, true},
+		"every reply garbled":           {faults{st.Garble, st.Garble, st.Garble}, unknown, "unreadable", 3, true},
+		"always redirected":             {faults{st.Redirect, st.Redirect, st.Redirect}, unknown, "not followed", 3, false},
+		"500 before the effect":         {faults{st.ErrorBefore}, unknown, "Stripe answered 500", 2, false},
+		"500 after the effect":          {faults{st.ErrorAfter}, unknown, "Stripe answered 500", 2, true},
+		"declined":                      {faults{st.Decline}, failed, "declined", 1, false},
+		"refused":                       {faults{st.Refuse}, failed, "The amount is too small (amount_too_small).", 1, false},
+		"unauthorized":                  {faults{st.Unauthorized}, failed, "401", 1, false},
+		"always rate limited":           {faults{st.RateLimit, st.RateLimit, st.RateLimit}, failed, "429", 3, false},
+		"reply lost, then 401":          {faults{st.DropAfter, st.Unauthorized}, unknown, "An earlier attempt", 2, true},
+		"reply lost, then 429":          {faults{st.DropAfter, st.RateLimit, st.RateLimit}, unknown, "An earlier attempt", 3, true},
+		"reply lost, then a fresh 400":  {faults{st.DropAfter, st.Invalid}, unknown, "An earlier attempt", 2, true},
+		"request lost, then a decline":  {faults{st.DropBefore, st.Decline}, failed, "declined", 2, false},
+		"accepted, but not finished":    {faults{st.Unfinished}, unknown, "has not finished", 1, true},
+		"rate limited, then reply lost": {faults{st.RateLimit, st.RateLimit, st.DropAfter}, unknown, "may have moved", 3, true},
+	} {
+		forBoth(t, name, func(b *billing, plan *approval.Plan, effect string) {
+			b.Next(c.faults...)
+			want(b.t, b.execute(plan), c.code, c.text)
+			if !c.happened {
+				effect = ""
+			}
+			equal(b.t, b.Effects(), effect)
+			equal(b.t, b.posts(), c.attempts)
+			for _, r := range b.Requests(http.MethodPost) {
+				equal(b.t, r.Header.Get("Idempotency-Key"), key)
+				equal(b.t, r.Header.Get("Connection"), "close")
+			}
+		})
+	}
+}
+
+func TestADeclineGivesItsReasonAndThePayment(t *testing.T) {
+	b := newBilling(t)
+	b.Next(st.Decline)
+	want(t, b.execute(b.plan(aCharge)), failed, "The payment pi_1 was declined: The card is short of funds (insufficient_funds).")
+	equal(t, string(b.result), `{"amount":"42.00","currency":"EUR","id":"pi_1","status":"requires_payment_method"}`)
+}
+
+func TestNoConnectionIsFailed(t *testing.T) {
+	forBoth(t, "", func(b *billing, plan *approval.Plan, _ string) {
+		b.Close()
+		want(b.t, b.execute(plan), failed, "No connection could be made")
+	})
+}
+
+func TestAKeyThatWasUsedForSomethingElseIsUnknown(t *testing.T) {
+	b := newBilling(t)
+	must(t, b.execute(b.plan(aCharge)))
+	want(t, b.execute(b.plan(aCharge.with("42.00", "43.00"))), unknown, "other parameters")
+	equal(t, b.Effects(), aCharge.effect)
+}
+
+// abandon starts a step, and ends its context while Stripe is still at work on it.
+func (b *billing) abandon(plan *approval.Plan) error {
+	ctx, cancel := context.WithCancel(b.t.Context())
+	defer cancel()
+	b.Next(st.Hold)
+	go func() {
+		<-b.Held()
+		cancel()
+	}()
+	return b.executeUntil(ctx, plan)
+}
+
+func TestAStepThatIsStillInFlightIsUnknown(t *testing.T) {
+	forBoth(t, "", func(b *billing, plan *approval.Plan, _ string) {
+		want(b.t, b.abandon(plan), unknown, "may have moved")
+		equal(b.t, b.posts(), 1)
+		want(b.t, b.execute(plan), unknown, "Stripe answered 409")
+	})
+}
+
+func TestStripeIsSentNoTelemetry(t *testing.T) {
+	b := newBilling(t)
+	must(t, b.execute(b.plan(aCharge)))
+	equal(t, b.Requests(http.MethodPost)[0].Header.Get("X-Stripe-Client-Telemetry"), "")
+}
