@@ -55,7 +55,9 @@ func TestNoExpressionAddsAHeaderOrARecipient(t *testing.T) {
 		"x\r\n.\r\nRCPT TO:<eve@example.net>", "=?utf-8?q?=0D=0AX-Added:_1?=",
 		"ada@example.com, eve@example.net", "ada@example.com; eve@example.net", "all: ada@example.com, eve@example.net;",
 		`x" <eve@example.net>, "y`, "<eve@example.net>,", "eve@example.net (", `x" <eve@example.net> (`, "all: eve@example.net,",
-		`ada@example.com", "eve@example.net`, []string{"ada@example.com", "eve@example.net"}, args{"bcc": "eve@example.net"},
+		`ada@example.com", "eve@example.net`,
+		[]string{"ada@example.com", "eve@example.net"},
+		args{"bcc": "eve@example.net"},
 	} {
 		for _, name := range []string{"to", "name", "subject", "text"} {
 			if got := send(args{name: value}); got != nil && !slices.Equal(got, honest) {

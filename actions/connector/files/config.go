@@ -83,8 +83,8 @@ func configFolders(site actions.Site) (folders []place, _ error) {
 			return nil, err
 		}
 		folders = append(folders, place{given: filepath.Clean(dir), real: resolved})
-		if name, err = os.Readlink(name); err != nil {
-			break
+		if name, _ = os.Readlink(name); name == "" {
+			break // it is no link
 		} else if !filepath.IsAbs(name) {
 			name = resolved + string(filepath.Separator) + name
 		}
