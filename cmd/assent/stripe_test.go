@@ -81,6 +81,8 @@ type mailbox struct {
 	received buffer
 }
 
+var _ smtp.AuthSession = (*mailbox)(nil)
+
 func (m *mailbox) NewSession(*smtp.Conn) (smtp.Session, error) { return m, nil }
 func (m *mailbox) AuthMechanisms() []string                    { return []string{sasl.Plain} }
 func (m *mailbox) Mail(string, *smtp.MailOptions) error        { return nil }

@@ -3,10 +3,8 @@ package stripe
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -21,19 +19,11 @@ import (
 // client is one account's API. Each call puts one request on the wire, and no more.
 type client struct{ *sdk.Client }
 
-var errRedirect = errors.New("redirected")
-
 func newClient(base *url.URL, key string) client {
-	// net/http repeats requests on a reused connection and over HTTP/2. Whether an attempt was the
-	// first decides what its answer proves, so neither it nor the library may retry unseen.
-	var protocols http.Protocols
-	protocols.SetHTTP1(true)
 	return client{sdk.NewClient(key, sdk.WithBackends(sdk.NewBackendsWithConfig(&sdk.BackendConfig{
-		URL: new(base.String()),
-		HTTPClient: &http.Client{
-			Transport:     &http.Transport{Protocols: &protocols, DisableKeepAlives: true},
-			CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirect },
-		},
+		URL:        new(base.String()),
+		HTTPClient: newHTTPClient(),
+		// What an answer proves depends on the attempts before it, so none may be hidden.
 		MaxNetworkRetries: new(int64(0)),
 		EnableTelemetry:   new(false),
 		LeveledLogger:     &sdk.LeveledLogger{Level: sdk.LevelNull},
@@ -41,15 +31,12 @@ func newClient(base *url.URL, key string) client {
 }
 
 // explain puts a call's error in a sentence. The library's own text can hold a whole reply, with
-// its client_secret. Request ids and local ports stay out too: a new wording is a new log entry.
+// its client_secret. Request ids stay out too, since a step in doubt is logged at each new wording.
 func explain(err error) string {
 	if e, ok := errors.AsType[*sdk.Error](err); ok {
 		return fmt.Sprintf("Stripe answered %d: %s", e.HTTPStatusCode, reasonOf(e))
 	}
-	if e, ok := errors.AsType[*net.OpError](err); ok && e.Op == "dial" {
-		return fmt.Sprintf("No connection could be made to Stripe: %v.", e)
-	}
-	if e, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+	if e, ok := errors.AsType[unsent](err); ok {
 		return fmt.Sprintf("No connection could be made to Stripe: %v.", e)
 	}
 	switch {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/http/httptrace"
-	"sync/atomic"
 	"time"
 
 	sdk "github.com/stripe/stripe-go/v85"
@@ -54,10 +52,6 @@ func (c client) execute(ctx context.Context, e effect, key string) (*receipt, er
 
 // attempt returns a receipt, or else the setback.
 func (c client) attempt(ctx context.Context, e effect, key string) (*receipt, setback) {
-	// GotConn comes after the TLS handshake, and before the first byte of the request.
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-
 	r, err := e.create(ctx, c, key)
 	if err == nil && r.ID != "" {
 		return r, setback{}
@@ -65,7 +59,7 @@ func (c client) attempt(ctx context.Context, e effect, key string) (*receipt, se
 	s := setback{proof: inDoubt, retryable: true, reason: explain(err)}
 	if answer, ok := errors.AsType[*sdk.Error](err); ok {
 		s.proof, s.retryable = weigh(answer)
-	} else if !connected.Load() {
+	} else if _, ok := errors.AsType[unsent](err); ok {
 		s.proof = turnedAway
 	}
 	return nil, s

@@ -3,6 +3,7 @@ package stripe_test
 import (
 	"context"
 	"net/http"
+	"strings"
 	"testing"
 
 	st "github.com/assent/assent/actions/connector/stripe/stripetest"
@@ -65,7 +66,7 @@ func TestADeclineGivesItsReasonAndThePayment(t *testing.T) {
 
 func TestNoConnectionIsFailed(t *testing.T) {
 	forBoth(t, "", func(b *billing, plan *approval.Plan, _ string) {
-		b.Close()
+		b.connect(strings.Replace(b.URL, "http:", "https:", 1), st.Key) // the handshake fails
 		want(b.t, b.execute(plan), failed, "No connection could be made")
 	})
 }

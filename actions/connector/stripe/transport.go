@@ -1,0 +1,38 @@
+package stripe
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
+)
+
+var errRedirect = errors.New("redirected")
+
+// newHTTPClient returns a client that never repeats a request, as net/http would on a reused
+// connection, over HTTP/2 or after a redirect. It uses no proxy.
+func newHTTPClient() *http.Client {
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	return &http.Client{
+		Transport:     transport{&http.Transport{Protocols: &protocols, DisableKeepAlives: true}},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirect },
+	}
+}
+
+// unsent is the error of a request that provably never left.
+type unsent struct{ error }
+
+// transport marks the errors that are unsent.
+type transport struct{ next http.RoundTripper }
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	// GotConn comes after the TLS handshake, and before the first byte of the request.
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	resp, err := t.next.RoundTrip(r.WithContext(httptrace.WithClientTrace(r.Context(), trace)))
+	if err != nil && !connected.Load() {
+		return nil, unsent{err}
+	}
+	return resp, err
+}
