@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
 )
@@ -62,7 +64,9 @@ type step struct {
 	call
 	name  string
 	named bool // by the operator
-	probe *probe
+	// definition changes with what the step does.
+	definition string
+	probe      *probe
 }
 
 // Uses returns the operation of each step.
@@ -84,6 +88,7 @@ type compiler struct {
 	// variables are what the action's expressions may mention.
 	variables map[string][]string
 	scope     *expr.Scope
+	input     *jsonschema.Schema
 }
 
 func (c *Catalog) newAction(name string, cfg ActionConfig) (*Action, error) {
@@ -114,7 +119,7 @@ func (c *Catalog) newAction(name string, cfg ActionConfig) (*Action, error) {
 		return nil, under(err, "input")
 	}
 
-	co := compiler{Catalog: c, variables: map[string][]string{
+	co := compiler{Catalog: c, input: a.Schema.compiled, variables: map[string][]string{
 		"args": a.Schema.argumentNames(), "lookups": append([]string{}, slices.Sorted(maps.Keys(cfg.Lookups))...), "agent": {}, "user": {},
 	}}
 	if co.scope, err = expr.NewScope(co.variables); err != nil {
@@ -169,6 +174,7 @@ func (co compiler) step(a *Action, cfg StepConfig) (s step, err error) {
 	if s.call, err = co.call(cfg.Uses, cfg.With, taken); err != nil {
 		return s, err
 	}
+	s.definition = fmt.Sprintf("%x", sha256.Sum256(append([]byte(cfg.Uses), cfg.With...)))
 	if s.name, s.named = cfg.Name, cfg.Name != ""; !s.named {
 		if _, s.name, _ = strings.Cut(cfg.Uses, "."); taken(s.name) {
 			s.name = fmt.Sprint(s.name, "_", len(a.steps)+1)
@@ -210,6 +216,10 @@ func (a *Action) parse(arguments []byte) (approval.Intent, error) {
 			object[name] = *property.Default
 		}
 	}
-	intent.Arguments, err = approval.Encode(object)
+	if intent.Arguments, err = approval.Encode(plainIntegers(a.Schema.compiled, object)); err != nil {
+		return approval.Intent{}, err
+	}
+	respelled, _ := mapLeaves(object, oneSpelling)
+	intent.Identity, err = approval.Encode(respelled)
 	return intent, err
 }

@@ -1,15 +1,13 @@
 package actions
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
@@ -49,7 +47,7 @@ func (co compiler) call(uses string, with json.RawMessage, ranBefore func(step s
 			return c, under(err, "with", name)
 		}
 	}
-	return c, under(c.checkLiterals(source), "with")
+	return c, under(cmp.Or(checkKeys(source), co.findSlips(c)), "with")
 }
 
 func (c *call) admit(t expr.Template, field Field, ranBefore func(string) bool) error {
@@ -70,31 +68,12 @@ func (c *call) admit(t expr.Template, field Field, ranBefore func(string) bool) 
 	return nil
 }
 
-// checkLiterals holds what the operator wrote against the operation's schema, leaving out the
-// values that expressions will supply.
-func (c *call) checkLiterals(source map[string]any) error {
-	failure, _ := errors.AsType[*jsonschema.ValidationError](c.op.schema.compiled.Validate(source))
-	if failure == nil {
-		return nil
-	}
-	for _, leaf := range leaves(failure) {
-		value, _ := expr.At(c.with, leaf.InstanceLocation)
-		if _, supplied := value.(expr.Template); !supplied {
-			return mistakeAt(leaf)
-		}
-	}
-	return nil
-}
-
 // mapLeaves copies a JSON value, passing each leaf through fn, and leaving out those that are absent.
 func mapLeaves(value any, fn func(leaf any) (any, error)) (any, error) {
 	switch v := value.(type) {
 	case map[string]any:
 		object := make(map[string]any, len(v))
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if strings.Contains(key, "${{") {
-				return nil, under(errors.New("a key cannot hold an expression"), key)
-			}
 			if item, err := mapLeaves(v[key], fn); err == nil {
 				object[key] = item
 			} else if !errors.Is(err, expr.ErrAbsent) {

@@ -3,6 +3,7 @@ package actions
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -117,6 +118,12 @@ func (c closer) walk(schema map[string]any, whole, mayClose bool) error {
 		schema["unevaluatedProperties"] = false
 	case schema["properties"] != nil:
 		schema["additionalProperties"] = false
+		required, _ := schema["required"].([]any)
+		for _, name := range required {
+			if _, listed := expr.At(schema["properties"], []string{fmt.Sprint(name)}); !listed && schema["patternProperties"] == nil {
+				return Mistakef("required", "%v is not under properties, so it could never be given; add it there", name)
+			}
+		}
 	}
 	return nil
 }

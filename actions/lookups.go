@@ -1,7 +1,6 @@
 package actions
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -31,9 +30,6 @@ type lookup struct {
 	config LookupConfig
 }
 
-// defaultFacts is how many of a value's fields the page leads with, unless the operator chooses.
-const defaultFacts = 6
-
 // lookups compiles an action's lookups, ordered so that each comes after those that it mentions.
 func (co compiler) lookups(configs map[string]LookupConfig) (ordered []lookup, _ error) {
 	var waiting []lookup
@@ -62,6 +58,11 @@ func (co compiler) lookup(name string, cfg LookupConfig) (l lookup, err error) {
 	if !validName.MatchString(name) {
 		return l, &Mistake{Problem: nameRule}
 	}
+	for key, paths := range map[string][]string{"pin": cfg.Pin, "show": cfg.Show} {
+		if slices.ContainsFunc(paths, func(path string) bool { return strings.ContainsAny(path, "*{") || strings.HasPrefix(path, "lookups.") }) {
+			return l, Mistakef(key, "give plain paths inside this lookup's value, such as total, items or items[0].sku")
+		}
+	}
 	if op, err := co.operation(cfg.Uses); err == nil && op.read == nil {
 		return l, Mistakef("uses", "%s has effects, so it cannot be a lookup; use an http connector's request with method: GET", cfg.Uses)
 	}
@@ -77,7 +78,7 @@ func (co compiler) lookup(name string, cfg LookupConfig) (l lookup, err error) {
 }
 
 // look reads the action's lookups into the plan and into vars.
-func (c *Catalog) look(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars) error {
+func (c *Catalog) look(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) error {
 	for _, l := range a.lookups {
 		found := approval.Lookup{Name: l.name, Uses: l.uses, Destination: l.op.Destination, Account: c.account(l.op)}
 		arguments, err := l.arguments(vars, nil)
@@ -85,18 +86,27 @@ func (c *Catalog) look(ctx context.Context, a *Action, plan *approval.Plan, vars
 			found.Arguments = arguments
 			found.Value, err = l.op.read(ctx, arguments)
 		}
-		switch {
+		switch code := approval.CodeOf(err); {
 		case err == nil:
-			value, _ := expr.Decode(found.Value)
-			found.Pins, found.Facts = l.config.Pin, l.facts(value)
+			found.Pins = l.config.Pin
+		case code == approval.CodeNotFound && firstValue(done, l.name) != nil:
+			found.Value = firstValue(done, l.name)
+			warnOfChange(plan, "The %s is no longer there. This uses what was looked up when the action began.", l.name)
 		case l.config.Optional && ctx.Err() == nil:
 			found.Value = nil
-			text := fmt.Sprintf("No preview of %s, so nothing in it is shown or checked: %v", l.name, err)
-			plan.Warnings = append(plan.Warnings, approval.Warning{Code: approval.NoPreview, Text: text})
-		case approval.CodeOf(err) == approval.CodeNotFound:
+			warnNoPreview(plan, "No preview of %s, so nothing in it is shown or checked: %v", l.name, err)
+		case code == approval.CodeNotFound:
 			return approval.Errorf(approval.CodeRefused, "Looking up %s: %v", l.name, err).Then("Check the arguments that name it.")
 		default:
 			return about("Looking up "+l.name, err)
+		}
+		if value, err := expr.Decode(found.Value); err == nil {
+			found.Facts = l.config.facts(value)
+			for _, path := range found.Pins {
+				if _, exact := valueAt(value, path); exact == "" {
+					warnNoPreview(plan, "The pinned value %s is not in the %s, so only its appearing would be noticed.", path, l.name)
+				}
+			}
 		}
 		plan.Lookups = append(plan.Lookups, found)
 		addLookup(vars, found)
@@ -104,39 +114,14 @@ func (c *Catalog) look(ctx context.Context, a *Action, plan *approval.Plan, vars
 	return nil
 }
 
+func warnNoPreview(plan *approval.Plan, format string, args ...any) {
+	plan.Warnings = append(plan.Warnings, approval.Warning{Code: approval.NoPreview, Text: fmt.Sprintf(format, args...)})
+}
+
 func addLookup(vars expr.Vars, l approval.Lookup) {
 	if value, err := expr.Decode(l.Value); err == nil {
 		vars["lookups"].(map[string]any)[l.Name] = value
 	}
-}
-
-func (l lookup) facts(value any) (facts []approval.Item) {
-	paths := slices.Concat(l.config.Show, l.config.Pin)
-	if object, _ := value.(map[string]any); l.config.Show == nil {
-		for _, key := range slices.Sorted(maps.Keys(object)) {
-			if _, ok := expr.Scalar(object[key]); ok && len(paths) < defaultFacts && len(referencePath(key)) == 1 {
-				paths = append(paths, key)
-			}
-		}
-	}
-	for i, path := range paths {
-		if !slices.Contains(paths[:i], path) {
-			text, _ := valueAt(value, path)
-			facts = append(facts, approval.Item{Label: path, Value: text})
-		}
-	}
-	return facts
-}
-
-// valueAt returns part of a value for people to read, and as exact JSON, which is "" if it is absent.
-func valueAt(value any, path string) (text, exact string) {
-	part, ok := expr.At(value, referencePath(path))
-	if !ok {
-		return "(not there)", ""
-	}
-	data, _ := approval.Encode(part)
-	text, _ = expr.Scalar(part)
-	return Clip(cmp.Or(text, string(data)), 500), string(data)
 }
 
 // reread reads a plan's lookup again, from where it was read before.
@@ -170,15 +155,10 @@ func (c *Catalog) checkPins(ctx context.Context, lookups []approval.Lookup) erro
 		}
 		was, _ := expr.Decode(l.Value)
 		for _, path := range l.Pins {
-			wasText, wasExact := valueAt(was, path)
-			nowText, nowExact := valueAt(now, path)
-			if wasExact == nowExact {
-				continue
-			} else if wasText == nowText { // as with 1 and "1"
-				wasText, nowText = Clip(wasExact, 500), Clip(nowExact, 500)
+			if d, differs := compare(was, now, path); differs {
+				d.Label = l.Name + "." + path
+				stale.Differences, changes = append(stale.Differences, d), append(changes, d.Label)
 			}
-			stale.Differences = append(stale.Differences, approval.Difference{Label: l.Name + "." + path, Was: wasText, Now: nowText})
-			changes = append(changes, l.Name+"."+path)
 		}
 	}
 	if changes == nil {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,49 +31,16 @@ func (c *Catalog) Plan(ctx context.Context, intent approval.Intent) (*approval.P
 		return nil, err
 	}
 	done := *cmp.Or(intent.Earlier, &approval.Progress{})
-	for i := range done.Results {
-		if was := done.Plan.Steps[i]; i+1 >= len(a.steps) || a.steps[i].name != was.Name || a.steps[i].uses != was.Uses {
-			return nil, approval.Errorf(approval.CodeRefused, "An earlier request did part of this, and the action's steps have changed since, so it cannot be continued.").
-				Then("Tell the user. Give that request's id as repeat_of only if its finished steps should happen a second time.")
-		}
+	if err := a.checkContinues(done); err != nil {
+		return nil, err
 	}
-	plan, err := c.plan(ctx, a, intent, done, c.look)
-	if approval.CodeOf(err) != approval.CodeRefused || len(done.Results) == 0 || len(a.lookups) == 0 || done.Plan.Definition != a.definition {
-		return plan, err
-	}
-	// The finished steps change what lookups read: an order that they refunded is "already refunded".
-	// That must not strand the rest, so it is planned from the facts that the action began with.
-	warning := fmt.Sprintf("This uses the facts as they were before the finished steps. On today's it would be refused: %v", err)
-	return c.plan(ctx, a, intent, done, func(_ context.Context, _ *Action, plan *approval.Plan, vars expr.Vars) error {
-		for _, l := range done.Plan.Lookups {
-			l.Pins = nil
-			plan.Lookups = append(plan.Lookups, l)
-			addLookup(vars, l)
-		}
-		plan.Warnings = []approval.Warning{{Code: approval.EarlierFacts, Text: warning}}
-		return nil
-	})
-}
-
-func newVars(plan *approval.Plan) expr.Vars {
-	args, _ := expr.Decode(plan.Arguments) // which Parse encoded
-	return expr.Vars{"args": args, "lookups": map[string]any{}, "agent": plan.Agent, "user": plan.User}
-}
-
-type looker func(context.Context, *Action, *approval.Plan, expr.Vars) error
-
-func (c *Catalog) plan(ctx context.Context, a *Action, intent approval.Intent, done approval.Progress, look looker) (*approval.Plan, error) {
 	plan := &approval.Plan{
 		Action: a.Name, Definition: a.definition, Agent: intent.Agent, User: intent.User,
 		Requirement: approval.Requirement{Approvals: 1}, Arguments: intent.Arguments,
 	}
 	vars := newVars(plan)
-	lookErr := look(ctx, a, plan, vars)
-	// Where a lookup finds nothing, a rule may say why in the operator's own words.
-	if err := a.applyRules(vars); err != nil && (lookErr == nil || approval.CodeOf(lookErr) == approval.CodeRefused && approval.CodeOf(err) == approval.CodeRefused) {
+	if err := c.lookAndJudge(ctx, a, plan, vars, done); err != nil {
 		return nil, about("", err)
-	} else if lookErr != nil {
-		return nil, lookErr
 	}
 	var summaries []string
 	for i, s := range a.steps {
@@ -96,7 +63,7 @@ func (c *Catalog) plan(ctx context.Context, a *Action, intent approval.Intent, d
 		return nil, about("", err)
 	}
 	if plan.Summary = cmp.Or(summary, strings.Join(summaries, "; ")); len(done.Results) > 0 {
-		plan.Summary = "Finish the rest of: " + cmp.Or(summary, strings.TrimPrefix(done.Plan.Summary, "Finish the rest of: "))
+		plan.Summary = c.followUpSummary(a, plan, vars, done)
 	}
 	if target != "" {
 		plan.Targets = []string{strings.ToLower(target)}
@@ -107,18 +74,45 @@ func (c *Catalog) plan(ctx context.Context, a *Action, intent approval.Intent, d
 	return plan, nil
 }
 
+func newVars(plan *approval.Plan) expr.Vars {
+	args, _ := expr.Decode(plan.Arguments) // which Parse encoded
+	return expr.Vars{"args": args, "lookups": map[string]any{}, "agent": plan.Agent, "user": plan.User}
+}
+
+// lookAndJudge makes the action's lookups and applies its rules.
+func (c *Catalog) lookAndJudge(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) error {
+	refuses := func(err error) bool { return approval.CodeOf(err) == approval.CodeRefused }
+	// What is refused whatever the lookups say need not wait for them.
+	blind := maps.Clone(vars)
+	delete(blind, "lookups")
+	if err := a.applyRules(blind); refuses(err) {
+		return err
+	}
+	lookErr := c.look(ctx, a, plan, vars, done)
+	switch ruleErr := a.applyRules(vars); {
+	case lookErr == nil:
+		return a.waive(ruleErr, plan, done)
+	case refuses(lookErr) && refuses(ruleErr):
+		return ruleErr // a lookup found nothing, and the operator has words for that
+	}
+	return lookErr
+}
+
 // addStep plans a step, and returns its summary.
 func (c *Catalog) addStep(ctx context.Context, plan *approval.Plan, s step, vars expr.Vars, done approval.Progress) (string, error) {
 	arguments, open, err := c.stepArguments(s, vars, done)
 	if err != nil {
 		return "", err
 	}
+	if isBlanked(arguments) && slices.ContainsFunc(plan.Lookups, func(l approval.Lookup) bool { return isBlanked(l.Value) }) {
+		return "", errBlanked
+	}
 	draft, err := s.op.plan(ctx, arguments)
 	if err != nil {
 		return "", err
 	}
 	planned := approval.PlanStep{
-		Name: s.name, Uses: s.uses, Title: draft.Title, Files: draft.Files, Input: draft.Input,
+		Name: s.name, Uses: s.uses, Definition: s.definition, Title: draft.Title, Files: draft.Files, Input: draft.Input,
 		Destination: s.op.Destination, Account: c.account(s.op), Timeout: s.op.Timeout,
 		Reconciles: s.op.reconcile != nil || s.probe != nil,
 	}

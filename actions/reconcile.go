@@ -49,6 +49,14 @@ func (co compiler) probe(cfg ReconcileConfig) (*probe, error) {
 
 // Reconcile implements approval.Actions.
 func (c *Catalog) Reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
+	result, err := c.reconcile(ctx, d)
+	if approval.CodeOf(err) == approval.CodeStale {
+		err = approval.Errorf(approval.CodeUnknown, "%v So Assent cannot find out after all, and a person has to settle it.", err)
+	}
+	return result, err
+}
+
+func (c *Catalog) reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
 	step := d.Plan.Steps[d.Step]
 	op, err := c.unchanged(step.Uses, step.Destination, step.Account)
 	if err != nil {
@@ -65,23 +73,55 @@ func (c *Catalog) Reconcile(ctx context.Context, d approval.Doubt) (json.RawMess
 	return nil, c.probe(ctx, a.steps[d.Step].probe, d)
 }
 
-var errNoEvidence = errors.New("the lookup does not show whether it happened")
+var (
+	errNoEvidence = errors.New("the lookup does not show whether it happened")
+	errNoBaseline = approval.Errorf(approval.CodeStale, "Its lookup gave nothing at prepare that would tell before from after.")
+)
 
-func (c *Catalog) probe(ctx context.Context, p *probe, d approval.Doubt) error {
-	vars := newVars(d.Plan)
+// observe returns the variables of a probe's conditions as they are now. What held at prepare, or
+// was not known then, is no evidence of the step.
+func (c *Catalog) observe(ctx context.Context, p *probe, plan *approval.Plan) (_ expr.Vars, err error) {
+	vars := newVars(plan)
 	var source approval.Lookup
-	for _, l := range d.Plan.Lookups {
+	for _, l := range plan.Lookups {
 		if addLookup(vars, l); l.Name == p.lookup {
 			source = l
 		}
 	}
-	// What held before the step is no evidence of it.
-	vars["current"], _ = expr.Decode(source.Value)
-	if already, _ := p.happened.Holds(vars); already {
-		return errNoEvidence
+	if vars["current"], err = expr.Decode(source.Value); err != nil {
+		return nil, errNoBaseline
 	}
-	var err error
-	if vars["current"], err = c.reread(ctx, source); err != nil && approval.CodeOf(err) != approval.CodeNotFound {
+	if already, _ := p.happened.Holds(vars); already {
+		return nil, errNoBaseline
+	}
+	if vars["current"], err = c.reread(ctx, source); approval.CodeOf(err) == approval.CodeNotFound {
+		err = nil
+	}
+	return vars, err
+}
+
+// checkBaseline runs just before a step, so that no earlier effect can later pass for that step's.
+func (c *Catalog) checkBaseline(ctx context.Context, plan *approval.Plan, step int) error {
+	a, err := c.unchangedAction(plan)
+	if err != nil || a.steps[step].probe == nil {
+		return err
+	}
+	p := a.steps[step].probe
+	vars, err := c.observe(ctx, p, plan)
+	if errors.Is(err, errNoBaseline) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if already, _ := p.happened.Holds(vars); already {
+		return approval.Errorf(approval.CodeFailed, "The lookup %s has changed, and looks as if the step had happened already (%s).", p.lookup, p.happened.Source)
+	}
+	return nil
+}
+
+func (c *Catalog) probe(ctx context.Context, p *probe, d approval.Doubt) error {
+	vars, err := c.observe(ctx, p, d.Plan)
+	if err != nil {
 		return err
 	}
 	if happened, err := p.happened.Holds(vars); happened || err != nil {

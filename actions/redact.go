@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -14,11 +15,18 @@ import (
 // minSecret keeps a value such as "2" or "true" from blanking out half of a result.
 const minSecret = 6
 
+const blank = "[secret]"
+
+var errBlanked = approval.Errorf(approval.CodeRefused, "A value from the provider repeats one of the connector's secrets or headers. It has been blanked out, so it cannot be sent on.").
+	Then("Tell the user that the operator has to mend the action.")
+
+func isBlanked(data []byte) bool { return bytes.Contains(data, []byte(blank)) }
+
 func (c *Connector) redact(text string) string {
 	// Longest first, so that a secret within another leaves no remainder.
 	for _, secret := range slices.SortedFunc(slices.Values(c.Secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
 		if len(secret) >= minSecret {
-			text = strings.ReplaceAll(text, secret, "[secret]")
+			text = strings.ReplaceAll(text, secret, blank)
 		}
 	}
 	return text

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +29,8 @@ func placeholder(reference string) string {
 	return "~" + strings.Join(referencePath(reference), ".") + "~"
 }
 
+var clippedPlaceholder = regexp.MustCompile(`~steps[\w.-]*…`)
+
 // referenced returns the value that a reference names, or nil if its step has yet to run.
 func (c *Catalog) referenced(reference string, done approval.Progress) (any, error) {
 	path := referencePath(reference)
@@ -44,6 +47,8 @@ func (c *Catalog) referenced(reference string, done approval.Progress) (any, err
 		if text, ok := expr.Scalar(value); !ok || len(text) > maxReferenced {
 			return nil, approval.Errorf(approval.CodeRefused, "Step %s happened, but gave no string, number or boolean of at most %d bytes for %s.", step.Name, maxReferenced, reference).
 				Then("Tell the user that a person has to finish the rest by hand.")
+		} else if isBlanked([]byte(text)) {
+			return nil, errBlanked
 		}
 		return value, nil
 	}
@@ -78,7 +83,7 @@ func showPlaceholders(d *Draft[json.RawMessage], references []string) {
 		later.Items = append(later.Items, approval.Item{Label: shown, Value: "from the result of " + path[1]})
 	}
 	show := strings.NewReplacer(pairs...).Replace
-	d.Summary = show(d.Summary)
+	d.Summary = clippedPlaceholder.ReplaceAllString(show(d.Summary), "…")
 	for i := range d.Blocks {
 		b := &d.Blocks[i]
 		b.Text = show(b.Text)
@@ -92,8 +97,8 @@ func showPlaceholders(d *Draft[json.RawMessage], references []string) {
 // Resolve implements approval.Actions.
 func (c *Catalog) Resolve(ctx context.Context, done approval.Progress) (approval.PlanStep, error) {
 	step := done.Plan.Steps[len(done.Results)]
-	if step.Deferred == nil {
-		return step, nil
+	if err := c.checkBaseline(ctx, done.Plan, len(done.Results)); err != nil || step.Deferred == nil {
+		return step, err
 	}
 	values := map[string]any{}
 	for _, reference := range step.Deferred.References {

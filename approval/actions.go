@@ -9,10 +9,12 @@ import (
 // Intent is what an agent asked for, validated.
 type Intent struct {
 	Action string
-	// Arguments are canonical: equal values have equal bytes.
+	// Arguments are canonical, but for numbers, which keep their digits.
 	Arguments json.RawMessage
-	Note      string
-	RepeatOf  string
+	// Identity is equal for equal arguments, however they are spelled.
+	Identity []byte
+	Note     string
+	RepeatOf string
 	// Agent and User are who asks.
 	Agent, User string
 	// Earlier is set when the intent continues a request that was partly done.
@@ -22,6 +24,8 @@ type Intent struct {
 // Progress is a plan, and how far it got.
 type Progress struct {
 	Plan *Plan
+	// First is the plan that the action began with. It is set in an Intent.
+	First *Plan
 	// Results has an item for each step that has happened, nil where its result is not known.
 	Results []json.RawMessage
 }
@@ -48,6 +52,7 @@ type Actions interface {
 	// A difference is CodeStale.
 	Check(ctx context.Context, plan *Plan, first int) error
 	// Resolve returns the first step that has not happened, with its references filled in.
+	// After an error, that step is not started.
 	Resolve(ctx context.Context, done Progress) (PlanStep, error)
 	// Execute performs one step, and may return a result along with an error. CodeFailed means
 	// that nothing happened, and CodePartial that a known part did; any other error leaves it unknown.

@@ -102,7 +102,7 @@ type outside struct{ *world }
 func (outside) Parse(action string, arguments []byte) (Intent, error) {
 	steps, repeatOf, _ := strings.Cut(string(arguments), "#")
 	canonical, err := json.Marshal(strings.Fields(steps))
-	return Intent{Action: action, Arguments: canonical, RepeatOf: repeatOf}, err
+	return Intent{Action: action, Arguments: canonical, Identity: canonical, RepeatOf: repeatOf}, err
 }
 
 func (o outside) Plan(_ context.Context, intent Intent) (*Plan, error) {

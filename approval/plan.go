@@ -37,8 +37,8 @@ type Warning struct {
 type WarningCode string
 
 const (
-	NoPreview    WarningCode = "no_preview"    // an optional lookup failed
-	EarlierFacts WarningCode = "earlier_facts" // a follow-up uses the lookups of the request that it continues
+	NoPreview    WarningCode = "no_preview"    // a lookup or a pinned value is missing
+	FactsChanged WarningCode = "facts_changed" // between the start of an action and its follow-up
 )
 
 // Requirement is what it takes to approve a request.
@@ -52,6 +52,8 @@ type PlanStep struct {
 	Name  string `json:"name"`
 	Uses  string `json:"uses"`
 	Title string `json:"title"`
+	// Definition identifies how the step was configured, so that a follow-up skips no other in its place.
+	Definition string `json:"definition,omitempty"`
 	// Destination is where the effect lands: a host, a folder, an account.
 	Destination string `json:"destination"`
 	// Account changes when the connector's account or credentials do, and reveals neither.

@@ -28,7 +28,7 @@ func (s *Service) Prepare(ctx context.Context, agent Agent, action string, argum
 }
 
 func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent) (Snapshot, error) {
-	fingerprint := digestOf([]byte(strings.Join([]string{agent.Name, agent.User, intent.Action, string(intent.Arguments)}, "\x00")))
+	fingerprint := digestOf([]byte(strings.Join([]string{agent.Name, agent.User, intent.Action, string(intent.Identity)}, "\x00")))
 
 	// Look before planning: once a delete has succeeded, its files can no longer be planned for.
 	var before precedent
@@ -39,7 +39,7 @@ func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent)
 	if err != nil || before.answers {
 		return before.Snapshot, err
 	}
-	if err := s.checkRate(agent); err != nil {
+	if err := s.checkRate(agent, "new requests"); err != nil {
 		return Snapshot{}, err
 	}
 	plan, err := s.plan(ctx, intent, before)
@@ -133,12 +133,13 @@ func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan
 	return r, nil
 }
 
-func (s *Service) checkRate(agent Agent) error {
+// checkRate bounds planning, which reads from providers. Each kind has its own allowance.
+func (s *Service) checkRate(agent Agent, kind string) error {
 	n := s.limits.PreparesPerMinute
-	limiter, _ := s.rates.LoadOrStore(agent.Name, rate.NewLimiter(rate.Limit(n)/60, n))
+	limiter, _ := s.rates.LoadOrStore([2]string{agent.Name, kind}, rate.NewLimiter(rate.Limit(n)/60, n))
 	if !limiter.(*rate.Limiter).AllowN(s.ledger.Now(), 1) {
-		return Errorf(CodeLimitExceeded, "You are past the limit of %d new requests a minute (prepares_per_minute).", n).
-			Then("Wait a minute before you prepare more.")
+		return Errorf(CodeLimitExceeded, "You are past the limit of %d %s a minute (prepares_per_minute).", n, kind).
+			Then("Wait a minute before you ask for more.")
 	}
 	return nil
 }
@@ -171,6 +172,9 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 	case err != nil:
 		return Permission{}, err
 	default:
+		if err := s.checkRate(agent, "checks of arguments"); err != nil {
+			return Permission{}, err
+		}
 		plan, err := s.actions.Plan(ctx, intent)
 		if err != nil {
 			return Permission{}, err

@@ -2,7 +2,6 @@ package approval
 
 import (
 	"cmp"
-	"slices"
 	"time"
 )
 
@@ -52,8 +51,8 @@ func findPrecedent(rd Reader, now time.Time, fingerprint, repeatOf string) (prec
 			if err != nil {
 				return precedent{}, err
 			}
-			plan, err := readPlan(rd, r)
-			return precedent{Snapshot: snapshot, unfinished: &Progress{plan.Plan, snapshot.Results[:r.Finished()]}}, err
+			progress, err := progressOf(rd, snapshot)
+			return precedent{Snapshot: snapshot, unfinished: progress}, err
 		case unresolved || now.Sub(r.Changed) < repeatWindow:
 			snapshot, err := snapshotOf(rd, r)
 			snapshot.Replayed = true
@@ -66,6 +65,19 @@ func findPrecedent(rd Reader, now time.Time, fingerprint, repeatOf string) (prec
 	return precedent{}, nil
 }
 
+func progressOf(rd Reader, s Snapshot) (*Progress, error) {
+	plan, err := readPlan(rd, s.Request)
+	r := s.Request
+	for err == nil && r.Follows != "" {
+		r, err = mustFind(rd, r.Follows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	first, err := readPlan(rd, r)
+	return &Progress{Plan: plan.Plan, First: first.Plan, Results: s.Results[:s.Finished()]}, err
+}
+
 // twinsBefore returns the last request before r with the same arguments that ran, and the last one
 // since then that was denied. Either may be nil.
 func twinsBefore(rd Reader, r *Request) (ran, denied *Request, _ error) {
@@ -76,42 +88,4 @@ func twinsBefore(rd Reader, r *Request) (ran, denied *Request, _ error) {
 		denied = cmp.Or(denied, earlier)
 	}
 	return nil, denied, nil
-}
-
-const (
-	// similarWindow is how long after its last change a request counts as recent.
-	similarWindow = 24 * time.Hour
-	// Of each target's newest requests, similarScan are looked at, and maxSimilar are named in all.
-	similarScan, maxSimilar = 10, 3
-)
-
-// similarTo returns recent requests with one of r's targets: the retries that a model has reworded.
-// Those that had or may have an effect come first. Once r is claimed, it is too late for a warning.
-func similarTo(rd Reader, now time.Time, r *Request, visible func(*Request) bool) (similar []*Request, _ error) {
-	if !r.State.Unclaimed() {
-		return nil, nil
-	}
-	seen := map[string]bool{r.ID: true, r.Follows: true}
-	for _, target := range r.Targets {
-		scanned := 0
-		for other, err := range rd.Requests(byTarget(target), Newest) {
-			if err != nil {
-				return nil, err
-			}
-			if recent := other.State == Unknown || now.Sub(other.Changed) < similarWindow; recent && !seen[other.ID] && visible(other) {
-				similar, seen[other.ID] = append(similar, other), true
-			}
-			if scanned++; scanned == similarScan {
-				break
-			}
-		}
-	}
-	rank := func(r *Request) int {
-		if r.State.CameToNothing() {
-			return 1
-		}
-		return 0
-	}
-	slices.SortFunc(similar, func(a, b *Request) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Seq(), a.Seq())) })
-	return similar[:min(len(similar), maxSimilar)], nil
 }

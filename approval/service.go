@@ -39,7 +39,7 @@ type Service struct {
 	expiry  Expiry
 
 	watchers  watchers
-	rates     sync.Map           // agent name -> *rate.Limiter
+	rates     sync.Map           // agent name and kind -> *rate.Limiter
 	inquiries map[string]inquiry // by request id; only Reconcile uses it
 
 	stopMu   sync.Mutex // orders runs.Add before runs.Wait

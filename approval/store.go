@@ -76,7 +76,7 @@ func (r *Request) Terms() []Term {
 		byOwner(owner), byOwnerState(owner, r.State), byOwnerAction(owner, r.Action),
 	}
 	for _, target := range r.Targets {
-		terms = append(terms, byTarget(target))
+		terms = append(terms, byTarget(target, r.State.weight()))
 	}
 	if r.State.Open() {
 		terms = append(terms, openByAgent(r.Agent))
@@ -101,7 +101,7 @@ func term(parts ...string) Term {
 func byID(id string) Term                       { return term("id", id) }
 func byToken(token string) Term                 { return term("token", token) }
 func byFingerprint(f string) Term               { return term("same", f) }
-func byTarget(t string) Term                    { return term("target", digestOf([]byte(t))[:32]) }
+func byTarget(t, weight string) Term            { return term("target", digestOf([]byte(t))[:32], weight) }
 func byState(s State) Term                      { return term("state", string(s)) }
 func byOwner(a Agent) Term                      { return term("owner", a.Name, a.User) }
 func byOwnerState(a Agent, s State) Term        { return term("owner-state", a.Name, a.User, string(s)) }

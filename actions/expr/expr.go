@@ -3,6 +3,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,7 +21,11 @@ import (
 const costLimit = 100_000
 
 var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Math(), cel.CustomTypeAdapter(adapter{}))
+	env, err := cel.NewEnv(cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(), ext.Math(), cel.CustomTypeAdapter(adapter{}))
+	if err != nil {
+		return nil, err
+	}
+	return boundGrowth(env)
 })
 
 // Vars are the values of a Scope's variables.
@@ -69,18 +74,24 @@ func (s *Scope) Compile(source string) (*Expr, error) {
 	e := &Expr{Source: source, path: selection(root), boolean: checked.OutputType().IsAssignableType(cel.BoolType)}
 	for _, node := range ast.MatchDescendants(root, ast.AllMatcher()) {
 		operand, field, ok := selects(node)
-		if !ok || operand.Kind() != ast.IdentKind {
+		if !ok || operand.Kind() != ast.IdentKind || shadowed(node, operand.AsIdent()) {
 			continue
 		}
 		name := operand.AsIdent()
 		if known := s.fields[name]; known != nil && !slices.Contains(known, field) {
-			return nil, fmt.Errorf("in %s: %s has no %q; it has: %s", source, name, field, strings.Join(known, ", "))
+			return nil, fmt.Errorf("in %s: %s has no %q; it has: %s", source, name, field, cmp.Or(strings.Join(known, ", "), "no fields"))
 		}
 		e.Mentions = append(e.Mentions, name+"."+field)
 	}
 	var err error
 	e.program, err = s.env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
 	return e, err
+}
+
+// shadowed reports whether name is the variable of a loop around node, as in args.team.map(user, user.email).
+func shadowed(node ast.NavigableExpr, name string) bool {
+	parent, ok := node.Parent()
+	return ok && (parent.Kind() == ast.ComprehensionKind && parent.AsComprehension().IterVar() == name || shadowed(parent, name))
 }
 
 // selects takes apart a.b, a.?b, a["b"] and a[0].
@@ -131,7 +142,9 @@ func (e *Expr) Eval(vars Vars) (any, error) {
 	}
 	out, _, err := e.program.Eval(map[string]any(vars))
 	var value any
-	if err == nil {
+	if err == nil && size(out) > maxSize {
+		err = errTooLarge
+	} else if err == nil {
 		value, err = fromCEL(out)
 	}
 	if err != nil {

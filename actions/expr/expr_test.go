@@ -12,7 +12,7 @@ const arguments = `{"price": 19.90, "count": 3, "id": 9007199254740993, "huge": 
 
 // evaluate returns a template's value as JSON, or its error.
 func evaluate(t *testing.T, source string) string {
-	scope, err := NewScope(map[string][]string{"args": strings.Fields("price count id huge name tags none absent")})
+	scope, err := NewScope(map[string][]string{"args": strings.Fields("price count id huge name tags none long absent")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -21,6 +21,7 @@ func evaluate(t *testing.T, source string) string {
 		return "mistake: " + err.Error()
 	}
 	args, _ := Decode([]byte(arguments))
+	args.(map[string]any)["long"] = strings.Repeat("x", 200_000)
 	value, err := template.Value(func(p Part) (any, error) { return p.Expr.Eval(Vars{"args": args}) }, nil)
 	if err != nil {
 		return "failure: " + err.Error()
@@ -45,7 +46,9 @@ func TestValuesKeepTheirTypeAndTheirDigits(t *testing.T) {
 		`${{ args.?absent.orValue("default") }}`:   `"default"`,
 		`${{ has(args.absent) }}`:                  `false`,
 		`${{ "%.2f".format([args.price * 2.0]) }}`: `"39.80"`,
-		`Hello ${{ args.name }}`:                   `"Hello ${{ args.count }}"`, // a value is never evaluated
+		`${{ [{"x": 1}].map(args, args.x) }}`:      `[1]`,
+		`${{ args.tags.join("+").replace("a", "c") }} ${{ args.tags.join() }}`: `"c+b ab"`,
+		`Hello ${{ args.name }}`: `"Hello ${{ args.count }}"`, // a value is never evaluated
 	} {
 		if got := evaluate(t, source); got != want {
 			t.Errorf("%s: got %s, want %s", source, got, want)
@@ -56,16 +59,20 @@ func TestValuesKeepTheirTypeAndTheirDigits(t *testing.T) {
 func TestWhatCannotBeEvaluatedSaysWhy(t *testing.T) {
 	hundred := "[" + strings.Repeat("1,", 99) + "1]"
 	for source, want := range map[string][2]string{
-		`${{ args.prise }}`:              {"mistake", `args has no "prise"; it has: price`},
-		`${{ arg.price }}`:               {"mistake", "the variables here are args"},
-		`${{ args.price`:                 {"mistake", "has no }}"},
-		`${{ args.price + }}`:            {"mistake", "Syntax error"},
-		`${{ steps.a.result.id + "x" }}`: {"mistake", "can only be copied"},
-		`${{ args.absent }}`:             {"failure", "no such key: absent"},
-		`${{ args.huge > 1 }}`:           {"failure", "too many digits"},
-		`${{ args.price / 0.0 }}`:        {"failure", "not a finite number"},
-		`Tags: ${{ args.tags }}`:         {"failure", "cannot be made into text"},
-		`${{ duration("1h") }}`:          {"failure", "convert it with string()"},
+		`${{ args.prise }}`:                                              {"mistake", `args has no "prise"; it has: price`},
+		`${{ arg.price }}`:                                               {"mistake", "the variables here are args"},
+		`${{ args.price`:                                                 {"mistake", "has no }}"},
+		`${{ args.price + }}`:                                            {"mistake", "Syntax error"},
+		`${{ steps.a.result.id + "x" }}`:                                 {"mistake", "can only be copied"},
+		`${{ args.long.replace("x", args.long) }}`:                       {"failure", "16 MiB"},
+		"${{ " + hundred + ".map(i, {'note': args.long}) }}":             {"failure", "16 MiB"},
+		"${{ " + hundred + ".map(i, 'a').join(args.long).size() }}":      {"failure", "16 MiB"},
+		"${{ '%s'.format([" + hundred + ".map(i, args.long)]).size() }}": {"failure", "16 MiB"},
+		`${{ args.absent }}`:                                             {"failure", "no such key: absent"},
+		`${{ args.huge > 1 }}`:                                           {"failure", "too many digits"},
+		`${{ args.price / 0.0 }}`:                                        {"failure", "not a finite number"},
+		`Tags: ${{ args.tags }}`:                                         {"failure", "cannot be made into text"},
+		`${{ duration("1h") }}`:                                          {"failure", "convert it with string()"},
 		fmt.Sprintf(`${{ %[1]s.all(a, %[1]s.all(b, %[1]s.all(c, a + b + c > 0))) }}`, hundred): {"failure", "cost limit"},
 	} {
 		if got := evaluate(t, source); !strings.HasPrefix(got, want[0]) || !strings.Contains(got, want[1]) {

@@ -11,6 +11,7 @@ const opening, closing = "${{", "}}"
 
 var (
 	reference    = regexp.MustCompile(`^steps\.[a-z][a-z0-9_]*\.result(\.[\w-]+|\[\d+\])+$`)
+	nearMiss     = regexp.MustCompile(`(\$\{|\{\{)\s*(args|lookups|steps)\.`)
 	errNotScalar = errors.New("it is not a string, number or boolean, so it cannot be made into text")
 )
 
@@ -30,7 +31,9 @@ type Part struct {
 func (s *Scope) Template(text string) (t Template, err error) {
 	for text != "" {
 		literal, rest, found := strings.Cut(text, opening)
-		if literal != "" {
+		if slip := nearMiss.FindString(literal); slip != "" {
+			return nil, fmt.Errorf("%s… would be sent as it stands; an expression is written ${{ args.name }}", slip)
+		} else if literal != "" {
 			t = append(t, Part{Text: literal})
 		}
 		if !found {
@@ -84,7 +87,7 @@ func (t Template) Value(value func(Part) (any, error), escape func(string) (stri
 		}
 		v, err := value(part)
 		if errors.Is(err, ErrAbsent) {
-			continue
+			v = "" // which escape may refuse
 		} else if err != nil {
 			return nil, err
 		}

@@ -56,6 +56,9 @@ func outcome(r *approval.Request) replyError {
 	case approval.Failed:
 		return final(approval.CodeFailed, "Mend the cause if you can, then prepare it again; it will need a new approval.", "It failed.", why(r), nothing)
 	case approval.Partial:
+		if r.Steps[r.Finished()].State == approval.Partial {
+			return final(approval.CodePartial, "Tell the user. If the rest is still wanted, prepare a request for what the result says is left.", r.Extent(), why(r))
+		}
 		return final(approval.CodePartial, "Prepare it again with the same arguments: that asks only for what is left.",
 			r.Extent(), why(r))
 	case approval.Unknown:

@@ -40,6 +40,9 @@ func prepare(action string) handler {
 		r.Message = join("You have already asked for this, so nothing new was done.", o.Message, o.NextStep)
 		if s.State == approval.Succeeded || s.State == approval.Denied {
 			again := nextAction{Tool: preparePrefix + action, When: "Only if the user wants it asked for a second time. Add the same arguments."}
+			if s.Follows != "" {
+				again.When = "Only if the user wants all of it done a second time, the finished steps too. Add the same arguments."
+			}
 			again.Arguments.RepeatOf = s.ID
 			r.NextActions = append(r.NextActions, again)
 		}

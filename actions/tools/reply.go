@@ -31,7 +31,7 @@ type reply struct {
 }
 
 type warning struct {
-	// Code is no_preview, earlier_facts or similar_request; the last comes with the other fields.
+	// Code is no_preview, facts_changed or similar_request; the last comes with the other fields.
 	Code      string         `json:"code"`
 	Message   string         `json:"message"`
 	RequestID string         `json:"request_id,omitempty"`

@@ -158,6 +158,9 @@ func TestARewordedRetryIsFlaggedToTheAgentAndTheApprover(t *testing.T) {
 	approver.approve(first)
 	<-bot.confirmInBackground(first)
 
+	for i := range 12 { // which must not bury it
+		bot.call("cancel_request", fmt.Sprintf(`{"token": %q}`, bot.prepare("send_quote", strings.Replace(aQuote, "40", fmt.Sprint(i+1), 1)).Token))
+	}
 	for range 2 { // the reply to the first may be lost
 		second := bot.prepare("send_quote", strings.Replace(aQuote, "LAMP-7", "lamp 7", 1))
 		contains(t, second.text, `"code":"similar_request"`, `"request_id":"`+first.ID+`","status":"succeeded"`)

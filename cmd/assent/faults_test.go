@@ -273,7 +273,7 @@ func TestInvisibleCharactersAreMarkedWithAWarning(t *testing.T) {
 			lacks(t, pg.source+approver.open("/").source+approver.open("/log").source, string(c))
 		}
 	}
-	lacks(t, approver.open(bot.prepare("send_email", aMail).URL).source, "Warning:")
+	lacks(t, approver.open(bot.prepare("send_email", aMail).URL).source, "has invisible")
 }
 
 func TestThePageLeadsWithThePlanAndNotWithTheAgentsNote(t *testing.T) {

@@ -18,6 +18,9 @@ func (d *document) jsonValue(n *yaml.Node, path keyPath) any {
 	case n.Kind == yaml.MappingNode:
 		object := map[string]any{}
 		for _, e := range d.entries(n, path, len(path)) {
+			if n.Style&yaml.FlowStyle != 0 && e.value.ShortTag() == "!!null" && e.value.Value == "" {
+				d.at(e.value.Line, path.to(e.key), "this key has no value; inside { } a comma ends a value, so put text that has one in quotes")
+			}
 			object[e.key] = d.jsonValue(e.value, path.to(e.key))
 		}
 		return object

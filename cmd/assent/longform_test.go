@@ -58,6 +58,13 @@ func TestAMistakeInAnActionIsFoundAtTheStart(t *testing.T) {
 		"steps.2.name: an earlier step is also called create": {"name: send", "name: create"},
 		"a key cannot hold an expression":                     {"{to: ", `{"${{ args.product }}": `},
 		"steps.2.with":                                        {"json: {to:", "body: {to:"},
+		"a comma ends a value":                                {"{to: ", "{note: Thanks, Ada, to: "},
+		"{{ args.… would be sent as it stands":                {"path: /quotes\n", "path: /quotes/{{ args.product }}\n"},
+		"steps.2.with: ":                                      {"/send\"", "/send?to=${{ args.email }}\""},
+		"Give json or form":                                   {"path: /quotes\n", "path: /quotes\n          form: {a: b}\n"},
+		"search.with.query: got string, want object":          {`{email: "${{ args.email }}"}`, `"${{ args.email }}"`},
+		"input.required: mail is not under properties":        {"required: [email", "required: [mail"},
+		"customer.pin: give plain paths":                      {"pin: [email", `pin: ["items[*].sku"`},
 		"in plain digits":                                     {"{to: ", "{zip: 0123, to: "},
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -79,6 +86,8 @@ func TestWhatDoesNotFitOrCannotBeEvaluatedIsNotPlanned(t *testing.T) {
 		"a rule that fails":      {"> lookups.customer.max_discount", "> lookups.customer.limit", aQuote, approval.CodeRefused},
 		"a rule of no truth":     {"if: args.discount > lookups.customer.max_discount", "if: args.product", aQuote, approval.CodeRefused},
 		"a summary that fails":   {"to ${{ lookups.customer.name", "to ${{ lookups.customer.title", aQuote, approval.CodeRefused},
+		"an absent path segment": {"path: /quotes\n", "path: /quotes/${{ lookups.customer.?region }}\n", aQuote, approval.CodeInvalidInput},
+		"a blanked value":        {"    egress: true", "      X-Tenant: example.com\n    egress: true", aQuote, approval.CodeRefused},
 		"a lookup that is down":  {"Bearer ", "Bearer expired", aQuote, approval.CodeUnavailable},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -87,6 +96,13 @@ func TestWhatDoesNotFitOrCannotBeEvaluatedIsNotPlanned(t *testing.T) {
 			equal(t, fmt.Sprint("code of ", err), approval.CodeOf(err), c.code)
 		})
 	}
+}
+
+func TestARuleThatNeedsNoLookupDoesNotWaitForOne(t *testing.T) {
+	s, _ := installQuotes(t)
+	s.edit("Bearer ", "Bearer expired").edit("    rules:\n", "    rules:\n      - {if: args.quantity > 10, refuse: Too many.}\n")
+	_, _, err := s.plan("send_quote", aQuote)
+	equal(t, "error", fmt.Sprint(err), "Too many.")
 }
 
 func TestAnOptionalLookupThatFailsIsNoPreview(t *testing.T) {
@@ -162,25 +178,54 @@ func TestAStepDoesNotRunWithoutTheValueThatItRefersTo(t *testing.T) {
 	check(t, err)
 	for result, usable := range map[string]bool{
 		`{"body": {"id": 7}}`: true, `{"body": {"id": null}}`: false, `{"body": {"id": [7]}}`: false,
-		`{"body": {"id": ""}}`: false, `{"body": {"id": ".."}}`: false, `{"body": "OK"}`: false, "": false,
+		`{"body": {"id": ""}}`: false, `{"body": {"id": ".."}}`: false, `{"body": {"id": "[secret]-7"}}`: false, `{"body": "OK"}`: false, "": false,
 	} {
 		_, err := catalog.Resolve(t.Context(), approval.Progress{Plan: plan, Results: []json.RawMessage{[]byte(result)}})
 		equal(t, "usable: "+result, err == nil, usable)
 	}
 }
 
-func TestAFollowUpIsNotRefusedForWhatItsOwnFirstStepChanged(t *testing.T) {
-	s, sales := installQuotes(t)
-	sales.refuses = "/quotes/N-1/send"
-	bot, approver := s.start().agent(botKey), s.person(ana)
-	r := bot.prepare("send_quote", aQuote)
-	approver.approve(r)
-	<-bot.confirmInBackground(r)
-	sales.change(func() {
-		sales.refuses, sales.records["/customers/C-7"] = "", `{"id": "C-7", "name": "Lovelace Ltd", "max_discount": 0}`
-	})
-	r = bot.prepare("send_quote", aQuote)
-	approver.open(r.URL).is(http.StatusOK, "facts as they were before", "at most 0% off").press("Approve")
-	<-bot.confirmInBackground(r)
-	equal(t, "effects", sales.effects.String(), quoteCreated+quoteSent)
+func TestAStepIsNotStartedIfItsEvidenceIsAlreadyThere(t *testing.T) {
+	s, tracker := installTasks(t)
+	catalog, plan, err := s.edit("      pin: [version]\n", "").plan("complete_task", `{"task": "T-12"}`)
+	check(t, err)
+	_, err = catalog.Resolve(t.Context(), approval.Progress{Plan: plan})
+	check(t, err)
+	tracker.change(func() { tracker.records["/tasks/T-12"] = `{"status": "done"}` })
+	_, err = catalog.Resolve(t.Context(), approval.Progress{Plan: plan})
+	contains(t, fmt.Sprint(err), "as if the step had happened already")
+}
+
+func TestADoubtThatAssentCannotResolveAsksForAPerson(t *testing.T) {
+	s, _ := installTasks(t)
+	_, plan, err := s.plan("delete_task", `{"task": "T-12"}`)
+	check(t, err)
+	rotated, err := s.edit("Bearer ", "Bearer new-").loadCatalog()
+	check(t, err)
+	_, err = rotated.Reconcile(t.Context(), approval.Doubt{Plan: plan})
+	contains(t, fmt.Sprint(approval.CodeOf(err), err), "outcome_unknown", "a person has to settle it")
+
+	// The task is not there, but for all Assent knows it never was.
+	s.edit("new-", "").edit("pin: [version]", "optional: true").edit("Delete the task “${{ lookups.task.title }}”", "Delete it")
+	catalog, plan, err := s.plan("delete_task", `{"task": "T-13"}`)
+	check(t, err)
+	_, err = catalog.Reconcile(t.Context(), approval.Doubt{Plan: plan})
+	contains(t, fmt.Sprint(approval.CodeOf(err), err), "outcome_unknown", "a person has to settle it")
+}
+
+func TestAPinThatMatchesNothingIsAWarning(t *testing.T) {
+	s, _ := installTasks(t)
+	_, plan, err := s.edit("pin: [version]", "pin: [verison]").plan("delete_task", `{"task": "T-12"}`)
+	check(t, err)
+	contains(t, fmt.Sprint(plan.Warnings), "The pinned value verison is not in the task")
+}
+
+func TestAnAgentsKeyThatLooksLikeAnExpressionIsOnlyText(t *testing.T) {
+	s, _ := installQuotes(t)
+	s.edit("{to: ", `{extra: "${{ args.extra }}", to: `).edit("      properties:\n", "      properties:\n        extra: {type: object}\n")
+	catalog, plan, err := s.plan("send_quote", strings.Replace(aQuote, "{", `{"extra": {"${{ user }}": 1}, `, 1))
+	check(t, err)
+	step, err := catalog.Resolve(t.Context(), approval.Progress{Plan: plan, Results: []json.RawMessage{[]byte(`{"body": {"id": 7}}`)}})
+	check(t, err)
+	contains(t, string(step.Input), "${{ user }}")
 }

@@ -12,7 +12,7 @@ import (
 // maxMinor is the eight digits that Stripe allows an amount.
 const maxMinor = 99_999_999
 
-const amountDescription = "A decimal string in the currency's main unit, never in cents, with all of its decimals:" +
+const amountDescription = "A decimal string in the currency's main unit, never in cents:" +
 	" 42.00 for EUR or USD, 4200 for JPY, 4.200 for KWD."
 
 // money is an amount as Stripe counts it, in a currency that unitOf knows.
@@ -23,8 +23,7 @@ type money struct {
 
 var decimalForm = regexp.MustCompile(`^(0|[1-9][0-9]*)(?:\.([0-9]+))?$`)
 
-// parseMoney accepts one spelling of each amount. Stripe's own API counts cents, so 4200 EUR could
-// mean either of two sums; and a second spelling would let a retry pass for a new request.
+// parseMoney never rounds. It refuses even excess zeros, since 1.000 EUR is a thousand to many people.
 func parseMoney(text, currency string) (money, error) {
 	currency = strings.ToUpper(currency)
 	u, err := unitOf(currency)
@@ -32,10 +31,10 @@ func parseMoney(text, currency string) (money, error) {
 		return money{}, err
 	}
 	parts := decimalForm.FindStringSubmatch(text)
-	if parts == nil || len(parts[2]) != u.written {
+	if parts == nil || len(parts[2]) > u.written {
 		return money{}, invalid("The amount %q is not in the accepted form. Write %s %s.", text, currency, u.form())
 	}
-	minor, err := strconv.ParseInt(parts[1]+parts[2]+strings.Repeat("0", u.counted-u.written), 10, 64)
+	minor, err := strconv.ParseInt(parts[1]+parts[2]+strings.Repeat("0", u.counted-len(parts[2])), 10, 64)
 	switch {
 	case err != nil || minor > maxMinor:
 		return money{}, approval.Errorf(approval.CodeLimitExceeded, "The amount is past the limit of %v.", money{maxMinor - maxMinor%u.step, currency})
@@ -68,5 +67,5 @@ func (u unit) form() string {
 	if u.written == 0 {
 		return "as a whole number, in digits only, such as 1234"
 	}
-	return fmt.Sprintf("in its main unit, in digits with a point and exactly %d decimals, such as 1234.5%s", u.written, strings.Repeat("0", u.written-1))
+	return fmt.Sprintf("in its main unit, in digits with at most %d decimals after a point, such as 1234.5%s", u.written, strings.Repeat("0", u.written-1))
 }

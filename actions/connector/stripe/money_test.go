@@ -26,13 +26,16 @@ func TestEveryAmountConvertsExactlyBothWays(t *testing.T) {
 		rule := rules.Draw(t, "currency")
 		minor := rapid.Int64Range(1, maxMinor/rule.smallest).Draw(t, "steps") * rule.smallest
 		text := big.NewRat(minor, rule.perUnit).FloatString(rule.decimals)
-		if m, err := parseMoney(text, rule.code); err != nil || m.Minor != minor || m.String() != text+" "+rule.code {
-			t.Fatalf("%s is %d, shown as %v (%v); want %d", text, m.Minor, m, err, minor)
+		exact, _ := big.NewRat(minor, rule.perUnit).FloatPrec()
+		for _, spelling := range []string{text, big.NewRat(minor, rule.perUnit).FloatString(exact)} {
+			if m, err := parseMoney(spelling, rule.code); err != nil || m.Minor != minor || m.String() != text+" "+rule.code {
+				t.Fatalf("%s is %d, shown as %v (%v); want %d", spelling, m.Minor, m, err, minor)
+			}
 		}
 	})
 }
 
-func TestWhatIsAcceptedIsExactAndHasOneSpelling(t *testing.T) {
+func TestWhatIsAcceptedIsExact(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rule := rules.Draw(t, "currency")
 		number := rapid.StringMatching(`[0-9]{1,9}`).Draw(t, "whole")
@@ -43,7 +46,7 @@ func TestWhatIsAcceptedIsExactAndHasOneSpelling(t *testing.T) {
 				continue
 			}
 			value, _ := new(big.Rat).SetString(text)
-			if value.Cmp(big.NewRat(m.Minor, rule.perUnit)) != 0 || m.decimal() != text || m.Minor%rule.smallest != 0 || m.Minor < 1 || m.Minor > maxMinor {
+			if value.Cmp(big.NewRat(m.Minor, rule.perUnit)) != 0 || m.Minor%rule.smallest != 0 || m.Minor < 1 || m.Minor > maxMinor {
 				t.Fatalf("%s was accepted as %d, shown as %v", text, m.Minor, m)
 			}
 		}
@@ -67,12 +70,12 @@ func TestRefusalsGiveTheAcceptedForm(t *testing.T) {
 		want     string
 	}{
 		{"EUR", []string{
-			"", "4200", "42.5", "42.001", "42.000", "42.", ".50", "042.00", "42,00", "1,000.00", "1 000.00", "1_000.00",
+			"", "42.001", "42.000", "42.", ".50", "042.00", "42,00", "1,000.00", "1 000.00", "1_000.00",
 			"-42.00", "+42.00", " 42.00", "42.00\n", "4.20e1", "0x2A.00", "€42.00", "NaN", "４２.００", "٤٢.٠٠",
-		}, "exactly 2 decimals, such as 1234.50"},
+		}, "at most 2 decimals after a point, such as 1234.50"},
 		{"JPY", []string{"500.00", "500.5", "1.000"}, "Write JPY as a whole number"},
 		{"isk", []string{"500.00", "500.50"}, "Write ISK as a whole number"},
-		{"KWD", []string{"5", "5.12", "5.1200"}, "exactly 3 decimals, such as 1234.500"},
+		{"KWD", []string{"5.1200"}, "at most 3 decimals after a point, such as 1234.500"},
 		{"KWD", []string{"5.124"}, "steps of 0.010"},
 		{"EUR", []string{"0.00"}, "more than zero"},
 		{"EUR", []string{"1000000.00", "184467440737095516.17"}, "limit of 999999.99 EUR"},

@@ -127,7 +127,7 @@ func TestWhatCannotBeDoneIsRefusedAtPrepare(t *testing.T) {
 		"has been deleted":                {aCharge, func(a *account) { a.Customers["cus_ada"].Deleted = true }},
 		"no default payment method":       {aCharge, func(a *account) { a.Customers["cus_ada"].InvoiceSettings.DefaultMethod = "" }},
 		"no saved payment method pm_visa": {aCharge, func(a *account) { a.Methods["pm_visa"].Customer = "cus_bob" }},
-		"exactly 2 decimals":              {aCharge.with("42.00", "4200"), nil},
+		"at most 2 decimals":              {aCharge.with("42.00", "4.200"), nil},
 		"string":                          {aCharge.with(`"42.00"`, "42.00"), nil},
 		"no payment pi_other":             {aRefund.with("pi_paid", "pi_other"), nil},
 		"is a client secret":              {aRefund.with("pi_paid", "pi_paid_secret_x"), nil},

@@ -1,0 +1,78 @@
+package actions
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"github.com/assent/assent/actions/expr"
+)
+
+// findSlips looks at the start for what would make every prepare fail, which no agent could mend.
+func (co compiler) findSlips(c call) error {
+	sample, err := mapLeaves(c.with, func(leaf any) (any, error) {
+		if t, ok := leaf.(expr.Template); ok {
+			return t.Value(func(expr.Part) (any, error) { return "x", nil }, nil)
+		}
+		return leaf, nil
+	})
+	if err != nil {
+		return err
+	}
+	if failure, ok := errors.AsType[*jsonschema.ValidationError](c.op.schema.compiled.Validate(sample)); ok {
+		for _, leaf := range leaves(failure) {
+			value, _ := expr.At(c.with, leaf.InstanceLocation)
+			t, supplied := value.(expr.Template)
+			_, isType := leaf.ErrorKind.(*kind.Type)
+			if !supplied || isType && co.isText(t) {
+				return mistakeAt(leaf)
+			}
+		}
+		return nil
+	}
+	// An operation that can be planned later depends on nothing but its arguments, so it can be planned now.
+	if slices.ContainsFunc(slices.Collect(maps.Values(c.op.fields)), func(f Field) bool { return f.Later }) {
+		arguments, err := c.op.validArguments(sample)
+		if err == nil {
+			_, err = c.op.plan(context.Background(), arguments)
+		}
+		return err
+	}
+	return nil
+}
+
+// isText reports whether a template is sure to give a string.
+func (co compiler) isText(t expr.Template) bool {
+	if len(t) > 1 || t[0].Expr == nil {
+		return len(t) > 1
+	}
+	name, isArgument := strings.CutPrefix(t[0].Expr.Source, "args.")
+	return isArgument && slices.Equal(typesOf(co.input.Properties[strings.TrimPrefix(name, "?")]), []string{"string"})
+}
+
+// checkKeys refuses an expression in a key, where it would pass for text.
+func checkKeys(value any) error {
+	switch v := value.(type) {
+	case map[string]any:
+		for key, item := range v {
+			if strings.Contains(key, "${{") {
+				return under(errors.New("a key cannot hold an expression"), key)
+			} else if err := checkKeys(item); err != nil {
+				return under(err, key)
+			}
+		}
+	case []any:
+		for i, item := range v {
+			if err := checkKeys(item); err != nil {
+				return under(err, strconv.Itoa(i+1))
+			}
+		}
+	}
+	return nil
+}
