@@ -14,6 +14,8 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+
+	"github.com/assent/assent/actions/connector/stripe/stripetest"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder for a picture of each page")
@@ -120,4 +122,18 @@ func TestEveryPageOfALongActionFitsItsScreen(t *testing.T) {
 		sales.records["/customers/C-7"] = `{"email": "accounts.payable@lovelace.example.com", "max_discount": 5}`
 	})
 	run("duplicate", reworded, "did not run", "stale")
+}
+
+func TestEveryPageWithMoneyFitsItsScreen(t *testing.T) {
+	s, stripe, _ := installRefunds(t)
+	b, bot := newBrowser(t), s.start().agent(botKey)
+	b.accept(s.invite(ana))
+	r := bot.prepare("refund_payment", aPaymentRefund)
+	b.open(r.URL)
+	b.look("refund")
+	stripe.Next(stripetest.Unfinished)
+	b.press("Approve")
+	<-bot.confirmInBackground(r)
+	b.sees("Assent is finding out")
+	b.look("finding-out")
 }
