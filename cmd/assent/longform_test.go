@@ -215,9 +215,9 @@ func TestADoubtThatAssentCannotResolveAsksForAPerson(t *testing.T) {
 
 func TestAPinThatMatchesNothingIsAWarning(t *testing.T) {
 	s, _ := installTasks(t)
-	_, plan, err := s.edit("pin: [version]", "pin: [verison]").plan("delete_task", `{"task": "T-12"}`)
+	_, plan, err := s.edit("pin: [version]", "pin: [revision]").plan("delete_task", `{"task": "T-12"}`)
 	check(t, err)
-	contains(t, fmt.Sprint(plan.Warnings), "The pinned value verison is not in the task")
+	contains(t, fmt.Sprint(plan.Warnings), "The pinned value revision is not in the task")
 }
 
 func TestAnAgentsKeyThatLooksLikeAnExpressionIsOnlyText(t *testing.T) {
