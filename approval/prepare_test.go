@@ -154,3 +154,15 @@ func TestExpiryIsLoggedOnceAndOutlastsAClockThatGoesBack(t *testing.T) {
 		w.equal("entries", len(s.Entries), 3)
 	})
 }
+
+func TestChecksOfArgumentsHaveTheirOwnRateLimit(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.limits.PreparesPerMinute = 2
+		w.start()
+		for _, want := range []Code{"", "", CodeLimitExceeded} {
+			_, err := w.CheckPermission(w.t.Context(), bot, "do", []byte("a"))
+			w.equal("code", CodeOf(err), want)
+		}
+		w.equal("state of a prepare", w.prepare("a").State, Pending)
+	})
+}
