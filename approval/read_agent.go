@@ -65,6 +65,17 @@ func (s *Service) Get(ctx context.Context, agent Agent, id string) (Snapshot, er
 	return s.own(ctx, agent, byID(id), errNoID)
 }
 
+// GetByToken is Get for an agent that holds the token.
+func (s *Service) GetByToken(ctx context.Context, agent Agent, token string) (Snapshot, error) {
+	return s.byToken(ctx, agent, token)
+}
+
+// UserMayDecide reports whether the person for whom the agent acts could approve its requests.
+func (s *Service) UserMayDecide(agent Agent) bool {
+	user, _ := s.people.Find(agent.User)
+	return user.MayDecide()
+}
+
 // History returns the events of one of the agent's requests, oldest first.
 func (s *Service) History(ctx context.Context, agent Agent, id string) (events []Event, err error) {
 	snap, err := s.Get(ctx, agent, id)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/assent/assent/approval"
 )
 
@@ -35,11 +37,12 @@ var confirmTool = define(tool{
 		"token": {"type": "string", "maxLength": 64, "description": "The token that prepare returned."},
 		"wait_seconds": {"type": "number", "minimum": 0, "default": 20, "description": "How long to wait for the decision. 0 does not wait; more than 50 counts as 50."}
 	}
-}`, func(ctx context.Context, d *desk, args confirmArgs) reply {
+}`, func(ctx context.Context, d *desk, call *mcp.CallToolRequest, args confirmArgs) reply {
 	seconds := float64(defaultWaitSeconds)
 	if args.WaitSeconds != nil {
 		seconds = min(*args.WaitSeconds, maxWaitSeconds)
 	}
+	defer d.reportProgress(ctx, call, args.Token)()
 	s, err := d.Service.Confirm(ctx, d.agent, args.Token, time.Duration(seconds*float64(time.Second)))
 	if err != nil {
 		return d.failure(err, nothingDone)
@@ -67,7 +70,7 @@ var cancelTool = define(tool{
 	"properties": {
 		"token": {"type": "string", "maxLength": 64, "description": "The token that prepare returned."}
 	}
-}`, func(ctx context.Context, d *desk, args cancelArgs) reply {
+}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args cancelArgs) reply {
 	s, err := d.Service.Cancel(ctx, d.agent, args.Token)
 	if err != nil {
 		return d.failure(err, nothingDone)

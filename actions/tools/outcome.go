@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/assent/assent/approval"
 )
@@ -134,4 +137,24 @@ func (d *desk) failure(err error, nothing string) reply {
 	}
 	failed.NextStep = cmp.Or(e.NextStep, failed.NextStep)
 	return reply{Status: "error", Error: &failed}
+}
+
+// attempt runs a read that has no envelope to fail in. Its error, or its panic, becomes a protocol
+// error in the words that a tool would use.
+func (d *desk) attempt(read func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+		if _, ready := errors.AsType[*jsonrpc.Error](err); ready || err == nil {
+			return
+		}
+		e := d.failure(err, "").Error
+		failed := &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: join(e.Message, e.NextStep)}
+		if e.Retryable {
+			failed.Code = jsonrpc.CodeInternalError
+		}
+		err = failed
+	}()
+	return read()
 }

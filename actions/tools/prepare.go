@@ -3,7 +3,10 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/assent/assent/actions"
 	"github.com/assent/assent/approval"
@@ -26,18 +29,24 @@ func prepareTool(a *actions.Action) tool {
 }
 
 func prepare(action string) handler {
-	return func(ctx context.Context, d *desk, arguments []byte) reply {
-		s, err := d.Service.Prepare(ctx, d.agent, action, arguments)
+	return func(ctx context.Context, d *desk, call *mcp.CallToolRequest) response {
+		s, err := d.Service.Prepare(ctx, d.agent, action, call.Params.Arguments)
 		if err != nil {
 			return d.failure(err, nothingPrepared)
 		}
-		r := d.describe(s)
-		if !s.Replayed {
-			r.Message = "Nothing new has happened yet. Show the user the approval_url, then call confirm_request."
-			return r
+		if d.invites(call, s) {
+			return d.invitation(s)
 		}
-		o := outcome(s.Request)
-		r.Message = join("You have already asked for this, so nothing new was done.", o.Message, o.NextStep)
+		s.Replayed = s.Replayed && !resumes(call, s)
+		r, o := d.describe(s), outcome(s.Request)
+		switch {
+		case s.Replayed:
+			r.Message = join("You have already asked for this, so nothing new was done.", o.Message, o.NextStep)
+		case s.State == approval.Pending:
+			r.Message = "Nothing new has happened yet. Show the user the approval_url, then call confirm_request."
+		default: // decided while the invitation was open
+			r.Message = join(o.Message, o.NextStep)
+		}
 		if s.State == approval.Succeeded || s.State == approval.Denied {
 			again := nextAction{Tool: preparePrefix + action, When: "Only if the user wants it asked for a second time. Add the same arguments."}
 			if s.Follows != "" {
@@ -79,14 +88,23 @@ var permissionTool = define(tool{
 		"action": {"type": "string", "maxLength": 64, "description": "The action's name: its tool's, without prepare_."},
 		"arguments": {"type": "object", "description": "The arguments that you would give, to have them checked too."}
 	}
-}`, func(ctx context.Context, d *desk, args permissionArgs) reply {
-	p, err := d.Service.CheckPermission(ctx, d.agent, args.Action, args.Arguments)
-	if err == nil {
-		return d.answer(permission{Allowed: true, Summary: p.Summary, Approvals: p.Requirement.Approvals, Approvers: p.Approvers})
+}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args permissionArgs) reply {
+	p, err := d.permission(ctx, args.Action, args.Arguments)
+	if err != nil {
+		return d.failure(err, "")
 	}
-	no := d.failure(err, "")
-	if no.Error.Retryable {
-		return no
-	}
-	return d.answer(permission{Code: no.Error.Code, Reason: no.Error.Message, NextStep: no.Error.NextStep})
+	return d.answer(p)
 })
+
+// permission fails only if the question could not be answered. A no is an answer.
+func (d *desk) permission(ctx context.Context, action string, arguments []byte) (permission, error) {
+	p, err := d.Service.CheckPermission(ctx, d.agent, action, arguments)
+	if err == nil {
+		return permission{Allowed: true, Summary: p.Summary, Approvals: p.Requirement.Approvals, Approvers: p.Approvers}, nil
+	}
+	if e, ok := errors.AsType[*approval.Error](err); !ok || e.Code == approval.CodeUnavailable {
+		return permission{}, err
+	}
+	no := d.failure(err, "").Error
+	return permission{Code: no.Code, Reason: no.Message, NextStep: no.NextStep}, nil
+}

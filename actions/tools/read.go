@@ -1,10 +1,10 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"strconv"
-	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/assent/assent/approval"
 )
@@ -34,17 +34,25 @@ var getTool = define(tool{
 		"detail": {"type": "string", "enum": ["concise", "full"], "default": "concise", "description": "full adds the steps and the history."},
 		"cursor": {"type": "string", "maxLength": 20, "description": "result.next_cursor, for the next page of a long result."}
 	}
-}`, func(ctx context.Context, d *desk, args getArgs) reply {
-	s, err := d.Service.Get(ctx, d.agent, args.RequestID)
+}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args getArgs) reply {
+	r, err := d.get(ctx, args)
 	if err != nil {
 		return d.failure(err, nothingDone)
+	}
+	return r
+})
+
+func (d *desk) get(ctx context.Context, args getArgs) (reply, error) {
+	s, err := d.Service.Get(ctx, d.agent, args.RequestID)
+	if err != nil {
+		return reply{}, err
 	}
 	r, o := d.describe(s), outcome(s.Request)
 	r.Message = join(o.Message, o.NextStep)
 	if args.Cursor != "" {
 		offset, err := strconv.Atoi(args.Cursor)
 		if err != nil || offset < 0 || offset >= len(resultOf(s)) {
-			return d.failure(errCursor, nothingDone)
+			return reply{}, errCursor
 		}
 		r.NextActions = nil
 		r.addResult(s, offset, largePage)
@@ -52,98 +60,12 @@ var getTool = define(tool{
 	if args.Detail == "full" {
 		events, err := d.Service.History(ctx, d.agent, s.ID)
 		if err != nil {
-			return d.failure(err, nothingDone)
+			return reply{}, err
 		}
 		r.Steps = steps(s.Request)
 		for _, e := range events {
 			r.History = append(r.History, event{timestamp(e.Time), e.Type, e.Actor, e.Reason})
 		}
 	}
-	return r
-})
-
-type listArgs struct {
-	Status approval.State `json:"status"`
-	Action string         `json:"action"`
-	Text   string         `json:"text"`
-	Since  string         `json:"since"`
-	Until  string         `json:"until"`
-	Limit  float64        `json:"limit"` // to JSON Schema, 5.0 is an integer
-	Cursor string         `json:"cursor"`
-}
-
-type listing struct {
-	Requests   []listed `json:"requests"`
-	Total      int      `json:"total"`
-	NextCursor string   `json:"next_cursor,omitempty"`
-}
-
-type listed struct {
-	RequestID string         `json:"request_id"`
-	Action    string         `json:"action"`
-	Status    approval.State `json:"status"`
-	Summary   string         `json:"summary"`
-	CreatedAt string         `json:"created_at"`
-}
-
-var listTool = define(tool{
-	name:        "list_requests",
-	title:       "List requests",
-	description: "Lists your own requests, newest first, with the total that match. Use it to see whether something was already asked for or done; get_request then gives the token and result.",
-	hints:       readsOnly,
-}, `{
-	"type": "object",
-	"additionalProperties": false,
-	"properties": {
-		"status": {"type": "string", "enum": ["pending", "approved", "running", "succeeded", "failed", "partial", "unknown", "denied", "cancelled", "expired", "stale"], "description": "Only those in this state."},
-		"action": {"type": "string", "maxLength": 64, "description": "Only those of this action."},
-		"text": {"type": "string", "maxLength": 200, "description": "Text in the summary, your note or the id, in any case."},
-		"since": {"type": "string", "maxLength": 40, "description": "Prepared from this RFC 3339 time or UTC date on."},
-		"until": {"type": "string", "maxLength": 40, "description": "Prepared before this RFC 3339 time, or by the end of this UTC date."},
-		"limit": {"type": "integer", "minimum": 1, "maximum": 100, "default": 5, "description": "How many to return."},
-		"cursor": {"type": "string", "maxLength": 20, "description": "result.next_cursor, with the same filters, for the next page."}
-	}
-}`, func(ctx context.Context, d *desk, args listArgs) reply {
-	since, sinceErr := parseTime("since", args.Since, 0)
-	until, untilErr := parseTime("until", args.Until, 1)
-	cursor, cursorErr := parseCursor(args.Cursor)
-	if err := cmp.Or(sinceErr, untilErr, cursorErr); err != nil {
-		return d.failure(err, nothingDone)
-	}
-	q := approval.Query{State: args.Status, Action: args.Action, Text: args.Text, Since: since, Until: until}
-	page, err := d.Service.List(ctx, d.agent, q, cursor, cmp.Or(int(args.Limit), 5))
-	if err != nil {
-		return d.failure(err, nothingDone)
-	}
-	result := listing{Requests: []listed{}, Total: page.Total}
-	for _, r := range page.Requests {
-		result.Requests = append(result.Requests, listed{r.ID, r.Action, r.State, r.Summary, timestamp(r.Created)})
-	}
-	if page.Next != 0 {
-		result.NextCursor = strconv.FormatInt(page.Next, 10)
-	}
-	return d.answer(result)
-})
-
-// parseTime reads a time, or a date as the midnight that many days after its start.
-func parseTime(name, value string, days int) (time.Time, error) {
-	if date, err := time.Parse(time.DateOnly, value); err == nil {
-		return date.AddDate(0, 0, days), nil
-	}
-	t, err := time.Parse(time.RFC3339, value)
-	if err != nil && value != "" {
-		return t, approval.Errorf(approval.CodeInvalidInput, "%s must be a date such as 2026-01-31, or a time with its zone such as 2026-01-31T09:00:00Z.", name)
-	}
-	return t, nil
-}
-
-func parseCursor(cursor string) (int64, error) {
-	if cursor == "" {
-		return approval.Newest, nil
-	}
-	n, err := strconv.ParseInt(cursor, 10, 64)
-	if err != nil || n <= 0 {
-		return 0, errCursor
-	}
-	return n, nil
+	return r, nil
 }

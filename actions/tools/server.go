@@ -64,9 +64,10 @@ type desk struct {
 
 func (d *desk) newServer() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "assent", Title: "Assent", Version: d.Version}, &mcp.ServerOptions{
-		Instructions: instructions,
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
-		// The list of tools depends on the key.
+		Instructions:      instructions,
+		Capabilities:      &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}, Prompts: &mcp.PromptCapabilities{}},
+		CompletionHandler: d.complete,
+		// Every list and resource depends on the key.
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	all := []tool{confirmTool, cancelTool, getTool, listTool, permissionTool}
@@ -81,9 +82,11 @@ func (d *desk) newServer() *mcp.Server {
 			Name: t.name, Title: t.title, Description: t.description, Annotations: &t.hints,
 			InputSchema: t.schema.Source, OutputSchema: replySchema,
 		}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return d.call(ctx, t.handle, req.Params.Arguments)
+			return d.call(ctx, t.handle, req)
 		})
 	}
+	d.addResources(server)
+	d.addPrompts(server)
 	server.AddReceivingMiddleware(d.explainAbsentActions)
 	return server
 }
@@ -93,14 +96,14 @@ func (d *desk) explainAbsentActions(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
 		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil {
 			if action, ok := strings.CutPrefix(call.Params.Name, preparePrefix); ok && !d.offers(action) {
-				return d.call(ctx, prepare(action), call.Params.Arguments)
+				return d.call(ctx, prepare(action), call)
 			}
 		}
 		return next(ctx, method, req)
 	}
 }
 
-func (d *desk) call(ctx context.Context, handle handler, arguments []byte) (result *mcp.CallToolResult, err error) {
+func (d *desk) call(ctx context.Context, handle handler, call *mcp.CallToolRequest) (result *mcp.CallToolResult, err error) {
 	// A confirm whose caller has gone must stop waiting, or an approval would run it behind their back.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -113,5 +116,5 @@ func (d *desk) call(ctx context.Context, handle handler, arguments []byte) (resu
 			result, err = d.failure(fmt.Errorf("panic: %v\n%s", p, debug.Stack()), "").toolResult()
 		}
 	}()
-	return handle(ctx, d, arguments).toolResult()
+	return handle(ctx, d, call).toolResult()
 }

@@ -17,7 +17,12 @@ type tool struct {
 	handle                   handler
 }
 
-type handler func(ctx context.Context, d *desk, arguments []byte) reply
+type handler func(ctx context.Context, d *desk, call *mcp.CallToolRequest) response
+
+// response is what a call comes to: nearly always a reply.
+type response interface {
+	toolResult() (*mcp.CallToolResult, error)
+}
 
 var (
 	readsOnly = mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
@@ -27,17 +32,17 @@ var (
 )
 
 // define completes a tool whose handler gets only arguments that fit the schema.
-func define[Args any](t tool, schema string, handle func(context.Context, *desk, Args) reply) tool {
+func define[Args any](t tool, schema string, handle func(context.Context, *desk, *mcp.CallToolRequest, Args) reply) tool {
 	var err error
 	if t.schema, err = actions.CompileSchema(compact(schema)); err != nil {
 		panic(err)
 	}
-	t.handle = func(ctx context.Context, d *desk, arguments []byte) reply {
+	t.handle = func(ctx context.Context, d *desk, call *mcp.CallToolRequest) response {
 		var args Args
-		if err := t.schema.Decode(arguments, &args); err != nil {
+		if err := t.schema.Decode(call.Params.Arguments, &args); err != nil {
 			return d.failure(err, nothingDone)
 		}
-		return handle(ctx, d, args)
+		return handle(ctx, d, call, args)
 	}
 	return t
 }

@@ -1,0 +1,36 @@
+package approval
+
+import "context"
+
+var states = []State{Pending, Approved, Running, Succeeded, Failed, Partial, Unknown, Denied, Cancelled, Expired, Stale}
+
+// Tally counts an agent's requests. Counts of zero are left out.
+type Tally struct {
+	Total    int
+	ByState  map[State]int
+	ByAction map[string]int
+}
+
+// Tally counts the agent's requests in every state, and those of each of the actions, at one
+// moment. It reads only the indexes.
+func (s *Service) Tally(ctx context.Context, agent Agent, actions []string) (Tally, error) {
+	t := Tally{ByState: map[State]int{}, ByAction: map[string]int{}}
+	err := s.view(ctx, func(rd Reader) error {
+		for _, state := range states {
+			if n, err := rd.Count(byOwnerState(agent, state)); err != nil {
+				return err
+			} else if n > 0 {
+				t.ByState[state], t.Total = n, t.Total+n
+			}
+		}
+		for _, action := range actions {
+			if n, err := rd.Count(byOwnerAction(agent, action)); err != nil {
+				return err
+			} else if n > 0 {
+				t.ByAction[action] = n
+			}
+		}
+		return nil
+	})
+	return t, err
+}
