@@ -59,7 +59,13 @@ var listTool = define(tool{
 	if err != nil {
 		return d.failure(err, nothingDone)
 	}
-	return d.answer(result)
+	r := d.answer(result)
+	if result.Total == 1 && len(result.Requests) == 1 {
+		next := nextAction{Tool: getName, When: "Only if you need its token, decision or result."}
+		next.Arguments.RequestID = result.Requests[0].RequestID
+		r.NextActions = append(r.NextActions, next)
+	}
+	return r
 })
 
 func (d *desk) list(ctx context.Context, args listArgs) (listing, error) {

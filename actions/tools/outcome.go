@@ -31,7 +31,7 @@ func outcome(r *approval.Request) replyError {
 		return replyError{
 			approval.CodePending, "Nobody has approved it yet. It runs only when you confirm after a person has approved.",
 			"Show the user the approval_url, then call confirm_request with the token.", true,
-			"The status is no longer pending, expires_at has passed, or you have waited a few times: then tell the user, and confirm later.",
+			"The status is no longer pending, expires_at has passed, or you have waited three times: then tell the user, and confirm later.",
 		}
 	case approval.Approved:
 		return replyError{
