@@ -1,4 +1,4 @@
-.PHONY: build run test test-all lint generate
+.PHONY: build run test test-all eval lint generate
 
 build:
 	go build -o bin/assent ./cmd/assent
@@ -16,9 +16,13 @@ test:
 test-all:
 	go test -race -tags outside ./...
 
+# A scripted agent does tasks through the built binary. Fails on a loop, or over a task's budget.
+eval:
+	go test -C cmd/assent -tags eval -run '^TestEval$$'
+
 lint:
-	go vet -tags outside ./...
-	golangci-lint run --build-tags outside
+	go vet -tags outside,eval ./...
+	golangci-lint run --build-tags outside,eval
 
 # After changing a .templ file. The result is committed, so that go install needs nothing else.
 generate:
