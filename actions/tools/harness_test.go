@@ -26,6 +26,8 @@ import (
 
 var ana = approval.Session{Person: approval.Person{Email: "ana@example.com", Roles: []approval.Role{approval.Approver}}}
 
+var raj = approval.Person{Email: "raj@example.com", Roles: []approval.Role{approval.Auditor}}
+
 // fixture is the real endpoint, store and connectors. Its API answers with the body that it is sent.
 type fixture struct {
 	t       *testing.T
@@ -54,7 +56,7 @@ func setUp(t *testing.T) *fixture {
 	t.Cleanup(func() { store.Close() })
 	f.service = approval.NewService(approval.Config{
 		Ledger:  approval.Ledger{Store: store, Now: time.Now, Rand: rand.Reader, Logger: logger},
-		Actions: catalog, People: approval.People{ana.Email: ana.Person},
+		Actions: catalog, People: approval.People{ana.Email: ana.Person, raj.Email: raj},
 		Limits: approval.Limits{OpenRequests: 100, PreparesPerMinute: 100}, Expiry: approval.Expiry{Decide: time.Hour, Confirm: time.Hour},
 	})
 	server := httptest.NewServer(NewHandler(Config{
@@ -62,6 +64,8 @@ func setUp(t *testing.T) *fixture {
 		Agents: map[string]AgentConfig{
 			"bot":    {KeySHA256: KeyHash("bot key"), Actions: []string{"*"}},
 			"mailer": {KeySHA256: KeyHash("mailer key"), Actions: []string{"send_email"}},
+			"anas":   {KeySHA256: KeyHash("ana's key"), ActsFor: ana.Email, Actions: []string{"*"}},
+			"rajs":   {KeySHA256: KeyHash("raj's key"), ActsFor: raj.Email, Actions: []string{"*"}},
 		},
 	}))
 	t.Cleanup(server.Close)
@@ -77,9 +81,12 @@ func (key bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-func (f fixture) as(key string) *fixture {
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(f.t.Context(),
-		&mcp.StreamableClientTransport{Endpoint: f.url, HTTPClient: &http.Client{Transport: bearer(key)}}, nil)
+func (f fixture) as(key string) *fixture { return f.connect(key, "", nil) }
+
+// connect speaks a protocol version, or the newest for "".
+func (f fixture) connect(key, version string, options *mcp.ClientOptions) *fixture {
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, options).Connect(f.t.Context(),
+		&mcp.StreamableClientTransport{Endpoint: f.url, HTTPClient: &http.Client{Transport: bearer(key)}}, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	f.must(err)
 	f.t.Cleanup(func() { session.Close() })
 	f.ClientSession = session
@@ -125,10 +132,22 @@ func token(a answer) string { return `{"token": "` + a.Token + `"}` }
 func (f *fixture) run(tool, arguments string) answer {
 	f.t.Helper()
 	a := f.call(tool, arguments)
-	r, err := f.service.Peek(f.t.Context(), ana.Person, a.RequestID)
-	f.must(err)
-	f.must(f.service.Approve(f.t.Context(), ana, r.ID, r.Digest, ""))
+	f.must(f.approve(a.RequestID))
 	return f.call("confirm_request", token(a))
+}
+
+func (f *fixture) approve(id string) error {
+	r, err := f.service.Peek(f.t.Context(), ana.Person, id)
+	if err != nil {
+		return err
+	}
+	return f.service.Approve(f.t.Context(), ana, id, r.Digest, "")
+}
+
+func (f *fixture) logSize() int64 {
+	page, err := f.service.Log(f.t.Context(), raj, approval.Newest, 0)
+	f.must(err)
+	return page.Head.N
 }
 
 func (f *fixture) must(err error) {

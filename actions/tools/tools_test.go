@@ -28,6 +28,7 @@ func TestToolsMatchTheirSnapshots(t *testing.T) {
 	f.must(err)
 	f.same(list.CacheScope, "private")
 	parts := map[string]any{"reply": list.Tools[0].OutputSchema, "instructions": strings.Split(f.InitializeResult().Instructions, "\n")}
+	parts["resources"], parts["prompts"] = f.listResources(), f.listPrompts()
 	for _, tool := range list.Tools {
 		f.same(tool.OutputSchema, parts["reply"])
 		bare := *tool
@@ -227,6 +228,14 @@ func TestListFiltersAndPages(t *testing.T) {
 		}
 		f.same(strings.Join(pages, "|"), want)
 	}
+}
+
+func TestALoneMatchLeadsToItsRequest(t *testing.T) {
+	f := setUp(t)
+	one := f.call("prepare_send_email", mail("one"))
+	f.call("prepare_send_email", mail("two"))
+	f.has(f.call("list_requests", `{"text": "one"}`).text, one.ApprovalURL, `[{"tool":"get_request","arguments":{"request_id":"`+one.RequestID+`"},"when":`)
+	f.same(len(f.call("list_requests", `{"limit": 1}`).NextActions), 0)
 }
 
 func TestCheckPermissionAnswersWithoutPreparing(t *testing.T) {
