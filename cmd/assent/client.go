@@ -7,13 +7,42 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
+
+const agentHelp = "Set ASSENT_KEY to an agent's key, and ASSENT_URL unless the server is at http://localhost:8470."
+
+// agentSettings reads what the commands that act as an agent need.
+func agentSettings() (endpoint, key string, err error) {
+	// A host that does not know a ${NAME} passes it on as it is.
+	if key = strings.TrimSpace(os.Getenv("ASSENT_KEY")); key == "" || strings.HasPrefix(key, "${") {
+		return "", "", errors.New("set ASSENT_KEY to an agent's key, which assent key NAME makes")
+	}
+	base := strings.TrimRight(cmp.Or(strings.TrimSpace(os.Getenv("ASSENT_URL")), fmt.Sprintf("http://localhost:%d", defaultPort)), "/")
+	if u, err := url.Parse(base); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
+		return "", "", errors.New("ASSENT_URL must start with http:// or https://, and have no user name or query, as in http://localhost:8470")
+	}
+	return strings.TrimSuffix(base, "/mcp") + "/mcp", key, nil
+}
+
+// oneCallTransport connects anew for each call, so a call that got no connection provably did not
+// arrive. It gives up on connecting before a host would give up on its handshake.
+var oneCallTransport = &http.Transport{
+	Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true,
+	DialContext: (&net.Dialer{Timeout: 4 * time.Second}).DialContext, TLSHandshakeTimeout: 10 * time.Second,
+}
+
+// keyClient follows no redirect, which would take the key along.
+func keyClient(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
 
 // agentClient calls a server's tools with an agent's key.
 type agentClient struct {
@@ -38,15 +67,11 @@ type toolReply struct {
 }
 
 func newAgentClient() (*agentClient, error) {
-	key := strings.TrimSpace(os.Getenv("ASSENT_KEY"))
-	if key == "" {
-		return nil, errors.New("nothing was prepared: set ASSENT_KEY to an agent's key, which assent key NAME makes")
+	endpoint, key, err := agentSettings()
+	if err != nil {
+		return nil, fmt.Errorf("nothing was prepared: %w", err)
 	}
-	base := strings.TrimRight(cmp.Or(os.Getenv("ASSENT_URL"), fmt.Sprintf("http://localhost:%d", defaultPort)), "/")
-	if !strings.HasPrefix(base, "http://") && !strings.HasPrefix(base, "https://") {
-		return nil, errors.New("nothing was prepared: ASSENT_URL must start with http:// or https://")
-	}
-	return &agentClient{endpoint: strings.TrimSuffix(base, "/mcp") + "/mcp", key: key}, nil
+	return &agentClient{endpoint: endpoint, key: key}, nil
 }
 
 func (c *agentClient) call(ctx context.Context, tool string, arguments any) (reply toolReply, err error) {
@@ -59,10 +84,8 @@ func (c *agentClient) call(ctx context.Context, tool string, arguments any) (rep
 		}
 	}()
 	if c.session == nil {
-		// A redirect would take the key along.
-		client := &http.Client{Transport: c, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 		c.session, err = mcp.NewClient(&mcp.Implementation{Name: "assent", Version: version()}, nil).
-			Connect(ctx, &mcp.StreamableClientTransport{Endpoint: c.endpoint, HTTPClient: client, DisableStandaloneSSE: true}, nil)
+			Connect(ctx, &mcp.StreamableClientTransport{Endpoint: c.endpoint, HTTPClient: keyClient(c), DisableStandaloneSSE: true}, nil)
 		if err != nil {
 			return reply, err
 		}
@@ -83,7 +106,7 @@ func (c *agentClient) call(ctx context.Context, tool string, arguments any) (rep
 func (c *agentClient) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.Header.Set("Authorization", "Bearer "+c.key)
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := oneCallTransport.RoundTrip(req)
 	if err != nil {
 		return nil, fmt.Errorf("no answer; is assent serve running, and is ASSENT_URL right? (%w)", err)
 	}

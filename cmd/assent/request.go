@@ -17,7 +17,7 @@ type requestCommand struct {
 }
 
 func (requestCommand) Help() string {
-	return `Set ASSENT_KEY to an agent's key, and ASSENT_URL unless the server is at http://localhost:8470.
+	return agentHelp + `
 
 The link to approve goes to standard error, and the last reply to standard output as JSON. The exit status is 0 only if the action has happened. Running the same command again takes up the same request.`
 }

@@ -1,0 +1,106 @@
+package bridge
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"net/http/httptrace"
+	"regexp"
+	"sync/atomic"
+
+	"github.com/tmaxmax/go-sse"
+)
+
+// maxAnswer is far above anything that the server sends.
+const maxAnswer = 64 << 20
+
+// post sends a message once. It gives the host what comes before the answer, such as progress, and
+// returns the answer, which a notification does not have.
+func (b *bridge) post(ctx context.Context, m *message) ([]byte, *fault) {
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.Endpoint, bytes.NewReader(m.line))
+	if err != nil {
+		return nil, b.unreachable(err)
+	}
+	b.setHeaders(req.Header, m)
+	resp, err := b.Client.Do(req)
+	if err != nil && connected.Load() {
+		return nil, b.brokeOff(err)
+	} else if err != nil {
+		return nil, b.unreachable(err)
+	}
+	defer resp.Body.Close()
+
+	if kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")); kind == "text/event-stream" {
+		return b.readStream(resp.Body)
+	}
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	if err != nil {
+		return nil, b.brokeOff(err)
+	}
+	if line, isAnswer := oneLine(body); isAnswer || resp.StatusCode == http.StatusAccepted && !m.isCall() {
+		return line, nil
+	}
+	return nil, b.rejected(resp, body)
+}
+
+func (b *bridge) readStream(body io.Reader) ([]byte, *fault) {
+	for event, err := range sse.Read(body, &sse.ReadConfig{MaxEventSize: maxAnswer}) {
+		if err != nil {
+			return nil, b.brokeOff(err)
+		}
+		if line, isAnswer := oneLine([]byte(event.Data)); isAnswer {
+			return line, nil
+		} else if line != nil {
+			b.write(line)
+		}
+	}
+	return nil, b.brokeOff(errors.New("the reply was cut short"))
+}
+
+// oneLine returns a JSON-RPC message without its line breaks, or nil for anything else.
+func oneLine(data []byte) (line []byte, isAnswer bool) {
+	var m struct {
+		Version string `json:"jsonrpc"`
+		ID      any    `json:"id"`
+		Method  string `json:"method"`
+	}
+	var compact bytes.Buffer
+	if json.Unmarshal(data, &m) != nil || m.Version == "" || json.Compact(&compact, data) != nil {
+		return nil, false
+	}
+	return compact.Bytes(), m.Method == "" && m.ID != nil
+}
+
+// setHeaders repeats in headers what protocol 2026-07-28 wants there. Older versions ignore the rest.
+func (b *bridge) setHeaders(h http.Header, m *message) {
+	h.Set("Authorization", "Bearer "+b.Key)
+	h.Set("Content-Type", "application/json")
+	h.Set("Accept", "application/json, text/event-stream")
+	if version := cmp.Or(m.Params.Meta.Version, *b.negotiated.Load()); version != "" && m.Method != "initialize" {
+		h.Set("Mcp-Protocol-Version", headerValue(version))
+	}
+	h.Set("Mcp-Method", headerValue(m.Method))
+	switch m.Method {
+	case "tools/call", "prompts/get":
+		h.Set("Mcp-Name", headerValue(m.Params.Name))
+	case "resources/read":
+		h.Set("Mcp-Name", headerValue(m.Params.URI))
+	}
+}
+
+var unfitForHeader = regexp.MustCompile(`[^!-~]|^=\?`)
+
+func headerValue(text string) string {
+	if unfitForHeader.MatchString(text) {
+		return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
+	}
+	return text
+}
