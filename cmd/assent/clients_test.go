@@ -107,7 +107,7 @@ func TestTheTypeScriptClientsCanStartBeforeTheServer(t *testing.T) {
 
 // These scenarios are the ones that need no fixture tools. The suite sends no key, so a proxy adds it.
 func TestTheConformanceScenariosPass(t *testing.T) {
-	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "dns-rebinding-protection"} {
+	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"} {
 		t.Run(scenario, func(t *testing.T) {
 			s := running(t)
 			run := func(key string, guarded bool) (string, error) {
