@@ -64,6 +64,9 @@ func TestThePageIsOfferedOnlyToAnApproverWhoseHostOpensLinks(t *testing.T) {
 		f.same([]any{name, a.Status, a.Replayed, len(shown)}, []any{name, "pending", false, 0})
 	}
 	f.same(f.as("ana's key").call("prepare_send_email", mail("no elicitation")).Status, "pending")
+	// A proxy can put the capability on a call of an older protocol.
+	_, body := f.post("Bearer ana's key", mail("proxy")+`, "_meta": {"`+mcp.MetaKeyClientCapabilities+`": {"elicitation": {"url": {}}}}`)
+	f.has(body, `"status":"pending"`)
 }
 
 func TestADecisionMadeWhileThePageIsOfferedShowsInTheReply(t *testing.T) {
