@@ -3,23 +3,20 @@ package command
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/internal/child"
 	"github.com/assent/assent/approval"
 )
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 func (p program) describe(in input) actions.Draft[input] {
-	name, args := filepath.Base(p.path), line(in.Args)
+	name, args := filepath.Base(p.Path), child.Line(in.Args)
 	draft := actions.Draft[input]{
-		Summary: "Run " + actions.Clip(line(append([]string{name}, p.leading...)), 60),
+		Summary: "Run " + actions.Clip(child.Line(append([]string{name}, p.Args...)), 60),
 		Title:   "Run " + name,
 		Blocks:  []approval.Block{{Kind: approval.FactsBlock, Items: p.facts(in)}},
 		Targets: []string{args},
@@ -37,30 +34,14 @@ func (p program) describe(in input) actions.Draft[input] {
 }
 
 func (p program) facts(in input) []approval.Item {
-	facts := []approval.Item{{Label: "Program", Value: word(p.path)}}
-	for i, arg := range slices.Concat(p.leading, in.Args) {
-		facts = append(facts, approval.Item{Label: fmt.Sprint("Argument ", i+1), Value: word(arg)})
+	facts := []approval.Item{{Label: "Program", Value: child.Word(p.Path)}}
+	for i, arg := range slices.Concat(p.Args, in.Args) {
+		facts = append(facts, approval.Item{Label: fmt.Sprint("Argument ", i+1), Value: child.Word(arg)})
 	}
-	facts = append(facts, approval.Item{Label: "Folder", Value: word(p.dir)})
-	for _, pair := range p.env {
+	facts = append(facts, approval.Item{Label: "Folder", Value: child.Word(p.Dir)})
+	for _, pair := range p.Env {
 		name, _, _ := strings.Cut(pair, "=")
 		facts = append(facts, approval.Item{Label: "Environment", Value: name})
 	}
 	return facts
-}
-
-// word quotes s unless it is plain, so that no two values are shown alike.
-func word(s string) string {
-	if plainWord.MatchString(s) {
-		return s
-	}
-	return strconv.Quote(s)
-}
-
-func line(args []string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		words[i] = word(arg)
-	}
-	return strings.Join(words, " ")
 }

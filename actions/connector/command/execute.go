@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/internal/child"
 	"github.com/assent/assent/approval"
 )
 
@@ -39,14 +40,14 @@ func (p program) execute(ctx context.Context, call actions.Call[input]) (any, er
 	defer cancel()
 
 	var stdout, stderr output
-	cmd := exec.Command(p.path, slices.Concat(p.leading, call.Input.Args)...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = p.dir, p.env, drainTime
+	cmd := p.Command(call.Input.Args...)
+	cmd.WaitDelay = drainTime
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(call.Input.Stdin), &stdout, &stderr
-	g, err := start(cmd)
+	g, err := child.Start(cmd)
 	if err != nil {
 		return nil, approval.Errorf(approval.CodeFailed, "The program could not be started: %v.", err)
 	}
-	defer g.release()
+	defer g.Release()
 
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
@@ -55,10 +56,10 @@ func (p program) execute(ctx context.Context, call actions.Call[input]) (any, er
 		// After a failure, nothing may go on to have the effect late. After a success, what is left
 		// running may be the effect: a mail being delivered, a service that was started.
 		if cmd.ProcessState.ExitCode() != 0 {
-			g.kill()
+			g.Kill()
 		}
 	case <-ctx.Done():
-		g.kill()
+		g.Kill()
 		select {
 		case <-ended:
 			err = ctx.Err()

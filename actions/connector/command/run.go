@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/internal/child"
 	"github.com/assent/assent/approval"
 )
 
@@ -31,10 +32,9 @@ type input struct {
 	Stdin string   `json:"stdin,omitempty"`
 }
 
-// program is a Config that has been checked. Its path and dir are absolute.
+// program is a Config that has been checked.
 type program struct {
-	path, dir    string
-	leading, env []string
+	child.Program
 	timeout      time.Duration
 	allowOptions bool
 	didNothing   []int
@@ -43,7 +43,7 @@ type program struct {
 
 func (p program) operation() actions.Operation {
 	description := fmt.Sprintf("Runs the program %s, and returns its exit code and output."+
-		" There is no shell, so pipes, wildcards and variables are plain text. It is stopped after %v.", filepath.Base(p.path), p.timeout)
+		" There is no shell, so pipes, wildcards and variables are plain text. It is stopped after %v.", filepath.Base(p.Path), p.timeout)
 	op := actions.Op[input, input]{Description: description, Schema: schema, Plan: p.plan, Execute: p.execute}
 	if !p.allowOptions {
 		op.Description += " No argument may start with " + optionMarksInWords() + "."

@@ -2,8 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -28,14 +26,6 @@ type client struct {
 	secrets   []string
 	timeout   time.Duration
 	transport *http.Transport
-}
-
-// newTransport returns a transport that never repeats a request, as net/http would on a reused
-// connection or over HTTP/2. It uses no proxy, and being no http.Client, follows no redirect.
-func newTransport(roots *x509.CertPool) *http.Transport {
-	var protocols http.Protocols
-	protocols.SetHTTP1(true)
-	return &http.Transport{Protocols: &protocols, DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: roots}}
 }
 
 // send puts r on the wire at most once, under the idempotency key if there is one. It returns the

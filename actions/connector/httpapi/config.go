@@ -3,15 +3,13 @@ package httpapi
 
 import (
 	"cmp"
-	"crypto/x509"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/internal/wire"
 )
 
 const defaultTimeout = 30 * time.Second
@@ -43,22 +41,22 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 	if err != nil {
 		return nil, err
 	}
-	header, err := parseHeaders(c.Headers)
+	header, err := wire.ParseHeaders(c.Headers)
 	if err != nil {
 		return nil, err
 	}
 	if c.Timeout < 0 {
 		return nil, actions.Mistakef("timeout", "it is negative; give a length of time, such as 30s")
 	}
-	roots, err := c.roots(site, base)
+	transport, err := wire.NewTransport(site, base, c.CAFile)
 	if err != nil {
 		return nil, err
 	}
 	api := &client{
-		base: base, shownPath: base.EscapedPath(), header: header, secrets: headerSecrets(header, site.Secrets),
-		timeout: cmp.Or(c.Timeout, defaultTimeout), transport: newTransport(roots),
+		base: base, shownPath: base.EscapedPath(), header: header, secrets: wire.HeaderSecrets(header, site.Secrets),
+		timeout: cmp.Or(c.Timeout, defaultTimeout), transport: transport,
 	}
-	if secrets := pathSecrets(c.BaseURL, site.Secrets); secrets != nil {
+	if secrets := wire.PathSecrets(c.BaseURL, site.Secrets); secrets != nil {
 		api.shownPath, api.secrets = "/[secret]", append(api.secrets, secrets...)
 	}
 	return &actions.Connector{
@@ -98,26 +96,4 @@ func parseBase(text string) (*url.URL, error) {
 		return nil, actions.Mistakef("base_url", "its path is not plain; write it without //, dot segments or control characters")
 	}
 	return base, nil
-}
-
-// roots returns nil for the system's certificates.
-func (c *Config) roots(site actions.Site, base *url.URL) (*x509.CertPool, error) {
-	name := c.CAFile
-	switch {
-	case name == "":
-		return nil, nil
-	case base.Scheme != "https":
-		return nil, actions.Mistakef("ca_file", "it has no effect on an http URL; use https in base_url, or remove ca_file")
-	case !filepath.IsAbs(name):
-		name = filepath.Join(site.Dir, name)
-	}
-	pem, err := os.ReadFile(name)
-	if err != nil {
-		return nil, actions.Mistakef("ca_file", "%v; name a readable file of PEM certificates", err)
-	}
-	pool := x509.NewCertPool()
-	if !pool.AppendCertsFromPEM(pem) {
-		return nil, actions.Mistakef("ca_file", "%s holds no certificate; name a file with a BEGIN CERTIFICATE block", name)
-	}
-	return pool, nil
 }

@@ -1,59 +1,32 @@
 package httpapi
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
-	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/internal/fields"
 	"github.com/assent/assent/approval"
 )
 
-const (
-	// A JSON body with more values or longer labels is shown only as its exact text, since
-	// repeating its keys in every label could multiply its size.
-	maxFacts = 1000
-	maxLabel = 256
-
-	maxSummaryTarget = 80
-	maxSummaryField  = 40
-	maxSummaryFields = 3
-)
-
-var (
-	plainKey = regexp.MustCompile(`^[^.\[\]\s]+$`)
-	money    = regexp.MustCompile(`(?i)amount|total|price|currency`)
-	// twoFields matches what could pass for the start of another field.
-	twoFields = regexp.MustCompile(`: |,.*:|[\pC\p{Zl}\p{Zp}]`)
-	keyQuote  = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-)
+const maxSummaryTarget, maxSummaryField = 80, 40
 
 func (c *client) describe(args arguments, r request) (actions.Draft[request], error) {
-	blocks := show("", []approval.Item{{Label: "Method", Value: r.Method}, {Label: "URL", Value: c.shownBase() + r.Target}})
-	blocks = append(blocks, show("Query", args.Query.items())...)
+	blocks := fields.Show("", []approval.Item{{Label: "Method", Value: r.Method}, {Label: "URL", Value: c.shownBase() + r.Target}})
+	blocks = append(blocks, fields.Show("Query", args.Query.items())...)
 
-	fields := args.Form.items()
-	blocks = append(blocks, show("Form body", fields)...)
+	items := args.Form.items()
+	blocks = append(blocks, fields.Show("Form body", items)...)
 	if args.JSON != nil {
 		var body any
 		if err := decode(args.JSON, &body); err != nil {
 			return actions.Draft[request]{}, invalid("The json argument cannot be read: %v.", err)
 		}
-		var flat flattener
-		whole := flat.add("", body)
-		if fields = flat.items; whole {
-			blocks = append(blocks, show("JSON body", fields)...)
-		} else {
-			fields = nil // some of them would mislead
-		}
-		if !whole || flat.nested {
+		var nested bool
+		items, nested = fields.Flatten(body)
+		if blocks = append(blocks, fields.Show("JSON body", items)...); nested {
 			blocks = append(blocks, approval.Block{Kind: approval.CodeBlock, Label: "Exact JSON body", Text: r.Body})
 		}
 	}
@@ -62,28 +35,12 @@ func (c *client) describe(args arguments, r request) (actions.Draft[request], er
 	target := actions.Clip(c.shownPath+r.Target, maxSummaryTarget)
 	decoded, _ := url.PathUnescape(args.Path) // which newRequest has checked
 	return actions.Draft[request]{
-		Summary: fmt.Sprintf("%s %s to %s%s", r.Method, target, c.base.Host, highlights(slices.Clone(fields))),
+		Summary: fmt.Sprintf("%s %s to %s%s", r.Method, target, c.base.Host, fields.Highlights(items, maxSummaryField)),
 		Title:   r.Method + " request to " + c.base.Host,
 		Blocks:  blocks,
 		Targets: []string{decoded + args.Query.suffix()},
 		Input:   r,
 	}, nil
-}
-
-// show makes facts of items. A fact is one line, so a value of several gets its own block.
-func show(label string, items []approval.Item) []approval.Block {
-	facts, texts := approval.Block{Kind: approval.FactsBlock, Label: label}, []approval.Block{}
-	for _, item := range items {
-		if strings.Contains(item.Value, "\n") {
-			texts = append(texts, approval.Block{Kind: approval.TextBlock, Label: label + ": " + item.Label, Text: item.Value})
-		} else {
-			facts.Items = append(facts.Items, item)
-		}
-	}
-	if facts.Items == nil {
-		return texts
-	}
-	return slices.Insert(texts, 0, facts)
 }
 
 func (p parameters) items() []approval.Item {
@@ -94,80 +51,4 @@ func (p parameters) items() []approval.Item {
 		}
 	}
 	return items
-}
-
-// flattener turns JSON into items with labels such as items[0].sku.
-type flattener struct {
-	items  []approval.Item
-	nested bool
-}
-
-// add reports whether all of value fitted.
-func (f *flattener) add(label string, value any) bool {
-	if len(f.items) == maxFacts || len(label) > maxLabel {
-		return false
-	}
-	object, _ := value.(map[string]any)
-	list, _ := value.([]any)
-	if len(object)+len(list) == 0 {
-		f.items = append(f.items, approval.Item{Label: cmp.Or(label, "(whole body)"), Value: literal(value)})
-		return true
-	}
-	f.nested = f.nested || label != ""
-	for _, key := range slices.Sorted(maps.Keys(object)) {
-		child := label + `["` + keyQuote.Replace(key) + `"]`
-		if plainKey.MatchString(key) {
-			child = strings.TrimPrefix(label+"."+key, ".")
-		}
-		if !f.add(child, object[key]) {
-			return false
-		}
-	}
-	for i, item := range list {
-		if !f.add(fmt.Sprintf("%s[%d]", label, i), item) {
-			return false
-		}
-	}
-	return true
-}
-
-// literal writes a value as JSON, except that a string is never escaped, and is quoted only where
-// it could be misread: "1" is not 1.
-func literal(value any) string {
-	s, ok := value.(string)
-	switch {
-	case !ok:
-		text, _ := json.Marshal(value) // it was decoded from JSON
-		return string(text)
-	case s == "" || s[0] == '"' || s != strings.TrimSpace(s) || json.Valid([]byte(s)):
-		return `"` + s + `"`
-	}
-	return s
-}
-
-// highlights picks a few short fields for the summary. Sums of money come first, outermost first.
-// If one of the outermost does not fit, there are none, or a small sum could stand in for a large one.
-func highlights(fields []approval.Item) string {
-	rank := func(field approval.Item) int {
-		if money.MatchString(field.Label) {
-			return strings.Count(field.Label, ".")
-		}
-		return maxLabel
-	}
-	slices.SortStableFunc(fields, func(a, b approval.Item) int { return rank(a) - rank(b) })
-	var shown []string
-	for _, field := range fields {
-		text := field.Label + field.Value
-		if len(shown) < maxSummaryFields && len(text) <= maxSummaryField && !twoFields.MatchString(norm.NFKC.String(text)) {
-			shown = append(shown, field.Label+": "+field.Value)
-		} else if rank(field) == rank(fields[0]) && rank(field) < maxLabel {
-			return ""
-		}
-	}
-	if len(shown) == 0 {
-		return ""
-	} else if len(shown) < len(fields) {
-		shown = append(shown, "…")
-	}
-	return " (" + strings.Join(shown, ", ") + ")"
 }

@@ -1,4 +1,4 @@
-package httpapi
+package wire
 
 import (
 	"encoding/base64"
@@ -18,8 +18,8 @@ var (
 	origin   = regexp.MustCompile(`^[^/]*//[^/]*`)
 )
 
-// headerSecrets lists what a server might echo of the headers, given the values that the environment supplied.
-func headerSecrets(header http.Header, supplied []string) []string {
+// HeaderSecrets lists what a server might echo of the headers, given the values that the environment supplied.
+func HeaderSecrets(header http.Header, supplied []string) []string {
 	var secrets []string
 	for name := range header {
 		if harmless.MatchString(name) {
@@ -45,8 +45,8 @@ func headerSecrets(header http.Header, supplied []string) []string {
 	return spellings(secrets)
 }
 
-// pathSecrets lists what the environment supplied of the base URL's path, as in a webhook's URL, or returns nil.
-func pathSecrets(baseURL string, supplied []string) []string {
+// PathSecrets lists what the environment supplied of the base URL's path, as in a webhook's URL, or returns nil.
+func PathSecrets(baseURL string, supplied []string) []string {
 	var secrets []string
 	pathStart := len(origin.FindString(baseURL))
 	for _, value := range supplied {

@@ -1,4 +1,4 @@
-package httpapi
+package wire
 
 import (
 	"maps"
@@ -15,7 +15,8 @@ import (
 // reserved headers decide where a request goes, or how it and its reply travel.
 var reserved = regexp.MustCompile(`^(Accept-Encoding|Connection|Content-Length|Host|Idempotency-Key|Transfer-Encoding|Upgrade)$`)
 
-func parseHeaders(configured map[string]string) (http.Header, error) {
+// ParseHeaders checks the setting headers.
+func ParseHeaders(configured map[string]string) (http.Header, error) {
 	header := http.Header{"User-Agent": {"assent"}}
 	seen := map[string]bool{}
 	for _, given := range slices.Sorted(maps.Keys(configured)) {
