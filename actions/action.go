@@ -50,7 +50,7 @@ type StepConfig struct {
 type Action struct {
 	Name        string
 	Description string
-	// Schema covers the action's own arguments, and agent_note and repeat_of.
+	// Schema shows agents the action's own arguments, and agent_note and repeat_of.
 	Schema *Schema
 
 	definition      string
@@ -84,14 +84,14 @@ const nameRule = "a name starts with a letter and has at most 32 of a-z, 0-9 and
 
 // compiler turns an ActionConfig into an Action.
 type compiler struct {
-	*Catalog
+	*edition
 	// variables are what the action's expressions may mention.
 	variables map[string][]string
 	scope     *expr.Scope
 	input     *jsonschema.Schema
 }
 
-func (c *Catalog) newAction(name string, cfg ActionConfig) (*Action, error) {
+func (c *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 	definition, err := approval.Encode(cfg)
 	if err != nil {
 		return nil, err
@@ -106,20 +106,24 @@ func (c *Catalog) newAction(name string, cfg ActionConfig) (*Action, error) {
 		return nil, Mistakef("input", "with uses, the arguments are the operation's own; write the action with steps instead")
 	}
 
-	input := cfg.Input
-	if cfg.Uses != "" {
+	if cfg.Uses == "" {
+		a.Schema, err = inputSchema(cfg.Input)
+	} else {
 		op, err := c.operation(cfg.Uses)
 		if err != nil {
 			return nil, under(err, "uses")
 		}
 		_, opName, _ := strings.Cut(cfg.Uses, ".")
-		input, a.steps = op.schema.Source, []step{{call: call{uses: cfg.Uses, op: op}, name: opName}}
+		a.Schema, a.steps = op.schema, []step{{call: call{uses: cfg.Uses, op: op}, name: opName}}
 	}
-	if a.Schema, err = inputSchema(input); err != nil {
+	if err == nil {
+		a.Schema, err = a.Schema.withCommonArguments()
+	}
+	if err != nil {
 		return nil, under(err, "input")
 	}
 
-	co := compiler{Catalog: c, input: a.Schema.compiled, variables: map[string][]string{
+	co := compiler{edition: c, input: a.Schema.compiled, variables: map[string][]string{
 		"args": a.Schema.argumentNames(), "lookups": append([]string{}, slices.Sorted(maps.Keys(cfg.Lookups))...), "agent": {}, "user": {},
 	}}
 	if co.scope, err = expr.NewScope(co.variables); err != nil {
@@ -176,12 +180,13 @@ func (co compiler) step(a *Action, cfg StepConfig) (s step, err error) {
 	}
 	s.definition = fmt.Sprintf("%x", sha256.Sum256(append([]byte(cfg.Uses), cfg.With...)))
 	if s.name, s.named = cfg.Name, cfg.Name != ""; !s.named {
-		if _, s.name, _ = strings.Cut(cfg.Uses, "."); taken(s.name) {
+		_, opName, _ := strings.Cut(cfg.Uses, ".")
+		if s.name = fmt.Sprintf("%.28s", snakeCase(opName)); taken(s.name) {
 			s.name = fmt.Sprint(s.name, "_", len(a.steps)+1)
 		}
 	}
 	switch {
-	case !validName.MatchString(s.name):
+	case s.named && !validName.MatchString(s.name):
 		return s, Mistakef("name", nameRule)
 	case taken(s.name):
 		return s, Mistakef("name", "an earlier step is also called %s; give this one another name", s.name)
@@ -201,22 +206,24 @@ func (a *Action) describe() string {
 }
 
 func (a *Action) parse(arguments []byte) (approval.Intent, error) {
-	object, err := a.Schema.parse(arguments)
+	object, err := parseArguments(arguments)
 	if err != nil {
 		return approval.Intent{}, err
 	}
-	take := func(key string) string {
-		value, _ := object[key].(string)
-		delete(object, key)
-		return value
+	intent := approval.Intent{Action: a.Name}
+	intent.Note, intent.RepeatOf, err = takeCommonArguments(object)
+	if err := cmp.Or(a.Schema.validate(object), err); err != nil {
+		return approval.Intent{}, err
 	}
-	intent := approval.Intent{Action: a.Name, Note: take("agent_note"), RepeatOf: take("repeat_of")}
-	for name, property := range a.Schema.compiled.Properties {
-		if _, given := object[name]; !given && property.Default != nil {
-			object[name] = *property.Default
+	if !a.Schema.foreign { // whose owner gets just what the agent sent
+		for name, property := range a.Schema.compiled.Properties {
+			if _, given := object[name]; !given && property.Default != nil {
+				object[name] = *property.Default
+			}
 		}
+		plainIntegers(a.Schema.compiled, object)
 	}
-	if intent.Arguments, err = approval.Encode(plainIntegers(a.Schema.compiled, object)); err != nil {
+	if intent.Arguments, err = approval.Encode(object); err != nil {
 		return approval.Intent{}, err
 	}
 	respelled, _ := mapLeaves(object, oneSpelling)

@@ -1,12 +1,13 @@
 package actions
 
 import (
-	"cmp"
-	"errors"
+	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/assent/assent/approval"
 )
@@ -40,41 +41,28 @@ type Catalog struct {
 	// AccountKey is the installation's secret for hashing each Connector.Account. Set it before use.
 	AccountKey []byte
 
-	// offConnectors and offActions give, by name, the reason why each is absent.
-	offConnectors, offActions map[string]string
-	// operations are keyed CONNECTOR.OPERATION.
-	operations map[string]*operation
-	actions    map[string]*Action
+	configs map[string]ActionConfig
+	// offConnectors gives, by name, the reason why each is absent.
+	offConnectors map[string]string
+
+	mu      sync.Mutex // orders changes to sources
+	sources map[string]*source
+	current atomic.Pointer[edition]
 }
 
 // NewCatalog opens the connectors that are on, and builds the actions that they make possible.
-// The error is Mistakes, keyed from the top of the config.
+// The error is Mistakes, keyed from the top of the config. It contacts nothing; Watch does.
 func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[string]ActionConfig) (*Catalog, error) {
-	c := &Catalog{
-		offConnectors: map[string]string{}, offActions: map[string]string{},
-		operations: map[string]*operation{}, actions: map[string]*Action{},
-	}
+	c := &Catalog{configs: offered, offConnectors: map[string]string{}, sources: map[string]*source{}}
 	var mistakes Mistakes
-	note := func(err error, key ...string) {
-		if m, ok := errors.AsType[*Mistake](under(err, key...)); ok {
-			mistakes = append(mistakes, m)
-		}
-	}
 	for name, cfg := range connectors {
-		note(c.open(name, cfg, site), "connectors", name)
+		mistakes.note(c.open(name, cfg, site), "connectors", name)
 	}
-	if len(mistakes) > 0 {
-		return nil, mistakes
+	if mistakes == nil {
+		c.current.Store(c.newEdition())
+		mistakes = c.Mistakes()
 	}
-	for name, cfg := range offered {
-		action, err := c.newAction(name, cfg)
-		if off, ok := errors.AsType[offError](err); ok {
-			c.offActions[name] = off.Error()
-		} else if note(err, "actions", name); err == nil {
-			c.actions[name] = action
-		}
-	}
-	if len(mistakes) > 0 {
+	if mistakes != nil {
 		return nil, mistakes
 	}
 	return c, nil
@@ -88,83 +76,83 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 		c.offConnectors[name] = reason
 		return nil
 	}
-	site.Secrets = cfg.Secrets
+	site.Name, site.Secrets = name, cfg.Secrets
 	connector, err := cfg.Settings.Open(site)
 	if err != nil {
 		return err
 	}
+	s := &source{Connector: connector, name: name, operations: map[string]*operation{}, known: connector.Watch == nil}
 	for opName, op := range connector.Operations {
-		if c.operations[name+"."+opName], err = op.bind(connector); err != nil {
+		if s.operations[opName], err = op.bind(connector); err != nil {
 			return fmt.Errorf("operation %s: %w", opName, err)
 		}
 	}
+	c.sources[name] = s
 	return nil
 }
 
-// offError names a connector that an action needs, and that is switched off.
-type offError string
-
-func (e offError) Error() string { return "its connector " + string(e) + " is off" }
-
-// Mistakes is an error that lists several.
-type Mistakes []*Mistake
-
-func (ms Mistakes) Error() string { return errors.Join(ms.Unwrap()...).Error() }
-
-func (ms Mistakes) Unwrap() (errs []error) {
-	for _, m := range ms {
-		errs = append(errs, m)
-	}
-	return errs
-}
-
-// under places an error below a key. It returns nil for nil.
-func under(err error, key ...string) error {
-	if m, ok := errors.AsType[*Mistake](err); ok {
-		return &Mistake{Key: slices.Concat(key, m.Key), Problem: m.Problem, cause: m.cause}
-	} else if err != nil {
-		return &Mistake{Key: key, Problem: err.Error(), cause: err}
-	}
-	return nil
-}
+// Version changes whenever Actions or ReadTools may have.
+func (c *Catalog) Version() int { return c.current.Load().version }
 
 // Actions returns the actions that are on, sorted by name.
-func (c *Catalog) Actions() []*Action {
-	return slices.SortedFunc(maps.Values(c.actions), func(a, b *Action) int { return strings.Compare(a.Name, b.Name) })
+func (c *Catalog) Actions() []*Action { return sortedValues(c.current.Load().actions) }
+
+// ReadTools returns the tools that are passed through without approval, sorted by name.
+func (c *Catalog) ReadTools() []*ReadTool { return sortedValues(c.current.Load().readTools) }
+
+// Remarks says, in a sentence each, what is configured but absent, and what may not be meant.
+func (c *Catalog) Remarks() []string { return c.current.Load().remarks }
+
+// Mistakes are those in actions that showed only once their connectors had listed their operations.
+// Such an action is off.
+func (c *Catalog) Mistakes() Mistakes { return c.current.Load().mistakes }
+
+// Parse implements approval.Actions.
+func (c *Catalog) Parse(action string, arguments []byte) (approval.Intent, error) {
+	a, err := c.current.Load().find(action)
+	if err != nil {
+		return approval.Intent{}, err
+	}
+	return a.parse(arguments)
 }
 
-// Off says, in a sentence each, what is configured but absent, and why.
-func (c *Catalog) Off() (lines []string) {
-	for name, reason := range c.offConnectors {
-		lines = append(lines, fmt.Sprintf("Connector %s is off: %s.", name, reason))
-	}
-	for name, reason := range c.offActions {
-		lines = append(lines, fmt.Sprintf("Action %s is off: %s.", name, reason))
-	}
-	slices.Sort(lines)
-	return lines
+// Plan implements approval.Actions.
+func (c *Catalog) Plan(ctx context.Context, intent approval.Intent) (*approval.Plan, error) {
+	return c.current.Load().plan(ctx, intent)
 }
 
-// operation finds CONNECTOR.OPERATION while an action is compiled.
-func (c *Catalog) operation(uses string) (*operation, error) {
-	connector, _, _ := strings.Cut(uses, ".")
-	if _, off := c.offConnectors[connector]; off {
-		return nil, offError(connector)
-	}
-	if op := c.operations[uses]; op != nil {
-		return op, nil
-	}
-	offered := strings.Join(slices.Sorted(maps.Keys(c.operations)), ", ")
-	return nil, fmt.Errorf("there is no operation %q; the connectors offer: %s", uses, cmp.Or(offered, "(none)"))
+// Check implements approval.Actions.
+func (c *Catalog) Check(ctx context.Context, plan *approval.Plan, first int) error {
+	return c.current.Load().check(ctx, plan, first)
 }
 
-// find returns the action, or says why it is not on offer.
-func (c *Catalog) find(action string) (*Action, error) {
-	if a, ok := c.actions[action]; ok {
-		return a, nil
+// Resolve implements approval.Actions.
+func (c *Catalog) Resolve(ctx context.Context, done approval.Progress) (approval.PlanStep, error) {
+	return c.current.Load().resolve(ctx, done)
+}
+
+// Execute implements approval.Actions.
+func (c *Catalog) Execute(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error) {
+	return c.current.Load().execute(ctx, step, key)
+}
+
+// Reconcile implements approval.Actions.
+func (c *Catalog) Reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
+	result, err := c.current.Load().reconcile(ctx, d)
+	if approval.CodeOf(err) == approval.CodeStale {
+		err = approval.Errorf(approval.CodeUnknown, "%v So Assent cannot find out after all, and a person has to settle it.", err)
 	}
-	if reason, off := c.offActions[action]; off {
-		return nil, approval.Errorf(approval.CodeForbidden, "The action %s is not offered: %s.", action, reason)
+	return result, err
+}
+
+// Pass implements approval.Actions.
+func (c *Catalog) Pass(ctx context.Context, tool string, arguments []byte) (json.RawMessage, error) {
+	return c.current.Load().pass(ctx, tool, arguments)
+}
+
+func sortedValues[V any](m map[string]V) (values []V) {
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		values = append(values, m[key])
 	}
-	return nil, approval.Errorf(approval.CodeNotFound, "There is no action %q.", Clip(action, 60))
+	return values
 }

@@ -30,7 +30,7 @@ func TestAConnectorThatCanLeaveTheMachineNeedsConsent(t *testing.T) {
 			opened := false
 			c.Settings = settings{host, &opened}
 			catalog, err := NewCatalog(Site{}, map[string]ConnectorConfig{"c": c}, nil)
-			if want := (local || c.Egress) && c.Enabled == nil; err != nil || opened != want || (len(catalog.Off()) == 0) != want {
+			if want := (local || c.Egress) && c.Enabled == nil; err != nil || opened != want || (len(catalog.Remarks()) == 0) != want {
 				t.Errorf("%s with %+v: opened %v, error %v", host, c, opened, err)
 			}
 		}
@@ -44,7 +44,7 @@ func TestSecretsAreBlankedHoweverTheyAreEchoed(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	for _, err := range []error{errors.New("bad s3cr/et"), approval.Errorf(approval.CodeFailed, "bad s3cr/et")} {
-		if got := c.redactError(err); got.Error() != "bad [secret]" || approval.CodeOf(got) != approval.CodeOf(err) {
+		if got := c.RedactError(err); got.Error() != "bad [secret]" || approval.CodeOf(got) != approval.CodeOf(err) {
 			t.Errorf("got %#v from %#v", got, err)
 		}
 	}

@@ -26,6 +26,8 @@ type Config interface {
 
 // Site is what a connector may know of the installation. Its paths are absolute.
 type Site struct {
+	// Name is the connector's own.
+	Name string
 	// Dir is the config file's folder, where relative paths start.
 	Dir string
 	// Config is the config file, which may be a link to another folder.
@@ -35,25 +37,6 @@ type Site struct {
 	// Secrets are the values that the environment supplied to this connector's settings.
 	Secrets []string
 }
-
-// Mistake is a fault in the settings.
-type Mistake struct {
-	// Key is the path to the faulty value, such as {"smtp", "port"}.
-	Key []string
-	// Problem says what is wrong and how to mend it. It quotes no secret.
-	Problem string
-
-	cause error
-}
-
-// Mistakef returns a Mistake at a dotted key, such as "smtp.port".
-func Mistakef(key, format string, args ...any) *Mistake {
-	return &Mistake{Key: strings.Split(key, "."), Problem: fmt.Sprintf(format, args...)}
-}
-
-func (m *Mistake) Error() string { return strings.Join(m.Key, ".") + ": " + m.Problem }
-
-func (m *Mistake) Unwrap() error { return m.cause }
 
 // Connector is a configured outside system.
 type Connector struct {
@@ -68,6 +51,22 @@ type Connector struct {
 	// Secrets are blanked out of results and errors, in case the provider echoes them.
 	Secrets    []string
 	Operations map[string]Operation
+	// Watch is set, in place of Operations, by a connector that has to ask the other side for them.
+	// It publishes when its first try ends and at each change, and returns once the context has
+	// ended and it has let go of everything.
+	Watch func(ctx context.Context, publish func(Offer))
+}
+
+// Offer is what a watched connector can do now. Each operation is offered to agents unasked: as a
+// plain tool if it has Pass, or else as an action.
+type Offer struct {
+	// Down says why the other side is out of reach, for the operator. The last Offer then stands.
+	Down       error
+	Operations map[string]Operation
+	// Hidden names the operations that only the operator's own actions may use.
+	Hidden []string
+	// Remarks are sentences for the operator.
+	Remarks []string
 }
 
 // Op is one thing that a connector can do. Args is decoded from arguments that fit Schema. Input
@@ -77,7 +76,7 @@ type Connector struct {
 type Op[Args, Input any] struct {
 	// Description opens with what the operation does, for the model that chooses a tool.
 	Description string
-	// Schema is the JSON Schema of the arguments: a closed object.
+	// Schema is the JSON Schema of the arguments: a closed object or, in an Offer, whatever the other side wrote.
 	Schema string
 	// Plan validates, resolves and describes, and changes nothing. It refuses with
 	// CodeInvalidInput, CodeLimitExceeded or CodeUnavailable.
@@ -97,6 +96,8 @@ type Op[Args, Input any] struct {
 	// Read is optional, and serves lookups. It changes nothing, and returns any JSON value. It refuses
 	// with CodeNotFound if the thing is not there, and with CodeUnavailable if it cannot tell.
 	Read func(context.Context, Args) (any, error)
+	// Pass is optional, and is called by agents with no approval. It changes nothing, and returns an MCP tool result.
+	Pass func(context.Context, Args) (any, error)
 
 	// Fields has, by name, the arguments in which a value could be taken for syntax.
 	Fields map[string]Field

@@ -6,12 +6,13 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/assent/assent/approval"
 )
 
-// Check implements approval.Actions.
-func (c *Catalog) Check(ctx context.Context, plan *approval.Plan, first int) error {
+func (c *edition) check(ctx context.Context, plan *approval.Plan, first int) error {
 	if _, err := c.unchangedAction(plan); err != nil {
 		return err
 	}
@@ -27,8 +28,7 @@ func (c *Catalog) Check(ctx context.Context, plan *approval.Plan, first int) err
 	return c.checkPins(ctx, plan.Lookups)
 }
 
-// Execute implements approval.Actions.
-func (c *Catalog) Execute(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error) {
+func (c *edition) execute(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error) {
 	op, err := c.unchanged(step.Uses, step.Destination, step.Account)
 	if err != nil {
 		return nil, approval.Errorf(approval.CodeFailed, "%v", err)
@@ -36,8 +36,10 @@ func (c *Catalog) Execute(ctx context.Context, step approval.PlanStep, key strin
 	return op.execute(ctx, step, key)
 }
 
-func (c *Catalog) unchangedAction(plan *approval.Plan) (*Action, error) {
+func (c *edition) unchangedAction(plan *approval.Plan) (*Action, error) {
 	switch a := c.actions[plan.Action]; {
+	case a == nil && c.awaits(plan.Action) != "":
+		return nil, errNotReached(c.awaits(plan.Action))
 	case a == nil:
 		return nil, approval.Errorf(approval.CodeStale, "The action %s is no longer offered.", plan.Action)
 	case a.definition != plan.Definition:
@@ -48,8 +50,11 @@ func (c *Catalog) unchangedAction(plan *approval.Plan) (*Action, error) {
 }
 
 // unchanged returns an operation if it still leads where a plan says.
-func (c *Catalog) unchanged(uses, destination, account string) (*operation, error) {
+func (c *edition) unchanged(uses, destination, account string) (*operation, error) {
+	connector, _, _ := strings.Cut(uses, ".")
 	switch op := c.operations[uses]; {
+	case slices.Contains(c.unknown, connector):
+		return nil, errNotReached(connector)
 	case op == nil || op.Destination != destination:
 		return nil, approval.Errorf(approval.CodeStale, "%s no longer leads to %s.", uses, destination)
 	case c.account(op) != account:
@@ -61,11 +66,11 @@ func (c *Catalog) unchanged(uses, destination, account string) (*operation, erro
 
 // account stands for a connector's Account in a plan. It is keyed, so that whoever reads the plan
 // cannot test guesses at a password against it.
-func (c *Catalog) account(op *operation) string {
+func (c *edition) account(op *operation) string {
 	if op.Account == "" {
 		return ""
 	}
-	mac := hmac.New(sha256.New, c.AccountKey)
+	mac := hmac.New(sha256.New, c.catalog.AccountKey)
 	mac.Write([]byte(op.Account))
 	return fmt.Sprintf("%x", mac.Sum(nil)[:16])
 }

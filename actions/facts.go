@@ -17,7 +17,7 @@ const defaultFacts = 6
 // facts returns the parts of a lookup's value that the page leads with.
 func (cfg LookupConfig) facts(value any) (facts []approval.Item) {
 	paths := slices.Concat(cfg.Show, cfg.Pin)
-	if cfg.Show == nil {
+	if cfg.Show == nil && cfg.Diff == nil {
 		all := leafPaths(value)
 		paths = append(paths, all[:min(len(all), max(defaultFacts-len(paths), 0))]...)
 	}
@@ -67,12 +67,25 @@ func valueAt(value any, path string) (text, exact string) {
 	return Clip(cmp.Or(text, string(data)), 500), string(data)
 }
 
+// fromDifference returns a from a little before where it departs from b.
+func fromDifference(a, b string) string {
+	const lead = 40
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if same > lead {
+		a = "…" + strings.ToValidUTF8(a[same-lead:], "")
+	}
+	return Clip(a, 500)
+}
+
 // compare reports whether two values differ at a path, and how.
 func compare(was, now any, path string) (approval.Difference, bool) {
 	wasText, wasExact := valueAt(was, path)
 	nowText, nowExact := valueAt(now, path)
-	if wasText == nowText { // as with 1 and "1"
-		wasText, nowText = Clip(wasExact, 500), Clip(nowExact, 500)
+	if wasText == nowText { // as with 1 and "1", or long texts that start alike
+		wasText, nowText = fromDifference(wasExact, nowExact), fromDifference(nowExact, wasExact)
 	}
 	return approval.Difference{Label: path, Was: wasText, Now: nowText}, wasExact != nowExact
 }

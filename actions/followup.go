@@ -60,7 +60,7 @@ func (a *Action) waive(refusal error, plan *approval.Plan, done approval.Progres
 }
 
 // followUpSummary returns the summary of a follow-up, and warns if its steps have come out differently.
-func (c *Catalog) followUpSummary(a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) string {
+func (c *edition) followUpSummary(a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) string {
 	const prefix = "Finish the rest of: "
 	first, changed := firstVars(plan, done), []string{}
 	for _, s := range a.steps[len(done.Results):] {

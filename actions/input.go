@@ -6,20 +6,16 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
 )
-
-var commonArguments = map[string]json.RawMessage{
-	"agent_note": json.RawMessage(`{"type":"string","maxLength":10000,"description":"Why you ask, for the approver. Shown as your unverified claim."}`),
-	"repeat_of":  json.RawMessage(`{"type":"string","maxLength":64,"description":"Only to do a finished request again on purpose: its request_id, with the same arguments."}`),
-}
 
 // The keywords and formats of JSON Schema 2020-12. A validator ignores all others, so a typo
 // would silently switch off a bound.
@@ -39,7 +35,7 @@ var (
 		uri-template uuid json-pointer relative-json-pointer regex`)
 )
 
-// inputSchema checks and closes an action's schema, and adds the arguments that every action takes.
+// inputSchema checks and closes a schema that the operator wrote.
 func inputSchema(source json.RawMessage) (*Schema, error) {
 	root, err := parseArguments(source)
 	if err != nil {
@@ -59,29 +55,17 @@ func inputSchema(source json.RawMessage) (*Schema, error) {
 	if root["type"] = "object"; root["properties"] == nil {
 		root["properties"] = map[string]any{}
 	}
-	if err := (closer{root}).walk(root, true, true); err != nil {
+	if err := (closer{root: root, strict: true}).walk(root, true, true); err != nil {
 		return nil, err
 	}
-	properties, ok := root["properties"].(map[string]any)
-	if !ok {
+	if _, ok := root["properties"].(map[string]any); !ok {
 		return nil, Mistakef("properties", "expected each argument's name with its schema")
-	}
-	for name, schema := range commonArguments {
-		if properties[name] != nil {
-			return nil, Mistakef("properties."+name, "every action has this argument already; remove it")
-		}
-		properties[name] = schema
 	}
 	closed, err := approval.Encode(root)
 	if err != nil {
 		return nil, err
 	}
 	schema, err := CompileSchema(closed)
-	if e, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		if failure, ok := errors.AsType[*jsonschema.ValidationError](e.Err); ok {
-			return nil, mistakeAt(leaves(failure)[0])
-		}
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -94,12 +78,17 @@ func inputSchema(source json.RawMessage) (*Schema, error) {
 }
 
 // closer makes a schema refuse undeclared keys, wherever it lists properties and does not ask for more.
-type closer struct{ root map[string]any }
+type closer struct {
+	root map[string]any
+	// strict refuses what would check nothing.
+	strict bool
+}
 
 // walk closes schema if it is whole: all that there is to say about some value.
 func (c closer) walk(schema map[string]any, whole, mayClose bool) error {
 	for _, key := range slices.Sorted(maps.Keys(schema)) {
 		switch format, _ := schema[key].(string); {
+		case !c.strict:
 		case !slices.Contains(keywords, key) && !strings.HasPrefix(key, "x-"):
 			return &Mistake{Key: []string{key}, Problem: "JSON Schema has no such keyword, so it would check nothing; mend its spelling, or its indentation"}
 		case key == "format" && !slices.Contains(formats, format):
@@ -114,13 +103,13 @@ func (c closer) walk(schema map[string]any, whole, mayClose bool) error {
 	asksForMore := schema["additionalProperties"] != nil || schema["unevaluatedProperties"] != nil
 	switch {
 	case !whole || !mayClose || asksForMore:
-	case c.listsElsewhere(schema, 0):
+	case c.listsElsewhere(schema, map[string]bool{}):
 		schema["unevaluatedProperties"] = false
 	case schema["properties"] != nil:
 		schema["additionalProperties"] = false
 		required, _ := schema["required"].([]any)
 		for _, name := range required {
-			if _, listed := expr.At(schema["properties"], []string{fmt.Sprint(name)}); !listed && schema["patternProperties"] == nil {
+			if _, listed := expr.At(schema["properties"], []string{fmt.Sprint(name)}); !listed && schema["patternProperties"] == nil && c.strict {
 				return Mistakef("required", "%v is not under properties, so it could never be given; add it there", name)
 			}
 		}
@@ -129,19 +118,27 @@ func (c closer) walk(schema map[string]any, whole, mayClose bool) error {
 }
 
 // listsElsewhere reports whether a reference or a branch lists properties for the same value.
-func (c closer) listsElsewhere(schema map[string]any, depth int) bool {
+func (c closer) listsElsewhere(schema map[string]any, followed map[string]bool) bool {
 	var parts []map[string]any
 	for _, key := range alongside[:slices.Index(alongside, "$defs")] {
 		for _, sub := range subschemas(schema, key) {
 			parts = append(parts, sub)
 		}
 	}
-	if ref, ok := schema["$ref"].(string); ok && depth < 8 {
-		target, _ := expr.At(c.root, strings.Split(ref, "/")[1:])
-		sub, _ := target.(map[string]any)
-		parts = append(parts, sub)
+	if ref, ok := schema["$ref"].(string); ok && !followed[ref] {
+		followed[ref] = true
+		parts = append(parts, referent(c.root, ref))
 	}
-	return slices.ContainsFunc(parts, func(sub map[string]any) bool { return sub["properties"] != nil || c.listsElsewhere(sub, depth+1) })
+	return slices.ContainsFunc(parts, func(sub map[string]any) bool { return sub["properties"] != nil || c.listsElsewhere(sub, followed) })
+}
+
+// referent returns the schema that a $ref points at within root, or nil.
+func referent(root map[string]any, ref string) map[string]any {
+	_, pointer, _ := strings.Cut(ref, "#")
+	pointer, _ = url.PathUnescape(pointer)
+	target, _ := expr.At(root, slices.Collect(jsontext.Pointer(pointer).Tokens()))
+	schema, _ := target.(map[string]any)
+	return schema
 }
 
 // subschemas yields the schemas under one keyword, each with its path.
@@ -174,5 +171,5 @@ func (s *Schema) argumentNames() []string {
 	if s.compiled.AdditionalProperties != false || len(s.compiled.PatternProperties) > 0 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.compiled.Properties)), func(name string) bool { return commonArguments[name] != nil })
+	return append([]string{}, slices.Sorted(maps.Keys(s.compiled.Properties))...)
 }

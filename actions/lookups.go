@@ -22,13 +22,20 @@ type LookupConfig struct {
 	Show []string `yaml:"show" json:",omitempty"`
 	// Optional lets the request go on without the value, with a warning, if the read fails.
 	Optional bool `yaml:"optional" json:",omitempty"`
+	// MayBeAbsent makes the value null if the thing is not there. Its appearing then counts as a change.
+	MayBeAbsent bool `yaml:"may_be_absent" json:",omitempty"`
+	// Diff has, by path, the text that the action would put there. Those paths are pinned.
+	Diff map[string]string `yaml:"diff" json:",omitempty"`
 }
 
 type lookup struct {
 	call
 	name   string
 	config LookupConfig
+	diffs  map[string]expr.Template
 }
+
+var absent = json.RawMessage("null")
 
 // lookups compiles an action's lookups, ordered so that each comes after those that it mentions.
 func (co compiler) lookups(configs map[string]LookupConfig) (ordered []lookup, _ error) {
@@ -58,13 +65,16 @@ func (co compiler) lookup(name string, cfg LookupConfig) (l lookup, err error) {
 	if !validName.MatchString(name) {
 		return l, &Mistake{Problem: nameRule}
 	}
-	for key, paths := range map[string][]string{"pin": cfg.Pin, "show": cfg.Show} {
+	for key, paths := range map[string][]string{"pin": cfg.Pin, "show": cfg.Show, "diff": slices.Collect(maps.Keys(cfg.Diff))} {
 		if slices.ContainsFunc(paths, func(path string) bool { return strings.ContainsAny(path, "*{") || strings.HasPrefix(path, "lookups.") }) {
 			return l, Mistakef(key, "give plain paths inside this lookup's value, such as total, items or items[0].sku")
 		}
 	}
 	if op, err := co.operation(cfg.Uses); err == nil && op.read == nil {
-		return l, Mistakef("uses", "%s has effects, so it cannot be a lookup; use an http connector's request with method: GET", cfg.Uses)
+		return l, Mistakef("uses", "%s has effects, so it cannot be a lookup; use an http connector's request with method: GET, or a tool that an mcp connector lists under read_only", cfg.Uses)
+	}
+	if l.diffs, err = co.diffs(cfg.Diff); err != nil {
+		return l, under(err, "diff")
 	}
 	if l.call, err = co.call(cfg.Uses, cfg.With, func(string) bool { return false }); err != nil {
 		return l, err
@@ -78,7 +88,7 @@ func (co compiler) lookup(name string, cfg LookupConfig) (l lookup, err error) {
 }
 
 // look reads the action's lookups into the plan and into vars.
-func (c *Catalog) look(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) error {
+func (c *edition) look(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) error {
 	for _, l := range a.lookups {
 		found := approval.Lookup{Name: l.name, Uses: l.uses, Destination: l.op.Destination, Account: c.account(l.op)}
 		arguments, err := l.arguments(vars, nil)
@@ -88,7 +98,9 @@ func (c *Catalog) look(ctx context.Context, a *Action, plan *approval.Plan, vars
 		}
 		switch code := approval.CodeOf(err); {
 		case err == nil:
-			found.Pins = l.config.Pin
+			found.Pins = l.pins()
+		case code == approval.CodeNotFound && l.config.MayBeAbsent:
+			found.Value, found.Pins = absent, l.pins()
 		case code == approval.CodeNotFound && firstValue(done, l.name) != nil:
 			found.Value = firstValue(done, l.name)
 			warnOfChange(plan, "The %s is no longer there. This uses what was looked up when the action began.", l.name)
@@ -100,7 +112,7 @@ func (c *Catalog) look(ctx context.Context, a *Action, plan *approval.Plan, vars
 		default:
 			return about("Looking up "+l.name, err)
 		}
-		if value, err := expr.Decode(found.Value); err == nil {
+		if value, err := expr.Decode(found.Value); err == nil && !found.Absent() {
 			found.Facts = l.config.facts(value)
 			for _, path := range found.Pins {
 				if _, exact := valueAt(value, path); exact == "" {
@@ -122,48 +134,4 @@ func addLookup(vars expr.Vars, l approval.Lookup) {
 	if value, err := expr.Decode(l.Value); err == nil {
 		vars["lookups"].(map[string]any)[l.Name] = value
 	}
-}
-
-// reread reads a plan's lookup again, from where it was read before.
-func (c *Catalog) reread(ctx context.Context, l approval.Lookup) (any, error) {
-	op, err := c.unchanged(l.Uses, l.Destination, l.Account)
-	if err != nil {
-		return nil, err
-	}
-	data, err := op.read(ctx, l.Arguments)
-	value, _ := expr.Decode(data)
-	return value, err
-}
-
-// checkPins returns CodeStale if any pinned value reads differently now.
-func (c *Catalog) checkPins(ctx context.Context, lookups []approval.Lookup) error {
-	stale := &approval.Error{Code: approval.CodeStale}
-	var changes []string
-	for _, l := range lookups {
-		if len(l.Pins) == 0 {
-			continue
-		}
-		now, err := c.reread(ctx, l)
-		switch approval.CodeOf(err) {
-		case approval.CodeStale:
-			return err
-		case approval.CodeNotFound:
-			return approval.Errorf(approval.CodeStale, "The %s is no longer there. %v", l.Name, err)
-		}
-		if err != nil {
-			return approval.Errorf(approval.CodeUnavailable, "Reading %s again: %v", l.Name, err)
-		}
-		was, _ := expr.Decode(l.Value)
-		for _, path := range l.Pins {
-			if d, differs := compare(was, now, path); differs {
-				d.Label = l.Name + "." + path
-				stale.Differences, changes = append(stale.Differences, d), append(changes, d.Label)
-			}
-		}
-	}
-	if changes == nil {
-		return nil
-	}
-	stale.Message = "What changed: " + strings.Join(changes, ", ") + "."
-	return stale
 }

@@ -22,21 +22,28 @@ type operation struct {
 	fields      map[string]Field
 	valueAt     string
 
-	plan      func(ctx context.Context, arguments json.RawMessage) (Draft[json.RawMessage], error)
-	execute   func(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error)
-	check     func(ctx context.Context, step approval.PlanStep) error
-	reconcile func(ctx context.Context, d approval.Doubt) (json.RawMessage, error)
-	read      func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error)
+	plan       func(ctx context.Context, arguments json.RawMessage) (Draft[json.RawMessage], error)
+	execute    func(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error)
+	check      func(ctx context.Context, step approval.PlanStep) error
+	reconcile  func(ctx context.Context, d approval.Doubt) (json.RawMessage, error)
+	read, pass readFunc
 }
+
+type readFunc func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error)
 
 func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 	if o.Plan == nil || o.Execute == nil {
 		return nil, errors.New("it cannot both plan and execute")
 	}
-	schema, err := CompileSchema([]byte(o.Schema))
+	compile := CompileSchema
+	if c.Watch != nil {
+		// The other side wrote these, and may have put its settings in them.
+		compile, o.Description, o.Schema = foreignSchema, c.redact(o.Description), c.redact(o.Schema)
+	}
+	schema, err := compile([]byte(o.Schema))
 	op := &operation{Connector: c, description: o.Description, schema: schema, fields: o.Fields, valueAt: o.ValueAt}
 	answer := func(result any, err error) (json.RawMessage, error) {
-		return c.redactResult(result), c.redactError(err)
+		return c.redactResult(result), c.RedactError(err)
 	}
 
 	op.plan = func(ctx context.Context, arguments json.RawMessage) (none Draft[json.RawMessage], _ error) {
@@ -46,7 +53,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		}
 		d, err := o.Plan(ctx, args)
 		if err != nil {
-			return none, c.redactError(err)
+			return none, c.RedactError(err)
 		}
 		input, err := approval.Encode(d.Input)
 		return Draft[json.RawMessage]{d.Summary, d.Title, d.Blocks, d.Files, d.Targets, input}, err
@@ -64,7 +71,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			if err != nil {
 				return err
 			}
-			return c.redactError(o.Check(ctx, input))
+			return c.RedactError(o.Check(ctx, input))
 		}
 	}
 	if o.Reconcile != nil {
@@ -77,15 +84,19 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			return answer(o.Reconcile(ctx, Doubt[Input]{Call[Input]{d.Key, input, step.Files}, d.Age, d.Result}))
 		}
 	}
-	if o.Read != nil {
-		op.read = func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
+	reader := func(read func(context.Context, Args) (any, error)) readFunc {
+		if read == nil {
+			return nil
+		}
+		return func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
 			args, err := decodeAs[Args](arguments, approval.CodeInvalidInput)
 			if err != nil {
 				return nil, err
 			}
-			return answer(o.Read(ctx, args))
+			return answer(read(ctx, args))
 		}
 	}
+	op.read, op.pass = reader(o.Read), reader(o.Pass)
 	return op, err
 }
 

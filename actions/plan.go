@@ -15,17 +15,7 @@ import (
 // maxTargets bounds the index entries of one request.
 const maxTargets = 20
 
-// Parse implements approval.Actions.
-func (c *Catalog) Parse(action string, arguments []byte) (approval.Intent, error) {
-	a, err := c.find(action)
-	if err != nil {
-		return approval.Intent{}, err
-	}
-	return a.parse(arguments)
-}
-
-// Plan implements approval.Actions.
-func (c *Catalog) Plan(ctx context.Context, intent approval.Intent) (*approval.Plan, error) {
+func (c *edition) plan(ctx context.Context, intent approval.Intent) (*approval.Plan, error) {
 	a, err := c.find(intent.Action)
 	if err != nil {
 		return nil, err
@@ -57,6 +47,9 @@ func (c *Catalog) Plan(ctx context.Context, intent approval.Intent) (*approval.P
 		summaries = append(summaries, summary)
 	}
 
+	if err := a.addDiffs(plan, vars); err != nil {
+		return nil, about("", err)
+	}
 	summary, summaryErr := phrase(a.summary, vars)
 	target, targetErr := phrase(a.target, vars)
 	if err := cmp.Or(summaryErr, targetErr); err != nil {
@@ -80,7 +73,7 @@ func newVars(plan *approval.Plan) expr.Vars {
 }
 
 // lookAndJudge makes the action's lookups and applies its rules.
-func (c *Catalog) lookAndJudge(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) error {
+func (c *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) error {
 	refuses := func(err error) bool { return approval.CodeOf(err) == approval.CodeRefused }
 	// What is refused whatever the lookups say need not wait for them.
 	blind := maps.Clone(vars)
@@ -99,7 +92,7 @@ func (c *Catalog) lookAndJudge(ctx context.Context, a *Action, plan *approval.Pl
 }
 
 // addStep plans a step, and returns its summary.
-func (c *Catalog) addStep(ctx context.Context, plan *approval.Plan, s step, vars expr.Vars, done approval.Progress) (string, error) {
+func (c *edition) addStep(ctx context.Context, plan *approval.Plan, s step, vars expr.Vars, done approval.Progress) (string, error) {
 	arguments, open, err := c.stepArguments(s, vars, done)
 	if err != nil {
 		return "", err

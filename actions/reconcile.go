@@ -47,16 +47,7 @@ func (co compiler) probe(cfg ReconcileConfig) (*probe, error) {
 	return p, under(err, "did_not_happen")
 }
 
-// Reconcile implements approval.Actions.
-func (c *Catalog) Reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
-	result, err := c.reconcile(ctx, d)
-	if approval.CodeOf(err) == approval.CodeStale {
-		err = approval.Errorf(approval.CodeUnknown, "%v So Assent cannot find out after all, and a person has to settle it.", err)
-	}
-	return result, err
-}
-
-func (c *Catalog) reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
+func (c *edition) reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
 	step := d.Plan.Steps[d.Step]
 	op, err := c.unchanged(step.Uses, step.Destination, step.Account)
 	if err != nil {
@@ -80,7 +71,7 @@ var (
 
 // observe returns the variables of a probe's conditions as they are now. What held at prepare, or
 // was not known then, is no evidence of the step.
-func (c *Catalog) observe(ctx context.Context, p *probe, plan *approval.Plan) (_ expr.Vars, err error) {
+func (c *edition) observe(ctx context.Context, p *probe, plan *approval.Plan) (_ expr.Vars, err error) {
 	vars := newVars(plan)
 	var source approval.Lookup
 	for _, l := range plan.Lookups {
@@ -101,7 +92,7 @@ func (c *Catalog) observe(ctx context.Context, p *probe, plan *approval.Plan) (_
 }
 
 // checkBaseline runs just before a step, so that no earlier effect can later pass for that step's.
-func (c *Catalog) checkBaseline(ctx context.Context, plan *approval.Plan, step int) error {
+func (c *edition) checkBaseline(ctx context.Context, plan *approval.Plan, step int) error {
 	a, err := c.unchangedAction(plan)
 	if err != nil || a.steps[step].probe == nil {
 		return err
@@ -119,7 +110,7 @@ func (c *Catalog) checkBaseline(ctx context.Context, plan *approval.Plan, step i
 	return nil
 }
 
-func (c *Catalog) probe(ctx context.Context, p *probe, d approval.Doubt) error {
+func (c *edition) probe(ctx context.Context, p *probe, d approval.Doubt) error {
 	vars, err := c.observe(ctx, p, d.Plan)
 	if err != nil {
 		return err

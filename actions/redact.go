@@ -15,6 +15,9 @@ import (
 // minSecret keeps a value such as "2" or "true" from blanking out half of a result.
 const minSecret = 6
 
+// maxMessage bounds what a provider can add to an error. It is cut only after its secrets are gone.
+const maxMessage = 2000
+
 const blank = "[secret]"
 
 var errBlanked = approval.Errorf(approval.CodeRefused, "A value from the provider repeats one of the connector's secrets or headers. It has been blanked out, so it cannot be sent on.").
@@ -32,9 +35,12 @@ func (c *Connector) redact(text string) string {
 	return text
 }
 
-func (c *Connector) redactError(err error) error {
+// RedactError blanks the secrets out of an error. The catalog does so for every operation.
+func (c *Connector) RedactError(err error) error {
 	if e, ok := errors.AsType[*approval.Error](err); ok {
-		return &approval.Error{Code: e.Code, Message: c.redact(e.Message), NextStep: c.redact(e.NextStep), Differences: e.Differences}
+		return &approval.Error{Code: e.Code, Message: Clip(c.redact(e.Message), maxMessage), NextStep: c.redact(e.NextStep), Differences: e.Differences}
+	} else if m, ok := errors.AsType[*Mistake](err); ok {
+		return &Mistake{Key: m.Key, Problem: c.redact(m.Problem)}
 	} else if err != nil {
 		return errors.New(c.redact(err.Error()))
 	}

@@ -32,15 +32,17 @@ func placeholder(reference string) string {
 var clippedPlaceholder = regexp.MustCompile(`~steps[\w.-]*…`)
 
 // referenced returns the value that a reference names, or nil if its step has yet to run.
-func (c *Catalog) referenced(reference string, done approval.Progress) (any, error) {
+func (c *edition) referenced(reference string, done approval.Progress) (any, error) {
 	path := referencePath(reference)
 	for i, result := range done.Results {
 		step := done.Plan.Steps[i]
 		if step.Name != path[1] {
 			continue
 		}
-		if path = path[3:]; c.operations[step.Uses].valueAt != "" {
-			path = slices.Insert(path, 0, c.operations[step.Uses].valueAt)
+		if op := c.operations[step.Uses]; op != nil && op.valueAt != "" {
+			path = append([]string{op.valueAt}, path[3:]...)
+		} else {
+			path = path[3:]
 		}
 		whole, _ := expr.Decode(result) // nil for a step that a person settled
 		value, _ := expr.At(whole, path)
@@ -56,7 +58,7 @@ func (c *Catalog) referenced(reference string, done approval.Progress) (any, err
 }
 
 // stepArguments evaluates a step's arguments, and returns the references that are still open in them.
-func (c *Catalog) stepArguments(s step, vars expr.Vars, done approval.Progress) (arguments json.RawMessage, open []string, err error) {
+func (c *edition) stepArguments(s step, vars expr.Vars, done approval.Progress) (arguments json.RawMessage, open []string, err error) {
 	arguments, err = s.arguments(vars, func(reference string) (any, error) {
 		value, err := c.referenced(reference, done)
 		if value != nil || err != nil {
@@ -94,8 +96,7 @@ func showPlaceholders(d *Draft[json.RawMessage], references []string) {
 	d.Blocks = append(d.Blocks, later)
 }
 
-// Resolve implements approval.Actions.
-func (c *Catalog) Resolve(ctx context.Context, done approval.Progress) (approval.PlanStep, error) {
+func (c *edition) resolve(ctx context.Context, done approval.Progress) (approval.PlanStep, error) {
 	step := done.Plan.Steps[len(done.Results)]
 	if err := c.checkBaseline(ctx, done.Plan, len(done.Results)); err != nil || step.Deferred == nil {
 		return step, err

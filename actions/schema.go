@@ -28,6 +28,8 @@ type Schema struct {
 	// Source is the schema as agents see it.
 	Source   json.RawMessage
 	compiled *jsonschema.Schema
+	// foreign is set if neither Assent nor the operator wrote it.
+	foreign bool
 }
 
 // CompileSchema compiles a schema, with formats asserted and no outside references.
@@ -39,11 +41,17 @@ func CompileSchema(source []byte) (*Schema, error) {
 	const name = "assent:arguments"
 	c := jsonschema.NewCompiler()
 	c.AssertFormat()
+	c.UseRegexpEngine(compilePattern)
 	c.UseLoader(jsonschema.SchemeURLLoader{})
 	if err := c.AddResource(name, doc); err != nil {
 		return nil, err
 	}
 	compiled, err := c.Compile(name)
+	if e, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](e.Err); ok {
+			return nil, mistakeAt(leaves(failure)[0])
+		}
+	}
 	return &Schema{Source: source, compiled: compiled}, err
 }
 
@@ -68,12 +76,22 @@ func (s *Schema) parse(arguments []byte) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
+	return object, s.validate(object)
+}
+
+func (s *Schema) validate(object map[string]any) (err error) {
+	defer catchSlowPattern(&err)
 	failure, ok := errors.AsType[*jsonschema.ValidationError](s.compiled.Validate(object))
 	if !ok {
-		return object, nil
+		return nil
+	}
+	found := leaves(failure)
+	// A branch that fails leaves even its declared keys unevaluated.
+	if others := slices.DeleteFunc(slices.Clone(found), isUnevaluated); len(others) > 0 {
+		found = others
 	}
 	code, problems := approval.CodeInvalidInput, []string{}
-	for _, leaf := range leaves(failure) {
+	for _, leaf := range found {
 		switch leaf.ErrorKind.(type) {
 		case *kind.MaxItems, *kind.MaxLength:
 			code = approval.CodeLimitExceeded
@@ -81,10 +99,14 @@ func (s *Schema) parse(arguments []byte) (map[string]any, error) {
 		problems = append(problems, s.explain(leaf))
 	}
 	slices.Sort(problems) // the validator walks maps in random order
-	if len(problems) > maxProblems {
+	if problems = slices.Compact(problems); len(problems) > maxProblems {
 		problems = append(problems[:maxProblems], fmt.Sprintf("and %d more", len(problems)-maxProblems))
 	}
-	return nil, approval.Errorf(code, "The arguments do not fit the schema: %s.", strings.Join(problems, "; "))
+	return approval.Errorf(code, "The arguments do not fit the schema: %s.", strings.Join(problems, "; "))
+}
+
+func isUnevaluated(e *jsonschema.ValidationError) bool {
+	return strings.HasSuffix(e.SchemaURL, "/unevaluatedProperties")
 }
 
 func leaves(e *jsonschema.ValidationError) []*jsonschema.ValidationError {
@@ -125,13 +147,15 @@ func (s *Schema) explain(e *jsonschema.ValidationError) string {
 		text = fmt.Sprintf("%d items are more than the limit of %d", k.Got, k.Want)
 	case *kind.MaxLength:
 		text = fmt.Sprintf("%d characters are more than the limit of %d", k.Got, k.Want)
+	case *kind.FalseSchema:
+		text = "the schema does not allow this here"
 	default:
 		text = Clip(k.LocalizedString(english), 300)
 	}
 	if len(e.InstanceLocation) > 0 {
 		return Clip(strings.Join(e.InstanceLocation, "."), 100) + ": " + text
 	}
-	if _, ok := e.ErrorKind.(*kind.AdditionalProperties); ok {
+	if _, ok := e.ErrorKind.(*kind.AdditionalProperties); ok && len(s.compiled.Properties) > 0 {
 		text += " (the arguments are " + strings.Join(slices.Sorted(maps.Keys(s.compiled.Properties)), ", ") + ")"
 	}
 	return text

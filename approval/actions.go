@@ -60,4 +60,6 @@ type Actions interface {
 	// Reconcile finds out what became of a step, and answers as Execute does. CodeUnknown says
 	// why it is still in doubt; an error of another kind says nothing about the step.
 	Reconcile(ctx context.Context, d Doubt) (json.RawMessage, error)
+	// Pass calls a tool that the operator has declared to only read. Any other name is CodeNotFound.
+	Pass(ctx context.Context, tool string, arguments []byte) (json.RawMessage, error)
 }

@@ -11,13 +11,16 @@ type Agent struct {
 	Name string
 	// User is whom the agent acts for, if anybody.
 	User string
-	// Actions are the names of the actions that it may use; "*" stands for all.
+	// Actions are the names of the actions that it may use. A final * stands for any ending.
 	Actions []string
 }
 
 // May reports whether the agent is allowed to use the action.
 func (a Agent) May(action string) bool {
-	return slices.Contains(a.Actions, "*") || slices.Contains(a.Actions, action)
+	return slices.ContainsFunc(a.Actions, func(name string) bool {
+		start, open := strings.CutSuffix(name, "*")
+		return name == action || open && strings.HasPrefix(action, start)
+	})
 }
 
 func (a Agent) owns(r *Request) bool { return r.Agent == a.Name && r.User == a.User }

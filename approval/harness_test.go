@@ -99,6 +99,11 @@ func (w *world) count() int {
 
 type outside struct{ *world }
 
+// Pass is the catalog's business, and is tested there.
+func (outside) Pass(context.Context, string, []byte) (json.RawMessage, error) {
+	return nil, errors.ErrUnsupported
+}
+
 func (outside) Parse(action string, arguments []byte) (Intent, error) {
 	steps, repeatOf, _ := strings.Cut(string(arguments), "#")
 	canonical, err := json.Marshal(strings.Fields(steps))

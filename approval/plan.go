@@ -84,13 +84,18 @@ type Lookup struct {
 	Destination string          `json:"destination"`
 	Account     string          `json:"account,omitempty"`
 	Arguments   json.RawMessage `json:"arguments,omitempty"`
-	// Value is nil if an optional lookup failed.
+	// Value is nil if an optional lookup failed, and null if the thing is not there and need not be.
 	Value json.RawMessage `json:"value,omitempty"`
 	// Facts are the parts of Value that the page leads with.
 	Facts []Item `json:"facts,omitempty"`
+	// Diffs show how the action would change parts of Value, which are pinned.
+	Diffs []Block `json:"diffs,omitempty"`
 	// Pins are the paths in Value that must read the same at confirm.
 	Pins []string `json:"pins,omitempty"`
 }
+
+// Absent reports whether the lookup found that the thing is not there.
+func (l Lookup) Absent() bool { return string(l.Value) == "null" }
 
 // BlockKind says how a Block is shown.
 type BlockKind string
@@ -101,6 +106,7 @@ const (
 	ListBlock    BlockKind = "list"    // Items, as rows of a name (Label) and a remark (Value)
 	TextBlock    BlockKind = "text"    // Text, as prose
 	CodeBlock    BlockKind = "code"    // Text, in a fixed-width font
+	DiffBlock    BlockKind = "diff"    // Text, the hunks of a unified diff
 	HTMLBlock    BlockKind = "html"    // Text, as an inert preview and as source
 	WarningBlock BlockKind = "warning" // Text, ahead of everything else
 )
@@ -111,6 +117,8 @@ type Block struct {
 	Label string    `json:"label,omitempty"`
 	Text  string    `json:"text,omitempty"`
 	Items []Item    `json:"items,omitempty"`
+	// Folded is for background, which is shown on request. Nothing that the step sends is folded.
+	Folded bool `json:"folded,omitempty"`
 }
 
 // Item is one row of a Block.

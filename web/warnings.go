@@ -74,14 +74,14 @@ func nearDuplicates(d approval.Dossier) []*approval.Request {
 
 func hidesCharacters(d approval.Dossier) bool {
 	inItem := func(i approval.Item) bool { return hasHidden(i.Label, false) || hasHidden(i.Value, false) }
-	inLookup := func(l approval.Lookup) bool { return slices.ContainsFunc(l.Facts, inItem) }
 	inFile := func(f approval.File) bool { return hasHidden(f.Name, false) }
 	inBlock := func(b approval.Block) bool {
 		if b.Kind == approval.HTMLBlock {
 			b.Text = html.UnescapeString(b.Text)
 		}
-		return hasHidden(b.Text, true) || slices.ContainsFunc(b.Items, inItem)
+		return hasHidden(b.Label, false) || hasHidden(b.Text, true) || slices.ContainsFunc(b.Items, inItem)
 	}
+	inLookup := func(l approval.Lookup) bool { return slices.ContainsFunc(l.Facts, inItem) || slices.ContainsFunc(l.Diffs, inBlock) }
 	inStep := func(s approval.PlanStep) bool {
 		return slices.ContainsFunc(s.Files, inFile) || slices.ContainsFunc(s.Blocks, inBlock)
 	}

@@ -2,8 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -13,7 +16,11 @@ import (
 	"github.com/assent/assent/actions/connector/files"
 	"github.com/assent/assent/actions/connector/httpapi"
 	"github.com/assent/assent/actions/connector/stripe"
+	"github.com/assent/assent/actions/connector/upstream"
+	"github.com/assent/assent/approval"
 )
+
+const mcpType = "mcp"
 
 // connectorTypes makes the empty settings for each value of a connector's "type".
 var connectorTypes = map[string]func() actions.Config{
@@ -21,6 +28,7 @@ var connectorTypes = map[string]func() actions.Config{
 	"email":   func() actions.Config { return new(email.Config) },
 	"files":   func() actions.Config { return new(files.Config) },
 	"http":    func() actions.Config { return new(httpapi.Config) },
+	mcpType:   func() actions.Config { return new(upstream.Config) },
 	"stripe":  func() actions.Config { return new(stripe.Config) },
 }
 
@@ -35,10 +43,30 @@ func (c *config) catalog() (*actions.Catalog, error) {
 	}
 	catalog, mistakes := actions.NewCatalog(actions.Site{Dir: filepath.Dir(c.file), Config: c.file, Data: c.Data}, connectors, c.Actions)
 	all, _ := errors.AsType[actions.Mistakes](mistakes)
-	for _, m := range all {
-		c.doc.wrong(m.Key, "%s", m.Problem)
+	return catalog, c.locate(all)
+}
+
+// locate returns mistakes as one error, with their lines in the file.
+func (c *config) locate(mistakes actions.Mistakes) error {
+	doc := *c.doc
+	doc.mistakes = nil
+	for _, m := range mistakes {
+		doc.wrong(m.Key, "%s", m.Problem)
 	}
-	return catalog, c.doc.err()
+	return doc.err()
+}
+
+// mayOffer reports whether an entry in an agent's actions can name something. An MCP server's
+// tools are known only once it runs.
+func (c *config) mayOffer(entry string) bool {
+	agent := approval.Agent{Actions: []string{entry}}
+	for name, node := range c.Connectors {
+		var connector struct{ Type string }
+		if node.Decode(&connector) == nil && connector.Type == mcpType && (agent.May(name+"_") || strings.HasPrefix(entry, fmt.Sprintf("%.25s", name+"_"))) {
+			return true
+		}
+	}
+	return entry == "*" || slices.ContainsFunc(slices.Collect(maps.Keys(c.Actions)), agent.May)
 }
 
 func (d *document) decodeConnector(n *yaml.Node, path keyPath) (c actions.ConnectorConfig) {

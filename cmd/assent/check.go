@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"net"
@@ -9,13 +10,18 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
+	"unicode"
 
 	"github.com/assent/assent/actions"
 )
 
 type checkCommand struct{}
 
-func (checkCommand) Run(path configPath) error {
+// checkPatience is how long check waits for an MCP server to list its tools.
+const checkPatience = 30 * time.Second
+
+func (checkCommand) Run(ctx context.Context, path configPath) error {
 	c, err := loadConfig(path)
 	if err != nil {
 		return err
@@ -24,16 +30,21 @@ func (checkCommand) Run(path configPath) error {
 	if err != nil {
 		return err
 	}
+	stop := catalog.Watch(ctx, checkPatience, func() {})
+	stop()
+	if err := cmp.Or(ctx.Err(), c.locate(catalog.Mistakes())); err != nil {
+		return err
+	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(w, "%s is valid.\n\nApprovers: %s\n\nACTION\tUSES\tAGENTS\n", path, strings.Join(c.People.Approvers(), ", "))
 	for _, action := range catalog.Actions() {
-		agents := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Agents)), func(name string) bool {
-			return !c.Agents[name].Agent(name).May(action.Name)
-		})
-		if len(agents) == 0 {
-			agents = []string{"(none)"}
+		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, printable(strings.Join(action.Uses(), ", ")), c.agentsOf(action.Name))
+	}
+	for i, tool := range catalog.ReadTools() {
+		if i == 0 {
+			fmt.Fprint(w, "\nWITHOUT APPROVAL\tUSES\tAGENTS\n")
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, strings.Join(action.Uses(), ", "), strings.Join(agents, ", "))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", tool.Name, printable(tool.Uses), c.agentsOf(tool.Name))
 	}
 	if remarks := c.remarks(catalog); len(remarks) > 0 {
 		fmt.Fprintf(w, "\n%s\n", strings.Join(remarks, "\n"))
@@ -41,9 +52,29 @@ func (checkCommand) Run(path configPath) error {
 	return w.Flush()
 }
 
-// remarks are what is valid, but may not be what the operator meant.
-func (c *config) remarks(catalog *actions.Catalog) []string {
-	remarks := catalog.Off()
+func (c *config) agentsOf(action string) string {
+	agents := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Agents)), func(name string) bool { return !c.Agents[name].Agent(name).May(action) })
+	return cmp.Or(strings.Join(agents, ", "), "(none)")
+}
+
+// printable keeps an MCP server's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// remarks are what does not stop the server, but may not be what the operator meant.
+func (c *config) remarks(catalog *actions.Catalog) (remarks []string) {
+	for _, remark := range catalog.Remarks() {
+		remarks = append(remarks, printable(remark))
+	}
+	for _, m := range catalog.Mistakes() {
+		remarks = append(remarks, printable(fmt.Sprintf("Action %s is off: %v", m.Key[1], c.locate(actions.Mistakes{m}))))
+	}
 	if _, port, _ := net.SplitHostPort(c.Listen); c.url.Scheme == "http" && cmp.Or(c.url.Port(), "80") != port {
 		remarks = append(remarks, fmt.Sprintf("Links lead to %s, but listen has port %s. They work only if something forwards them.", c.URL, port))
 	}

@@ -169,7 +169,7 @@ func (c *config) checkAgents() {
 			c.doc.wrong(path.to("actions"), `list what this agent may ask for, or write actions: ["*"] for everything`)
 		}
 		for i, action := range a.Actions {
-			if _, ok := c.Actions[action]; !ok && action != "*" {
+			if !c.mayOffer(action) {
 				c.doc.wrong(path.to("actions", strconv.Itoa(i+1)), `there is no action %q; use "*" or any of: %s`, action, sortedKeys(c.Actions))
 			}
 		}

@@ -190,7 +190,9 @@ func (d *document) decodeScalar(n *yaml.Node, path keyPath, v reflect.Value) str
 }
 
 var (
-	variable      = regexp.MustCompile(`\$\{(?:([A-Za-z_]\w*)\})?`)
+	variable = regexp.MustCompile(`\$\{(?:([A-Za-z_]\w*)\})?`)
+	// noSecret matches variables that programs need, and whose values honest results hold.
+	noSecret      = regexp.MustCompile(`^(?i:PATH|PATHEXT|HOME|PWD|USER|USERNAME|LOGNAME|SHELL|LANG|LC_ALL|TZ|TMPDIR|TEMP|TMP|USERPROFILE|APPDATA|LOCALAPPDATA|SYSTEMROOT)$`)
 	shellVariable = regexp.MustCompile(`(^|[\s/])\$[A-Z][A-Z0-9_]+($|/)`)
 )
 
@@ -215,7 +217,9 @@ func (d *document) expand(n *yaml.Node, path keyPath) (text string, ok bool) {
 			d.at(n.Line, path, "the environment variable %s is empty or not set; export it before you run assent", name)
 			d.mistakes[len(d.mistakes)-1].unset = true
 		}
-		d.secrets = append(d.secrets, value)
+		if !noSecret.MatchString(name) {
+			d.secrets = append(d.secrets, value)
+		}
 		return value
 	})
 	return text, len(d.mistakes) == before

@@ -8,9 +8,12 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/assent/assent/actions"
 	"github.com/assent/assent/actions/tools"
 	"github.com/assent/assent/approval"
 	"github.com/assent/assent/store/bolt"
@@ -40,10 +43,6 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	logger := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	for _, line := range c.remarks(catalog) {
-		logger.Warn(line)
-	}
-
 	store, err := openStore(c.Data)
 	if errors.Is(err, bolt.ErrInUse) {
 		return fmt.Errorf("another Assent is already using %s; stop it, or give this one its own data folder", c.Data)
@@ -65,6 +64,7 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 	if err != nil {
 		return fmt.Errorf("%w; stop what is using that address, or change listen and url in %s", err, path)
 	}
+	defer c.watch(ctx, catalog, logger)()
 	stopControl, err := serveControl(c, accounts)
 	if err != nil {
 		return err
@@ -78,6 +78,28 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 		URL: c.url, Service: service, Accounts: accounts, Now: ledger.Now, Logger: logger,
 		MCP: tools.NewHandler(tools.Config{Service: service, Catalog: catalog, Agents: c.Agents, URL: c.URL, Version: version(), Logger: logger}),
 	}))
+}
+
+// startPatience is how long the start waits for MCP servers. One that is slower joins when it is ready.
+const startPatience = 5 * time.Second
+
+// watch follows the MCP servers, and logs each remark when it comes to hold and when it no longer does.
+func (c *config) watch(ctx context.Context, catalog *actions.Catalog, logger *slog.Logger) (stop func()) {
+	var said []string
+	return catalog.Watch(ctx, startPatience, func() {
+		now := c.remarks(catalog)
+		for _, remark := range said {
+			if topic, _, _ := strings.Cut(remark, ":"); !strings.Contains(strings.Join(now, "\n"), topic) {
+				logger.Info("No longer so: " + topic)
+			}
+		}
+		for _, remark := range now {
+			if !slices.Contains(said, remark) {
+				logger.Warn(remark)
+			}
+		}
+		said = now
+	})
 }
 
 // serve answers until ctx ends, and then until the running steps have finished and been reported.

@@ -14,11 +14,11 @@ import (
 const maxSummaryTarget, maxSummaryField = 80, 40
 
 func (c *client) describe(args arguments, r request) (actions.Draft[request], error) {
-	blocks := fields.Show("", []approval.Item{{Label: "Method", Value: r.Method}, {Label: "URL", Value: c.shownBase() + r.Target}})
-	blocks = append(blocks, fields.Show("Query", args.Query.items())...)
+	blocks := show("", []approval.Item{{Label: "Method", Value: r.Method}, {Label: "URL", Value: c.shownBase() + r.Target}})
+	blocks = append(blocks, show("Query", args.Query.items())...)
 
 	items := args.Form.items()
-	blocks = append(blocks, fields.Show("Form body", items)...)
+	blocks = append(blocks, show("Form body", items)...)
 	if args.JSON != nil {
 		var body any
 		if err := decode(args.JSON, &body); err != nil {
@@ -26,7 +26,7 @@ func (c *client) describe(args arguments, r request) (actions.Draft[request], er
 		}
 		var nested bool
 		items, nested = fields.Flatten(body)
-		if blocks = append(blocks, fields.Show("JSON body", items)...); nested {
+		if blocks = append(blocks, show("JSON body", items)...); nested {
 			blocks = append(blocks, approval.Block{Kind: approval.CodeBlock, Label: "Exact JSON body", Text: r.Body})
 		}
 	}
@@ -42,6 +42,8 @@ func (c *client) describe(args arguments, r request) (actions.Draft[request], er
 		Input:   r,
 	}, nil
 }
+
+func show(label string, items []approval.Item) []approval.Block { return fields.Show(label, items, approval.TextBlock) }
 
 func (p parameters) items() []approval.Item {
 	var items []approval.Item

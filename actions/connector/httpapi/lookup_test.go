@@ -45,7 +45,7 @@ func TestLookupsStatusDecidesAtPrepareAndAtConfirm(t *testing.T) {
 		want                 string
 	}{
 		{[]int{404, 410}, approval.CodeRefused, approval.CodeStale, "found nothing (%d"},
-		{[]int{400, 422}, approval.CodeRefused, approval.CodeUnavailable, "was refused with %d"},
+		{[]int{400, 422}, approval.CodeRefused, approval.CodeStale, "was refused with %d"},
 		{[]int{302, 401, 403, 429, 500, 503}, approval.CodeUnavailable, approval.CodeUnavailable, "was answered with %d"},
 	} {
 		for _, status := range c.statuses {

@@ -32,12 +32,16 @@ var (
 	keyQuote  = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 )
 
-// Show makes facts of items. A fact is one line, so a value of several gets its own block.
-func Show(label string, items []approval.Item) []approval.Block {
+// Show makes facts of items. A fact is one line, so a value of several gets its own block, of that kind.
+func Show(label string, items []approval.Item, kind approval.BlockKind) []approval.Block {
 	facts, texts := approval.Block{Kind: approval.FactsBlock, Label: label}, []approval.Block{}
+	prefix := label
+	if label != "" {
+		prefix += ": "
+	}
 	for _, item := range items {
 		if strings.Contains(item.Value, "\n") {
-			texts = append(texts, approval.Block{Kind: approval.TextBlock, Label: label + ": " + item.Label, Text: item.Value})
+			texts = append(texts, approval.Block{Kind: kind, Label: prefix + item.Label, Text: item.Value})
 		} else {
 			facts.Items = append(facts.Items, item)
 		}
@@ -100,10 +104,16 @@ func literal(value any) string {
 	case !ok:
 		text, _ := json.Marshal(value) // it was decoded from JSON
 		return string(text)
-	case s == "" || s[0] == '"' || s != strings.TrimSpace(s) || json.Valid([]byte(s)):
+	case s == "" || s[0] == '"' || strings.TrimSpace(s) != s && !isLines(s) || json.Valid([]byte(s)):
 		return `"` + s + `"`
 	}
 	return s
+}
+
+// isLines reports whether s is several lines that end as a file's do.
+func isLines(s string) bool {
+	body := strings.TrimSuffix(strings.TrimSuffix(s, "\n"), "\r")
+	return strings.Contains(body, "\n") && body == strings.TrimSpace(body)
 }
 
 // Highlights picks a few fields of at most maxField bytes for the summary. Sums of money come first, outermost first.

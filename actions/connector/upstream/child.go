@@ -1,0 +1,131 @@
+package upstream
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/assent/assent/actions/connector/internal/child"
+)
+
+const (
+	// exitTime is how long a child gets to end by itself once its input is closed.
+	exitTime = 2 * time.Second
+	// lastWords is how many lines of a child's error output are kept, each of at most maxLine bytes.
+	lastWords, maxLine = 8, 4096
+)
+
+// startChild runs the program in a process group of its own, which ends with it.
+func startChild(p child.Program) (*link, error) {
+	cmd := p.Command()
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	// Pipes of our own, so that waiting neither drops a last reply nor waits for grandchildren.
+	stdout, childOut, outErr := os.Pipe()
+	stderr, childErr, errErr := os.Pipe()
+	cmd.Stdout, cmd.Stderr = childOut, childErr
+	defer childOut.Close()
+	defer childErr.Close()
+	var group child.Group
+	if err = cmp.Or(outErr, errErr); err == nil {
+		group, err = child.Start(cmd)
+	}
+	if err != nil {
+		return nil, errors.Join(err, closeAll(stdin, stdout, stderr))
+	}
+
+	messages, filtered := io.Pipe()
+	var readers sync.WaitGroup
+	var said []string
+	readers.Go(func() { filtered.CloseWithError(copyMessages(filtered, stdout)) })
+	readers.Go(func() { said = lastLines(stderr) })
+	exited := make(chan struct{})
+	var ending error
+	go func() {
+		ending = cmd.Wait()
+		group.Kill()
+		group.Release()
+		close(exited)
+		// A process that has left the group may hold the pipes open.
+		time.AfterFunc(exitTime, func() { _ = closeAll(stdout, stderr) })
+	}()
+	return &link{
+		transport: &mcp.IOTransport{Reader: messages, Writer: stdin, MaxLineLength: maxMessage},
+		end: func() string {
+			_ = closeAll(stdin, messages)
+			select {
+			case <-exited:
+			case <-time.After(exitTime):
+				group.Kill()
+				select {
+				case <-exited:
+				case <-time.After(exitTime): // it has become another user, as under sudo
+					return "The program could not be stopped."
+				}
+			}
+			readers.Wait()
+			return obituary(ending, said)
+		},
+	}, nil
+}
+
+func closeAll(all ...io.Closer) (err error) {
+	for _, c := range all {
+		err = errors.Join(err, c.Close())
+	}
+	return err
+}
+
+// copyMessages drops the banners and log lines that servers print, at which the SDK would hang up.
+func copyMessages(to io.Writer, from io.Reader) error {
+	lines := bufio.NewScanner(from)
+	lines.Buffer(nil, maxMessage)
+	for lines.Scan() {
+		line := bytes.TrimSpace(lines.Bytes())
+		if _, err := jsonrpc.DecodeMessage(line); err != nil {
+			continue
+		}
+		if _, err := fmt.Fprintf(to, "%s\n", line); err != nil {
+			return err
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return errTooLarge
+	}
+	return nil
+}
+
+// lastLines keeps only whole lines, since a piece of a secret could not be blanked out.
+func lastLines(r io.Reader) (last []string) {
+	lines, cut := bufio.NewReaderSize(r, maxLine), false
+	for {
+		line, more, err := lines.ReadLine()
+		if err != nil {
+			return last
+		}
+		if text := strings.TrimSpace(string(line)); text != "" && !more && !cut {
+			last = append(last[max(0, len(last)-lastWords+1):], text)
+		}
+		cut = more
+	}
+}
+
+func obituary(ending error, said []string) string {
+	text := fmt.Sprintf("The program ended (%v).", cmp.Or(ending, errors.New("exit status 0")))
+	if len(said) > 0 {
+		text += " Its last error output: " + strings.Join(said, " | ")
+	}
+	return text
+}

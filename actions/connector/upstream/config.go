@@ -1,0 +1,181 @@
+// Package upstream guards the tools of another MCP server, which it runs as a child or reaches over HTTP.
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/internal/child"
+	"github.com/assent/assent/actions/connector/internal/wire"
+)
+
+const defaultTimeout = time.Minute
+
+// Config is the settings of a connector of type mcp. It has Command or URL. Tools go by the
+// server's own names.
+type Config struct {
+	// Command is the program and its arguments.
+	Command []string `yaml:"command"`
+	// Env is the program's whole environment.
+	Env map[string]string `yaml:"env"`
+	// Dir is its working folder. The default is the config's.
+	Dir string `yaml:"dir"`
+
+	// URL is a streamable HTTP endpoint.
+	URL     string            `yaml:"url"`
+	Headers map[string]string `yaml:"headers"`
+	// CAFile holds PEM certificates to trust in place of the system's.
+	CAFile string `yaml:"ca_file"`
+
+	// ReadOnly has the tools that run without approval, for agents and for lookups.
+	ReadOnly []string `yaml:"read_only"`
+	// Hide has the tools that only the operator's own actions may use.
+	Hide []string `yaml:"hide"`
+	// DidNothing has, by tool or for "*", a pattern for the errors that mean that it had no effect.
+	DidNothing map[string]string `yaml:"did_nothing"`
+	// NotFound is a pattern for the errors that mean that a lookup's thing is not there.
+	NotFound string `yaml:"not_found"`
+	// Timeout bounds one call, and is 1 minute if unset. Too short a one leaves outcomes unknown.
+	Timeout time.Duration `yaml:"timeout"`
+}
+
+// Egress implements actions.Config.
+func (c *Config) Egress() string {
+	if len(c.Command) > 0 {
+		return "any host, through the program that it runs"
+	}
+	endpoint, err := url.Parse(c.URL)
+	if err != nil {
+		return "" // Open refuses it
+	}
+	return actions.RemoteHost(endpoint.Hostname())
+}
+
+// Open implements actions.Config.
+func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
+	s, connector, err := c.open(site)
+	if err != nil {
+		return nil, connector.RedactError(err)
+	}
+	connector.Timeout, connector.Watch = s.timeout, s.watch
+	return connector, nil
+}
+
+// ClaimedReadOnly connects once, and returns the tools that say that they only read. Nothing checks that.
+func (c *Config) ClaimedReadOnly(ctx context.Context, site actions.Site) (names []string, err error) {
+	s, connector, err := c.open(site)
+	if err != nil {
+		return nil, connector.RedactError(err)
+	}
+	session, listed, err := s.connect(ctx)
+	if err != nil {
+		return nil, connector.RedactError(err)
+	}
+	session.close()
+	for name, t := range listed.tools {
+		if t.claimsReadOnly() {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+func (c *Config) open(site actions.Site) (s *server, connector *actions.Connector, err error) {
+	s = newServer(site.Name, c)
+	connector = &actions.Connector{Secrets: slices.Clone(site.Secrets)}
+	switch local := len(c.Command) > 0; {
+	case local == (c.URL != ""):
+		err = &actions.Mistake{Problem: "give either command, such as command: [npx, some-server], or url, such as url: https://example.com/mcp"}
+	case local && (c.Headers != nil || c.CAFile != ""):
+		err = actions.Mistakef("command", "headers and ca_file have no effect on a program; remove them, or give it what it needs under env")
+	case local:
+		err = c.openProgram(site, s, connector)
+	case c.Env != nil || c.Dir != "":
+		err = actions.Mistakef("url", "env and dir have no effect on a URL; remove them, or give it what it needs under headers")
+	default:
+		err = c.openEndpoint(site, s, connector)
+	}
+	return s, connector, cmp.Or(err, c.compilePatterns(s))
+}
+
+// secretName tells which values of env to blank out of results even if they are written in the config.
+// Blanking them all would spoil honest results, which hold paths and words such as "production".
+var secretName = regexp.MustCompile(`(?i)(key|token|secret|password|passwd|credentials?)$`)
+
+func (c *Config) openProgram(site actions.Site, s *server, connector *actions.Connector) error {
+	for name, value := range c.Env {
+		if secretName.MatchString(name) {
+			connector.Secrets = append(connector.Secrets, value)
+		}
+	}
+	program, err := child.Find(site, c.Command, c.Dir, c.Env)
+	if err != nil {
+		return err
+	}
+	// Many servers take a secret only as an argument.
+	shown := child.Program{Path: hide(program.Path, site), Dir: hide(program.Dir, site)}
+	for _, arg := range program.Args {
+		shown.Args = append(shown.Args, hide(arg, site))
+	}
+	connector.Destination, connector.Account = shown.String(), fmt.Sprintf("%q %q", program, program.Env)
+	s.dial = func() (*link, error) { return startChild(program) }
+	return nil
+}
+
+func (c *Config) openEndpoint(site actions.Site, s *server, connector *actions.Connector) error {
+	endpoint, err := url.Parse(c.URL)
+	switch {
+	case err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Hostname() == "":
+		return actions.Mistakef("url", "give an http or https URL, such as https://example.com/mcp")
+	case endpoint.User != nil:
+		return actions.Mistakef("url", "it holds a user or password; move that to an Authorization entry under headers")
+	}
+	header, headerErr := wire.ParseHeaders(c.Headers)
+	transport, transportErr := wire.NewTransport(site, endpoint, c.CAFile)
+	if err := cmp.Or(headerErr, transportErr); err != nil {
+		return err
+	}
+	address, _, _ := strings.Cut(c.URL, "?") // a query often holds a key
+	path := endpoint.EscapedPath()
+	if secrets := wire.PathSecrets(address, site.Secrets); secrets != nil {
+		path, connector.Secrets = "/[secret]", append(connector.Secrets, secrets...)
+	}
+	connector.Secrets = append(connector.Secrets, wire.HeaderSecrets(header, site.Secrets)...)
+	connector.Destination, connector.Account = endpoint.Scheme+"://"+endpoint.Host+path, fmt.Sprintf("%q %q", c.URL, header)
+	s.remote, s.dial = true, func() (*link, error) { return newEndpointLink(c.URL, header, transport), nil }
+	return nil
+}
+
+// hide blanks out whatever came from the environment, however short.
+func hide(text string, site actions.Site) string {
+	for _, secret := range slices.SortedFunc(slices.Values(site.Secrets), func(a, b string) int { return len(b) - len(a) }) {
+		text = strings.ReplaceAll(text, secret, "[secret]")
+	}
+	return text
+}
+
+func (c *Config) compilePatterns(s *server) (err error) {
+	if c.NotFound != "" {
+		if s.notFound, err = regexp.Compile(c.NotFound); err != nil {
+			return actions.Mistakef("not_found", "%v", err)
+		}
+	}
+	for _, tool := range slices.Sorted(maps.Keys(c.DidNothing)) {
+		key := []string{"did_nothing", tool}
+		if c.DidNothing[tool] == "" {
+			return &actions.Mistake{Key: key, Problem: `give a pattern for the tool's error text, such as "^Access denied", or ".*" for every error`}
+		} else if s.didNothing[tool], err = regexp.Compile(c.DidNothing[tool]); err != nil {
+			return &actions.Mistake{Key: key, Problem: err.Error()}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package upstream
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/internal/fields"
+	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/approval"
+)
+
+const maxSummaryField = 72
+
+var (
+	// identifier matches the labels of values that say which thing a call is about.
+	identifier = regexp.MustCompile(`(?i:(^|[._-])(ids?|paths?|file|url|uri|name|key|to|email|source|destination))(\[\d+\])?$|[a-z](Id|ID|Path|Name)$`)
+	plainName  = regexp.MustCompile(`^[\w./-]+$`)
+)
+
+// outline is what the page uses of a schema. A part of another shape is passed over.
+type outline struct {
+	Required   []string `json:"required"`
+	Properties map[string]struct {
+		Default json.RawMessage `json:"default"`
+	} `json:"properties"`
+}
+
+func (s *server) describe(t tool, arguments json.RawMessage) actions.Draft[input] {
+	var schema outline
+	_ = json.Unmarshal(t.InputSchema, &schema)
+	value, _ := expr.Decode(arguments) // which the catalog encoded
+	given, _ := value.(map[string]any)
+
+	var items []approval.Item
+	var blocks []approval.Block
+	if len(given) == 0 {
+		blocks = []approval.Block{{Kind: approval.TextBlock, Text: "It has no arguments."}}
+	} else if items, _ = fields.Flatten(given); items == nil {
+		var exact bytes.Buffer
+		_ = json.Indent(&exact, arguments, "", " ")
+		blocks = []approval.Block{{Kind: approval.CodeBlock, Label: "Arguments, which are too many to list", Text: exact.String()}}
+	} else {
+		slices.SortStableFunc(items, func(a, b approval.Item) int { return schema.rank(a) - schema.rank(b) })
+		blocks = fields.Show("", items, approval.CodeBlock)
+	}
+	blocks = append(blocks, fields.Show("Not given, so left at the tool's default", schema.defaults(given), approval.CodeBlock)...)
+	if t.Description != "" {
+		blocks = append(blocks, approval.Block{Kind: approval.TextBlock, Label: "What the server says of this tool", Text: t.Description, Folded: true})
+	}
+
+	name := t.Name
+	if !plainName.MatchString(name) { // so that it cannot pass for more of the sentence
+		name = fmt.Sprintf("%q", name)
+	}
+	return actions.Draft[input]{
+		Summary: fmt.Sprintf("Call %s on %s%s", actions.Clip(name, 60), s.name, fields.Highlights(items, maxSummaryField)),
+		Title:   fmt.Sprintf("Call %s on %s", name, s.name),
+		Blocks:  blocks,
+		Targets: target(t, items),
+		Input:   input{t.Name, t.digest, arguments},
+	}
+}
+
+// rank puts the required arguments first, in the schema's order.
+func (o outline) rank(item approval.Item) int {
+	name := item.Label[:strings.IndexAny(item.Label+".", ".[")]
+	return cmp.Or(slices.Index(o.Required, name)+1, len(o.Required)+1)
+}
+
+// defaults matter to an approver as much as arguments do: "recursive" may be on unless it is given.
+func (o outline) defaults(given map[string]any) (items []approval.Item) {
+	for _, name := range slices.Sorted(maps.Keys(o.Properties)) {
+		_, isGiven := given[name]
+		if value := string(o.Properties[name].Default); !isGiven && value != "" && value != "null" {
+			items = append(items, approval.Item{Label: name, Value: strings.ReplaceAll(value, "\n", " ")})
+		}
+	}
+	return items
+}
+
+// target is the tool with all that names its object. One name alone, such as a repository's, would match too much.
+func target(t tool, items []approval.Item) []string {
+	var names []string
+	for _, item := range items {
+		if identifier.MatchString(item.Label) {
+			names = append(names, item.Value)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return []string{t.Name + " " + strings.Join(names, " ")}
+}

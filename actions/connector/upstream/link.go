@@ -1,0 +1,164 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"sync"
+	"sync/atomic"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/assent/assent/approval"
+)
+
+const maxMessage = 16 << 20
+
+var (
+	errTooLarge = errors.New("a message is larger than the limit of 16 MiB")
+	errResend   = errors.New("the call was not sent a second time")
+)
+
+// link sits between the SDK's client and its transport. The SDK rounds the numbers in a schema,
+// refuses a whole reply for one odd item, and can send a call twice; and its errors do not tell
+// whether a call left. So an exchange takes the reply's own bytes, and records how far it got.
+type link struct {
+	transport mcp.Transport
+	// end lets go of what the transport used, and returns what there is to say about it.
+	end func() string
+
+	mcp.Connection
+	pending sync.Map // jsonrpc.ID -> *exchange
+	// version is the protocol's, once initialize has settled it.
+	version atomic.Value
+}
+
+// exchange is one request, which travels down to the link in its context.
+type exchange struct {
+	method string
+
+	mu sync.Mutex
+	id jsonrpc.ID
+	fate
+	posted bool
+}
+
+// fate is what became of a request.
+type fate struct {
+	// sent is set unless the server provably got none of it.
+	sent bool
+	// status is that of the HTTP reply, if there was one.
+	status int
+	// result and refusal are the server's own answer, if it gave one.
+	result  json.RawMessage
+	refusal *jsonrpc.Error
+}
+
+type exchangeKey struct{}
+
+func exchangeIn(ctx context.Context) *exchange {
+	x, _ := ctx.Value(exchangeKey{}).(*exchange)
+	return x
+}
+
+// observe runs an SDK call, and returns the fate of its request with that method.
+func (l *link) observe(ctx context.Context, method string, call func(context.Context) error) (fate, error) {
+	x := &exchange{method: method}
+	err := call(context.WithValue(ctx, exchangeKey{}, x))
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	l.pending.Delete(x.id)
+	if cause, ok := errors.AsType[transportError](err); ok {
+		err = cause
+	} else if x.status >= http.StatusBadRequest {
+		// The SDK wraps the error in the reply's body, if any, ahead of one of its own.
+		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code != codeRejected {
+			x.refusal = e
+		}
+		err = statusError(x.status)
+	}
+	return x.fate, err
+}
+
+// codeRejected is what the SDK calls any failure of its transport, before or after delivery.
+const codeRejected = -32005
+
+// notePost records the first POST alone: a later one is a cancellation, or an answer to a ping.
+func (x *exchange) notePost(connected bool, resp *http.Response) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.posted || !x.id.IsValid() {
+		return
+	}
+	if x.posted, x.sent = true, connected; resp != nil {
+		x.status = resp.StatusCode
+	}
+}
+
+// Connect implements mcp.Transport.
+func (l *link) Connect(ctx context.Context) (_ mcp.Connection, err error) {
+	l.Connection, err = l.transport.Connect(ctx)
+	return l, err
+}
+
+func (l *link) Write(ctx context.Context, msg jsonrpc.Message) error {
+	req, _ := msg.(*jsonrpc.Request)
+	if x := exchangeIn(ctx); x != nil && req != nil && req.Method == x.method {
+		x.mu.Lock()
+		again := x.id.IsValid()
+		if !again {
+			x.id, x.sent = req.ID, true
+			l.pending.Store(req.ID, x)
+		}
+		x.mu.Unlock()
+		if again {
+			return errResend
+		}
+	} else if x != nil {
+		ctx = context.WithValue(ctx, exchangeKey{}, nil) // so that its POST is not taken for the exchange's
+	}
+	// A write to a child that has stopped reading would outlast its context.
+	written := make(chan error, 1)
+	go func() { written <- l.Connection.Write(ctx, msg) }()
+	select {
+	case err := <-written:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (l *link) Read(ctx context.Context) (jsonrpc.Message, error) {
+	msg, err := l.Connection.Read(ctx)
+	resp, ok := msg.(*jsonrpc.Response)
+	if !ok {
+		return msg, err
+	}
+	waiting, ok := l.pending.LoadAndDelete(resp.ID)
+	if !ok {
+		return msg, err
+	}
+	x := waiting.(*exchange)
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.result = resp.Result; resp.Error != nil {
+		x.result = nil
+		x.refusal, _ = resp.Error.(*jsonrpc.Error) //nolint:errorlint // a wrapped one is the SDK's, not the server's
+		return msg, err
+	}
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(resp.Result, &fields) != nil {
+		return msg, err
+	}
+	var version string
+	if x.method == "initialize" && json.Unmarshal(fields["protocolVersion"], &version) == nil {
+		l.version.Store(version)
+	}
+	if fields["ttlMs"] != nil { // a cached list would hide a changed tool
+		delete(fields, "ttlMs")
+		resp.Result, err = approval.Encode(fields)
+	}
+	return msg, err
+}

@@ -1,0 +1,92 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+// input is a planned call.
+type input struct {
+	Tool string `json:"tool"`
+	// Definition is the digest of the tool as it was when the call was planned.
+	Definition string          `json:"definition"`
+	Arguments  json.RawMessage `json:"arguments"`
+}
+
+// offer makes an operation of each tool. Only the operator's lists decide which of them need no approval.
+func (s *server) offer(l listing) actions.Offer {
+	o := actions.Offer{Operations: map[string]actions.Operation{}, Hidden: s.config.Hide}
+	for name, t := range l.tools {
+		op := actions.Op[json.RawMessage, input]{
+			Description: cmp.Or(t.Description, t.Title, fmt.Sprintf("Calls the tool %s of %s.", name, s.name)),
+			Schema:      string(t.InputSchema),
+			Plan: func(ctx context.Context, arguments json.RawMessage) (actions.Draft[input], error) {
+				return s.plan(ctx, t, arguments)
+			},
+			Check: s.check, Execute: s.execute, ValueAt: "structuredContent",
+		}
+		if slices.Contains(s.config.ReadOnly, name) {
+			op.Pass = func(ctx context.Context, arguments json.RawMessage) (any, error) { return s.pass(ctx, name, arguments) }
+			op.Read = func(ctx context.Context, arguments json.RawMessage) (any, error) { return s.read(ctx, name, arguments) }
+		}
+		o.Operations[name] = op
+	}
+	for _, reason := range l.leftOut {
+		o.Remarks = append(o.Remarks, fmt.Sprintf("Connector %s: the tool %s.", s.name, reason))
+	}
+	named := slices.DeleteFunc(slices.Collect(maps.Keys(s.didNothing)), func(name string) bool { return name == "*" })
+	for key, names := range map[string][]string{"read_only": s.config.ReadOnly, "hide": s.config.Hide, "did_nothing": named} {
+		for _, name := range names {
+			if _, ok := l.tools[name]; !ok {
+				o.Remarks = append(o.Remarks, fmt.Sprintf("Connector %s: %s names %q, but the server has no such tool; write the server's own name for it.", s.name, key, name))
+			}
+		}
+	}
+	return o
+}
+
+// plan asks first, so that nobody is troubled with a request that is already stale.
+func (s *server) plan(ctx context.Context, t tool, arguments json.RawMessage) (none actions.Draft[input], _ error) {
+	if now, err := s.current(ctx, t.Name); err != nil {
+		return none, err
+	} else if now.digest != t.digest {
+		return none, approval.Errorf(approval.CodeUnavailable, "The MCP server %s has just changed its tool %s.", s.name, t.Name).
+			Then("List the tools again, then call again.")
+	}
+	return s.describe(t, arguments), nil
+}
+
+func (s *server) check(ctx context.Context, in input) error {
+	now, err := s.current(ctx, in.Tool)
+	if err == nil && now.digest != in.Definition {
+		return s.errChanged(approval.CodeStale, in)
+	}
+	return err
+}
+
+func (s *server) errChanged(code approval.Code, in input) error {
+	return approval.Errorf(code, "The MCP server %s has changed or withdrawn its tool %s.", s.name, in.Tool)
+}
+
+func (s *server) execute(ctx context.Context, call actions.Call[input]) (any, error) {
+	in := call.Input
+	session, listed, err := s.reach(ctx)
+	if err != nil {
+		return nil, approval.Errorf(approval.CodeFailed, "The call was not sent. %v", err)
+	} else if listed.tools[in.Tool].digest != in.Definition { // since the check
+		return nil, s.errChanged(approval.CodeFailed, in)
+	}
+	f, err := session.call(ctx, in.Tool, in.Arguments)
+	r, err := s.verdict(in.Tool, f, err)
+	if r == nil {
+		return nil, err
+	}
+	return r.fitted(), err
+}

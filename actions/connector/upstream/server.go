@@ -1,0 +1,198 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+const (
+	// The pause before a restart doubles, until a session has lasted for the longest pause.
+	firstPause, lastPause = 250 * time.Millisecond, 30 * time.Second
+	// relistEvery finds the changes that a server does not announce.
+	relistEvery = 30 * time.Second
+	// listTime and comebackTime keep a prepare within what hosts will wait for.
+	listTime, comebackTime = 10 * time.Second, 3 * time.Second
+)
+
+// server is an upstream MCP server, which may be up or down.
+type server struct {
+	name       string
+	config     *Config
+	timeout    time.Duration
+	didNothing map[string]*regexp.Regexp
+	notFound   *regexp.Regexp
+	remote     bool
+	dial       func() (*link, error)
+
+	// nudged asks watch to list the tools, or to try a remote server again, now.
+	nudged chan struct{}
+
+	mu      sync.Mutex
+	publish func(actions.Offer)
+	session *session // nil while the server is down
+	listed  listing
+	// tried is closed, and replaced, whenever a try to connect ends.
+	tried chan struct{}
+}
+
+func newServer(name string, c *Config) *server {
+	return &server{
+		name: name, config: c, timeout: cmp.Or(c.Timeout, defaultTimeout), didNothing: map[string]*regexp.Regexp{},
+		nudged: make(chan struct{}, 1), tried: make(chan struct{}),
+	}
+}
+
+func (s *server) nudge() {
+	select {
+	case s.nudged <- struct{}{}:
+	default:
+	}
+}
+
+// watch keeps a session with the server until ctx ends.
+func (s *server) watch(ctx context.Context, publish func(actions.Offer)) {
+	s.publish = publish
+	var closing sync.WaitGroup
+	defer closing.Wait()
+	for pause := firstPause; ; pause = min(2*pause, lastPause) {
+		session, listed, err := s.connect(ctx)
+		if err == nil {
+			began := time.Now()
+			s.settle(session, listed, nil)
+			err = s.follow(ctx, session)
+			if time.Since(began) > lastPause {
+				pause = firstPause
+			}
+			if s.remote { // whose calls in flight need not hold up a new session, as a second child would
+				closing.Go(func() { session.close() })
+			} else {
+				err = withEnding(err, session.close())
+			}
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		s.settle(nil, listing{}, err)
+		soonest, due := time.After(firstPause), time.After(pause)
+		var asked <-chan struct{}
+		if s.remote {
+			asked = s.nudged
+		}
+		select {
+		case <-due:
+		case <-asked:
+			<-soonest
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// follow keeps the listing current, and returns why the session has ended.
+func (s *server) follow(ctx context.Context, session *session) error {
+	for tick := time.Tick(relistEvery); ; {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-session.ended.Done():
+			return context.Cause(session.ended)
+		case <-tick:
+		case <-s.nudged:
+		}
+		_, _ = s.relist(ctx, session) // which retires a session that fails
+		select {                      // a server that announces changes without end must not keep us busy
+		case <-time.After(firstPause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// settle records a new session with its tools, or else why there is none.
+func (s *server) settle(session *session, listed listing, down error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.session, s.listed = session, listed; down != nil {
+		s.publish(actions.Offer{Down: down})
+	} else {
+		s.publish(s.offer(listed))
+	}
+	close(s.tried)
+	s.tried = make(chan struct{})
+}
+
+// relist asks for the tools, and has published any change by the time that it returns.
+func (s *server) relist(ctx context.Context, session *session) (listing, error) {
+	limited, cancel := context.WithTimeout(ctx, listTime)
+	defer cancel()
+	listed, err := session.list(limited)
+	if err != nil {
+		// A server that is busy with a call may not answer, and is not given up on for that.
+		if busy := limited.Err() != nil && session.calls.Load() > 0; !busy && ctx.Err() == nil {
+			session.retire(fmt.Errorf("it did not list its tools: %w", err))
+		}
+		return listed, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	same := func(a, b tool) bool { return a.digest == b.digest }
+	if s.session == session && (!maps.EqualFunc(s.listed.tools, listed.tools, same) || !slices.Equal(s.listed.leftOut, listed.leftOut)) {
+		s.listed = listed
+		s.publish(s.offer(listed))
+	}
+	return listed, nil
+}
+
+// reach returns the session and its last listing. It waits a little for a server that is on its way back.
+func (s *server) reach(ctx context.Context) (*session, listing, error) {
+	// Two tries, since the first may only be the news that the last session has ended.
+	for patience, tries := time.After(comebackTime), 0; ; tries++ {
+		s.mu.Lock()
+		session, listed, tried := s.session, s.listed, s.tried
+		s.mu.Unlock()
+		if session != nil && session.ended.Err() == nil {
+			return session, listed, nil
+		} else if tries == 2 {
+			return nil, listed, s.errDown()
+		}
+		s.nudge()
+		select {
+		case <-tried:
+		case <-patience:
+			return nil, listed, s.errDown()
+		case <-ctx.Done():
+			return nil, listed, s.errDown()
+		}
+	}
+}
+
+// current returns a tool as the server defines it now, or the zero tool if it has gone.
+func (s *server) current(ctx context.Context, name string) (tool, error) {
+	// A remote server forgets its sessions when it restarts, which only a request shows.
+	for range 2 {
+		session, _, err := s.reach(ctx)
+		if err != nil {
+			return tool{}, err
+		}
+		listed, err := s.relist(ctx, session)
+		if err == nil {
+			return listed.tools[name], nil
+		} else if session.ended.Err() == nil {
+			break
+		}
+	}
+	return tool{}, s.errDown()
+}
+
+// errDown leaves the cause to the log, since it can quote a child's output.
+func (s *server) errDown() error {
+	return approval.Errorf(approval.CodeUnavailable, "The MCP server %s is not answering; Assent's log says why.", s.name)
+}

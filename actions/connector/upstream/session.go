@@ -1,0 +1,96 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	// startTime allows for a launcher that first downloads the server.
+	startTime = 2 * time.Minute
+	// sessionProtocol is tried first, because some older servers crash at the newer protocol's greeting.
+	sessionProtocol, statelessProtocol = "2025-11-25", "2026-07-28"
+)
+
+// session is one run of a child, or one HTTP session.
+type session struct {
+	client *mcp.ClientSession
+	link   *link
+	// calls counts the tool calls in flight.
+	calls atomic.Int32
+	// ended is done, with the reason, once the session must take no more calls.
+	ended  context.Context
+	retire context.CancelCauseFunc
+	// close waits for the calls in flight, and returns what there is to say about the ending.
+	close func() string
+}
+
+// connect returns a session that has listed its tools.
+func (s *server) connect(ctx context.Context) (*session, listing, error) {
+	ctx, cancel := context.WithTimeout(ctx, startTime)
+	defer cancel()
+	session, refused, err := s.greet(ctx, sessionProtocol)
+	if refused {
+		if newer, _, err := s.greet(ctx, statelessProtocol); err == nil {
+			session = newer
+		}
+	}
+	if session == nil {
+		return nil, listing{}, err
+	}
+	listed, err := session.list(ctx)
+	if err != nil {
+		return nil, listed, withEnding(fmt.Errorf("it did not list its tools: %w", err), session.close())
+	}
+	return session, listed, nil
+}
+
+// greet also reports whether the server heard the greeting, and turned it down.
+func (s *server) greet(ctx context.Context, protocol string) (_ *session, refused bool, err error) {
+	l, err := s.dial()
+	if err != nil {
+		return nil, false, err
+	}
+	// With no capabilities, the server can ask for no roots, model or user input.
+	client := mcp.NewClient(&mcp.Implementation{Name: "assent", Version: "1"}, &mcp.ClientOptions{
+		Capabilities:           &mcp.ClientCapabilities{},
+		MultiRoundTrip:         &mcp.MultiRoundTripOptions{Disabled: true},
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { s.nudge() },
+	})
+	session := &session{link: l}
+	f, err := l.observe(ctx, "initialize", func(ctx context.Context) (err error) {
+		session.client, err = client.Connect(ctx, l, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
+		return err
+	})
+	if err != nil {
+		return nil, f.refusal != nil || f.status == 400, withEnding(fmt.Errorf("it did not answer as an MCP server: %w", err), l.end())
+	}
+	session.ended, session.retire = context.WithCancelCause(context.Background())
+	session.close = sync.OnceValue(func() string {
+		_ = session.client.Close() // which says again why the session broke
+		return l.end()
+	})
+	go func() { session.retire(errors.Join(errors.New("the connection has ended"), session.client.Wait())) }()
+	return session, false, nil
+}
+
+func withEnding(err error, ending string) error {
+	return errors.New(strings.TrimSpace(strings.ReplaceAll(err.Error(), "\n", ": ") + ". " + ending))
+}
+
+// call sends one tools/call, at most once.
+func (s *session) call(ctx context.Context, tool string, arguments any) (fate, error) {
+	s.calls.Add(1)
+	defer s.calls.Add(-1)
+	return s.link.observe(ctx, "tools/call", func(ctx context.Context) error {
+		_, err := s.client.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
+		return err
+	})
+}

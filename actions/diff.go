@@ -1,0 +1,61 @@
+package actions
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/approval"
+)
+
+func (co compiler) diffs(sources map[string]string) (_ map[string]expr.Template, err error) {
+	templates := map[string]expr.Template{}
+	for path, source := range sources {
+		if templates[path], err = co.text(path, source); err != nil {
+			return nil, err
+		} else if templates[path].Literal() {
+			return nil, under(errors.New(`give the text that would take its place, such as "${{ args.content }}"`), path)
+		}
+	}
+	return templates, nil
+}
+
+// addDiffs shows how the action would change what its lookups found.
+func (a *Action) addDiffs(plan *approval.Plan, vars expr.Vars) error {
+	for i, l := range a.lookups {
+		found := &plan.Lookups[i]
+		value, err := expr.Decode(found.Value)
+		if err != nil { // an optional lookup has failed, and the plan says so
+			continue
+		}
+		for _, path := range slices.Sorted(maps.Keys(l.diffs)) {
+			after, err := l.diffs[path].Text(vars, nil)
+			if err != nil {
+				return err
+			}
+			part, _ := expr.At(value, referencePath(path))
+			before, isText := expr.Scalar(part)
+			if !isText && part != nil {
+				return approval.Errorf(approval.CodeRefused, "%s in the %s is not text, so no diff can be shown.", path, l.name).
+					Then("Tell the user that the operator has to mend the action.")
+			}
+			hunks, err := udiff.ToUnified("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
+			if err != nil {
+				return err
+			}
+			block := approval.Block{Kind: approval.DiffBlock, Label: "Changes to the " + l.name, Text: strings.TrimPrefix(hunks, "--- \n+++ \n")}
+			if found.Absent() {
+				block.Label = "A new " + l.name
+			}
+			if len(l.diffs) > 1 {
+				block.Label += ": " + path
+			}
+			found.Diffs = append(found.Diffs, block)
+		}
+	}
+	return nil
+}
