@@ -100,6 +100,12 @@ func (c *Catalog) Actions() []*Action { return sortedValues(c.current.Load().act
 // ReadTools returns the tools that are passed through without approval, sorted by name.
 func (c *Catalog) ReadTools() []*ReadTool { return sortedValues(c.current.Load().readTools) }
 
+// Knows reports whether Pass has more to say of a name than that there is no such thing.
+func (c *Catalog) Knows(name string) bool {
+	e := c.current.Load()
+	return e.actions[name] != nil || e.readTools[name] != nil || e.awaits(name) != ""
+}
+
 // Remarks says, in a sentence each, what is configured but absent, and what may not be meant.
 func (c *Catalog) Remarks() []string { return c.current.Load().remarks }
 

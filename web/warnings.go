@@ -81,7 +81,9 @@ func hidesCharacters(d approval.Dossier) bool {
 		}
 		return hasHidden(b.Label, false) || hasHidden(b.Text, true) || slices.ContainsFunc(b.Items, inItem)
 	}
-	inLookup := func(l approval.Lookup) bool { return slices.ContainsFunc(l.Facts, inItem) || slices.ContainsFunc(l.Diffs, inBlock) }
+	inLookup := func(l approval.Lookup) bool {
+		return slices.ContainsFunc(l.Facts, inItem) || slices.ContainsFunc(l.Diffs, inBlock)
+	}
 	inStep := func(s approval.PlanStep) bool {
 		return slices.ContainsFunc(s.Files, inFile) || slices.ContainsFunc(s.Blocks, inBlock)
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/assent/assent/approval"
 )
 
 const (
@@ -23,8 +24,7 @@ const (
 func NewHandler(c Config) http.Handler {
 	byKeyHash := map[string]*endpoint{}
 	for name, a := range c.Agents {
-		server := (&desk{Config: c, agent: a.Agent(name)}).newServer()
-		byKeyHash[a.KeySHA256] = &endpoint{sdk: mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
+		byKeyHash[a.KeySHA256] = &endpoint{sdk: mcp.NewStreamableHTTPHandler(currentServer(c, a.Agent(name)),
 			&mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxCall})}
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -37,6 +37,21 @@ func NewHandler(c Config) http.Handler {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="assent"`)
 		http.Error(w, "Nothing was done: send a valid agent key as Authorization: Bearer KEY. The operator makes one with: assent key NAME", http.StatusUnauthorized)
 	})
+}
+
+// currentServer makes the agent's server anew when the catalog has changed. A call keeps the one that it began on.
+func currentServer(c Config, agent approval.Agent) func(*http.Request) *mcp.Server {
+	var mu sync.Mutex
+	var server *mcp.Server
+	var made int
+	return func(*http.Request) *mcp.Server {
+		mu.Lock()
+		defer mu.Unlock()
+		if version := c.Catalog.Version(); server == nil || version != made {
+			server, made = (&desk{Config: c, agent: agent}).newServer(), version
+		}
+		return server
+	}
 }
 
 // endpoint is one agent's. It notices when a caller gives up, which a stateless SDK server does not:

@@ -51,7 +51,7 @@ func (d *desk) get(ctx context.Context, args getArgs) (reply, error) {
 	r.Message = join(o.Message, o.NextStep)
 	if args.Cursor != "" {
 		offset, err := strconv.Atoi(args.Cursor)
-		if err != nil || offset < 0 || offset >= len(resultOf(s)) {
+		if whole, _ := resultOf(s); err != nil || offset < 0 || offset >= len(whole) {
 			return reply{}, errCursor
 		}
 		r.NextActions = nil

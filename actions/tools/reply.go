@@ -25,6 +25,7 @@ type reply struct {
 	Decisions   []decision      `json:"decisions,omitempty"`
 	Steps       []step          `json:"steps,omitempty"`
 	Result      json.RawMessage `json:"result,omitempty"`
+	Artifacts   []artifact      `json:"artifacts,omitempty"`
 	History     []event         `json:"history,omitempty"`
 	NextActions []nextAction    `json:"next_actions,omitempty"`
 	Error       *replyError     `json:"error,omitempty"`
@@ -95,6 +96,7 @@ var replySchema = compact(`{
 		"decisions": {"type": "array", "items": {"type": "object"}},
 		"steps": {"type": "array", "items": {"type": "object"}},
 		"result": {"type": "object"},
+		"artifacts": {"type": "array", "items": {"type": "object"}},
 		"history": {"type": "array", "items": {"type": "object"}},
 		"next_actions": {"type": "array", "items": {"type": "object", "required": ["tool", "arguments"]}},
 		"error": {
@@ -114,11 +116,11 @@ var replySchema = compact(`{
 // toolResult gives the same JSON twice, because some hosts show the model only one of the two.
 func (r reply) toolResult() (*mcp.CallToolResult, error) {
 	data, err := approval.Encode(r)
-	return &mcp.CallToolResult{
-		Content:           []mcp.Content{&mcp.TextContent{Text: string(data)}},
-		StructuredContent: data,
-		IsError:           r.Error != nil,
-	}, err
+	content := []mcp.Content{&mcp.TextContent{Text: string(data)}}
+	for _, a := range r.Artifacts {
+		content = append(content, a.content)
+	}
+	return &mcp.CallToolResult{Content: content, StructuredContent: data, IsError: r.Error != nil}, err
 }
 
 // answer is the reply of a tool that concerns no one request.
@@ -137,7 +139,7 @@ func (d *desk) describe(s approval.Snapshot) reply {
 		r.ExpiresAt, r.Warnings = timestamp(s.Deadline), warnings(s)
 	}
 	if s.State.Open() || s.State == approval.Unknown {
-		r.ApprovalURL = d.URL + "/r/" + s.ID
+		r.ApprovalURL = d.pageOf(s.Request)
 	}
 	if s.State.Open() {
 		next := nextAction{Tool: confirmName}

@@ -21,26 +21,30 @@ type resultPage struct {
 }
 
 // resultOf returns the only step's result, or else the steps' results by name.
-func resultOf(s approval.Snapshot) json.RawMessage {
+func resultOf(s approval.Snapshot) (_ json.RawMessage, artifacts []artifact) {
 	if len(s.Results) == 1 {
-		return s.Results[0]
+		result := takeArtifacts(s.Results[0], &artifacts)
+		return result, artifacts
 	}
 	byName := map[string]json.RawMessage{}
 	for i, result := range s.Results {
 		if result != nil {
-			byName[s.Steps[i].Name] = result
+			byName[s.Steps[i].Name] = takeArtifacts(result, &artifacts)
 		}
 	}
 	if len(byName) == 0 {
-		return nil
+		return nil, nil
 	}
 	data, _ := approval.Encode(byName) // the parts were valid JSON when they were stored
-	return data
+	return data, artifacts
 }
 
 // addResult sets the result from byte offset on, in at most size bytes.
 func (r *reply) addResult(s approval.Snapshot, offset, size int) {
-	whole := resultOf(s)
+	whole, artifacts := resultOf(s)
+	if r.Artifacts = nil; offset == 0 {
+		r.Artifacts = artifacts
+	}
 	if offset == 0 && len(whole) <= size {
 		r.Result = whole
 		return

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -29,7 +30,7 @@ type AgentConfig struct {
 	KeySHA256 string `yaml:"key_sha256"`
 	// ActsFor is the person on whose behalf it works, if any.
 	ActsFor string `yaml:"acts_for"`
-	// Actions are the actions that it may use; "*" stands for all.
+	// Actions are the actions that it may use. A final * stands for any ending.
 	Actions []string `yaml:"actions"`
 }
 
@@ -55,11 +56,12 @@ type Config struct {
 	Logger  *slog.Logger
 }
 
-// desk serves one agent, who sees only the tools that it may use.
+// desk serves one agent, who sees only the tools that it may use, for one version of the catalog.
 type desk struct {
 	Config
-	agent   approval.Agent
-	offered []string
+	agent approval.Agent
+	// offered are the actions that it may prepare, and listed the names of all its tools.
+	offered, listed []string
 }
 
 func (d *desk) newServer() *mcp.Server {
@@ -77,11 +79,18 @@ func (d *desk) newServer() *mcp.Server {
 			all = append(all, prepareTool(action))
 		}
 	}
+	for _, t := range d.Catalog.ReadTools() {
+		if d.agent.May(t.Name) {
+			all = append(all, passTool(t))
+		}
+	}
 	for _, t := range all {
-		server.AddTool(&mcp.Tool{
-			Name: t.name, Title: t.title, Description: t.description, Annotations: &t.hints,
-			InputSchema: t.schema.Source, OutputSchema: replySchema,
-		}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		d.listed = append(d.listed, t.name)
+		definition := &mcp.Tool{Name: t.name, Title: t.title, Description: t.description, Annotations: &t.hints, InputSchema: t.schema.Source}
+		if !t.passes {
+			definition.OutputSchema = replySchema
+		}
+		server.AddTool(definition, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return d.call(ctx, t.handle, req)
 		})
 	}
@@ -91,12 +100,14 @@ func (d *desk) newServer() *mcp.Server {
 	return server
 }
 
-// explainAbsentActions lets the Service say why an action is not on offer, in place of "unknown tool".
+// explainAbsentActions lets the Service say why a tool is not on offer, in place of "unknown tool".
 func (d *desk) explainAbsentActions(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil {
-			if action, ok := strings.CutPrefix(call.Params.Name, preparePrefix); ok && !d.offers(action) {
+		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil && !slices.Contains(d.listed, call.Params.Name) {
+			if action, ok := strings.CutPrefix(call.Params.Name, preparePrefix); ok {
 				return d.call(ctx, prepare(action), call)
+			} else if d.Catalog.Knows(call.Params.Name) {
+				return d.call(ctx, pass(call.Params.Name), call)
 			}
 		}
 		return next(ctx, method, req)

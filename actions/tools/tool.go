@@ -15,6 +15,8 @@ type tool struct {
 	hints                    mcp.ToolAnnotations
 	schema                   *actions.Schema
 	handle                   handler
+	// passes is set on another server's tool, which answers in its own way.
+	passes bool
 }
 
 type handler func(ctx context.Context, d *desk, call *mcp.CallToolRequest) response

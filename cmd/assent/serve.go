@@ -90,7 +90,7 @@ func (c *config) watch(ctx context.Context, catalog *actions.Catalog, logger *sl
 		now := c.remarks(catalog)
 		for _, remark := range said {
 			if topic, _, _ := strings.Cut(remark, ":"); !strings.Contains(strings.Join(now, "\n"), topic) {
-				logger.Info("No longer so: " + topic)
+				logger.Info("this no longer holds", "remark", topic)
 			}
 		}
 		for _, remark := range now {

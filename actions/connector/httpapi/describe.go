@@ -43,7 +43,9 @@ func (c *client) describe(args arguments, r request) (actions.Draft[request], er
 	}, nil
 }
 
-func show(label string, items []approval.Item) []approval.Block { return fields.Show(label, items, approval.TextBlock) }
+func show(label string, items []approval.Item) []approval.Block {
+	return fields.Show(label, items, approval.TextBlock)
+}
 
 func (p parameters) items() []approval.Item {
 	var items []approval.Item

@@ -63,10 +63,15 @@ func exchangeIn(ctx context.Context) *exchange {
 	return x
 }
 
+// valueless drops what the SDK noted about the agent's call, such as its protocol, which it would send on.
+type valueless struct{ context.Context }
+
+func (valueless) Value(any) any { return nil }
+
 // observe runs an SDK call, and returns the fate of its request with that method.
 func (l *link) observe(ctx context.Context, method string, call func(context.Context) error) (fate, error) {
 	x := &exchange{method: method}
-	err := call(context.WithValue(ctx, exchangeKey{}, x))
+	err := call(context.WithValue(valueless{ctx}, exchangeKey{}, x))
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	l.pending.Delete(x.id)

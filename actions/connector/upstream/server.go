@@ -16,7 +16,7 @@ import (
 
 const (
 	// The pause before a restart doubles, until a session has lasted for the longest pause.
-	firstPause, lastPause = 250 * time.Millisecond, 30 * time.Second
+	firstPause, lastPause = 250 * time.Millisecond, 10 * time.Second
 	// relistEvery finds the changes that a server does not announce.
 	relistEvery = 30 * time.Second
 	// listTime and comebackTime keep a prepare within what hosts will wait for.

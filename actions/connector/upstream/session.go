@@ -1,9 +1,11 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -77,12 +79,14 @@ func (s *server) greet(ctx context.Context, protocol string) (_ *session, refuse
 		_ = session.client.Close() // which says again why the session broke
 		return l.end()
 	})
-	go func() { session.retire(errors.Join(errors.New("the connection has ended"), session.client.Wait())) }()
+	go func() {
+		session.retire(fmt.Errorf("the connection has ended: %w", cmp.Or(session.client.Wait(), io.EOF)))
+	}()
 	return session, false, nil
 }
 
 func withEnding(err error, ending string) error {
-	return errors.New(strings.TrimSpace(strings.ReplaceAll(err.Error(), "\n", ": ") + ". " + ending))
+	return errors.New(strings.TrimSpace(err.Error() + ". " + ending))
 }
 
 // call sends one tools/call, at most once.
