@@ -137,3 +137,13 @@ func TestTheConformanceScenariosPass(t *testing.T) {
 		})
 	}
 }
+
+func TestImportFindsWhatTheFilesystemServerClaims(t *testing.T) {
+	s := install(t)
+	s.write(".vscode/mcp.json", fmt.Sprintf(`{"servers": {"fs": {"command": %q, "args": ["workspace"]}}}`, need(t, "mcp-server-filesystem")))
+	out := s.importFile(".vscode/mcp.json", "--allow-egress")
+	suggestion := match(t, `# read_only: \[.*\]`, out)
+	contains(t, suggestion, "read_text_file", "list_directory")
+	lacks(t, suggestion, "write_file")
+	contains(t, s.paste(strings.Replace(out, suggestion, suggestion[2:], 1)), "fs_write_file")
+}

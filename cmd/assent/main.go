@@ -19,6 +19,7 @@ type commands struct {
 	Key     keyCommand     `cmd:"" help:"Print a new agent key, and the config lines for it."`
 	Request requestCommand `cmd:"" help:"Prepare an action as an agent would, wait for the decision, and confirm."`
 	Stdio   stdioCommand   `cmd:"" help:"Connect a host that speaks MCP over standard input and output to the server."`
+	Import  importCommand  `cmd:"" help:"Print connectors for the MCP servers in a host's settings."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 
 	Config configPath `placeholder:"FILE" help:"The config file, for commands that need one (default: assent.yaml)."`

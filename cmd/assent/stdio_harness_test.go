@@ -29,15 +29,6 @@ func (s *server) bridged(version string, options *mcp.ClientOptions) agent {
 	return agent{s.t, session}
 }
 
-func (a agent) toolNames() (names string) {
-	a.t.Helper()
-	for tool, err := range a.session.Tools(a.t.Context(), nil) {
-		check(a.t, err)
-		names += tool.Name + " "
-	}
-	return strings.TrimSpace(names)
-}
-
 // rawHost writes lines to assent stdio that no SDK would.
 type rawHost struct {
 	t       *testing.T

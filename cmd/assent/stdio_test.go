@@ -19,7 +19,7 @@ func TestTheGoClientCompletesTheFlowOverStdio(t *testing.T) {
 			s := running(t)
 			bot := s.bridged(version, nil)
 			equal(t, "version", bot.session.InitializeResult().ProtocolVersion, version)
-			contains(t, bot.toolNames(), "prepare_call_shop", "confirm_request")
+			contains(t, bot.tools(), "prepare_call_shop", "confirm_request")
 			r := bot.prepare("call_shop", `{"method": "PUT", "path": "/n", "json": 9007199254740993.10}`)
 			equal(t, "code", bot.confirm(r).Error.Code, "approval_pending")
 			waiting := bot.confirmInBackground(r)
@@ -88,13 +88,13 @@ func TestAHostThatStartsBeforeTheServerGetsItsToolsLater(t *testing.T) {
 	s := install(t)
 	var changes buffer
 	bot := s.bridged("", &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { fmt.Fprint(&changes, "tools") }})
-	equal(t, "tools", bot.toolNames(), "assent_status")
+	equal(t, "tools", strings.TrimSpace(bot.tools()), "assent_status")
 	check(t, bot.session.Ping(t.Context(), nil))
 	contains(t, bot.call("assent_status", "{}").Error.Message, "cannot be reached at "+s.url)
 
 	s.start()
 	eventually(t, "the host is told", func() bool { return changes.String() != "" })
-	lacks(t, bot.toolNames(), "assent_status")
+	lacks(t, bot.tools(), "assent_status")
 	equal(t, "status", bot.call("assent_status", "{}").Status, "ok")
 	bot.prepare("send_email", aMail)
 }

@@ -30,7 +30,7 @@ type message struct {
 	fault *fault
 }
 
-func (m *message) isCall() bool { return m.Method != "" && m.ID != nil }
+func (m *message) isCall() bool { return m.Method != "" && m.ID != nil && string(m.ID) != "null" }
 
 func (m *message) calls(tool string) bool { return m.Method == "tools/call" && m.Params.Name == tool }
 

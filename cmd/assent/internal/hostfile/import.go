@@ -1,0 +1,116 @@
+// Package hostfile turns the MCP servers in a host's settings into connectors for assent.yaml.
+package hostfile
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/assent/assent/actions/connector/upstream"
+)
+
+const (
+	maxServers = 500
+	// startedAtOnce keeps a long list of npx commands from swamping the machine.
+	startedAtOnce = 4
+)
+
+// Options are the operator's consent and surroundings.
+type Options struct {
+	// AllowEgress is consent to egress: true, and so to starting and contacting the servers now.
+	AllowEgress bool
+	// Home is the user's folder, and WorkDir the current one.
+	Home, WorkDir string
+	Getenv        func(name string) string
+}
+
+// connector is an entry on its way to YAML. Its settings hold ${NAME}, and no secret.
+type connector struct {
+	entry
+	upstream.Config
+	Options
+	variables variables
+
+	// name is the connector's, where entry has the host's.
+	name  string
+	notes []string
+	// leavesMachine is true if it works only with egress: true.
+	leavesMachine bool
+	// off is why it gets enabled: false, and suggestion is the comment on read_only.
+	off, suggestion string
+}
+
+func (c *connector) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(c.notes, text) {
+		c.notes = append(c.notes, text)
+	}
+}
+
+// Import reads a host's file and writes a connectors block, in which comments say what is left to do.
+func Import(ctx context.Context, w io.Writer, path string, o Options) error {
+	entries, err := readEntries(path, o.Home)
+	if err != nil {
+		return err
+	} else if len(entries) > maxServers {
+		return fmt.Errorf("%s lists more than the limit of %d servers", path, maxServers)
+	}
+	// A first pass learns which names and secrets the file has, so that the order of entries does not matter.
+	v := variables{byName: map[string]variable{}, referred: map[string]bool{}, secrets: map[string]bool{}, getenv: o.Getenv}
+	convert(entries, o, v)
+	clear(v.byName)
+	connectors, leftOut := convert(entries, o, v)
+	if len(connectors) == 0 {
+		return fmt.Errorf("%s has no server that Assent can guard:\n  %s", path, strings.Join(leftOut, "\n  "))
+	}
+
+	var group errgroup.Group
+	group.SetLimit(startedAtOnce)
+	for _, c := range connectors {
+		group.Go(func() error {
+			c.examine(ctx)
+			return context.Cause(ctx)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, render(path, connectors, leftOut, v))
+	return err
+}
+
+func convert(entries []entry, o Options, v variables) (connectors []*connector, leftOut []string) {
+	taken := func(name string) bool {
+		return slices.ContainsFunc(connectors, func(c *connector) bool { return c.name == name })
+	}
+	for _, e := range entries {
+		c := &connector{entry: e, Options: o, variables: v, name: unique(connectorName(e.name), taken)}
+		if err := c.fill(); err != nil {
+			leftOut = append(leftOut, fmt.Sprintf("Left out %s: %v.", e, err))
+		} else {
+			connectors = append(connectors, c)
+		}
+	}
+	return connectors, leftOut
+}
+
+func (c *connector) fill() error {
+	s, err := c.server()
+	if err != nil {
+		return err
+	}
+	if c.Hide = s.DisabledTools; s.Disabled {
+		c.off = "The host has it disabled."
+	}
+	if others := c.otherKeys(); len(others) > 0 {
+		c.note("Not carried over: %s.", strings.Join(quoted(others), ", "))
+	}
+	if s.URL != "" {
+		return c.setEndpoint(s)
+	}
+	c.setProgram(s)
+	return nil
+}

@@ -1,0 +1,145 @@
+package hostfile
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const (
+	egressDenied = `A connector that runs a program or reaches another machine can send your data anywhere, so it stays off
+until it has egress: true. Add that line where you agree, or import again with --allow-egress.`
+	egressAllowed = `egress: true is your consent, given with --allow-egress, for a connector to run its program or reach
+another machine, and so to send data there. Remove the line to keep one off.`
+	aboutReadOnly = `Every tool needs a person's approval, unless you list it under read_only. A suggested list is only what the
+server claims of itself: keep just the tools that you would let an agent call unwatched.`
+)
+
+// page is YAML in which no text from a file or a server can be anything but a value or a comment.
+type page struct{ strings.Builder }
+
+func render(path string, connectors []*connector, leftOut []string, v variables) string {
+	var p page
+	p.comment("", fmt.Sprintf("From %q. Put these under the connectors: of assent.yaml, and run assent check.", path))
+	p.comment("", "Then remove them from the host, or its agent can still go around Assent.")
+	if i := slices.IndexFunc(connectors, func(c *connector) bool { return c.leavesMachine }); i >= 0 && connectors[i].AllowEgress {
+		p.paragraph(strings.Split(egressAllowed, "\n"))
+	} else if i >= 0 {
+		p.paragraph(strings.Split(egressDenied, "\n"))
+	}
+	p.paragraph(strings.Split(aboutReadOnly, "\n"))
+	p.paragraph(exports(v))
+	p.paragraph(leftOut)
+	p.WriteString("connectors:\n")
+	for _, c := range connectors {
+		p.connector(c)
+	}
+	return p.String()
+}
+
+func exports(v variables) (lines []string) {
+	width := 0
+	for name := range v.byName {
+		width, lines = max(width, len(name)), []string{"Export these where Assent runs. Each stands for just the text in its place, which is not printed here:"}
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.byName)) {
+		lines = append(lines, fmt.Sprintf("  %-*s  %s", width, name, v.byName[name].origin))
+	}
+	return lines
+}
+
+func (p *page) connector(c *connector) {
+	const indent = "    "
+	fmt.Fprintf(p, "  %s:\n", scalar(c.name))
+	if c.name != c.entry.name || c.project != "" {
+		p.comment(indent, fmt.Sprintf("This was %s.", c.entry))
+	}
+	for _, note := range c.notes {
+		p.comment(indent, note)
+	}
+	p.field("type", "mcp")
+	if c.URL != "" {
+		p.field("url", scalar(c.URL))
+	} else {
+		p.field("command", list(c.Command))
+	}
+	if c.Dir != "" {
+		p.field("dir", scalar(c.Dir))
+	}
+	p.mapping("env", c.Env)
+	p.mapping("headers", c.Headers)
+	if len(c.Hide) > 0 {
+		p.field("hide", list(c.Hide))
+	}
+	if c.suggestion != "" {
+		p.comment(indent, c.suggestion)
+	}
+	if c.off != "" {
+		p.comment(indent, c.off)
+		p.field("enabled", "false")
+	}
+	if c.leavesMachine && c.AllowEgress {
+		p.field("egress", "true")
+	}
+}
+
+func (p *page) field(key, value string) { fmt.Fprintf(p, "    %s: %s\n", key, value) }
+
+func (p *page) mapping(key string, values map[string]string) {
+	if len(values) > 0 {
+		fmt.Fprintf(p, "    %s:\n", key)
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		value := values[name]
+		if !plainReference.MatchString(value) {
+			value = scalar(value)
+		}
+		fmt.Fprintf(p, "      %s: %s\n", scalar(name), value)
+	}
+}
+
+func (p *page) paragraph(lines []string) {
+	if len(lines) > 0 {
+		p.WriteString("#\n")
+	}
+	for _, line := range lines {
+		p.comment("", line)
+	}
+}
+
+// comment blanks out whatever could end the line, or move a terminal's cursor.
+func (p *page) comment(indent, text string) {
+	fmt.Fprintf(p, "%s# %s\n", indent, strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, text))
+}
+
+var (
+	plainScalar    = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+	plainReference = regexp.MustCompile(`^(\w+ )?\$\{\w+\}$`)
+	yamlWord       = regexp.MustCompile(`(?i)^(null|true|false)$`)
+)
+
+// scalar quotes in Go's way, whose escapes YAML has too.
+func scalar(text string) string {
+	if plainScalar.MatchString(text) && !yamlWord.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text)
+}
+
+func quoted(texts []string) (all []string) {
+	for _, text := range texts {
+		all = append(all, scalar(text))
+	}
+	return all
+}
+
+func list(texts []string) string { return "[" + strings.Join(quoted(texts), ", ") + "]" }

@@ -1,0 +1,67 @@
+package hostfile
+
+import "regexp"
+
+// No rule knows every secret. A value with a name, as in env or headers, is hidden unless it is
+// plainly harmless. An argument, most of which have to be read to be trusted, is hidden if its flag
+// or its looks suggest a secret.
+
+const secretWords = `key|token(?:\b|[^s])|secret|passw|pass\b|pwd?\b|passphrase|credential|auth|cookie|session|signature|dsn|(?:\b|_)(?:pat|pin)\b`
+
+var (
+	secretName = regexp.MustCompile(`(?i)` + secretWords + `|^-[pPktau]$|^--(user|connection-string)$`)
+	plainName  = regexp.MustCompile(`(?i)(^|[-_])(level|env|mode|region|host|port|lang|tz|profile|debug|format|transport|version|model|dir|path|accept|type|agent)$`)
+
+	// neverSecret is harmless under any name.
+	neverSecret = regexp.MustCompile(`(?i)^(true|false|[\s:;,=]*)$`)
+	plainValue  = regexp.MustCompile(`^(\d{1,5}|https?://\S+)$`)
+	localPath   = regexp.MustCompile(`^(/|\.{1,2}([/\\]|$)|[A-Za-z]:[/\\])[^+=]*$`)
+	// afterShortFlag is what -p, -t and the like take when it is no password: a port or a package.
+	afterShortFlag = regexp.MustCompile(`^(\d{2,5}(:\d{2,5})?|@[a-z-]+/[\w.@-]+|stdio)$`)
+
+	holdsSecret = regexp.MustCompile(`(?i)` +
+		`(` + secretWords + `)[\w-]*["']?\s*[=:]\s*\S` + // password=…, "apiKey": …
+		`|(^|\s)(-[\w-]*(` + secretWords + `)[\w-]*|-[pku]|bearer|basic)\s+\S` + // a whole command line
+		`|://[^/\s]*@|:[^/\\\s]\S*@|\?\S*=` + // a URL's user, password or query
+		`|^\s*\{|\$\{`) // JSON, and what a config cannot hold as text
+
+	looksRandom = regexp.MustCompile(`[A-Za-z0-9]{24}` +
+		`|\d[A-Za-z0-9]{15}|[A-Za-z0-9]{15}\d|[A-Za-z0-9]{7}\d[A-Za-z0-9]{7}` +
+		`|([A-Za-z]+\d+){3}|([a-z]+[A-Z]+){6}|[[:xdigit:]]{8}-[[:xdigit:]]{4}-` +
+		`|\b(sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|ntn|sbp|hf|pat|tvly)[-_]\w|(?i:secret(\b|[^s])|\bpassword)`)
+)
+
+func suspect(text string) bool {
+	return holdsSecret.MatchString(text) || looksRandom.MatchString(text) && !localPath.MatchString(text)
+}
+
+// A rule says whether to hide text. It is whole unless the host's own variables are beside it.
+type rule func(text string, whole bool) bool
+
+func byLooks(text string, _ bool) bool { return suspect(text) }
+
+func afterFlag(flag string) rule {
+	return func(text string, _ bool) bool {
+		if len(flag) == 2 && afterShortFlag.MatchString(text) {
+			return false
+		}
+		return suspect(text) || secretName.MatchString(flag) && !neverSecret.MatchString(text)
+	}
+}
+
+func named(name string) rule {
+	return func(text string, whole bool) bool {
+		switch {
+		case neverSecret.MatchString(text):
+			return false
+		case secretName.MatchString(name) || suspect(text):
+			return true
+		}
+		return whole && !plainName.MatchString(name) && !plainValue.MatchString(text) && !localPath.MatchString(text)
+	}
+}
+
+var plainSegment = regexp.MustCompile(`^[@.]?[a-z._-]{0,24}\d?$`)
+
+// inURLPath is strict, because for many hosted servers the address is the credential.
+func inURLPath(text string, _ bool) bool { return !plainSegment.MatchString(text) || suspect(text) }

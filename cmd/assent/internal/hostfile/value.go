@@ -1,0 +1,91 @@
+package hostfile
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// A value here is text as a config holds it, with ${NAME} for each variable.
+
+var (
+	// hostVariable is ${NAME}, ${NAME:-default} or ${kind:name}.
+	hostVariable = regexp.MustCompile(`\$\{([\w/]+)(?:(:-?)([^{}]*))?\}`)
+	// ownVariable is the only form that is left in a value.
+	ownVariable = regexp.MustCompile(`\$\{(\w+)\}`)
+	identifier  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	scheme      = regexp.MustCompile(`(?i)^(bearer|basic|token) +`)
+)
+
+// place is where in an entry a value was, and what to call a variable for it.
+type place struct{ where, name string }
+
+// value turns the host's variables into Assent's, and what the rule picks out into new ones.
+func (c *connector) value(text string, at place, hide rule) string {
+	kept := scheme.FindString(text)
+	if kept != "" {
+		text, hide = text[len(kept):], named("token")
+	}
+	return kept + c.conceal(c.translate(text), at, hide)
+}
+
+// translate fills in what the host would know, and leaves ${NAME} for what Assent's environment must supply.
+func (c *connector) translate(text string) string {
+	if text == "~" || strings.HasPrefix(text, "~/") {
+		text = "${userHome}" + text[1:]
+	}
+	return hostVariable.ReplaceAllStringFunc(text, func(match string) string {
+		parts := hostVariable.FindStringSubmatch(match)
+		name, separator, rest := parts[1], parts[2], parts[3]
+		if name == "env" && separator == ":" {
+			name, separator = rest, ""
+		}
+		switch {
+		case name == "/" || name == "pathSeparator":
+			return string(filepath.Separator)
+		case name == "userHome":
+			return cmp.Or(c.Home, "${HOME}")
+		case (name == "workspaceFolder" || name == "workspaceRoot" || name == "CLAUDE_PROJECT_DIR") && separator != ":":
+			return c.orVariable(c.workspace, "WORKSPACE_FOLDER", "the project's folder")
+		case name == "workspaceFolderBasename":
+			return c.orVariable(c.workspace[strings.LastIndexAny(c.workspace, `/\`)+1:], "WORKSPACE_NAME", "the name of the project's folder")
+		case separator == ":-" && c.Getenv(name) == "":
+			c.note("%s is not set here, so its default is used.", name)
+			return rest
+		case separator == ":" && name == "input":
+			return c.variables.refer(variableName(rest), fmt.Sprintf("what the host asks for as %q", rest))
+		case separator == ":" || !identifier.MatchString(name):
+			return c.variables.refer(variableName(name+" "+rest), fmt.Sprintf("what the host fills in for %q", match))
+		}
+		return c.variables.refer(name, "the host reads it from its environment too")
+	})
+}
+
+func (c *connector) orVariable(known, name, meaning string) string {
+	if known != "" {
+		return known
+	}
+	return c.variables.refer(name, meaning)
+}
+
+// conceal puts a variable in the place of each stretch of text, between variables, that the rule picks out.
+func (c *connector) conceal(text string, at place, hide rule) string {
+	var out strings.Builder
+	stretches, references := ownVariable.Split(text, -1), ownVariable.FindAllString(text, -1)
+	for i, stretch := range stretches {
+		if stretch != "" && (hide(stretch, len(references) == 0) || c.variables.secrets[stretch]) {
+			stretch = c.hide(stretch, at)
+		}
+		out.WriteString(stretch)
+		if i < len(references) {
+			out.WriteString(references[i])
+		}
+	}
+	return out.String()
+}
+
+func (c *connector) hide(secret string, at place) string {
+	return c.variables.add(secret, c.name, variableName(at.name), fmt.Sprintf("its value is in %s of %s", at.where, c.entry))
+}

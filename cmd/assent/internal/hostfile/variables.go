@@ -1,0 +1,69 @@
+package hostfile
+
+import (
+	"cmp"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// inherited are what a host gives every program unasked, and Assent only if they are listed.
+func inherited() []string {
+	if runtime.GOOS == "windows" {
+		return []string{"PATH", "SYSTEMROOT", "USERPROFILE", "APPDATA"}
+	}
+	return []string{"PATH", "HOME"}
+}
+
+// variable is one that the operator has to export.
+type variable struct {
+	// origin says where to find its value.
+	origin string
+	// value is what the file held, if anything. It serves to reach the server, and is never printed.
+	value string
+}
+
+type variables struct {
+	byName map[string]variable
+	// referred are the names that the file itself uses, which no new variable may take.
+	referred map[string]bool
+	// secrets are values that were hidden for their name, and so are hidden wherever else they stand.
+	secrets map[string]bool
+	getenv  func(name string) string
+}
+
+func (v variables) refer(name, origin string) string {
+	if v.referred[name] = true; !slices.Contains(inherited(), name) {
+		v.byName[name] = variable{origin: origin}
+	}
+	return "${" + name + "}"
+}
+
+// add keeps the name that the server itself uses, unless that already stands for something else, in the
+// file or, like USER, in the environment.
+func (v variables) add(value, connector, name, origin string) string {
+	if secretName.MatchString(name) && len(value) >= 6 {
+		v.secrets[value] = true
+	}
+	taken := func(name string) bool {
+		other, ok := v.byName[name]
+		return ok && other.value != value || v.referred[name] || slices.Contains(inherited(), name) || cmp.Or(v.getenv(name), value) != value
+	}
+	if prefix := strings.ToUpper(connector) + "_"; taken(name) && !strings.HasPrefix(name, prefix) {
+		name = prefix + name
+	}
+	name = unique(name, taken)
+	v.byName[name] = cmp.Or(v.byName[name], variable{origin, value})
+	return "${" + name + "}"
+}
+
+var notInName = regexp.MustCompile(`[^A-Z0-9]+`)
+
+func variableName(text string) string {
+	name := strings.Trim(notInName.ReplaceAllString(strings.ToUpper(text), "_"), "_")
+	if !identifier.MatchString(name) {
+		return "VALUE_" + name
+	}
+	return name
+}
