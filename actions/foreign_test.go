@@ -24,7 +24,7 @@ func TestSchemasOfEveryDraftKeepTheirMeaning(t *testing.T) {
 				"at":{"$id":"#/properties/at","items":[{"type":"number"},{"type":"string"}],"additionalItems":false},"who":{"$ref":"#/definitions/Who%3CT%3E"}},
 				"dependencies":{"card":["cvc"],"gift":{"required":["who"]}},"definitions":{"Who<T>":{"properties":{"name":{"type":"string"}}}}}`,
 			[]string{`{"at":[1,"a"],"card":1,"cvc":2}`, `{"gift":1,"who":{"name":"a"}}`},
-			[]string{`{"at":["a"]}`, `{"at":[1,"a",2]}`, `{"card":1}`, `{"gift":1}`, `{"who":{"nmae":"a"}}`},
+			[]string{`{"at":["a"]}`, `{"at":[1,"a",2]}`, `{"card":1}`, `{"gift":1}`, `{"who":{"nick":"a"}}`},
 		},
 		"2019-09": {
 			`{"$schema":"https://json-schema.org/draft/2019-09/schema","$recursiveAnchor":true,"properties":{"n":{"type":"integer"},"kids":{"items":{"$recursiveRef":"#"}}}}`,

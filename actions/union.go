@@ -122,10 +122,12 @@ func (s shape) form() string {
 		}
 		if variants := s.properties[name]; len(variants) == 1 {
 			property, _ := variants[0].(map[string]any)
-			for _, fixed := range []any{property["const"], property["enum"]} {
-				if value, _ := approval.Encode(fixed); fixed != nil {
-					key += ": " + Clip(string(value), 60)
-				}
+			fixed := property["const"]
+			if fixed == nil {
+				fixed = property["enum"]
+			}
+			if value, _ := approval.Encode(fixed); fixed != nil {
+				key += ": " + Clip(string(value), 60)
 			}
 		}
 		keys = append(keys, key)

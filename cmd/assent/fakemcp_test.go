@@ -165,12 +165,12 @@ func overBothTransports(t *testing.T, more string, test func(t *testing.T, s *se
 // tools returns the names of the agent's tools, each with a space on either side.
 func (a agent) tools() string {
 	a.t.Helper()
-	names := " "
+	var names []string
 	for tool, err := range a.session.Tools(a.t.Context(), nil) {
 		check(a.t, err)
-		names += tool.Name + " "
+		names = append(names, tool.Name)
 	}
-	return names
+	return " " + strings.Join(names, " ") + " "
 }
 
 // approved takes a request through approval to its outcome.

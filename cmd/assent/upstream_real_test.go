@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -118,7 +119,7 @@ func TestEverythingIsGuardedOverBothTransports(t *testing.T) {
 			equal(t, "the picture is a PNG", bytes.HasPrefix(replay.Content[1].(*mcp.ImageContent).Data, []byte("\x89PNG")), true)
 
 			if remote != nil {
-				slow := strings.Fields(bot.tools()[strings.Index(bot.tools(), "all_trigger_long"):])[0]
+				slow := regexp.MustCompile(`all_trigger_long\w+`).FindString(bot.tools())
 				r := bot.prepare(slow, `{"duration": 50}`)
 				approver.approve(r)
 				go func() { <-bot.confirmInBackground(r) }()

@@ -22,18 +22,18 @@ func (s *server) pass(ctx context.Context, tool string, arguments json.RawMessag
 			return nil, err
 		}
 		f, err := session.call(ctx, tool, arguments)
-		if r := resultOf(f); r != nil {
+		switch r := resultOf(f); {
+		case r != nil:
 			return r, nil
-		}
-		// As when a remote server has forgotten the session, which listing the tools replaces.
-		if tries == 1 && (!f.sent || f.status/100 == 4) {
+		case tries == 1 && (!f.sent || f.status/100 == 4):
+			// As when a remote server has forgotten the session, which listing the tools replaces.
 			if _, err := s.current(ctx, tool); err != nil {
 				return nil, err
 			}
-		} else if f.refusal != nil {
+		case f.refusal != nil:
 			text, _ := approval.Encode(part{"text", f.refusal.Message})
 			return &result{Content: []json.RawMessage{text}, IsError: true}, nil
-		} else {
+		default:
 			return nil, approval.Errorf(approval.CodeUnavailable, "The MCP server %s gave no result for %s: %v.", s.name, tool, cmp.Or(err, errNoResult))
 		}
 	}
