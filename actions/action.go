@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -35,6 +36,8 @@ type ActionConfig struct {
 	Target string       `yaml:"target" json:",omitempty"`
 	Steps  []StepConfig `yaml:"steps" json:",omitempty"`
 	Rules  []RuleConfig `yaml:"rules" json:",omitempty"`
+	// Editable has the arguments that an approver may change.
+	Editable []string `yaml:"editable" json:",omitempty"`
 }
 
 // StepConfig is one effect of a long form.
@@ -53,7 +56,10 @@ type Action struct {
 	// Schema shows agents the action's own arguments, and agent_note and repeat_of.
 	Schema *Schema
 
-	definition      string
+	definition string
+	editable   []string
+	// needsGroups is set if the action may depend on the user's groups.
+	needsGroups     bool
 	lookups         []lookup // each after those that it mentions
 	rules           []rule
 	summary, target expr.Template
@@ -96,7 +102,7 @@ func (c *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Action{Name: name, definition: fmt.Sprintf("%x", sha256.Sum256(definition))}
+	a := &Action{Name: name, definition: fmt.Sprintf("%x", sha256.Sum256(definition)), needsGroups: bytes.Contains(definition, []byte(userGroups))}
 	switch {
 	case !validName.MatchString(name):
 		return nil, &Mistake{Problem: nameRule}
@@ -124,7 +130,7 @@ func (c *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 	}
 
 	co := compiler{edition: c, input: a.Schema.compiled, variables: map[string][]string{
-		"args": a.Schema.argumentNames(), "lookups": append([]string{}, slices.Sorted(maps.Keys(cfg.Lookups))...), "agent": {}, "user": {},
+		"args": a.Schema.argumentNames(), "lookups": append([]string{}, slices.Sorted(maps.Keys(cfg.Lookups))...), "agent": {}, "user": {}, userGroups: nil,
 	}}
 	if co.scope, err = expr.NewScope(co.variables); err != nil {
 		return nil, err
@@ -146,6 +152,9 @@ func (co compiler) compile(a *Action, cfg ActionConfig) (err error) {
 			return under(err, "steps", strconv.Itoa(i+1))
 		}
 		a.steps = append(a.steps, compiled)
+	}
+	if err := a.allowEditing(cfg.Editable); err != nil {
+		return under(err, "editable")
 	}
 	for i, r := range cfg.Rules {
 		compiled, err := co.rule(r)

@@ -127,6 +127,15 @@ func (c *Catalog) Plan(ctx context.Context, intent approval.Intent) (*approval.P
 	return c.current.Load().plan(ctx, intent)
 }
 
+// Amend implements approval.Actions.
+func (c *Catalog) Amend(plan *approval.Plan, values map[string]string) (approval.Intent, []approval.Difference, error) {
+	a, err := c.current.Load().unchangedAction(plan)
+	if err != nil {
+		return approval.Intent{}, nil, err
+	}
+	return a.amend(plan, values)
+}
+
 // Check implements approval.Actions.
 func (c *Catalog) Check(ctx context.Context, plan *approval.Plan, first int) error {
 	return c.current.Load().check(ctx, plan, first)

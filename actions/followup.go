@@ -52,11 +52,20 @@ func firstVars(plan *approval.Plan, done approval.Progress) expr.Vars {
 
 // waive turns today's refusal of a follow-up into a warning, if the rules allow the action as it began.
 func (a *Action) waive(refusal error, plan *approval.Plan, done approval.Progress) error {
-	if refusal == nil || len(done.Results) == 0 || a.applyRules(firstVars(plan, done)) != nil {
+	if refusal == nil || len(done.Results) == 0 || a.refusal(firstVars(plan, done)) != nil {
 		return refusal
 	}
 	warnOfChange(plan, "The rules allowed this when it began. On today's facts they would refuse it: %v", refusal)
 	return nil
+}
+
+// requireAsAtFirst keeps the finished steps' changes from lowering what a follow-up needs. Unlike a
+// refusal, a requirement is never waived.
+func (a *Action) requireAsAtFirst(plan *approval.Plan, done approval.Progress) error {
+	if len(done.Results) == 0 {
+		return nil
+	}
+	return a.require(plan, firstVars(plan, done))
 }
 
 // followUpSummary returns the summary of a follow-up, and warns if its steps have come out differently.

@@ -12,6 +12,8 @@ import (
 	"github.com/assent/assent/approval"
 )
 
+const userGroups = "user_groups"
+
 // maxTargets bounds the index entries of one request.
 const maxTargets = 20
 
@@ -28,7 +30,13 @@ func (c *edition) plan(ctx context.Context, intent approval.Intent) (*approval.P
 		Action: a.Name, Definition: a.definition, Agent: intent.Agent, User: intent.User,
 		Requirement: approval.Requirement{Approvals: 1}, Arguments: intent.Arguments,
 	}
+	if a.needsGroups {
+		plan.Groups = append([]string{}, intent.Groups...)
+	}
 	vars := newVars(plan)
+	if len(done.Results) == 0 { // finished steps have used the arguments as they were
+		plan.Editable = a.fields(vars["args"])
+	}
 	if err := c.lookAndJudge(ctx, a, plan, vars, done); err != nil {
 		return nil, about("", err)
 	}
@@ -69,7 +77,11 @@ func (c *edition) plan(ctx context.Context, intent approval.Intent) (*approval.P
 
 func newVars(plan *approval.Plan) expr.Vars {
 	args, _ := expr.Decode(plan.Arguments) // which Parse encoded
-	return expr.Vars{"args": args, "lookups": map[string]any{}, "agent": plan.Agent, "user": plan.User}
+	groups := []any{}
+	for _, group := range plan.Groups {
+		groups = append(groups, group)
+	}
+	return expr.Vars{userGroups: groups, "args": args, "lookups": map[string]any{}, "agent": plan.Agent, "user": plan.User}
 }
 
 // lookAndJudge makes the action's lookups and applies its rules.
@@ -78,13 +90,13 @@ func (c *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Pl
 	// What is refused whatever the lookups say need not wait for them.
 	blind := maps.Clone(vars)
 	delete(blind, "lookups")
-	if err := a.applyRules(blind); refuses(err) {
+	if err := a.refusal(blind); refuses(err) {
 		return err
 	}
 	lookErr := c.look(ctx, a, plan, vars, done)
-	switch ruleErr := a.applyRules(vars); {
+	switch ruleErr := a.refusal(vars); {
 	case lookErr == nil:
-		return a.waive(ruleErr, plan, done)
+		return cmp.Or(a.waive(ruleErr, plan, done), a.require(plan, vars), a.requireAsAtFirst(plan, done))
 	case refuses(lookErr) && refuses(ruleErr):
 		return ruleErr // a lookup found nothing, and the operator has words for that
 	}

@@ -2,32 +2,59 @@ package actions
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
 )
 
-// RuleConfig refuses some requests before anybody is asked. No rule can approve one.
+// RuleConfig refuses some requests before anybody is asked, or asks more for them. No rule can approve one.
 type RuleConfig struct {
 	// If is a condition. Without one, the rule always applies.
 	If *string `yaml:"if" json:",omitempty"`
 	// Refuse tells the agent why not, and NextStep what to do instead.
 	Refuse   string `yaml:"refuse" json:",omitempty"`
 	NextStep string `yaml:"next_step" json:",omitempty"`
+
+	// Approvals is how many people must approve, and From the groups that they must be in. The default is one of any.
+	Approvals    *int          `yaml:"approvals" json:",omitempty"`
+	From         []string      `yaml:"from" json:",omitempty"`
+	NotRequester bool          `yaml:"not_requester" json:",omitempty"`
+	Passkey      bool          `yaml:"passkey" json:",omitempty"`
+	ExpiresIn    time.Duration `yaml:"expires_in" json:",omitempty"`
 }
 
+const maxApprovals = 20
+
 type rule struct {
-	when             expr.Condition
+	when expr.Condition
+	// A rule has refuse or else requires.
 	refuse, nextStep expr.Template
+	requires         approval.Requirement
 }
 
 func (co compiler) rule(cfg RuleConfig) (r rule, err error) {
 	if r.when, err = co.scope.Condition(*cmp.Or(cfg.If, new("true"))); err != nil {
 		return r, under(err, "if")
 	}
-	if strings.TrimSpace(cfg.Refuse) == "" {
-		return r, Mistakef("refuse", "the rule does nothing; add refuse, with the reason to give the agent")
+	approvals := *cmp.Or(cfg.Approvals, new(1))
+	refuses := strings.TrimSpace(cfg.Refuse) != ""
+	requires := cfg.Approvals != nil || cfg.From != nil || cfg.NotRequester || cfg.Passkey || cfg.ExpiresIn != 0
+	switch {
+	case !refuses && !requires:
+		return r, Mistakef("refuse", "the rule does nothing; add refuse, with the reason to give the agent, or approvals, from, not_requester, passkey or expires_in")
+	case requires && (refuses || cfg.NextStep != ""):
+		return r, &Mistake{Problem: "a rule either refuses, with refuse and next_step, or asks for approvals; make it two rules"}
+	case approvals < 1 || approvals > maxApprovals:
+		return r, Mistakef("approvals", "give a number from 1 to %d; nothing runs without a person's yes", maxApprovals)
+	case cfg.From != nil && (len(cfg.From) == 0 || slices.Contains(cfg.From, "")):
+		return r, Mistakef("from", "name the groups whose members may approve, or leave it out")
+	}
+	r.requires = approval.Requirement{Approvals: approvals, NotRequester: cfg.NotRequester, Passkey: cfg.Passkey, ExpiresIn: cfg.ExpiresIn}
+	if cfg.From != nil {
+		r.requires.Quorums = []approval.Quorum{{Approvals: approvals, From: slices.Compact(slices.Sorted(slices.Values(cfg.From)))}}
 	}
 	if r.refuse, err = co.text("refuse", cfg.Refuse); err != nil {
 		return r, err
@@ -36,10 +63,12 @@ func (co compiler) rule(cfg RuleConfig) (r rule, err error) {
 	return r, err
 }
 
-// applyRules returns the first refusal, or the failure of an expression.
-func (a *Action) applyRules(vars expr.Vars) error {
+// refusal returns the first refusal, or the failure of an expression.
+func (a *Action) refusal(vars expr.Vars) error {
 	for _, r := range a.rules {
-		if applies, err := r.when.Holds(vars); err != nil {
+		if r.refuse == nil {
+			continue
+		} else if applies, err := r.when.Holds(vars); err != nil {
 			return err
 		} else if !applies {
 			continue
@@ -47,6 +76,20 @@ func (a *Action) applyRules(vars expr.Vars) error {
 		message, messageErr := phrase(r.refuse, vars)
 		nextStep, nextErr := phrase(r.nextStep, vars)
 		return cmp.Or[error](messageErr, nextErr, approval.Errorf(approval.CodeRefused, "%s", message).Then(nextStep))
+	}
+	return nil
+}
+
+// require adds what each matching rule asks for to the plan's requirement.
+func (a *Action) require(plan *approval.Plan, vars expr.Vars) error {
+	for _, r := range a.rules {
+		if r.refuse != nil {
+			continue
+		} else if applies, err := r.when.Holds(vars); err != nil {
+			return err
+		} else if applies {
+			plan.Requirement = plan.Requirement.And(r.requires)
+		}
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -17,8 +18,14 @@ type Intent struct {
 	RepeatOf string
 	// Agent and User are who asks.
 	Agent, User string
+	Groups      []string
 	// Earlier is set when the intent continues a request that was partly done.
 	Earlier *Progress
+}
+
+// fingerprint is equal for the same agent, user, action and arguments.
+func (i Intent) fingerprint() string {
+	return digestOf([]byte(strings.Join([]string{i.Agent, i.User, i.Action, string(i.Identity)}, "\x00")))
 }
 
 // Progress is a plan, and how far it got.
@@ -48,6 +55,9 @@ type Actions interface {
 	// Plan resolves and describes an intent. It changes nothing. The steps that an intent inherits
 	// come first, unchanged. A rule's refusal is CodeRefused.
 	Plan(ctx context.Context, intent Intent) (*Plan, error)
+	// Amend returns the intent of a plan with values in place of its Editable fields' own, and what
+	// that changes, if anything.
+	Amend(plan *Plan, values map[string]string) (Intent, []Difference, error)
 	// Check compares the steps from index first on with the world, and changes nothing.
 	// A difference is CodeStale.
 	Check(ctx context.Context, plan *Plan, first int) error

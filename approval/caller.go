@@ -1,7 +1,7 @@
 package approval
 
 import (
-	"maps"
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -11,6 +11,8 @@ type Agent struct {
 	Name string
 	// User is whom the agent acts for, if anybody.
 	User string
+	// Groups are that user's, sorted.
+	Groups []string
 	// Actions are the names of the actions that it may use. A final * stands for any ending.
 	Actions []string
 }
@@ -49,30 +51,8 @@ func (p Person) Has(role Role) bool { return slices.Contains(p.Roles, role) }
 // ReadsAll reports whether the person may read every request and the log.
 func (p Person) ReadsAll() bool { return p.Has(Auditor) || p.Has(Admin) }
 
-// MayDecide reports whether the person is eligible to approve or deny requests.
-func (p Person) MayDecide() bool { return p.Has(Approver) }
-
-// MaySettle reports whether the person may say what became of a step in doubt.
-func (p Person) MaySettle() bool { return p.MayDecide() || p.Has(Admin) }
-
-func (p Person) maySee() bool { return p.MayDecide() || p.ReadsAll() }
-
 // Actor returns the person's name in the log.
 func (p Person) Actor() Actor { return Actor("person:" + p.Email) }
-
-// People are those who may sign in today, by lower-case email address.
-type People map[string]Person
-
-// Find returns the person with that address, however it was typed.
-func (ps People) Find(email string) (Person, bool) {
-	p, ok := ps[strings.ToLower(strings.TrimSpace(email))]
-	return p, ok
-}
-
-// Approvers returns the addresses of those who may decide, sorted.
-func (ps People) Approvers() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(ps)), func(email string) bool { return !ps[email].MayDecide() })
-}
 
 // Actor is who caused an event: "agent:NAME", "person:EMAIL", Operator or Server.
 type Actor string
@@ -90,4 +70,14 @@ type Session struct {
 	Person
 	// Method is how they proved who they are. It is logged with what they do.
 	Method string
+	// Assertion is set if they have just signed their approval of a plan.
+	Assertion *Assertion
+}
+
+// Assertion is a passkey's signature, which package auth has verified and used up.
+type Assertion struct {
+	// Request and Digest are what its challenge was bound to.
+	Request, Digest string
+	// Evidence is all that it takes to verify it again.
+	Evidence json.RawMessage
 }

@@ -82,15 +82,15 @@ func (s *Service) start(ctx context.Context, agent Agent, r *Request) (bool, err
 	defer s.runs.Done()
 
 	plan, err := s.check(ctx, agent, r)
-	cmd := claim(agent.actor(), plan, s.people)
+	cmd := func(voters People) command { return claim(agent.actor(), plan, voters) }
 	if e, ok := errors.AsType[*Error](err); ok && e.Code == CodeStale {
-		cmd = markStale(e.Message, e.Differences...)
+		cmd = func(People) command { return markStale(e.Message, e.Differences...) }
 	} else if err != nil {
 		return false, err
 	}
 	// The claim is on disk before the step starts. A crash below, or a commit that lands but reports
 	// failure, leaves the request running, and it becomes unknown rather than being sent again.
-	claimed, err := s.command(ctx, r.ID, cmd)
+	claimed, err := s.commandWithVoters(ctx, r.ID, cmd)
 	if claimed == nil {
 		return false, err
 	}
@@ -125,6 +125,8 @@ func (s *Service) check(ctx context.Context, agent Agent, r *Request) (plan froz
 		return plan, err
 	case !agent.May(r.Action):
 		return plan, Errorf(CodeStale, "The agent may no longer use the action %s.", r.Action)
+	case plan.Groups != nil && !slices.Equal(plan.Groups, agent.Groups):
+		return plan, Errorf(CodeStale, "The action depends on the groups of %s, and they have changed.", r.User)
 	case earlier != nil && earlier.Finished() > r.Finished() && slices.Max(earlier.Entries) > r.Seq():
 		return plan, Errorf(CodeStale, "Request %s, with the same arguments, has since turned out to have happened.", earlier.ID)
 	}

@@ -2,7 +2,6 @@ package approval
 
 import (
 	"context"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -11,31 +10,26 @@ const MaxRemark = 2000
 
 // Approve adds the person's vote for the plan with that digest. It runs nothing.
 func (s *Service) Approve(ctx context.Context, by Session, id, digest, reason string) error {
-	return s.decide(ctx, by.MayDecide(), id, reason, approve(by, digest, reason, s.expiry.Confirm))
+	return s.decide(ctx, id, reason, func(voters People) command { return approve(by, digest, reason, voters, s.expiry.Confirm) })
 }
 
 // Deny ends a request that has not been claimed, even an approved one. The agent reads the reason.
 func (s *Service) Deny(ctx context.Context, by Session, id, reason string) error {
-	return s.decide(ctx, by.MayDecide(), id, reason, deny(by, reason))
+	return s.decide(ctx, id, reason, func(People) command { return deny(by, reason) })
 }
 
 // Settle records whether the step in doubt happened, with a note on how the person knows.
 func (s *Service) Settle(ctx context.Context, by Session, id string, happened bool, note string) error {
-	if by.MaySettle() && strings.TrimSpace(note) == "" {
-		return Errorf(CodeInvalidInput, "Add a note that says how you know.")
-	}
-	return s.decide(ctx, by.MaySettle(), id, note, settle(by, happened, note))
+	return s.decide(ctx, id, note, func(People) command { return settle(by, happened, note) })
 }
 
-func (s *Service) decide(ctx context.Context, allowed bool, id, remark string, cmd command) error {
+func (s *Service) decide(ctx context.Context, id, remark string, cmd func(voters People) command) error {
 	switch {
-	case !allowed:
-		return Errorf(CodeForbidden, "Your role does not allow that.")
 	case !utf8.ValidString(remark):
 		return Errorf(CodeInvalidInput, "The text is not valid UTF-8.")
 	case utf8.RuneCountInString(remark) > MaxRemark:
 		return Errorf(CodeLimitExceeded, "The text is longer than the limit of %d characters.", MaxRemark)
 	}
-	_, err := s.command(ctx, id, cmd)
+	_, err := s.commandWithVoters(ctx, id, cmd)
 	return err
 }

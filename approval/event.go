@@ -13,6 +13,7 @@ type EventType string
 
 const (
 	EventPrepared     EventType = "prepared"
+	EventEdited       EventType = "edited"
 	EventApproved     EventType = "approved" // one person's vote
 	EventDenied       EventType = "denied"
 	EventCancelled    EventType = "cancelled"
@@ -55,7 +56,11 @@ type Detail struct {
 	// Person is whom an account event concerns, or whom the agent acts for.
 	Person string `json:"person,omitempty"`
 	// Method is how the actor proved who they are.
-	Method      string       `json:"method,omitempty"`
+	Method string `json:"method,omitempty"`
+	// Assertion is the evidence of an approval that was signed with a passkey.
+	Assertion json.RawMessage `json:"assertion,omitempty"`
+	// Channel is the one through which a notification went.
+	Channel     string       `json:"channel,omitempty"`
 	Note        string       `json:"note,omitempty"`
 	RepeatOf    string       `json:"repeat_of,omitempty"`
 	Follows     string       `json:"follows,omitempty"`
@@ -76,7 +81,7 @@ func readEvent(log audit.Log, index int64) (Event, error) {
 	e := Event{Index: index, Time: entry.Time, Type: EventType(entry.Type), Request: entry.Request, Actor: Actor(entry.Actor)}
 	if e.Type != EventPrepared {
 		e.Detail, err = readDetail(log, index)
-		e.Result, e.Arguments = nil, nil
+		e.Result, e.Arguments, e.Plan = nil, nil, nil
 	}
 	return e, err
 }

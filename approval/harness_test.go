@@ -73,7 +73,7 @@ func newWorld(t failer) *world {
 func (w *world) start() {
 	w.Service = NewService(Config{
 		Ledger:  Ledger{Store: w.store, Now: w.now, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler)},
-		Actions: outside{w}, People: staff, Limits: w.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
+		Actions: outside{world: w}, People: staff, Limits: w.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
 	})
 	w.must(w.Recover(w.t.Context()))
 }
@@ -97,11 +97,10 @@ func (w *world) count() int {
 	return len(w.effects)
 }
 
-type outside struct{ *world }
-
-// Pass is the catalog's business, and is tested there.
-func (outside) Pass(context.Context, string, []byte) (json.RawMessage, error) {
-	return nil, errors.ErrUnsupported
+// outside has no Pass or Amend, which the tests of the binary cover with the real catalog.
+type outside struct {
+	*world
+	Actions
 }
 
 func (outside) Parse(action string, arguments []byte) (Intent, error) {

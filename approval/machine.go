@@ -2,7 +2,9 @@ package approval
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -34,31 +36,54 @@ func lapse(r *Request, now time.Time) []Event {
 	}
 }
 
-// approve counts a vote. Enough votes start the time in which the agent must confirm.
-func approve(by Session, digest, reason string, confirmWithin time.Duration) command {
+var errOtherPlan = Errorf(CodeStale, "The plan is not the one that you were shown. Read it again before you decide.")
+
+// approve counts a vote, along with those of the earlier voters who are still eligible. Enough
+// votes start the time in which the agent must confirm.
+func approve(by Session, digest, reason string, earlier People, confirmWithin time.Duration) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
+		vote := Vote{Person: by.Email, Digest: digest, Reason: reason, At: now}
+		if a := by.Assertion; a != nil && a.Request == r.ID && a.Digest == digest {
+			vote.Assertion = a.Evidence
+		}
 		switch {
+		case !by.MayApprove(r):
+			return nil, errNotEligible(by.Person, r)
 		case digest != r.Digest:
-			return nil, Errorf(CodeStale, "The plan is not the one that you were shown. Read it again before you decide.")
+			return nil, errOtherPlan
 		case r.ApprovedBy(by.Email) && (r.State.Open() || r.State.Ran()):
 			return nil, nil // a double click
 		case r.State != Pending:
 			return nil, tooLate(r)
+		case r.Requirement.Passkey && vote.Assertion == nil:
+			return nil, Errorf(CodeForbidden, "This request has to be approved with a passkey.")
 		}
-		r.Votes = append(r.Votes, Vote{Person: by.Email, Digest: digest, Reason: reason, At: now})
-		if r.Requirement.met(len(r.Votes)) {
+		r.Votes = append(r.Votes, vote)
+		today := People{by.Email: by.Person}
+		maps.Copy(today, earlier)
+		if _, short := r.Requirement.unmet(r.Requirement.counted(r, digest, today)); !short {
 			r.move(now, Approved, "", now.Add(confirmWithin))
 		}
-		return r.event(EventApproved, by.Actor(), Detail{Digest: digest, Reason: reason, Method: by.Method}), nil
+		return r.event(EventApproved, by.Actor(), Detail{Digest: digest, Reason: reason, Method: by.Method, Assertion: vote.Assertion}), nil
 	}
 }
 
-func (q Requirement) met(votes int) bool { return votes >= max(q.Approvals, 1) }
+func errNotEligible(p Person, r *Request) error {
+	switch {
+	case !p.Has(Approver):
+		return Errorf(CodeForbidden, "Your role does not allow that.")
+	case p.MayDeny(r):
+		return Errorf(CodeForbidden, "The agent acts for you, so this request needs somebody else.")
+	}
+	return Errorf(CodeForbidden, "This request is for approvers in a group that you are not in.")
+}
 
 // deny needs no matching digest: saying no to anything is safe.
 func deny(by Session, reason string) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		switch {
+		case !by.MayDeny(r):
+			return nil, errNotEligible(by.Person, r)
 		case r.State == Denied && r.Denial.Person == by.Email:
 			return nil, nil // a double click
 		case !r.State.Unclaimed():
@@ -100,9 +125,8 @@ func claim(by Actor, plan frozenPlan, people People) command {
 		if slices.ContainsFunc(r.Votes, func(v Vote) bool { return v.Digest != plan.digest }) {
 			return markStale("The stored plan is not the one that was approved.")(r, now)
 		}
-		valid := slices.DeleteFunc(slices.Clone(r.Votes), func(v Vote) bool { return !people[v.Person].MayDecide() })
-		if !plan.Requirement.met(len(valid)) {
-			return markStale("Somebody who approved it is no longer an approver.")(r, now)
+		if _, short := plan.Requirement.unmet(plan.Requirement.counted(r, plan.digest, people)); short {
+			return markStale("Somebody who approved it is no longer an approver of such requests.")(r, now)
 		}
 		return start(r, now, by, plan), nil
 	}
@@ -188,7 +212,12 @@ func lose(r *Request, now time.Time, reason string) []Event {
 // settle records what a person found out about the step in doubt. Later steps never run.
 func settle(by Session, happened bool, note string) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
-		if r.State != Unknown {
+		switch {
+		case !by.MaySettle(r):
+			return nil, errNotEligible(by.Person, r)
+		case strings.TrimSpace(note) == "":
+			return nil, Errorf(CodeInvalidInput, "Add a note that says how you know.")
+		case r.State != Unknown:
 			return nil, tooLate(r)
 		}
 		i := r.Finished()

@@ -25,7 +25,7 @@ func lost(r *Request, now time.Time) ([]Event, error) { return lose(r, now, "res
 // requestIn reaches a state by the machine's own commands.
 func requestIn(t *testing.T, state State) *Request {
 	r := &Request{State: Pending, Digest: "shown", Steps: []Step{{State: Pending}, {State: Pending}}, Deadline: noon.Add(time.Hour)}
-	yes, run := approve(alice, "shown", "", time.Hour), claim("agent:bot", twoSteps, team)
+	yes, run := approve(alice, "shown", "", team, time.Hour), claim("agent:bot", twoSteps, team)
 	for _, cmd := range map[State][]command{
 		Approved:  {yes},
 		Running:   {yes, run},
@@ -73,9 +73,9 @@ deadline        expired    expired    unknown  .         .      .       .       
 `
 
 var commands = map[string]command{
-	"approve":         approve(bob, "shown", "", time.Hour),
-	"approve-twice":   approve(alice, "shown", "", time.Hour),
-	"approve-other":   approve(bob, "another plan", "", time.Hour),
+	"approve":         approve(bob, "shown", "", team, time.Hour),
+	"approve-twice":   approve(alice, "shown", "", team, time.Hour),
+	"approve-other":   approve(bob, "another plan", "", team, time.Hour),
 	"deny":            deny(bob, "no"),
 	"deny-twice":      deny(alice, "no"),
 	"cancel":          cancel("agent:bot"),
@@ -140,7 +140,7 @@ func TestTwoApprovalsTakeTwoPeople(t *testing.T) {
 	r := requestIn(t, Pending)
 	r.Requirement.Approvals = 2
 	for i, by := range []Session{alice, alice, bob} {
-		_, err := apply(r, noon, approve(by, "shown", "", time.Hour))
+		_, err := apply(r, noon, approve(by, "shown", "", team, time.Hour))
 		if want := []State{Pending, Pending, Approved}[i]; err != nil || r.State != want {
 			t.Fatalf("after vote %d: %s and %v, want %s", i+1, r.State, err, want)
 		}

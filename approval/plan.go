@@ -13,9 +13,11 @@ import (
 type Plan struct {
 	Action string `json:"action"`
 	// Definition identifies how the action was configured. If it changes, the plan is stale.
-	Definition  string      `json:"definition"`
-	Agent       string      `json:"agent"`
-	User        string      `json:"user,omitempty"`
+	Definition string `json:"definition"`
+	Agent      string `json:"agent"`
+	User       string `json:"user,omitempty"`
+	// Groups are the user's. They are set only if the action depends on them, and must be the same at confirm.
+	Groups      []string    `json:"user_groups,omitzero"`
 	Summary     string      `json:"summary"`
 	Requirement Requirement `json:"requirement"`
 	// Warnings concern the whole plan; a step's own are among its blocks.
@@ -25,6 +27,7 @@ type Plan struct {
 	Lookups   []Lookup        `json:"lookups,omitempty"`
 	Steps     []PlanStep      `json:"steps"`
 	Arguments json.RawMessage `json:"arguments"`
+	Editable  []Field         `json:"editable,omitempty"`
 }
 
 // Warning is something that the plan goes on in spite of.
@@ -40,12 +43,6 @@ const (
 	NoPreview    WarningCode = "no_preview"    // a lookup or a pinned value is missing
 	FactsChanged WarningCode = "facts_changed" // between the start of an action and its follow-up
 )
-
-// Requirement is what it takes to approve a request.
-type Requirement struct {
-	// Approvals is how many people must approve. Anything below 1 counts as 1.
-	Approvals int `json:"approvals"`
-}
 
 // PlanStep is one effect.
 type PlanStep struct {

@@ -3,7 +3,6 @@ package approval
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/google/uuid"
 	"golang.org/x/time/rate"
@@ -28,7 +27,7 @@ func (s *Service) Prepare(ctx context.Context, agent Agent, action string, argum
 }
 
 func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent) (Snapshot, error) {
-	fingerprint := digestOf([]byte(strings.Join([]string{agent.Name, agent.User, intent.Action, string(intent.Identity)}, "\x00")))
+	fingerprint := intent.fingerprint()
 
 	// Look before planning: once a delete has succeeded, its files can no longer be planned for.
 	var before precedent
@@ -42,7 +41,10 @@ func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent)
 	if err := s.checkRate(agent, "new requests"); err != nil {
 		return Snapshot{}, err
 	}
-	plan, err := s.plan(ctx, intent, before)
+	if intent.Earlier = before.unfinished; intent.Earlier != nil && before.Edits != nil {
+		intent.Arguments = intent.Earlier.Plan.Arguments // on which the finished steps ran
+	}
+	plan, err := s.plan(ctx, intent)
 	if CodeOf(err) == CodeRefused {
 		s.logRefusal(ctx, agent, intent, err)
 	}
@@ -68,7 +70,7 @@ func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent)
 		if err != nil {
 			return err
 		}
-		r.Fingerprint, prepared = fingerprint, Snapshot{Request: r}
+		prepared = Snapshot{Request: r}
 		return tx.save(r, r.event(EventPrepared, agent.actor(), Detail{
 			Digest: plan.digest, Person: r.User, Note: r.Note, RepeatOf: r.RepeatOf, Follows: r.Follows, Plan: plan.data,
 		}))
@@ -81,7 +83,7 @@ func (s *Service) parse(agent Agent, action string, arguments []byte) (Intent, e
 		return Intent{}, Errorf(CodeForbidden, "The agent %s may not use the action %.60q.", agent.Name, action)
 	}
 	intent, err := s.actions.Parse(action, arguments)
-	intent.Agent, intent.User = agent.Name, agent.User
+	intent.Agent, intent.User, intent.Groups = agent.Name, agent.User, agent.Groups
 	return intent, err
 }
 
@@ -98,9 +100,15 @@ func (s *Service) logRefusal(ctx context.Context, agent Agent, intent Intent, re
 	}
 }
 
-func (s *Service) plan(ctx context.Context, intent Intent, before precedent) (frozenPlan, error) {
-	intent.Earlier = before.unfinished
+// plan refuses what nobody could approve.
+func (s *Service) plan(ctx context.Context, intent Intent) (frozenPlan, error) {
 	plan, err := s.actions.Plan(ctx, intent)
+	if err == nil {
+		err = s.ledger.Store.View(ctx, func(rd Reader) error {
+			_, err := s.approversFor(rd, plan.Requirement, plan.User)
+			return err
+		})
+	}
 	if err != nil {
 		return frozenPlan{}, err
 	}
@@ -118,8 +126,10 @@ func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan
 	}
 	r := &Request{
 		ID: id.String(), Token: token.String(), Agent: agent.Name, User: agent.User, Action: intent.Action,
-		RepeatOf: intent.RepeatOf, Summary: plan.Summary, Note: intent.Note, Digest: plan.digest,
-		Requirement: plan.Requirement, Targets: plan.Targets, Warnings: plan.Warnings, Created: tx.Now,
+		Fingerprint: intent.fingerprint(), RepeatOf: intent.RepeatOf, Note: intent.Note, Created: tx.Now,
+	}
+	if before.unfinished != nil && before.Edits != nil {
+		r.Edits, r.Fingerprint, r.EditedFingerprint = before.Edits, before.Fingerprint, before.EditedFingerprint
 	}
 	for i, planned := range plan.Steps {
 		step := Step{Name: planned.Name, State: Pending, Reconciles: planned.Reconciles}
@@ -129,7 +139,7 @@ func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan
 		}
 		r.Steps = append(r.Steps, step)
 	}
-	r.move(tx.Now, Pending, "", tx.Now.Add(s.expiry.Decide))
+	r.adopt(plan, tx.Now, s.expiry.Decide)
 	return r, nil
 }
 
@@ -151,35 +161,4 @@ func (s *Service) checkOpen(rd Reader, agent Agent) error {
 			Then("Confirm or cancel some of them first; list_requests shows them.")
 	}
 	return err
-}
-
-// Permission is what it would take for a request to run.
-type Permission struct {
-	Requirement Requirement
-	Approvers   []string
-	// Summary is set if arguments were given.
-	Summary string
-}
-
-// CheckPermission returns the error that Prepare would, or else who would have to approve. The
-// arguments may be nil. It stores nothing.
-func (s *Service) CheckPermission(ctx context.Context, agent Agent, action string, arguments []byte) (Permission, error) {
-	p := Permission{Requirement: Requirement{Approvals: 1}, Approvers: s.people.Approvers()}
-	intent, err := s.parse(agent, action, arguments)
-	switch {
-	case arguments == nil && (err == nil || CodeOf(err) == CodeInvalidInput):
-		// The action is on offer, and nothing more was asked.
-	case err != nil:
-		return Permission{}, err
-	default:
-		if err := s.checkRate(agent, "checks of arguments"); err != nil {
-			return Permission{}, err
-		}
-		plan, err := s.actions.Plan(ctx, intent)
-		if err != nil {
-			return Permission{}, err
-		}
-		p.Summary, p.Requirement = plan.Summary, plan.Requirement
-	}
-	return p, s.view(ctx, func(rd Reader) error { return s.checkOpen(rd, agent) })
 }

@@ -70,10 +70,14 @@ func (s *Service) GetByToken(ctx context.Context, agent Agent, token string) (Sn
 	return s.byToken(ctx, agent, token)
 }
 
-// UserMayDecide reports whether the person for whom the agent acts could approve its requests.
-func (s *Service) UserMayDecide(agent Agent) bool {
-	user, _ := s.people.Find(agent.User)
-	return user.MayDecide()
+// UserMayApprove reports whether the person for whom the agent acts could approve its request.
+func (s *Service) UserMayApprove(ctx context.Context, agent Agent, r *Request) (may bool, err error) {
+	err = s.ledger.Store.View(ctx, func(rd Reader) error {
+		user, err := s.people.Person(rd, agent.User)
+		may = user.MayApprove(r)
+		return err
+	})
+	return may, err
 }
 
 // History returns the events of one of the agent's requests, oldest first.
@@ -107,10 +111,13 @@ type Query struct {
 	// Text is looked for in the id, the summary and the agent's note, in any letter case.
 	Text         string
 	Since, Until time.Time
+	Agent        string
+	// viewer, if set, leaves out what they may not see.
+	viewer *Person
 }
 
 func (q Query) matches(r *Request) bool {
-	return (q.Action == "" || r.Action == q.Action) &&
+	return (q.Action == "" || r.Action == q.Action) && (q.Agent == "" || r.Agent == q.Agent) && (q.viewer == nil || q.viewer.MaySee(r)) &&
 		!r.Created.Before(q.Since) && (q.Until.IsZero() || r.Created.Before(q.Until)) &&
 		(q.Text == "" || strings.Contains(strings.ToLower(r.ID+"\n"+r.Summary+"\n"+r.Note), strings.ToLower(q.Text)))
 }

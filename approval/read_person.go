@@ -13,10 +13,18 @@ import (
 
 // viewAs is view for a person who may see requests.
 func (s *Service) viewAs(ctx context.Context, p Person, fn func(Reader) error) error {
-	if !p.maySee() {
+	if !p.Has(Approver) && !p.ReadsAll() {
 		return Errorf(CodeForbidden, "Your role does not allow that.")
 	}
 	return s.view(ctx, func(rd Reader) error { return fn(tokenless{rd}) })
+}
+
+func findFor(rd Reader, p Person, id string) (*Request, error) {
+	r, err := mustFind(rd, id)
+	if err == nil && !p.MaySee(r) {
+		return nil, errNotEligible(p, r)
+	}
+	return r, err
 }
 
 // Dossier is all that a person can know about a request.
@@ -27,6 +35,8 @@ type Dossier struct {
 	PlanJSON   json.RawMessage
 	PlanDigest string
 	History    []Event
+	// Counted are those whose approvals count today.
+	Counted []Person
 	// Twins are the last request with the same arguments that ran, and the last denied one since.
 	Twins []*Request
 }
@@ -34,7 +44,7 @@ type Dossier struct {
 // Inspect returns a request with its plan and history.
 func (s *Service) Inspect(ctx context.Context, p Person, id string) (d Dossier, err error) {
 	err = s.viewAs(ctx, p, func(rd Reader) error {
-		r, err := mustFind(rd, id)
+		r, err := findFor(rd, p, id)
 		if err != nil {
 			return err
 		}
@@ -52,6 +62,16 @@ func (s *Service) Inspect(ctx context.Context, p Person, id string) (d Dossier, 
 		if d.Similar, err = similarTo(rd, s.ledger.Now(), r, func(*Request) bool { return true }); err != nil {
 			return err
 		}
+		for _, other := range d.Similar {
+			if !p.MaySee(other) { // the warning is still owed
+				other.Summary = "A request for other approvers"
+			}
+		}
+		voters, err := s.voters(rd, r)
+		if err != nil {
+			return err
+		}
+		d.Counted = r.Requirement.counted(r, r.Digest, voters)
 		ran, denied, err := twinsBefore(rd, r)
 		d.Twins = slices.DeleteFunc([]*Request{ran, denied}, func(r *Request) bool { return r == nil })
 		return err
@@ -62,52 +82,10 @@ func (s *Service) Inspect(ctx context.Context, p Person, id string) (d Dossier, 
 // Peek returns a request alone, cheaply enough to be polled.
 func (s *Service) Peek(ctx context.Context, p Person, id string) (r *Request, err error) {
 	err = s.viewAs(ctx, p, func(rd Reader) (err error) {
-		r, err = mustFind(rd, id)
+		r, err = findFor(rd, p, id)
 		return err
 	})
 	return r, err
-}
-
-// Browse returns up to limit of the requests in a state, from the cursor on.
-func (s *Service) Browse(ctx context.Context, p Person, state State, cursor int64, limit int) (page Page, err error) {
-	err = s.viewAs(ctx, p, func(rd Reader) (err error) {
-		page, err = readPage(rd, byState(state), Query{}, cursor, limit)
-		return err
-	})
-	return page, err
-}
-
-// Recent returns the newest requests that need nothing from anybody.
-func (s *Service) Recent(ctx context.Context, p Person, limit int) (recent []*Request, err error) {
-	err = s.viewAs(ctx, p, func(rd Reader) error {
-		for r, err := range rd.Requests(everything, Newest) {
-			if err != nil || len(recent) == limit {
-				return err
-			}
-			if !slices.Contains(needsPerson, r.State) {
-				recent = append(recent, r)
-			}
-		}
-		return nil
-	})
-	return recent, err
-}
-
-var needsPerson = []State{Pending, Unknown}
-
-// Waiting returns how many requests wait for a person to decide or settle them.
-func (s *Service) Waiting(ctx context.Context, p Person) (total int, err error) {
-	err = s.viewAs(ctx, p, func(rd Reader) error {
-		for _, state := range needsPerson {
-			n, err := rd.Count(byState(state))
-			if err != nil {
-				return err
-			}
-			total += n
-		}
-		return nil
-	})
-	return total, err
 }
 
 // LogPage is part of the log, newest first.

@@ -32,7 +32,7 @@ func findPrecedent(rd Reader, now time.Time, fingerprint, repeatOf string) (prec
 		if err != nil {
 			return precedent{}, err
 		}
-		if original == nil || original.Fingerprint != fingerprint {
+		if original == nil || original.Fingerprint != fingerprint && original.EditedFingerprint != fingerprint {
 			return precedent{}, Errorf(CodeInvalidInput, "repeat_of is not the request_id of a request of yours with this action and these very arguments.").
 				Then("Leave out repeat_of to ask for something new, or give that request's arguments unchanged.")
 		}

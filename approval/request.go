@@ -3,6 +3,7 @@
 package approval
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -53,6 +54,8 @@ type Request struct {
 	Action string `json:"action"`
 	// Fingerprint is equal for the same agent, user, action and arguments.
 	Fingerprint string `json:"fingerprint"`
+	// EditedFingerprint is that of the arguments after the last edit. The request answers to both.
+	EditedFingerprint string `json:"edited_fingerprint,omitempty"`
 	// RepeatOf is the request that the agent knowingly asked to do again.
 	RepeatOf string `json:"repeat_of,omitempty"`
 	// Follows is the request whose finished steps this one inherits.
@@ -72,6 +75,7 @@ type Request struct {
 	Reason      string       `json:"reason,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
 	Votes       []Vote       `json:"votes,omitempty"`
+	Edits       []Edit       `json:"edits,omitempty"`
 	Denial      *Vote        `json:"denial,omitempty"`
 	Steps       []Step       `json:"steps"`
 
@@ -120,6 +124,8 @@ type Vote struct {
 	Digest string    `json:"digest"`
 	Reason string    `json:"reason,omitempty"`
 	At     time.Time `json:"at"`
+	// Assertion is the evidence of an approval that was signed with a passkey.
+	Assertion json.RawMessage `json:"assertion,omitempty"`
 }
 
 // Step is the progress of one PlanStep.

@@ -24,7 +24,7 @@ type Expiry struct {
 type Config struct {
 	Ledger  Ledger
 	Actions Actions
-	People  People
+	People  Directory
 	Limits  Limits
 	Expiry  Expiry
 }
@@ -34,7 +34,7 @@ type Config struct {
 type Service struct {
 	ledger  Ledger
 	actions Actions
-	people  People
+	people  Directory
 	limits  Limits
 	expiry  Expiry
 
@@ -92,10 +92,26 @@ func (s *Service) write(ctx context.Context, fn func(*Tx) error) error {
 // command applies cmd to a request and returns the request as it then is. If the state machine
 // refuses, that comes with the error; if the store fails, the request is nil.
 func (s *Service) command(ctx context.Context, id string, cmd command) (*Request, error) {
+	return s.commandFrom(ctx, id, func(Reader, *Request) (command, error) { return cmd, nil })
+}
+
+// commandWithVoters is command for one that needs to know who the request's voters are today.
+func (s *Service) commandWithVoters(ctx context.Context, id string, cmd func(voters People) command) (*Request, error) {
+	return s.commandFrom(ctx, id, func(rd Reader, r *Request) (command, error) {
+		voters, err := s.voters(rd, r)
+		return cmd(voters), err
+	})
+}
+
+func (s *Service) commandFrom(ctx context.Context, id string, choose func(Reader, *Request) (command, error)) (*Request, error) {
 	var r *Request
 	var refusal error
 	err := s.write(ctx, func(tx *Tx) (err error) {
 		if r, err = mustFind(tx, id); err != nil {
+			return err
+		}
+		cmd, err := choose(tx, r)
+		if err != nil {
 			return err
 		}
 		var events []Event

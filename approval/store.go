@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"iter"
 	"math"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/assent/assent/approval/audit"
@@ -63,55 +61,4 @@ type Credential struct {
 	Created time.Time       `json:"created"`
 	Expires time.Time       `json:"expires,omitzero"`
 	Data    json.RawMessage `json:"data,omitempty"`
-}
-
-// Term is a key under which a store indexes requests. Terms are part of the stored format.
-type Term string
-
-// Terms returns every term under which the request can be found.
-func (r *Request) Terms() []Term {
-	owner := Agent{Name: r.Agent, User: r.User}
-	terms := []Term{
-		everything, byID(r.ID), byToken(r.Token), byState(r.State),
-		byOwner(owner), byOwnerState(owner, r.State), byOwnerAction(owner, r.Action),
-	}
-	for _, target := range r.Targets {
-		terms = append(terms, byTarget(target, r.State.weight()))
-	}
-	if r.State.Open() {
-		terms = append(terms, openByAgent(r.Agent))
-	}
-	// Requests that came to nothing have no bearing on a later one with the same arguments.
-	if !r.State.CameToNothing() {
-		terms = append(terms, byFingerprint(r.Fingerprint))
-	}
-	return terms
-}
-
-const everything Term = "all"
-
-// term escapes its parts, which can be an agent's text, so that it is printable and has one reading.
-func term(parts ...string) Term {
-	for i, part := range parts {
-		parts[i] = url.PathEscape(part)
-	}
-	return Term(strings.Join(parts, "/"))
-}
-
-func byID(id string) Term                       { return term("id", id) }
-func byToken(token string) Term                 { return term("token", token) }
-func byFingerprint(f string) Term               { return term("same", f) }
-func byTarget(t, weight string) Term            { return term("target", digestOf([]byte(t))[:32], weight) }
-func byState(s State) Term                      { return term("state", string(s)) }
-func byOwner(a Agent) Term                      { return term("owner", a.Name, a.User) }
-func byOwnerState(a Agent, s State) Term        { return term("owner-state", a.Name, a.User, string(s)) }
-func byOwnerAction(a Agent, action string) Term { return term("owner-action", a.Name, a.User, action) }
-func openByAgent(name string) Term              { return term("open", name) }
-
-// find returns the request with a unique term, or nil.
-func find(rd Reader, t Term) (*Request, error) {
-	for r, err := range rd.Requests(t, Newest) {
-		return r, err
-	}
-	return nil, nil
 }

@@ -166,3 +166,27 @@ func device(c echo.Context) auth.Device {
 	system := first("", [][2]string{{"iPhone", " on iPhone"}, {"Android", " on Android"}, {"Windows", " on Windows"}, {"Mac", " on a Mac"}, {"Linux", " on Linux"}}...)
 	return auth.Device{Address: c.RealIP(), Browser: browser + system}
 }
+
+func (s site) accountRoutes(get, post func(path string, h echo.HandlerFunc)) {
+	get("/login", s.showLogin)
+	post("/login", s.signIn)
+	get("/invite/:code", s.showInvitation)
+	post("/invite/:code", s.acceptInvitation)
+	get("/account", s.signedIn(s.showAccount))
+	post("/logout", s.signedIn(s.signOut))
+}
+
+// accountWords is eventWords for what concerns an account, or "".
+func accountWords(e approval.Event) string {
+	switch e.Type {
+	case approval.EventInvited:
+		return "invited " + e.Person
+	case approval.EventPasswordSet:
+		return "set a password"
+	case approval.EventSignedIn:
+		return "signed in"
+	case approval.EventSignedOut:
+		return "signed out"
+	}
+	return ""
+}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/labstack/echo/v4"
 )
 
@@ -62,17 +63,19 @@ func (s site) checkOrigin() echo.MiddlewareFunc {
 }
 
 // readForm bounds and parses the body, so that handlers can use PostForm.
-func readForm(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		r := c.Request()
-		r.Body = http.MaxBytesReader(c.Response(), r.Body, maxForm)
-		err := r.ParseForm()
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			return echo.NewHTTPError(http.StatusRequestEntityTooLarge, "Nothing was done: the form is larger than the limit of 64 KiB.")
-		} else if err != nil {
-			return echo.NewHTTPError(http.StatusBadRequest, "Nothing was done: the form could not be read.")
+func readForm(limit uint64) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			r := c.Request()
+			r.Body = http.MaxBytesReader(c.Response(), r.Body, int64(limit))
+			err := r.ParseForm()
+			if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+				return echo.NewHTTPError(http.StatusRequestEntityTooLarge, "Nothing was done: the form is larger than the limit of "+humanize.IBytes(limit)+".")
+			} else if err != nil {
+				return echo.NewHTTPError(http.StatusBadRequest, "Nothing was done: the form could not be read.")
+			}
+			return next(c)
 		}
-		return next(c)
 	}
 }
 

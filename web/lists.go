@@ -23,7 +23,7 @@ func (s site) showInbox(c echo.Context, who *auth.Session) error {
 		if err != nil {
 			return approval.Page{}, err
 		}
-		return s.Service.Browse(ctx(c), who.Person, state, from, pageSize)
+		return s.Service.Browse(ctx(c), who.Person, approval.Query{State: state}, from, pageSize)
 	}
 	var in inbox
 	var err error
@@ -33,7 +33,7 @@ func (s site) showInbox(c echo.Context, who *auth.Session) error {
 	if in.Pending, err = section(approval.Pending); err != nil {
 		return err
 	}
-	if in.Recent, err = s.Service.Recent(ctx(c), who.Person, recentSize); err != nil {
+	if in.Recent, err = s.Service.Recent(ctx(c), who.Person, approval.Query{}, recentSize); err != nil {
 		return err
 	}
 	return render(c, http.StatusOK, inboxPage(s.frame(c, who), in))

@@ -40,18 +40,15 @@ func NewHandler(c Config) http.Handler {
 	e.Pre(s.setHeaders, s.checkHost, s.checkOrigin())
 
 	get := func(path string, h echo.HandlerFunc) { e.Match([]string{http.MethodGet, http.MethodHead}, path, h) }
-	post := func(path string, h echo.HandlerFunc) { e.POST(path, h, readForm) }
+	post := func(path string, h echo.HandlerFunc) { e.POST(path, h, readForm(maxForm)) }
 
 	e.Any("/mcp", echo.WrapHandler(c.MCP))
+	get("/.well-known/oauth-protected-resource", echo.WrapHandler(c.MCP))
+	get("/.well-known/oauth-protected-resource/mcp", echo.WrapHandler(c.MCP))
 	get("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	get("/static/:name", serveStatic)
 
-	get("/login", s.showLogin)
-	post("/login", s.signIn)
-	get("/invite/:code", s.showInvitation)
-	post("/invite/:code", s.acceptInvitation)
-	get("/account", s.signedIn(s.showAccount))
-	post("/logout", s.signedIn(s.signOut))
+	s.accountRoutes(get, post)
 
 	get("/", s.signedIn(s.showInbox))
 	get("/log", s.signedIn(s.showLog))

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -24,7 +25,7 @@ var stateWords = map[approval.State]string{
 }
 
 func mayApprove(f frame, r *approval.Request) bool {
-	return r.State == approval.Pending && f.Who.MayDecide() && !r.ApprovedBy(f.Who.Email)
+	return r.State == approval.Pending && r.Awaits(f.Who.Person)
 }
 
 // standing says what has become of a request, and what comes next.
@@ -76,7 +77,7 @@ func eventWords(e approval.Event) string {
 	switch e.Type {
 	case approval.EventPrepared:
 		return "prepared it"
-	case approval.EventApproved, approval.EventDenied, approval.EventCancelled:
+	case approval.EventEdited, approval.EventApproved, approval.EventDenied, approval.EventCancelled:
 		return string(e.Type) + " it"
 	case approval.EventExpired, approval.EventStale:
 		return "found it " + string(e.Type)
@@ -94,16 +95,8 @@ func eventWords(e approval.Event) string {
 		return "was refused " + e.Action
 	case approval.EventSettled:
 		return fmt.Sprintf("settled step %d as %s", e.Step, e.Outcome)
-	case approval.EventInvited:
-		return "invited " + e.Person
-	case approval.EventPasswordSet:
-		return "set a password"
-	case approval.EventSignedIn:
-		return "signed in"
-	case approval.EventSignedOut:
-		return "signed out"
 	default:
-		return string(e.Type)
+		return cmp.Or(accountWords(e), deliveryWords(e), string(e.Type))
 	}
 }
 

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,10 +20,13 @@ type invitation struct{ requestID, url, message string }
 // invites reports whether to answer with an invitation. Only the call that made the request does,
 // so it happens once, with nothing to remember. If the client never comes back, the request is
 // stored all the same, and any later prepare of the same thing finds it.
-func (d *desk) invites(call *mcp.CallToolRequest, s approval.Snapshot) bool {
+func (d *desk) invites(ctx context.Context, call *mcp.CallToolRequest, s approval.Snapshot) bool {
 	can := call.ClientCapabilities()
-	return !s.Replayed && call.Params.RequestState == "" && d.Service.UserMayDecide(d.agent) &&
-		call.ProtocolVersion() >= roundTripsSince && can != nil && can.Elicitation != nil && can.Elicitation.URL != nil
+	if s.Replayed || call.Params.RequestState != "" || call.ProtocolVersion() < roundTripsSince || can == nil || can.Elicitation == nil || can.Elicitation.URL == nil {
+		return false
+	}
+	may, _ := d.Service.UserMayApprove(ctx, d.agent, s.Request) // the reply has the link anyway
+	return may
 }
 
 // resumes reports whether the call is the second half of the prepare that made the request, which

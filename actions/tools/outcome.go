@@ -55,7 +55,7 @@ func outcome(r *approval.Request) replyError {
 	case approval.Expired:
 		return final(approval.CodeExpired, prepareAgain, r.Reason, nothing)
 	case approval.Stale:
-		return final(approval.CodeStale, prepareAgain, "It no longer matches what was approved.", r.Reason, differences(r), nothing)
+		return final(approval.CodeStale, prepareAgain, "It no longer matches what was approved.", r.Reason, differences(r.Differences), nothing)
 	case approval.Failed:
 		return final(approval.CodeFailed, "Mend the cause if you can, then prepare it again; it will need a new approval.", "It failed.", why(r), nothing)
 	case approval.Partial:
@@ -88,8 +88,23 @@ func why(r *approval.Request) string {
 	return sentence(r.Reason)
 }
 
-func differences(r *approval.Request) (text string) {
-	for _, d := range r.Differences {
+// needs is "" for the usual: one approval from anybody.
+func needs(q approval.Requirement) string {
+	if text := q.String(); text != (approval.Requirement{}).String() {
+		return text
+	}
+	return ""
+}
+
+func edits(r *approval.Request) (text string) {
+	for _, e := range r.Edits {
+		text = join(text, e.Person, "edited the request:", differences(e.Changes))
+	}
+	return join(text, "The edited request replaces yours. Tell the user. Do not retry the original, and do not ask for the difference.")
+}
+
+func differences(all []approval.Difference) (text string) {
+	for _, d := range all {
 		text = join(text, fmt.Sprintf("%s was %q, and is now %q.", d.Label, d.Was, d.Now))
 	}
 	return text

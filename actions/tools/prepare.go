@@ -34,7 +34,7 @@ func prepare(action string) handler {
 		if err != nil {
 			return d.failure(err, nothingPrepared)
 		}
-		if d.invites(call, s) {
+		if d.invites(ctx, call, s) {
 			return d.invitation(s)
 		}
 		s.Replayed = s.Replayed && !resumes(call, s)
@@ -47,7 +47,7 @@ func prepare(action string) handler {
 		default: // decided while the invitation was open
 			r.Message = join(o.Message, o.NextStep)
 		}
-		if s.State == approval.Succeeded || s.State == approval.Denied {
+		if (s.State == approval.Succeeded || s.State == approval.Denied) && s.Edits == nil {
 			again := nextAction{Tool: preparePrefix + action, When: "Only if the user wants it asked for a second time. Add the same arguments."}
 			if s.Follows != "" {
 				again.When = "Only if the user wants all of it done a second time, the finished steps too. Add the same arguments."
@@ -65,9 +65,11 @@ type permissionArgs struct {
 }
 
 type permission struct {
-	Allowed   bool     `json:"allowed"`
-	Summary   string   `json:"summary,omitempty"`
-	Approvals int      `json:"approvals,omitempty"`
+	Allowed   bool   `json:"allowed"`
+	Summary   string `json:"summary,omitempty"`
+	Approvals int    `json:"approvals,omitempty"`
+	// Needs says in words what the rules ask for.
+	Needs     string   `json:"needs,omitempty"`
 	Approvers []string `json:"approvers,omitempty"`
 	// The rest say why not.
 	Code     approval.Code `json:"code,omitempty"`
@@ -100,7 +102,7 @@ var permissionTool = define(tool{
 func (d *desk) permission(ctx context.Context, action string, arguments []byte) (permission, error) {
 	p, err := d.Service.CheckPermission(ctx, d.agent, action, arguments)
 	if err == nil {
-		return permission{Allowed: true, Summary: p.Summary, Approvals: p.Requirement.Approvals, Approvers: p.Approvers}, nil
+		return permission{Allowed: true, Summary: p.Summary, Approvals: p.Requirement.Approvals, Needs: needs(p.Requirement), Approvers: p.Approvers}, nil
 	}
 	if e, ok := errors.AsType[*approval.Error](err); !ok || e.Code == approval.CodeUnavailable {
 		return permission{}, err

@@ -13,14 +13,16 @@ import (
 // reply is the envelope of every tool, errors included.
 type reply struct {
 	// Status is a request's state or, where there is no one request, "ok" or "error".
-	Status      string          `json:"status"`
-	Summary     string          `json:"summary,omitempty"`
-	Message     string          `json:"message,omitempty"`
-	RequestID   string          `json:"request_id,omitempty"`
-	Token       string          `json:"token,omitempty"`
-	ApprovalURL string          `json:"approval_url,omitempty"`
-	ExpiresAt   string          `json:"expires_at,omitempty"`
-	Replayed    bool            `json:"replayed"`
+	Status      string `json:"status"`
+	Summary     string `json:"summary,omitempty"`
+	Message     string `json:"message,omitempty"`
+	RequestID   string `json:"request_id,omitempty"`
+	Token       string `json:"token,omitempty"`
+	ApprovalURL string `json:"approval_url,omitempty"`
+	ExpiresAt   string `json:"expires_at,omitempty"`
+	Replayed    bool   `json:"replayed"`
+	// Needs is set while a request waits for more than any one approver.
+	Needs       string          `json:"needs,omitempty"`
 	Warnings    []warning       `json:"warnings,omitempty"`
 	Decisions   []decision      `json:"decisions,omitempty"`
 	Steps       []step          `json:"steps,omitempty"`
@@ -32,7 +34,7 @@ type reply struct {
 }
 
 type warning struct {
-	// Code is no_preview, facts_changed or similar_request; the last comes with the other fields.
+	// Code is edited, no_preview, facts_changed or similar_request; the last comes with the other fields.
 	Code      string         `json:"code"`
 	Message   string         `json:"message"`
 	RequestID string         `json:"request_id,omitempty"`
@@ -92,6 +94,7 @@ var replySchema = compact(`{
 		"approval_url": {"type": "string"},
 		"expires_at": {"type": "string"},
 		"replayed": {"type": "boolean", "description": "True if this call did nothing new."},
+		"needs": {"type": "string"},
 		"warnings": {"type": "array", "items": {"type": "object", "required": ["code", "message"]}},
 		"decisions": {"type": "array", "items": {"type": "object"}},
 		"steps": {"type": "array", "items": {"type": "object"}},
@@ -137,6 +140,12 @@ func (d *desk) describe(s approval.Snapshot) reply {
 	r := reply{Status: string(s.State), Summary: s.Summary, RequestID: s.ID, Token: s.Token, Replayed: s.Replayed}
 	if s.State.Unclaimed() {
 		r.ExpiresAt, r.Warnings = timestamp(s.Deadline), warnings(s)
+	}
+	if s.State == approval.Pending {
+		r.Needs = needs(s.Requirement)
+	}
+	if s.Edits != nil { // in every state, so that no result is taken for that of the original
+		r.Warnings = append(r.Warnings, warning{Code: "edited", Message: edits(s.Request)})
 	}
 	if s.State.Open() || s.State == approval.Unknown {
 		r.ApprovalURL = d.pageOf(s.Request)

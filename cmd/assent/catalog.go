@@ -32,7 +32,7 @@ var connectorTypes = map[string]func() actions.Config{
 	"stripe":  func() actions.Config { return new(stripe.Config) },
 }
 
-// catalog builds the connectors and actions. It is the one part of the config that needs secrets.
+// catalog builds the connectors and actions.
 func (c *config) catalog() (*actions.Catalog, error) {
 	connectors := map[string]actions.ConnectorConfig{}
 	for name, node := range c.Connectors {

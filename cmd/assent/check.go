@@ -26,10 +26,11 @@ func (checkCommand) Run(ctx context.Context, path configPath) error {
 	if err != nil {
 		return err
 	}
-	catalog, err := c.catalog()
+	p, err := c.assemble()
 	if err != nil {
 		return err
 	}
+	catalog := p.catalog
 	stop := catalog.Watch(ctx, checkPatience, func() {})
 	stop()
 	if err := cmp.Or(ctx.Err(), c.locate(catalog.Mistakes())); err != nil {
@@ -46,7 +47,7 @@ func (checkCommand) Run(ctx context.Context, path configPath) error {
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\n", tool.Name, printable(tool.Uses), c.agentsOf(tool.Name))
 	}
-	if remarks := c.remarks(catalog); len(remarks) > 0 {
+	if remarks := c.remarks(p); len(remarks) > 0 {
 		fmt.Fprintf(w, "\n%s\n", strings.Join(remarks, "\n"))
 	}
 	return w.Flush()
@@ -68,11 +69,11 @@ func printable(text string) string {
 }
 
 // remarks are what does not stop the server, but may not be what the operator meant.
-func (c *config) remarks(catalog *actions.Catalog) (remarks []string) {
-	for _, remark := range catalog.Remarks() {
+func (c *config) remarks(p parts) (remarks []string) {
+	for _, remark := range slices.Concat(p.catalog.Remarks(), p.remarks) {
 		remarks = append(remarks, printable(remark))
 	}
-	for _, m := range catalog.Mistakes() {
+	for _, m := range p.catalog.Mistakes() {
 		remarks = append(remarks, printable(fmt.Sprintf("Action %s is off: %v", m.Key[1], c.locate(actions.Mistakes{m}))))
 	}
 	if _, port, _ := net.SplitHostPort(c.Listen); c.url.Scheme == "http" && cmp.Or(c.url.Port(), "80") != port {

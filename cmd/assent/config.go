@@ -6,7 +6,6 @@ import (
 	"net/mail"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,8 +38,11 @@ type config struct {
 	People  approval.People                 `yaml:"people"`
 	Agents  map[string]tools.AgentConfig    `yaml:"agents"`
 	Actions map[string]actions.ActionConfig `yaml:"actions"`
-	// Connectors are decoded by catalog, so that other commands work without their secrets.
+	// These are decoded by assemble, so that other commands work without their secrets.
 	Connectors map[string]*yaml.Node `yaml:"connectors"`
+	SignIn     *yaml.Node            `yaml:"sign_in"`
+	OAuth      *yaml.Node            `yaml:"oauth"`
+	Notify     *yaml.Node            `yaml:"notify"`
 
 	doc  *document
 	file string
@@ -109,29 +111,6 @@ func validPort(port string) bool {
 	return err == nil && n > 0
 }
 
-func (c *config) checkPeople() {
-	people := approval.People{}
-	for key, p := range c.People {
-		path := keyPath{"people", key}
-		p.Email = c.email(path, key)
-		if _, twice := people[p.Email]; twice {
-			c.doc.wrong(path, "this person is listed twice, in different letter case; remove one entry")
-		}
-		if len(p.Roles) == 0 {
-			c.doc.wrong(path, "give this person a role, such as {roles: [approver]}")
-		}
-		for i, role := range p.Roles {
-			if role != approval.Approver && role != approval.Auditor && role != approval.Admin {
-				c.doc.wrong(path.to("roles", strconv.Itoa(i+1)), "there is no role %q; the roles are approver, auditor and admin", role)
-			}
-		}
-		people[p.Email] = p
-	}
-	if c.People = people; len(people.Approvers()) == 0 && c.doc.err() == nil {
-		c.doc.wrong(keyPath{"people"}, "nobody could approve anything; add somebody, as you@example.com: {roles: [approver]}")
-	}
-}
-
 // email returns an address in the form that people are known by.
 func (c *config) email(path keyPath, text string) string {
 	text = strings.ToLower(strings.TrimSpace(text))
@@ -139,40 +118,4 @@ func (c *config) email(path keyPath, text string) string {
 		c.doc.wrong(path, "expected a plain email address, such as ana@example.com")
 	}
 	return text
-}
-
-var (
-	agentName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
-	keyHash   = regexp.MustCompile(`^[0-9a-f]{64}$`)
-)
-
-const agentNameRule = "an agent's name has at most 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit"
-
-func (c *config) checkAgents() {
-	byHash := map[string]string{}
-	for name, a := range c.Agents {
-		path := keyPath{"agents", name}
-		if !agentName.MatchString(name) {
-			c.doc.wrong(path, agentNameRule)
-		}
-		a.KeySHA256 = strings.ToLower(a.KeySHA256)
-		if !keyHash.MatchString(a.KeySHA256) {
-			c.doc.wrong(path.to("key_sha256"), "expected the 64 hex digits that this prints: assent key %s", name)
-		} else if other, taken := byHash[a.KeySHA256]; taken {
-			c.doc.wrong(keyPath{"agents", max(name, other), "key_sha256"}, "%s has the same key; make another with assent key", min(name, other))
-		}
-		byHash[a.KeySHA256] = name
-		if a.ActsFor != "" {
-			a.ActsFor = c.email(path.to("acts_for"), a.ActsFor)
-		}
-		if a.Actions == nil {
-			c.doc.wrong(path.to("actions"), `list what this agent may ask for, or write actions: ["*"] for everything`)
-		}
-		for i, action := range a.Actions {
-			if !c.mayOffer(action) {
-				c.doc.wrong(path.to("actions", strconv.Itoa(i+1)), `there is no action %q; use "*" or any of: %s`, action, sortedKeys(c.Actions))
-			}
-		}
-		c.Agents[name] = a
-	}
 }

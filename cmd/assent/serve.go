@@ -13,12 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/assent/assent/actions"
 	"github.com/assent/assent/actions/tools"
 	"github.com/assent/assent/approval"
 	"github.com/assent/assent/store/bolt"
 	"github.com/assent/assent/web"
-	"github.com/assent/assent/web/auth"
 )
 
 type serveCommand struct{}
@@ -38,7 +36,7 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 	if err != nil {
 		return err
 	}
-	catalog, err := c.catalog()
+	p, err := c.assemble()
 	if err != nil {
 		return err
 	}
@@ -50,12 +48,17 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	defer store.Close()
-	if catalog.AccountKey, err = accountKey(c.Data); err != nil {
+	if p.catalog.AccountKey, err = accountKey(c.Data); err != nil {
 		return err
 	}
 	ledger := newLedger(store, logger)
-	accounts := auth.New(ledger, c.People)
-	service := approval.NewService(approval.Config{Ledger: ledger, Actions: catalog, People: c.People, Limits: c.Limits, Expiry: c.Expiry})
+	accounts, people := p.signIn.accounts(ledger)
+	ledger, stopNotifying, err := p.notifications.start(ctx, ledger, people)
+	if err != nil {
+		return err
+	}
+	defer stopNotifying()
+	service := approval.NewService(approval.Config{Ledger: ledger, Actions: p.catalog, People: people, Limits: c.Limits, Expiry: c.Expiry})
 	if err := service.Recover(ctx); err != nil {
 		return err
 	}
@@ -64,7 +67,7 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 	if err != nil {
 		return fmt.Errorf("%w; stop what is using that address, or change listen and url in %s", err, path)
 	}
-	defer c.watch(ctx, catalog, logger)()
+	defer c.watch(ctx, p, logger)()
 	stopControl, err := serveControl(c, accounts)
 	if err != nil {
 		return err
@@ -76,7 +79,7 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 	greeted = true
 	return serve(ctx, listener, service, logger, web.NewHandler(web.Config{
 		URL: c.url, Service: service, Accounts: accounts, Now: ledger.Now, Logger: logger,
-		MCP: tools.NewHandler(tools.Config{Service: service, Catalog: catalog, Agents: c.Agents, URL: c.URL, Version: version(), Logger: logger}),
+		MCP: p.admission.endpoint(tools.Config{Service: service, Catalog: p.catalog, URL: c.URL, Version: version(), Logger: logger}),
 	}))
 }
 
@@ -84,10 +87,10 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 const startPatience = 5 * time.Second
 
 // watch follows the MCP servers, and logs each remark when it comes to hold and when it no longer does.
-func (c *config) watch(ctx context.Context, catalog *actions.Catalog, logger *slog.Logger) (stop func()) {
+func (c *config) watch(ctx context.Context, p parts, logger *slog.Logger) (stop func()) {
 	var said []string
-	return catalog.Watch(ctx, startPatience, func() {
-		now := c.remarks(catalog)
+	return p.catalog.Watch(ctx, startPatience, func() {
+		now := c.remarks(p)
 		for _, remark := range said {
 			if topic, _, _ := strings.Cut(remark, ":"); !strings.Contains(strings.Join(now, "\n"), topic) {
 				logger.Info("this no longer holds", "remark", topic)

@@ -1,0 +1,167 @@
+package actions
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/approval"
+)
+
+// maxEditable is the longest value that is offered for editing, in bytes.
+const maxEditable = 100_000
+
+func (a *Action) allowEditing(names []string) error {
+	for _, name := range names {
+		if a.Schema.compiled.Properties[name] == nil {
+			return fmt.Errorf("there is no argument %q; the arguments are: %s", name, strings.Join(slices.Sorted(maps.Keys(a.Schema.compiled.Properties)), ", "))
+		}
+	}
+	a.editable = union(nil, names)
+	return nil
+}
+
+// notation is how a person types an argument.
+type notation int
+
+const (
+	asJSON  notation = iota // a number, true or false, or anything with a structure
+	asText                  // a string, as it is
+	asLines                 // a list of strings, one on each line
+)
+
+// notationOf goes by the value if there is one, since a schema can allow several types.
+func notationOf(schema *jsonschema.Schema, value any) notation {
+	list, isList := value.([]any)
+	notALine := func(item any) bool {
+		s, _ := item.(string)
+		return s == "" || s != strings.TrimSpace(s) || strings.ContainsAny(s, "\r\n")
+	}
+	switch _, isText := value.(string); {
+	case isText || value == nil && allowsText(schema):
+		return asText
+	case len(list) > 0 && !slices.ContainsFunc(list, notALine), (value == nil || isList && len(list) == 0) && allowsText(schema.Items2020):
+		return asLines
+	}
+	return asJSON
+}
+
+func allowsText(s *jsonschema.Schema) bool {
+	if s == nil {
+		return false
+	}
+	isText := func(value any) bool { _, ok := value.(string); return ok }
+	return slices.Contains(typesOf(s), "string") || s.Enum != nil && slices.ContainsFunc(s.Enum.Values, isText) ||
+		s.Ref != nil && slices.Contains(typesOf(s.Ref), "string") ||
+		slices.ContainsFunc(s.AnyOf, func(branch *jsonschema.Schema) bool { return slices.Contains(typesOf(branch), "string") })
+}
+
+func (n notation) write(value any) string {
+	if text, ok := value.(string); value == nil || ok && n == asText {
+		return text
+	} else if list, ok := value.([]any); ok && n == asLines {
+		var lines []string
+		for _, item := range list {
+			lines = append(lines, fmt.Sprint(item))
+		}
+		return strings.Join(lines, "\n")
+	}
+	data, _ := approval.Encode(value) // it was decoded from JSON
+	return string(data)
+}
+
+// read returns nil for nothing, which leaves the argument out.
+func (n notation) read(text string) any {
+	var lines []any
+	switch {
+	case strings.TrimSpace(text) == "":
+		return nil
+	case n == asText && strings.Contains(text, "\n"):
+		return text
+	case n == asText:
+		return strings.TrimSpace(text)
+	case n == asJSON:
+		return json.RawMessage(text)
+	}
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// fields describes the editable arguments, with their values.
+func (a *Action) fields(arguments any) (fields []approval.Field) {
+	for _, name := range a.editable {
+		schema := a.Schema.compiled.Properties[name]
+		value, _ := expr.At(arguments, []string{name})
+		n := notationOf(schema, value)
+		f := approval.Field{Name: name, Description: schema.Description, Value: n.write(value), Lines: n == asLines}
+		if schema.Enum != nil {
+			for _, choice := range schema.Enum.Values {
+				f.Choices = append(f.Choices, n.write(choice))
+			}
+		} else if slices.Equal(typesOf(schema), []string{"boolean"}) {
+			f.Choices = []string{"true", "false"}
+		}
+		if len(f.Value) <= maxEditable {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// A browser sends every line break as CRLF, which must not count as a change.
+var oneLineBreak = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// amend puts edited values through all the checks that the agent's own got.
+func (a *Action) amend(plan *approval.Plan, values map[string]string) (intent approval.Intent, changes []approval.Difference, err error) {
+	object, err := parseArguments(plan.Arguments)
+	if err != nil {
+		return intent, nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		i := slices.IndexFunc(plan.Editable, func(f approval.Field) bool { return f.Name == name })
+		if i < 0 {
+			return intent, nil, approval.Errorf(approval.CodeForbidden, "%.60q cannot be edited.", name)
+		} else if !utf8.ValidString(values[name]) {
+			return intent, nil, invalid("%s is not valid UTF-8.", name)
+		}
+		typed := oneLineBreak.Replace(values[name])
+		if typed == oneLineBreak.Replace(plan.Editable[i].Value) {
+			continue
+		}
+		value := notationOf(a.Schema.compiled.Properties[name], object[name]).read(typed)
+		if raw, ok := value.(json.RawMessage); ok && !json.Valid(raw) {
+			return intent, nil, invalid("%s must be written as in JSON: a number such as 12.5, with no comma or unit, or true or false.", name)
+		} else if object[name] = value; value == nil {
+			delete(object, name)
+		}
+	}
+	arguments, err := approval.Encode(object)
+	if err == nil {
+		intent, err = a.parse(arguments)
+	}
+	if err != nil {
+		return intent, nil, err
+	}
+	intent.Agent, intent.User, intent.Groups = plan.Agent, plan.User, plan.Groups
+	was, _ := expr.Decode(plan.Arguments)
+	now, _ := expr.Decode(intent.Arguments)
+	for _, f := range plan.Editable {
+		before, _ := expr.At(was, []string{f.Name})
+		after, _ := expr.At(now, []string{f.Name})
+		if d, differs := compare(before, after, ""); differs {
+			d.Label = f.Name
+			changes = append(changes, d)
+		}
+	}
+	return intent, changes, nil
+}

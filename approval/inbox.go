@@ -1,0 +1,88 @@
+package approval
+
+import (
+	"context"
+	"maps"
+	"slices"
+)
+
+var needsPerson = []State{Pending, Unknown}
+
+// recentScan bounds the search for an approver who may see few requests.
+const recentScan = 500
+
+// Browse returns up to limit of the requests in q.State that the person may see, from the cursor on.
+func (s *Service) Browse(ctx context.Context, p Person, q Query, cursor int64, limit int) (page Page, err error) {
+	t := byState(q.State)
+	if q.State = ""; !p.ReadsAll() {
+		q.viewer = &p
+	}
+	err = s.viewAs(ctx, p, func(rd Reader) (err error) {
+		page, err = readPage(rd, t, q, cursor, limit)
+		return err
+	})
+	return page, err
+}
+
+// Recent returns the newest requests that need nothing from anybody.
+func (s *Service) Recent(ctx context.Context, p Person, q Query, limit int) (recent []*Request, err error) {
+	q.viewer = &p
+	err = s.viewAs(ctx, p, func(rd Reader) error {
+		scanned := 0
+		for r, err := range rd.Requests(everything, Newest) {
+			if err != nil || len(recent) == limit || scanned == recentScan {
+				return err
+			} else if slices.Contains(needsPerson, r.State) {
+				continue
+			}
+			if scanned++; q.matches(r) {
+				recent = append(recent, r)
+			}
+		}
+		return nil
+	})
+	return recent, err
+}
+
+// Askers returns the actions and the agents of the requests that need a person and that this one may see, sorted.
+func (s *Service) Askers(ctx context.Context, p Person) (actions, agents []string, err error) {
+	seenActions, seenAgents := map[string]bool{}, map[string]bool{}
+	err = s.viewAs(ctx, p, func(rd Reader) error {
+		for _, state := range needsPerson {
+			for r, err := range rd.Requests(byState(state), Newest) {
+				if err != nil {
+					return err
+				} else if p.MaySee(r) {
+					seenActions[r.Action], seenAgents[r.Agent] = true, true
+				}
+			}
+		}
+		return nil
+	})
+	return slices.Sorted(maps.Keys(seenActions)), slices.Sorted(maps.Keys(seenAgents)), err
+}
+
+// Waiting returns how many requests wait for the person to decide or settle them. Every page shows
+// it, so it reads only those that the indexes cannot answer for.
+func (s *Service) Waiting(ctx context.Context, p Person) (total int, err error) {
+	// usual reports whether a request that any approver may decide would wait for the person.
+	usual := func(state State) bool { return (&Request{State: state}).Awaits(p) }
+	err = s.viewAs(ctx, p, func(rd Reader) error {
+		for _, state := range needsPerson {
+			if n, err := rd.Count(byState(state)); err != nil {
+				return err
+			} else if usual(state) {
+				total += n
+			}
+		}
+		for r, err := range rd.Requests(notForAll, Newest) {
+			if err != nil {
+				return err
+			} else if usual(r.State) && !r.Awaits(p) {
+				total--
+			}
+		}
+		return nil
+	})
+	return total, err
+}

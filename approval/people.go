@@ -1,0 +1,77 @@
+package approval
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Directory says who may sign in, with their roles and groups as they are today. It may read the store.
+type Directory interface {
+	// Person returns the zero Person for somebody who may not. The address is in lower case.
+	Person(rd Reader, email string) (Person, error)
+	// Roster returns everybody who is known. Newcomer has every role and group that somebody who
+	// has yet to sign in could turn out to have.
+	Roster(rd Reader) (known People, newcomer Person, err error)
+}
+
+// People are keyed by lower-case email address. As a Directory, they are all that there are.
+type People map[string]Person
+
+// Person implements Directory.
+func (ps People) Person(_ Reader, email string) (Person, error) { return ps[email], nil }
+
+// Roster implements Directory.
+func (ps People) Roster(Reader) (People, Person, error) { return ps, Person{}, nil }
+
+// Find returns the person with that address, however it was typed.
+func (ps People) Find(email string) (Person, bool) {
+	p, ok := ps[strings.ToLower(strings.TrimSpace(email))]
+	return p, ok
+}
+
+// Approvers returns the addresses of those who have that role, sorted.
+func (ps People) Approvers() []string { return emails(ps.admittedBy(Requirement{}, "")) }
+
+func (ps People) admittedBy(q Requirement, requester string) []Person {
+	return slices.DeleteFunc(slices.Collect(maps.Values(ps)), func(p Person) bool { return !q.admits(p, requester) })
+}
+
+func emails(people []Person) (all []string) {
+	for _, p := range people {
+		all = append(all, p.Email)
+	}
+	slices.Sort(all)
+	return all
+}
+
+// voters returns those who have voted on a request, as they are today.
+func (s *Service) voters(rd Reader, r *Request) (today People, err error) {
+	today = People{}
+	for _, v := range r.Votes {
+		if today[v.Person], err = s.people.Person(rd, v.Person); err != nil {
+			return nil, err
+		}
+	}
+	return today, nil
+}
+
+// approversFor returns who could approve, or CodeRefused if they could never be enough.
+func (s *Service) approversFor(rd Reader, q Requirement, requester string) ([]string, error) {
+	known, newcomer, err := s.people.Roster(rd)
+	if err != nil {
+		return nil, err
+	}
+	eligible := known.admittedBy(q, requester)
+	for _, part := range q.Parts() {
+		if n := part.Count(eligible); n < part.Approvals && !part.admits(newcomer) {
+			barred := ""
+			if q.NotRequester && part.admits(known[requester]) {
+				barred = ", since " + requester + " may not approve their own agent's request"
+			}
+			return nil, Errorf(CodeRefused, "It needs %v, but the number of people who could give one is %d%s.", part, n, barred).
+				Then("Tell the user that the operator has to add approvers or change the rule.")
+		}
+	}
+	return emails(eligible), nil
+}

@@ -1,0 +1,147 @@
+package approval
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Requirement is what it takes to approve a request. All of it must hold.
+type Requirement struct {
+	// Approvals is how many people must approve in all. Anything below 1 counts as 1.
+	Approvals int `json:"approvals"`
+	// Quorums are how many of them must be in certain groups. One person can count towards several.
+	Quorums []Quorum `json:"quorums,omitempty"`
+	// NotRequester bars the person for whom the agent acts.
+	NotRequester bool `json:"not_requester,omitempty"`
+	// Passkey makes each approval a signature over the plan's digest.
+	Passkey bool `json:"passkey,omitempty"`
+	// ExpiresIn is how long people have to decide, if not the server's default.
+	ExpiresIn time.Duration `json:"expires_in_ns,omitempty"`
+}
+
+// Quorum is a number of people, each in any of some groups.
+type Quorum struct {
+	Approvals int      `json:"approvals"`
+	From      []string `json:"from"`
+}
+
+// And returns a requirement that is met only if both are.
+func (q Requirement) And(other Requirement) Requirement {
+	q.Approvals, q.Quorums = max(q.Approvals, other.Approvals), slices.Clone(q.Quorums)
+	for _, quorum := range other.Quorums {
+		if i := slices.IndexFunc(q.Quorums, func(had Quorum) bool { return slices.Equal(had.From, quorum.From) }); i >= 0 {
+			q.Quorums[i].Approvals = max(q.Quorums[i].Approvals, quorum.Approvals)
+		} else {
+			q.Quorums = append(q.Quorums, quorum)
+		}
+	}
+	q.NotRequester, q.Passkey = q.NotRequester || other.NotRequester, q.Passkey || other.Passkey
+	q.ExpiresIn = min(cmp.Or(q.ExpiresIn, other.ExpiresIn), cmp.Or(other.ExpiresIn, q.ExpiresIn))
+	return q
+}
+
+// Parts returns each count that must be reached. One with no groups is of any approvers, and is
+// there only if the groups' own counts do not already make up the total.
+func (q Requirement) Parts() []Quorum {
+	total := max(q.Approvals, 1)
+	if slices.ContainsFunc(q.Quorums, func(quorum Quorum) bool { return quorum.Approvals >= total }) {
+		return q.Quorums
+	}
+	return append([]Quorum{{Approvals: total}}, q.Quorums...)
+}
+
+func (q Quorum) admits(p Person) bool {
+	return p.Has(Approver) && (q.From == nil || slices.ContainsFunc(q.From, func(group string) bool { return slices.Contains(p.Groups, group) }))
+}
+
+// Count returns how many of the people count towards the quorum.
+func (q Quorum) Count(people []Person) (n int) {
+	for _, p := range people {
+		if q.admits(p) {
+			n++
+		}
+	}
+	return n
+}
+
+// Groups is "" for any approvers, and otherwise such as " from finance or legal".
+func (q Quorum) Groups() string {
+	if q.From == nil {
+		return ""
+	}
+	return " from " + strings.Join(q.From, " or ")
+}
+
+func (q Quorum) String() string {
+	if q.Approvals == 1 {
+		return "1 approval" + q.Groups()
+	}
+	return fmt.Sprint(q.Approvals, " approvals", q.Groups())
+}
+
+// String says what is needed, as in "2 approvals from finance, each with a passkey".
+func (q Requirement) String() string {
+	var parts []string
+	for _, quorum := range q.Parts() {
+		parts = append(parts, quorum.String())
+	}
+	text := strings.Join(parts, " and ")
+	if q.NotRequester {
+		text += ", not from the person for whom the agent acts"
+	}
+	if q.Passkey {
+		text += ", with a passkey"
+	}
+	return text
+}
+
+func (q Requirement) asks(p Person) bool {
+	return slices.ContainsFunc(q.Parts(), func(quorum Quorum) bool { return quorum.admits(p) })
+}
+
+// admits reports whether the person's approval counts, for an agent that acts for requester.
+func (q Requirement) admits(p Person, requester string) bool {
+	return q.asks(p) && (!q.NotRequester || p.Email != requester)
+}
+
+// unmet returns the first part that the people do not make up. They are all different, and admitted.
+func (q Requirement) unmet(people []Person) (Quorum, bool) {
+	for _, quorum := range q.Parts() {
+		if quorum.Count(people) < quorum.Approvals {
+			return quorum, true
+		}
+	}
+	return Quorum{}, false
+}
+
+// counted returns those whose votes count today: on that plan, eligible, and proved as required.
+func (q Requirement) counted(r *Request, digest string, today People) (voters []Person) {
+	for _, v := range r.Votes {
+		if p := today[v.Person]; v.Digest == digest && q.admits(p, r.User) && (!q.Passkey || v.Assertion != nil) {
+			voters = append(voters, p)
+		}
+	}
+	return voters
+}
+
+// MayApprove reports whether the person's approval of the request would count. Such a person may also edit it.
+func (p Person) MayApprove(r *Request) bool { return r.Requirement.admits(p, r.User) }
+
+// MayDeny includes a requester who is barred only from approving: saying no is safe.
+func (p Person) MayDeny(r *Request) bool { return r.Requirement.asks(p) }
+
+// MaySettle reports whether the person may say what became of the request's step in doubt.
+func (p Person) MaySettle(r *Request) bool { return p.MayApprove(r) || p.Has(Admin) }
+
+// MaySee includes an approver whose own edit has handed the request to others.
+func (p Person) MaySee(r *Request) bool {
+	return p.ReadsAll() || p.MayDeny(r) || p.Has(Approver) && slices.ContainsFunc(r.Edits, func(e Edit) bool { return e.Person == p.Email })
+}
+
+// Awaits reports whether the request needs something that the person can give.
+func (r *Request) Awaits(p Person) bool {
+	return r.State == Pending && p.MayApprove(r) && !r.ApprovedBy(p.Email) || r.State == Unknown && p.MaySettle(r)
+}
