@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -42,6 +43,9 @@ func (a *Action) addDiffs(plan *approval.Plan, vars expr.Vars) error {
 			if !isText && part != nil {
 				return approval.Errorf(approval.CodeRefused, "%s in the %s is not text, so no diff can be shown.", path, l.name).
 					Then("Tell the user that the operator has to mend the action.")
+			}
+			if strings.ContainsRune(before, utf8.RuneError) || isBlanked([]byte(before)) {
+				warnNoPreview(plan, "Part of the %s is a secret or is not valid text. The diff cannot show a change to that part, and a change to it in the meantime would not be noticed.", l.name)
 			}
 			hunks, err := udiff.ToUnified("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
 			if err != nil {

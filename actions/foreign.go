@@ -1,11 +1,13 @@
 package actions
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
@@ -15,7 +17,7 @@ const maxForeignSchema = 256 << 10
 
 // foreignSchema adopts a schema of any draft from 4 on. It is rewritten as 2020-12, which is all
 // that some hosts take, and which can close an object across references and branches.
-func foreignSchema(source []byte) (*Schema, error) {
+func foreignSchema(source []byte, owner *Connector) (*Schema, error) {
 	if len(source) > maxForeignSchema {
 		return nil, errors.New("it is larger than the limit of 256 KiB")
 	}
@@ -24,9 +26,17 @@ func foreignSchema(source []byte) (*Schema, error) {
 	if types, _ := root["type"].([]any); !ok || root["type"] != nil && root["type"] != "object" && !slices.Contains(types, "object") {
 		return nil, errors.New("it does not describe an object")
 	}
-	upgrade(root)
+	if err := gatherReferents(root); err != nil {
+		return nil, err
+	}
+	_, lists := root["properties"].(map[string]any)
+	delete(root, "nullable")
+	if upgrade(root); lists {
+		member(root, "properties") // an empty list at the top does mean no arguments
+	}
 	root["type"] = "object"
-	shown, _ := mapLeaves(root, func(leaf any) (any, error) { return leaf, nil })
+	shown := deepCopy(root)
+	owner.redactRemarks(shown)
 	if err := (closer{root: root}).walk(root, true, true); err != nil {
 		return nil, err
 	}
@@ -34,16 +44,22 @@ func foreignSchema(source []byte) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema, err := CompileSchema(closed)
+	schema, err := compileSchema(closed, looseFormats)
 	if err != nil {
 		return nil, err
 	}
 	schema.foreign = true
-	schema.Source, err = forHosts(shown.(map[string]any), root["additionalProperties"] == false || root["unevaluatedProperties"] == false)
-	return schema, err
+	schema.Source, err = forHosts(shown, root["additionalProperties"] == false || root["unevaluatedProperties"] == false)
+	return schema, cmp.Or(err, json.Unmarshal(schema.Source, new(any))) // as the SDK must, which panics at 1e400
 }
 
-var anchorID = regexp.MustCompile(`^#([A-Za-z][\w.-]*)?`)
+// looseFormats are those in which servers take more than the standard does, such as a time with no zone.
+var looseFormats = []string{"date-time", "time", "duration"}
+
+func deepCopy(object map[string]any) map[string]any {
+	value, _ := mapLeaves(object, func(leaf any) (any, error) { return leaf, nil })
+	return value.(map[string]any)
+}
 
 // upgrade goes by a keyword's shape, since many schemas name no draft, or the wrong one.
 func upgrade(s map[string]any) {
@@ -52,14 +68,6 @@ func upgrade(s map[string]any) {
 		if value, ok := s[from]; ok {
 			s[to] = value
 			delete(s, from)
-		}
-	}
-	if _, ok := s["id"].(string); ok {
-		rename("id", "$id")
-	}
-	if match := anchorID.FindStringSubmatch(fmt.Sprint(s["$id"])); match != nil {
-		if delete(s, "$id"); match[1] != "" {
-			s["$anchor"] = match[1]
 		}
 	}
 	rename("$recursiveRef", "$ref")
@@ -82,13 +90,24 @@ func upgrade(s map[string]any) {
 			member(s, "dependentSchemas")[name] = dependency
 		}
 	}
-	if kind, ok := s["type"].(string); ok && kind != "null" && s["nullable"] == true { // as OpenAPI has it
-		s["type"] = []any{kind, "null"}
+	if properties, ok := s["properties"].(map[string]any); ok && len(properties) == 0 { // OpenAPI's free-form object
+		delete(s, "properties")
+	}
+	if _, ok := s["examples"].([]any); !ok {
+		delete(s, "examples")
 	}
 	declareRequired(s)
+	keepOpenBranchesOpen(s)
+	nullable := s["nullable"] == true
 	// x-mcp-header is for the call to the schema's owner, not for the call to Assent.
-	for _, key := range []string{"$schema", "$recursiveAnchor", "additionalItems", "dependencies", "nullable", "contentSchema", "x-mcp-header"} {
+	for _, key := range strings.Fields("$schema id $id $anchor $recursiveAnchor additionalItems dependencies nullable contentSchema x-mcp-header") {
 		delete(s, key)
+	}
+	if nullable { // as OpenAPI has it
+		inner := maps.Clone(s)
+		maps.DeleteFunc(s, func(key string, _ any) bool { return key != "description" })
+		delete(inner, "description")
+		s["anyOf"] = []any{inner, map[string]any{"type": "null"}}
 	}
 	for key := range s {
 		for _, sub := range subschemas(s, key) {
@@ -102,11 +121,25 @@ func declareRequired(s map[string]any) {
 	required, ok := s["required"].([]any)
 	if !ok {
 		delete(s, "required")
+		return
 	}
+	s["required"] = append([]any{}, union(nil, required)...)
 	properties, lists := s["properties"].(map[string]any)
 	for _, name := range required {
 		if name := fmt.Sprint(name); lists && s["additionalProperties"] == nil && properties[name] == nil {
 			properties[name] = map[string]any{}
+		}
+	}
+}
+
+// keepOpenBranchesOpen lets a union of a model and any object take any keys, although the model lists its own.
+func keepOpenBranchesOpen(s map[string]any) {
+	for _, key := range []string{"anyOf", "oneOf"} {
+		for _, branch := range subschemas(s, key) {
+			shapes := slices.ContainsFunc(strings.Fields("properties additionalProperties required $ref allOf anyOf oneOf not const enum"), func(key string) bool { return branch[key] != nil })
+			if s["properties"] == nil && !shapes && (branch["type"] == nil || branch["type"] == "object") {
+				branch["additionalProperties"] = true
+			}
 		}
 	}
 }

@@ -59,11 +59,29 @@ func TestSchemasOfEveryDraftKeepTheirMeaning(t *testing.T) {
 			[]string{`{"n":null,"unlisted":1}`, `{"n":9007199254740993,"unlisted":1}`},
 			[]string{`{"n":9007199254740994,"unlisted":1}`, `{"n":1}`},
 		},
+		"a model or any object": {
+			`{"properties":{"a":{"anyOf":[{"properties":{"n":{}},"required":["n"]},{"type":"object"}]},"free":{"type":"object","properties":{}},
+				"b":{"properties":{"x":{},"y":{}},"anyOf":[{"required":["x"]},{}]}}}`,
+			[]string{`{"a":{"other":1},"free":{"any":1}}`},
+			[]string{`{"b":{"z":1}}`},
+		},
+		"references to anywhere": {
+			`{"id":"root.json","required":["a","a"],"properties":{"a":{"$ref":"#A"},"b":{"$ref":"#/components/B"},"c":{"$ref":"#/properties/t/items/0"},"d":{"$ref":"d.json"},
+				"t":{"id":"t","items":[{"type":"integer"}],"examples":"x"}},"$defs":{"A":{"$anchor":"A","properties":{"n":{}}},"D":{"id":"d.json","type":"integer"}},
+				"components":{"B":{"properties":{"in":{"properties":{"n":{}}},"again":{"$ref":"#/components/B"}}}}}`,
+			[]string{`{"a":{"n":1},"b":{"again":{"in":{"n":1}}},"c":1,"d":1}`},
+			[]string{`{"a":{"dryRun":1}}`, `{"a":{},"b":{"again":{"in":{"dryRun":1}}}}`, `{"a":{},"c":"1"}`, `{"a":{},"d":"1"}`},
+		},
+		"other dialects": {
+			`{"properties":{"js":{"pattern":"^(?!-)[\\w-.]+$"},"py":{"pattern":"^(?P<x>a)(?!b)"},"e":{"enum":["a"],"nullable":true,"description":"hunter2hunter2"}}}`,
+			[]string{`{"js":"a-b.c","py":"ac","e":null}`},
+			[]string{`{"js":"-a"}`, `{"py":"ab"}`, `{"e":"b"}`},
+		},
 		"no arguments":  {`{"type":"object","properties":{}}`, []string{`{}`}, []string{`{"dryRun":true}`}},
 		"any arguments": {`{"type":"object"}`, []string{`{"a":{"b":1}}`}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			schema, err := foreignSchema([]byte(c.schema))
+			schema, err := foreignSchema([]byte(c.schema), &Connector{Secrets: []string{"string", "hunter2hunter2"}})
 			if err == nil {
 				schema, err = schema.withCommonArguments()
 			}
@@ -101,7 +119,7 @@ func checkFitForHosts(t *testing.T, source []byte) *Schema {
 	}
 	err := json.Unmarshal(source, &top)
 	shown, compileErr := CompileSchema(source)
-	if err != nil || compileErr != nil || top.Type != "object" || strings.Contains(string(source), "x-mcp-header") ||
+	if err != nil || compileErr != nil || top.Type != "object" || strings.Contains(string(source), "x-mcp-header") || strings.Contains(string(source), "hunter2") ||
 		top.AllOf != nil || top.AnyOf != nil || top.OneOf != nil || top.Enum != nil || top.Ref != nil || top.Draft != nil {
 		t.Fatalf("%v, %v: %s", err, compileErr, source)
 	}
@@ -109,7 +127,7 @@ func checkFitForHosts(t *testing.T, source []byte) *Schema {
 }
 
 func TestARootUnionTellsTheModelItsForms(t *testing.T) {
-	schema, err := foreignSchema([]byte(`{"anyOf":[{"properties":{"kind":{"const":"mail"},"to":{}},"required":["kind","to"]},{"properties":{"kind":{"const":"sms"},"n":{}},"required":["kind"]}]}`))
+	schema, err := foreignSchema([]byte(`{"anyOf":[{"properties":{"kind":{"const":"mail"},"to":{}},"required":["kind","to"]},{"properties":{"kind":{"const":"sms"},"n":{}},"required":["kind"]}]}`), &Connector{Secrets: []string{"string", "hunter2hunter2"}})
 	const want = `{"additionalProperties":false,"description":"Give the arguments of one of these forms: {kind: \"mail\", to} or {kind: \"sms\", n?}.",` +
 		`"properties":{"kind":{"anyOf":[{"const":"mail"},{"const":"sms"}]},"n":{},"to":{}},"required":["kind"],"type":"object"}`
 	if err != nil || string(schema.Source) != want {
@@ -120,6 +138,7 @@ func TestARootUnionTellsTheModelItsForms(t *testing.T) {
 func TestASchemaThatCannotWorkSaysWhy(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{"type":"string"}`: "does not describe an object",
+		`{"maximum":1e400}`: "1e400",
 		`true`:              "does not describe an object",
 		`{"properties":{"a":{"$ref":"file:///etc/passwd"}}}`:              "file:///etc/passwd",
 		`{"properties":{"a":{"$ref":"#/$defs/Gone"}}}`:                    "Gone",
@@ -127,7 +146,7 @@ func TestASchemaThatCannotWorkSaysWhy(t *testing.T) {
 		`{"properties":{"a":{"pattern":"("}}}`:                            "pattern",
 		`{"description":"` + strings.Repeat("x", maxForeignSchema) + `"}`: "256 KiB",
 	} {
-		if _, err := foreignSchema([]byte(schema)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := foreignSchema([]byte(schema), &Connector{Secrets: []string{"string", "hunter2hunter2"}}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got %v, want %q", schema, err, want)
 		}
 	}
@@ -138,12 +157,22 @@ func TestASchemaThatNeverEndsRefusesTheArguments(t *testing.T) {
 		`{"anyOf":[{"$ref":"#"},{"$ref":"#"}]}`:                             approval.CodeInvalidInput,
 		`{"properties":{"a":{"not":{"pattern":"^(?=a)(a|aa|a?b?)+\\1$"}}}}`: approval.CodeLimitExceeded,
 	} {
-		s, err := foreignSchema([]byte(schema))
+		s, err := foreignSchema([]byte(schema), &Connector{Secrets: []string{"string", "hunter2hunter2"}})
 		if err == nil {
 			_, err = s.parse([]byte(`{"a":"` + strings.Repeat("a", 200) + `!"}`))
 		}
 		if approval.CodeOf(err) != want {
 			t.Errorf("%s: got %v", schema, err)
 		}
+	}
+}
+
+func TestATimeWithNoZoneIsLeftToTheSchemasOwner(t *testing.T) {
+	s, err := foreignSchema([]byte(`{"properties":{"at":{"format":"date-time"}}}`), &Connector{})
+	if err == nil {
+		_, err = s.parse([]byte(`{"at":"2030-01-02T10:00:00"}`))
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 }

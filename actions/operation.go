@@ -38,7 +38,8 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 	compile := CompileSchema
 	if c.Watch != nil {
 		// The other side wrote these, and may have put its settings in them.
-		compile, o.Description, o.Schema = foreignSchema, c.redact(o.Description), c.redact(o.Schema)
+		o.Description = c.Redact(o.Description)
+		compile = func(source []byte) (*Schema, error) { return foreignSchema(source, c) }
 	}
 	schema, err := compile([]byte(o.Schema))
 	op := &operation{Connector: c, description: o.Description, schema: schema, fields: o.Fields, valueAt: o.ValueAt}

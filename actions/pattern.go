@@ -17,12 +17,16 @@ func compilePattern(source string) (jsonschema.Regexp, error) {
 	if re, err := regexp.Compile(source); err == nil {
 		return re, nil
 	}
-	re, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode)
-	if err != nil {
-		return nil, err
+	var err error
+	// JavaScript with and without its u flag, then Python's (?P<name>…).
+	for _, dialect := range []regexp2.RegexOptions{regexp2.ECMAScript | regexp2.Unicode, regexp2.ECMAScript, regexp2.RE2} {
+		var re *regexp2.Regexp
+		if re, err = regexp2.Compile(source, dialect); err == nil {
+			re.MatchTimeout = maxMatchTime
+			return backtracker{re}, nil
+		}
 	}
-	re.MatchTimeout = maxMatchTime
-	return backtracker{re}, nil
+	return nil, err
 }
 
 type backtracker struct{ *regexp2.Regexp }

@@ -25,7 +25,8 @@ var errBlanked = approval.Errorf(approval.CodeRefused, "A value from the provide
 
 func isBlanked(data []byte) bool { return bytes.Contains(data, []byte(blank)) }
 
-func (c *Connector) redact(text string) string {
+// Redact blanks the secrets out of text.
+func (c *Connector) Redact(text string) string {
 	// Longest first, so that a secret within another leaves no remainder.
 	for _, secret := range slices.SortedFunc(slices.Values(c.Secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
 		if len(secret) >= minSecret {
@@ -38,11 +39,11 @@ func (c *Connector) redact(text string) string {
 // RedactError blanks the secrets out of an error. The catalog does so for every operation.
 func (c *Connector) RedactError(err error) error {
 	if e, ok := errors.AsType[*approval.Error](err); ok {
-		return &approval.Error{Code: e.Code, Message: Clip(c.redact(e.Message), maxMessage), NextStep: c.redact(e.NextStep), Differences: e.Differences}
+		return &approval.Error{Code: e.Code, Message: Clip(c.Redact(e.Message), maxMessage), NextStep: c.Redact(e.NextStep), Differences: e.Differences}
 	} else if m, ok := errors.AsType[*Mistake](err); ok {
-		return &Mistake{Key: m.Key, Problem: c.redact(m.Problem)}
+		return &Mistake{Key: m.Key, Problem: c.Redact(m.Problem)}
 	} else if err != nil {
-		return errors.New(c.redact(err.Error()))
+		return errors.New(c.Redact(err.Error()))
 	}
 	return nil
 }
@@ -62,12 +63,24 @@ func (c *Connector) redactResult(result any) json.RawMessage {
 	return data
 }
 
+// redactRemarks blanks secrets out of what a schema says in passing, and leaves alone what it checks.
+func (c *Connector) redactRemarks(schema map[string]any) {
+	for key, value := range schema {
+		if slices.Contains([]string{"title", "description", "default", "examples", "$comment"}, key) {
+			schema[key] = c.redactValue(value)
+		}
+		for _, sub := range subschemas(schema, key) {
+			c.redactRemarks(sub)
+		}
+	}
+}
+
 func (c *Connector) redactValue(value any) any {
 	switch v := value.(type) {
 	case string:
-		return c.redact(v)
+		return c.Redact(v)
 	case json.Number:
-		if text := c.redact(string(v)); text != string(v) {
+		if text := c.Redact(string(v)); text != string(v) {
 			return text
 		}
 	case []any:
@@ -77,7 +90,7 @@ func (c *Connector) redactValue(value any) any {
 	case map[string]any:
 		object := make(map[string]any, len(v))
 		for key, item := range v {
-			object[c.redact(key)] = c.redactValue(item)
+			object[c.Redact(key)] = c.redactValue(item)
 		}
 		return object
 	}

@@ -33,7 +33,9 @@ type Schema struct {
 }
 
 // CompileSchema compiles a schema, with formats asserted and no outside references.
-func CompileSchema(source []byte) (*Schema, error) {
+func CompileSchema(source []byte) (*Schema, error) { return compileSchema(source, nil) }
+
+func compileSchema(source []byte, uncheckedFormats []string) (*Schema, error) {
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
 	if err != nil {
 		return nil, err
@@ -41,6 +43,9 @@ func CompileSchema(source []byte) (*Schema, error) {
 	const name = "assent:arguments"
 	c := jsonschema.NewCompiler()
 	c.AssertFormat()
+	for _, format := range uncheckedFormats {
+		c.RegisterFormat(&jsonschema.Format{Name: format, Validate: func(any) error { return nil }})
+	}
 	c.UseRegexpEngine(compilePattern)
 	c.UseLoader(jsonschema.SchemeURLLoader{})
 	if err := c.AddResource(name, doc); err != nil {

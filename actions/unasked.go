@@ -49,6 +49,9 @@ func (c *edition) addUnasked() {
 		}
 	}
 	for name, all := range rivals {
+		if c.absent[name] != nil {
+			continue // the operator's action of that name is off, and its rules must not fall away with it
+		}
 		exact := slices.DeleteFunc(slices.Clone(all), func(uses string) bool { return strings.Replace(uses, ".", "_", 1) != name })
 		for _, uses := range all {
 			limit := maxActionName
@@ -74,7 +77,6 @@ func (cfg ActionConfig) runs(uses string) bool {
 
 func (c *edition) offer(name, uses string) error {
 	op := c.operations[uses]
-	// Also when the operator's action is off: its rules must not fall away with it.
 	if _, configured := c.catalog.configs[name]; configured {
 		return nil
 	} else if c.actions[name] != nil || c.readTools[name] != nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,18 +14,12 @@ import (
 // Some hosts refuse every tool if one has these at the top of its schema.
 var notAtTheTop = []string{"$ref", "allOf", "anyOf", "oneOf", "not", "enum", "const"}
 
-var refIntoBranch = regexp.MustCompile(`("\$ref":"#)/(allOf|anyOf|oneOf)/`)
-
 // forHosts returns a schema as one plain object, for agents to read. It allows more than the
 // original, against which arguments are still checked.
 func forHosts(root map[string]any, closed bool) (json.RawMessage, error) {
-	original, _ := approval.Encode(root) // it was decoded from JSON
-	top := shapeOf(root, root, map[string]shape{})
-	shown, branches := maps.Clone(root), map[string]any{}
+	top, shown := shapeOf(root, root, map[string]shape{}), maps.Clone(root)
 	for _, key := range notAtTheTop {
-		if delete(shown, key); strings.HasSuffix(key, "Of") && root[key] != nil {
-			branches[key] = root[key]
-		}
+		delete(shown, key)
 	}
 	properties := map[string]any{}
 	for name, variants := range top.properties {
@@ -45,11 +38,7 @@ func forHosts(root map[string]any, closed bool) (json.RawMessage, error) {
 		description, _ := root["description"].(string)
 		shown["description"] = strings.TrimSpace(description + " Give the arguments of one of these forms: " + strings.Join(top.forms, " or ") + ".")
 	}
-	if refIntoBranch.Match(original) {
-		member(shown, "$defs")["assent_forms"] = branches
-	}
-	data, err := approval.Encode(shown)
-	return refIntoBranch.ReplaceAll(data, []byte("$1/$$defs/assent_forms/$2/")), err
+	return approval.Encode(shown)
 }
 
 // shape is what a schema, with its references and branches, says of an object's keys.

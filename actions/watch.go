@@ -3,7 +3,9 @@ package actions
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -79,7 +81,7 @@ func (s *source) adopt(o Offer) {
 	}
 	s.known, s.operations, s.unasked, s.remarks = true, map[string]*operation{}, nil, slices.Clone(o.Remarks)
 	for name, offered := range o.Operations {
-		hidden := slices.Contains(o.Hidden, name)
+		hidden := slices.ContainsFunc(o.Hidden, func(entry string) bool { return s.means(entry, name) })
 		op, err := offered.bind(s.Connector)
 		if err != nil {
 			s.remarks = append(s.remarks, leftOut(s.name+"."+name, fmt.Errorf("its schema cannot be used: %w", err)))
@@ -89,6 +91,17 @@ func (s *source) adopt(o Offer) {
 			s.unasked = append(s.unasked, name)
 		}
 	}
+	for _, entry := range o.Hidden {
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(o.Operations)), func(name string) bool { return s.means(entry, name) }) {
+			s.remarks = append(s.remarks, fmt.Sprintf("Connector %s: hide names %q, but the server has no such tool.", s.name, entry))
+		}
+	}
+}
+
+// means takes Assent's spelling of a name too, since hiding too little is the worse mistake.
+func (s *source) means(entry, name string) bool {
+	entry, name = snakeCase(entry), snakeCase(name)
+	return entry == name || strings.TrimPrefix(entry, "prepare_") == s.name+"_"+name
 }
 
 func leftOut(uses string, reason error) string {

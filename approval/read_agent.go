@@ -114,10 +114,12 @@ type Query struct {
 	Agent        string
 	// viewer, if set, leaves out what they may not see.
 	viewer *Person
+	// Mine leaves out what does not wait for the person who browses.
+	Mine bool
 }
 
 func (q Query) matches(r *Request) bool {
-	return (q.Action == "" || r.Action == q.Action) && (q.Agent == "" || r.Agent == q.Agent) && (q.viewer == nil || q.viewer.MaySee(r)) &&
+	return (q.Action == "" || r.Action == q.Action) && (q.Agent == "" || r.Agent == q.Agent) && (q.viewer == nil || q.viewer.MaySee(r) && (!q.Mine || r.Awaits(*q.viewer))) &&
 		!r.Created.Before(q.Since) && (q.Until.IsZero() || r.Created.Before(q.Until)) &&
 		(q.Text == "" || strings.Contains(strings.ToLower(r.ID+"\n"+r.Summary+"\n"+r.Note), strings.ToLower(q.Text)))
 }

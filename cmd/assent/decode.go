@@ -161,6 +161,9 @@ func (d *document) decodeScalar(n *yaml.Node, path keyPath, v reflect.Value) str
 	}
 	text, ok := d.expand(n, path)
 	if !ok {
+		if v.Kind() == reflect.String {
+			v.SetString(text) // the rest of a URL still tells whether its connector is off
+		}
 		return ""
 	}
 	switch {

@@ -87,10 +87,14 @@ func (f fakeMCP) answer(line []byte) (string, bool) {
 	var args struct {
 		Result, Error json.RawMessage
 		Hang          bool
+		Until         string // a file to wait for
 	}
 	_ = json.Unmarshal(req.Params.Arguments, &args)
 	if req.Method == "tools/call" {
 		f.record("calls", req.Params.Name+" "+string(req.Params.Arguments))
+	}
+	for args.Until != "" && f.read(args.Until) == "" {
+		time.Sleep(5 * time.Millisecond)
 	}
 	member := `"result":{"content":[{"type":"text","text":"done"}]}`
 	switch {

@@ -189,3 +189,40 @@ func TestAnUpstreamOfOnlyTheNewestProtocolWorksAndIsNotCached(t *testing.T) {
 	equal(t, "status", bot.confirm(r).Status, "stale")
 	equal(t, "calls", u.calls.Load(), 1)
 }
+
+func TestAHungReadDoesNotHoldUpTheStop(t *testing.T) {
+	s, f := installUpstream(t, false, "timeout: 1h")
+	bot := s.start().agent(botKey)
+	go func() { _, _ = bot.try("up_look", `{"hang": true}`) }()
+	eventually(t, "the call arrives", func() bool { return f.count("calls") == 1 })
+	s.restart()
+}
+
+func TestARefusedReadLeavesACallInFlightAlone(t *testing.T) {
+	s, f := installUpstream(t, true, "")
+	bot := s.start().agent(botKey)
+	r := bot.prepare("up_act", `{"until": "released"}`)
+	s.person(ana).approve(r)
+	confirmed := bot.confirmInBackground(r)
+	eventually(t, "the call arrives", func() bool { return f.count("calls") == 1 })
+	contains(t, bot.call("up_look", `{"http":403}`).text, `"code":"refused"`, "HTTP 403")
+	s.write("fake/released", "yes")
+	equal(t, "status", (<-confirmed).Status, "succeeded")
+	equal(t, "calls", f.count("calls"), 2)
+}
+
+func TestASecretStaysHiddenHoweverAnUpstreamRepeatsIt(t *testing.T) {
+	s, f := installUpstream(t, false, "")
+	s.edit(`API_TOKEN: "${SHOP_TOKEN}"`, `API_TOKEN: "first\"line\nsecond-line"`)
+	s.write("fake/tools.json", strings.NewReplacer("Pays.", "Pays as "+shopSecret, `"default":true`, `"default":"`+shopSecret+`"`).Replace(someTools))
+	bot := s.start().agent(botKey)
+	_, got := bot.raw("up_look", `{"result": {"content": [{"type":"text","text":"{\"key\": \"first\\\"line\\nsecond-line\"}"}]}}`)
+	lacks(t, got, "first", "second")
+	pg := s.person(ana).open(bot.prepare("up_pay", `{"to": "[secret]"}`).URL).is(http.StatusOK, "Pays as [secret]", "could overwrite the real value")
+	lacks(t, pg.source, shopSecret)
+
+	s.write("fake/broken", "yes")
+	check(t, f.last(t, "starts").Kill())
+	eventually(t, "the log says why", func() bool { return strings.Contains(s.log.String(), "cannot sign in") })
+	lacks(t, s.log.String(), "first", "second-line")
+}

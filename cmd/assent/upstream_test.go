@@ -80,7 +80,8 @@ func TestAnUpstreamErrorIsFailedOnlyIfTheOperatorOrTheProtocolSaysSo(t *testing.
 			{`"error": {"code": -32005, "message": "Rejected"}`, "unknown", "Rejected"},
 			{`"result": {"resultType": "input_required", "requestState": "again"}`, "unknown", "more input"},
 			{`"result": {"task": {"taskId": "1"}}`, "unknown", "no finished result"},
-			{`"result": {"content": null}`, "succeeded", `"content":[]`},
+			{`"result": {"error": "Quota exceeded"}`, "unknown", "no finished result"},
+			{`"result": {"content": null, "task": null}`, "succeeded", `"content":[]`},
 		}
 		if strings.HasSuffix(t.Name(), "http") {
 			cases = append(cases, [][]string{
@@ -152,8 +153,8 @@ func TestAwkwardToolsGetNamesOfTheirOwnOrAReason(t *testing.T) {
 	s.write("fake/tools.json", someTools+`,{"name":"get-sum"},{"name":"get_sum"},{"name":"get.sum"},{"name":"createIssue"},{"name":"削除"},{"name":"`+long+`1"},{"name":"`+long+`2"},
 		{"name":"text","inputSchema":{"type":"string"}},{"name":"far","inputSchema":{"properties":{"a":{"$ref":"http://127.0.0.1:1/a.json"}}}},
 		{"name":"noted","inputSchema":{"properties":{"agent_note":{}}}},{"name":"twin"},{"name":"twin","description":"Another"},{"name":7},null,
-		{"name":"header","inputSchema":{"properties":{"a":{"type":"object","x-mcp-header":"A"}}}},{"name":"odd\u001b[2J","annotations":"none"}`)
-	s.edit("hide: [wipe]", "hide: [wipe, wiep]")
+		{"name":"header","inputSchema":{"properties":{"a":{"type":"object","x-mcp-header":"A"}}}},{"name":"huge","inputSchema":{"maximum":1e400}},{"name":"dropAll"},{"name":"odd\u001b[2J","annotations":"none"}`)
+	s.edit("hide: [wipe]", "hide: [wipe, wiep, up_drop_all]")
 	out, err := s.run("check")
 	check(t, err)
 	contains(t, out, `"up.text" is left out: its schema cannot be used: it does not describe an object`, `"up.far" is left out`,
@@ -161,6 +162,7 @@ func TestAwkwardToolsGetNamesOfTheirOwnOrAReason(t *testing.T) {
 	lacks(t, out, "\x1b", shopSecret)
 
 	bot, approver := s.start().agent(botKey), s.person(ana)
+	lacks(t, bot.tools(), "drop")
 	contains(t, bot.tools(), " prepare_up_create_issue ", " prepare_up_get_sum ", " prepare_up_header ", " prepare_send_email ")
 	for tool := range strings.FieldsSeq(bot.tools()) {
 		if len(tool) > 40 || strings.Trim(tool, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
@@ -200,6 +202,10 @@ actions:
 	contains(t, s.log.String(), "Action up_pay is off")
 	equal(t, "code", s.agent(botKey).call("prepare_up_pay", `{"to": "ada", "cents": 999999}`).Error.Code, "forbidden")
 	s.agent(botKey).prepare("up_act", `{}`)
+
+	s.write("fake/tools.json", strings.Replace(someTools, `"pay"`, `"Pay"`, 1))
+	s.restart()
+	lacks(t, s.agent(botKey).tools(), "up_pay")
 }
 
 func TestMistakesInAnMCPConnectorAreNamed(t *testing.T) {

@@ -17,7 +17,10 @@ import (
 	"github.com/assent/assent/actions/connector/internal/wire"
 )
 
-const defaultTimeout = time.Minute
+const (
+	defaultTimeout = time.Minute
+	blank          = "[secret]"
+)
 
 // Config is the settings of a connector of type mcp. It has Command or URL. Tools go by the
 // server's own names.
@@ -104,6 +107,7 @@ func (c *Config) open(site actions.Site) (s *server, connector *actions.Connecto
 	default:
 		err = c.openEndpoint(site, s, connector)
 	}
+	connector.Secrets, s.redact = wire.Spellings(connector.Secrets), connector.Redact
 	return s, connector, cmp.Or(err, c.compilePatterns(s))
 }
 
@@ -147,7 +151,7 @@ func (c *Config) openEndpoint(site actions.Site, s *server, connector *actions.C
 	address, _, _ := strings.Cut(c.URL, "?") // a query often holds a key
 	path := endpoint.EscapedPath()
 	if secrets := wire.PathSecrets(address, site.Secrets); secrets != nil {
-		path, connector.Secrets = "/[secret]", append(connector.Secrets, secrets...)
+		path, connector.Secrets = "/"+blank, append(connector.Secrets, secrets...)
 	}
 	connector.Secrets = append(connector.Secrets, wire.HeaderSecrets(header, site.Secrets)...)
 	connector.Destination, connector.Account = endpoint.Scheme+"://"+endpoint.Host+path, fmt.Sprintf("%q %q", c.URL, header)
@@ -158,7 +162,7 @@ func (c *Config) openEndpoint(site actions.Site, s *server, connector *actions.C
 // hide blanks out whatever came from the environment, however short.
 func hide(text string, site actions.Site) string {
 	for _, secret := range slices.SortedFunc(slices.Values(site.Secrets), func(a, b string) int { return len(b) - len(a) }) {
-		text = strings.ReplaceAll(text, secret, "[secret]")
+		text = strings.ReplaceAll(text, secret, blank)
 	}
 	return text
 }

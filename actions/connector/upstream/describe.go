@@ -50,9 +50,12 @@ func (s *server) describe(t tool, arguments json.RawMessage) actions.Draft[input
 		slices.SortStableFunc(items, func(a, b approval.Item) int { return schema.rank(a) - schema.rank(b) })
 		blocks = fields.Show("", items, approval.CodeBlock)
 	}
-	blocks = append(blocks, fields.Show("Not given, so left at the tool's default", schema.defaults(given), approval.CodeBlock)...)
+	blocks = append(blocks, fields.Show("Not given, so left at the tool's default", schema.defaults(given, s.redact), approval.CodeBlock)...)
 	if t.Description != "" {
-		blocks = append(blocks, approval.Block{Kind: approval.TextBlock, Label: "What the server says of this tool", Text: t.Description, Folded: true})
+		blocks = append(blocks, approval.Block{Kind: approval.TextBlock, Label: "What the server says of this tool", Text: s.redact(t.Description), Folded: true})
+	}
+	if bytes.Contains(arguments, []byte(blank)) {
+		blocks = append(blocks, approval.Block{Kind: approval.WarningBlock, Text: "An argument holds " + blank + ", which Assent puts in place of a secret in what agents read. It would be sent as it stands, and could overwrite the real value."})
 	}
 
 	name := t.Name
@@ -75,11 +78,11 @@ func (o outline) rank(item approval.Item) int {
 }
 
 // defaults matter to an approver as much as arguments do: "recursive" may be on unless it is given.
-func (o outline) defaults(given map[string]any) (items []approval.Item) {
+func (o outline) defaults(given map[string]any, redact func(string) string) (items []approval.Item) {
 	for _, name := range slices.Sorted(maps.Keys(o.Properties)) {
 		_, isGiven := given[name]
 		if value := string(o.Properties[name].Default); !isGiven && value != "" && value != "null" {
-			items = append(items, approval.Item{Label: name, Value: strings.ReplaceAll(value, "\n", " ")})
+			items = append(items, approval.Item{Label: name, Value: strings.ReplaceAll(redact(value), "\n", " ")})
 		}
 	}
 	return items

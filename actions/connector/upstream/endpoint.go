@@ -1,18 +1,19 @@
 package upstream
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const versionHeader = "Mcp-Protocol-Version"
-
-var errRedirect = errors.New("it answered with a redirect, which is not followed; put the final address in url")
 
 // endpoint sends the SDK's HTTP requests, and notes how far each call got.
 type endpoint struct {
@@ -49,14 +50,25 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 
 	resp, err := e.next.RoundTrip(req)
+	var status int
+	var refused struct{ Error *jsonrpc.Error }
+	if err == nil {
+		status = resp.StatusCode
+	}
+	// Given such a reply, the SDK would follow it, or end the session with every other call in it.
+	if status >= http.StatusMultipleChoices {
+		_ = json.NewDecoder(io.LimitReader(resp.Body, maxMessage)).Decode(&refused) // it need not be JSON-RPC
+		resp.Body.Close()
+		err = statusError(status)
+	}
 	if x := exchangeIn(req.Context()); x != nil && req.Method == http.MethodPost {
-		x.notePost(connected.Load(), resp)
+		if refused.Error != nil && refused.Error.Code == 0 {
+			refused.Error = nil
+		}
+		x.notePost(connected.Load(), status, refused.Error)
 	}
 	if err != nil {
 		return nil, transportError{err}
-	} else if resp.StatusCode/100 == 3 {
-		resp.Body.Close()
-		return nil, transportError{errRedirect}
 	}
 	resp.Body = http.MaxBytesReader(nil, resp.Body, 2*maxMessage) // a stream has notifications too
 	return resp, nil
@@ -68,5 +80,8 @@ type transportError struct{ error }
 func (e transportError) Unwrap() error { return e.error }
 
 func statusError(code int) error {
+	if code/100 == 3 {
+		return errors.New("it answered with a redirect, which is not followed; put the final address in url")
+	}
 	return fmt.Errorf("it answered HTTP %d %s", code, http.StatusText(code))
 }

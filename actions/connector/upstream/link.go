@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -77,28 +76,19 @@ func (l *link) observe(ctx context.Context, method string, call func(context.Con
 	l.pending.Delete(x.id)
 	if cause, ok := errors.AsType[transportError](err); ok {
 		err = cause
-	} else if x.status >= http.StatusBadRequest {
-		// The SDK wraps the error in the reply's body, if any, ahead of one of its own.
-		if e, ok := errors.AsType[*jsonrpc.Error](err); ok && e.Code != codeRejected {
-			x.refusal = e
-		}
-		err = statusError(x.status)
 	}
 	return x.fate, err
 }
 
-// codeRejected is what the SDK calls any failure of its transport, before or after delivery.
-const codeRejected = -32005
-
 // notePost records the first POST alone: a later one is a cancellation, or an answer to a ping.
-func (x *exchange) notePost(connected bool, resp *http.Response) {
+func (x *exchange) notePost(connected bool, status int, refusal *jsonrpc.Error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.posted || !x.id.IsValid() {
 		return
 	}
-	if x.posted, x.sent = true, connected; resp != nil {
-		x.status = resp.StatusCode
+	if x.posted, x.sent, x.status = true, connected, status; refusal != nil {
+		x.refusal = refusal
 	}
 }
 

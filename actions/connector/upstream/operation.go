@@ -42,7 +42,7 @@ func (s *server) offer(l listing) actions.Offer {
 		o.Remarks = append(o.Remarks, fmt.Sprintf("Connector %s: the tool %s.", s.name, reason))
 	}
 	named := slices.DeleteFunc(slices.Collect(maps.Keys(s.didNothing)), func(name string) bool { return name == "*" })
-	for key, names := range map[string][]string{"read_only": s.config.ReadOnly, "hide": s.config.Hide, "did_nothing": named} {
+	for key, names := range map[string][]string{"read_only": s.config.ReadOnly, "did_nothing": named} {
 		for _, name := range names {
 			if _, ok := l.tools[name]; !ok {
 				o.Remarks = append(o.Remarks, fmt.Sprintf("Connector %s: %s names %q, but the server has no such tool; write the server's own name for it.", s.name, key, name))
@@ -83,7 +83,7 @@ func (s *server) execute(ctx context.Context, call actions.Call[input]) (any, er
 	} else if listed.tools[in.Tool].digest != in.Definition { // since the check
 		return nil, s.errChanged(approval.CodeFailed, in)
 	}
-	f, err := session.call(ctx, in.Tool, in.Arguments)
+	f, err := session.effect(ctx, in.Tool, in.Arguments)
 	r, err := s.verdict(in.Tool, f, err)
 	if r == nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
 	"time"
 
 	"github.com/assent/assent/approval"
@@ -21,11 +22,11 @@ func (s *server) pass(ctx context.Context, tool string, arguments json.RawMessag
 		if err != nil {
 			return nil, err
 		}
-		f, err := session.call(ctx, tool, arguments)
+		f, err := session.read(ctx, tool, arguments)
 		switch r := resultOf(f); {
 		case r != nil:
 			return r, nil
-		case tries == 1 && (!f.sent || f.status/100 == 4):
+		case tries == 1 && (!f.sent || f.status == http.StatusNotFound || f.status == http.StatusBadRequest):
 			// As when a remote server has forgotten the session, which listing the tools replaces.
 			if _, err := s.current(ctx, tool); err != nil {
 				return nil, err
@@ -33,6 +34,8 @@ func (s *server) pass(ctx context.Context, tool string, arguments json.RawMessag
 		case f.refusal != nil:
 			text, _ := approval.Encode(part{"text", f.refusal.Message})
 			return &result{Content: []json.RawMessage{text}, IsError: true}, nil
+		case f.turnedAway() && f.status != http.StatusTooManyRequests:
+			return nil, approval.Errorf(approval.CodeRefused, "The MCP server %s refused %s: %v.", s.name, tool, err)
 		default:
 			return nil, approval.Errorf(approval.CodeUnavailable, "The MCP server %s gave no result for %s: %v.", s.name, tool, cmp.Or(err, errNoResult))
 		}

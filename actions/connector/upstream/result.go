@@ -31,17 +31,22 @@ type result struct {
 
 // resultOf returns nil unless the server has said how the call ended.
 func resultOf(f fate) *result {
-	var r *struct {
-		Content    []json.RawMessage `json:"content"`
-		Structured json.RawMessage   `json:"structuredContent"`
-		IsError    bool              `json:"isError"`
-		// These say that more is to come.
-		Type          string          `json:"resultType"`
-		Task          json.RawMessage `json:"task"`
-		InputRequests json.RawMessage `json:"inputRequests"`
+	var r struct {
+		result
+		Type string `json:"resultType"`
 	}
-	if json.Unmarshal(f.result, &r) != nil || r == nil || cmp.Or(r.Type, "complete") != "complete" || r.Task != nil || r.InputRequests != nil {
+	var keys map[string]json.RawMessage
+	if json.Unmarshal(f.result, &r) != nil || json.Unmarshal(f.result, &keys) != nil || cmp.Or(r.Type, "complete") != "complete" ||
+		keys["content"] == nil && r.Structured == nil && !r.IsError {
 		return nil
+	}
+	for _, more := range []string{"task", "inputRequests"} {
+		if keys[more] != nil && string(keys[more]) != "null" {
+			return nil
+		}
+	}
+	if string(r.Structured) == "null" {
+		r.Structured = nil
 	}
 	return &result{append([]json.RawMessage{}, r.Content...), r.Structured, r.IsError}
 }

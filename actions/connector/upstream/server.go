@@ -31,6 +31,7 @@ type server struct {
 	didNothing map[string]*regexp.Regexp
 	notFound   *regexp.Regexp
 	remote     bool
+	redact     func(string) string
 	dial       func() (*link, error)
 
 	// nudged asks watch to list the tools, or to try a remote server again, now.
@@ -135,8 +136,7 @@ func (s *server) relist(ctx context.Context, session *session) (listing, error) 
 	defer cancel()
 	listed, err := session.list(limited)
 	if err != nil {
-		// A server that is busy with a call may not answer, and is not given up on for that.
-		if busy := limited.Err() != nil && session.calls.Load() > 0; !busy && ctx.Err() == nil {
+		if busy := limited.Err() != nil && session.busy(); !busy && ctx.Err() == nil {
 			session.retire(fmt.Errorf("it did not list its tools: %w", err))
 		}
 		return listed, err
@@ -194,5 +194,5 @@ func (s *server) current(ctx context.Context, name string) (tool, error) {
 
 // errDown leaves the cause to the log, since it can quote a child's output.
 func (s *server) errDown() error {
-	return approval.Errorf(approval.CodeUnavailable, "The MCP server %s is not answering; Assent's log says why.", s.name)
+	return approval.Errorf(approval.CodeUnavailable, "The MCP server %s is down or busy; if it is down, Assent's log says why.", s.name)
 }

@@ -17,6 +17,8 @@ import (
 const (
 	// startTime allows for a launcher that first downloads the server.
 	startTime = 2 * time.Minute
+	// lateTime is how long a server may stay silent, and not be restarted, after a call has run out of time.
+	lateTime = 10 * time.Minute
 	// sessionProtocol is tried first, because some older servers crash at the newer protocol's greeting.
 	sessionProtocol, statelessProtocol = "2025-11-25", "2026-07-28"
 )
@@ -25,12 +27,15 @@ const (
 type session struct {
 	client *mcp.ClientSession
 	link   *link
-	// calls counts the tool calls in flight.
-	calls atomic.Int32
+	// calls counts the tool calls in flight, and those with effects also hold effects for reading.
+	calls   atomic.Int32
+	effects sync.RWMutex
+	// abandoned is when a call with effects last ran out of time.
+	abandoned atomic.Pointer[time.Time]
 	// ended is done, with the reason, once the session must take no more calls.
 	ended  context.Context
 	retire context.CancelCauseFunc
-	// close waits for the calls in flight, and returns what there is to say about the ending.
+	// close waits for the calls with effects, and returns what there is to say about the ending.
 	close func() string
 }
 
@@ -76,8 +81,18 @@ func (s *server) greet(ctx context.Context, protocol string) (_ *session, refuse
 	}
 	session.ended, session.retire = context.WithCancelCause(context.Background())
 	session.close = sync.OnceValue(func() string {
-		_ = session.client.Close() // which says again why the session broke
-		return l.end()
+		session.retire(errors.New("it was closed"))
+		session.effects.Lock()
+		defer session.effects.Unlock()
+		// The SDK waits until the server is idle, which a hung one never is.
+		closed := make(chan error, 1)
+		go func() { closed <- session.client.Close() }()
+		ending := l.end()
+		select {
+		case <-closed:
+		case <-time.After(exitTime):
+		}
+		return ending
 	})
 	go func() {
 		session.retire(fmt.Errorf("the connection has ended: %w", cmp.Or(session.client.Wait(), io.EOF)))
@@ -87,6 +102,33 @@ func (s *server) greet(ctx context.Context, protocol string) (_ *session, refuse
 
 func withEnding(err error, ending string) error {
 	return errors.New(strings.TrimSpace(err.Error() + ". " + ending))
+}
+
+// busy reports whether the server may be at work on a call, which a restart would break off.
+func (s *session) busy() bool {
+	abandoned := s.abandoned.Load()
+	return s.calls.Load() > 0 || abandoned != nil && time.Since(*abandoned) < lateTime
+}
+
+// effect is a call that closing the session waits for.
+func (s *session) effect(ctx context.Context, tool string, arguments any) (fate, error) {
+	if !s.effects.TryRLock() {
+		return fate{}, context.Cause(s.ended)
+	}
+	defer s.effects.RUnlock()
+	f, err := s.call(ctx, tool, arguments)
+	if ctx.Err() != nil {
+		s.abandoned.Store(new(time.Now()))
+	}
+	return f, err
+}
+
+// read is a call that ends with the session.
+func (s *session) read(ctx context.Context, tool string, arguments any) (fate, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.ended, cancel)()
+	return s.call(ctx, tool, arguments)
 }
 
 // call sends one tools/call, at most once.

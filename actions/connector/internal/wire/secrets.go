@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/assent/assent/approval"
 )
 
 // minToken tells a path segment that is a token from one such as "orders" or "2026-01", which honest replies also hold.
@@ -42,7 +44,7 @@ func HeaderSecrets(header http.Header, supplied []string) []string {
 	for _, cookie := range (&http.Request{Header: header}).Cookies() {
 		secrets = append(secrets, cookie.Value)
 	}
-	return spellings(secrets)
+	return Spellings(secrets)
 }
 
 // PathSecrets lists what the environment supplied of the base URL's path, as in a webhook's URL, or returns nil.
@@ -63,14 +65,19 @@ func PathSecrets(baseURL string, supplied []string) []string {
 			}
 		}
 	}
-	return spellings(secrets)
+	return Spellings(secrets)
 }
 
-// spellings returns the forms in which a server might echo the secrets.
-func spellings(secrets []string) (all []string) {
+// Spellings returns the forms in which a server might echo the secrets.
+func Spellings(secrets []string) (all []string) {
 	for _, s := range secrets {
 		if s != "" {
-			all = append(all, s, url.QueryEscape(s), strings.ReplaceAll(s, "/", `\/`))
+			// Text is often JSON inside a string, and output is often read line by line.
+			quoted, _ := approval.Encode(s)
+			all = append(all, s, url.QueryEscape(s), strings.ReplaceAll(s, "/", `\/`), string(quoted[1:len(quoted)-1]))
+			for line := range strings.Lines(s) {
+				all = append(all, strings.TrimSpace(line))
+			}
 		}
 	}
 	slices.Sort(all)

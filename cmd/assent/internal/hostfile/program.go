@@ -40,6 +40,9 @@ func (c *connector) setProgram(s server) {
 		c.Command = append(c.Command, c.argument(string(arg), before, place{fmt.Sprint("argument ", i+1), fmt.Sprint(c.name, " arg ", i+1)}))
 		before = string(arg)
 	}
+	if dir == "" && slices.ContainsFunc(c.Command, func(arg string) bool { return strings.HasPrefix(arg, "./") || strings.HasPrefix(arg, "../") }) {
+		c.note("Its relative paths start at the config's folder, unless you set dir.")
+	}
 
 	c.Env = map[string]string{}
 	for _, name := range inherited() {

@@ -16,7 +16,8 @@ until it has egress: true. Add that line where you agree, or import again with -
 	egressAllowed = `egress: true is your consent, given with --allow-egress, for a connector to run its program or reach
 another machine, and so to send data there. Remove the line to keep one off.`
 	aboutReadOnly = `Every tool needs a person's approval, unless you list it under read_only. A suggested list is only what the
-server claims of itself: keep just the tools that you would let an agent call unwatched.`
+server claims of itself: keep just the tools that you would let an agent call unwatched.
+An error from a guarded tool leaves its outcome unknown, unless did_nothing matches it; see docs/mcp.md.`
 )
 
 // page is YAML in which no text from a file or a server can be anything but a value or a comment.
@@ -44,7 +45,10 @@ func render(path string, connectors []*connector, leftOut []string, v variables)
 func exports(v variables) (lines []string) {
 	width := 0
 	for name := range v.byName {
-		width, lines = max(width, len(name)), []string{"Export these where Assent runs. Each stands for just the text in its place, which is not printed here:"}
+		width, lines = max(width, len(name)), []string{
+			"Export these where Assent runs. Each stands for just the text in its place, which is not printed here.",
+			"Their values are blanked out of results, so write out in the config any that is no secret:",
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.byName)) {
 		lines = append(lines, fmt.Sprintf("  %-*s  %s", width, name, v.byName[name].origin))

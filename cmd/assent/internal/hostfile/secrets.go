@@ -1,6 +1,10 @@
 package hostfile
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
 
 // No rule knows every secret. A value with a name, as in env or headers, is hidden unless it is
 // plainly harmless. An argument, most of which have to be read to be trusted, is hidden if its flag
@@ -14,7 +18,7 @@ var (
 
 	// neverSecret is harmless under any name.
 	neverSecret = regexp.MustCompile(`(?i)^(true|false|[\s:;,=]*)$`)
-	plainValue  = regexp.MustCompile(`^(\d{1,5}|https?://\S+)$`)
+	plainValue  = regexp.MustCompile(`^(\d{1,5}|https?://[^/\s]+(/api)?(/v\d+)?/?)$`)
 	localPath   = regexp.MustCompile(`^(/|\.{1,2}([/\\]|$)|[A-Za-z]:[/\\])[^+=]*$`)
 	// afterShortFlag is what -p, -t and the like take when it is no password: a port or a package.
 	afterShortFlag = regexp.MustCompile(`^(\d{2,5}(:\d{2,5})?|@[a-z-]+/[\w.@-]+|stdio)$`)
@@ -40,12 +44,20 @@ type rule func(text string, whole bool) bool
 
 func byLooks(text string, _ bool) bool { return suspect(text) }
 
+var urlPath = regexp.MustCompile(`^https?://[^/\s]+/(\S+)$`)
+
+// secretInURL holds an argument that is a URL to the same rule as a server's own.
+func secretInURL(text string) bool {
+	match := urlPath.FindStringSubmatch(text)
+	return match != nil && slices.ContainsFunc(strings.Split(match[1], "/"), func(segment string) bool { return inURLPath(segment, true) })
+}
+
 func afterFlag(flag string) rule {
 	return func(text string, _ bool) bool {
 		if len(flag) == 2 && afterShortFlag.MatchString(text) {
 			return false
 		}
-		return suspect(text) || secretName.MatchString(flag) && !neverSecret.MatchString(text)
+		return suspect(text) || secretInURL(text) || secretName.MatchString(flag) && !neverSecret.MatchString(text)
 	}
 }
 

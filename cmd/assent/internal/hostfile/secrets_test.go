@@ -35,6 +35,8 @@ func TestSecretsAreHiddenAndTheRestStaysReadable(t *testing.T) {
 		`"env": {"USER": "hush"}`:                                         `USER: ${S_USER}`,
 		`"env": {"HOME": "hush"}`:                                         `HOME: ${S_HOME}`,
 		`"env": {"PATH": "${env:PATH}:/opt/bin"}`:                         `PATH: "${PATH}:/opt/bin"`,
+		`"env": {"HOOK": "https://a.example/hush-topic"}`:                 `HOOK: ${HOOK}`,
+		`"args": ["https://a.example/s/hush-DEF/mcp"]`:                    `[x, "${S_ARG_1}"]`,
 		`"env": {"API": "https://a.example/v2"}`:                          `API: "https://a.example/v2"`,
 	} {
 		out, err := importText(t, `{"servers": {"s": {"command": "x", `+given+`}}}`)
