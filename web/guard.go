@@ -14,7 +14,7 @@ import (
 const (
 	pagePolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	maxForm = 64 << 10
+	maxForm, maxEditForm = 64 << 10, 2 << 20
 )
 
 func (s site) setHeaders(next echo.HandlerFunc) echo.HandlerFunc {

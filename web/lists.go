@@ -1,7 +1,12 @@
 package web
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -11,21 +16,53 @@ import (
 
 const pageSize, recentSize = 50, 10
 
+// filter narrows the inbox, and lives in its address.
+type filter struct{ Action, Agent string }
+
+func filterOf(c echo.Context) filter { return filter{c.QueryParam("action"), c.QueryParam("agent")} }
+
+func (f filter) query(state approval.State) approval.Query {
+	return approval.Query{State: state, Action: f.Action, Agent: f.Agent}
+}
+
+// link returns a path with the filter, and with more parameters as names and values in turn.
+func (f filter) link(path string, more ...string) string {
+	values := url.Values{}
+	for pair := range slices.Chunk(append(more, "action", f.Action, "agent", f.Agent), 2) {
+		if pair[1] != "" {
+			values.Set(pair[0], pair[1])
+		}
+	}
+	return strings.TrimSuffix(path+"?"+values.Encode(), "?")
+}
+
 type inbox struct {
+	filter
+	Actions, Agents  []string
 	Unknown, Pending approval.Page
 	Recent           []*approval.Request
 }
 
+// version changes with what the inbox lists, so that an open one is redrawn only then.
+func (in inbox) version(f frame) string {
+	h := sha256.New()
+	fmt.Fprint(h, in.Unknown.Total, in.Pending.Total, f.Waiting, f.Now.Unix()/60)
+	for _, r := range slices.Concat(in.Unknown.Requests, in.Pending.Requests, in.Recent) {
+		fmt.Fprint(h, r.ID, version(r))
+	}
+	return fmt.Sprintf("%.8x", h.Sum(nil))
+}
+
 func (s site) showInbox(c echo.Context, who *auth.Session) error {
+	in := inbox{filter: filterOf(c)}
 	// Each section is paged by the parameter that has its state's name.
 	section := func(state approval.State) (approval.Page, error) {
 		from, err := cursor(c, string(state))
 		if err != nil {
 			return approval.Page{}, err
 		}
-		return s.Service.Browse(ctx(c), who.Person, approval.Query{State: state}, from, pageSize)
+		return s.Service.Browse(ctx(c), who.Person, in.query(state), from, pageSize)
 	}
-	var in inbox
 	var err error
 	if in.Unknown, err = section(approval.Unknown); err != nil {
 		return err
@@ -33,7 +70,10 @@ func (s site) showInbox(c echo.Context, who *auth.Session) error {
 	if in.Pending, err = section(approval.Pending); err != nil {
 		return err
 	}
-	if in.Recent, err = s.Service.Recent(ctx(c), who.Person, approval.Query{}, recentSize); err != nil {
+	if in.Recent, err = s.Service.Recent(ctx(c), who.Person, in.query(""), recentSize); err != nil {
+		return err
+	}
+	if in.Actions, in.Agents, err = s.Service.Askers(ctx(c), who.Person); err != nil {
 		return err
 	}
 	return render(c, http.StatusOK, inboxPage(s.frame(c, who), in))

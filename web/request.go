@@ -32,9 +32,13 @@ func (s site) showVersion(c echo.Context, who *auth.Session) error {
 	return c.String(http.StatusOK, version(r))
 }
 
+func typedReason(c echo.Context) string {
+	return strings.TrimSpace(strings.ReplaceAll(field(c, "reason"), "\r\n", "\n"))
+}
+
 func (s site) decide(c echo.Context, who *auth.Session) error {
 	id := c.Param("id")
-	reason := strings.TrimSpace(strings.ReplaceAll(field(c, "reason"), "\r\n", "\n"))
+	reason := typedReason(c)
 	var refusal error
 	switch decision := field(c, "decision"); decision {
 	case "approve":
@@ -46,6 +50,11 @@ func (s site) decide(c echo.Context, who *auth.Session) error {
 	default:
 		refusal = approval.Errorf(approval.CodeInvalidInput, "The form named no decision.")
 	}
+	return s.decided(c, who, id, reason, refusal)
+}
+
+// decided answers a decision, which was recorded unless there is a refusal.
+func (s site) decided(c echo.Context, who *auth.Session, id, typed string, refusal error) error {
 	if refusal == nil {
 		return seeOther(c, requestPath(id))
 	}
@@ -63,5 +72,5 @@ func (s site) decide(c echo.Context, who *auth.Session) error {
 		message = "The request had already moved on, as shown below."
 	}
 	f.Notice = "Your decision was not recorded. " + message
-	return render(c, status, requestPage(f, d, reason))
+	return render(c, status, requestPage(f, d, typed))
 }

@@ -51,9 +51,13 @@ func NewHandler(c Config) http.Handler {
 	s.accountRoutes(get, post)
 
 	get("/", s.signedIn(s.showInbox))
+	get("/review", s.signedIn(s.showReview))
+	post("/review", s.signedIn(s.review))
 	get("/log", s.signedIn(s.showLog))
 	get("/r/:id", s.signedIn(s.showRequest))
 	post("/r/:id", s.signedIn(s.decide))
+	get("/r/:id/edit", s.signedIn(s.showEdit))
+	e.POST("/r/:id/edit", s.signedIn(s.edit), readForm(maxEditForm))
 	get("/r/:id/version", s.signedIn(s.showVersion))
 	get("/r/:id/plan.json", s.signedIn(s.downloadPlan))
 	get("/r/:id/steps/:step/files/:n", s.signedIn(s.downloadFile))

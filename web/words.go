@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/assent/assent/approval"
@@ -29,13 +30,18 @@ func mayApprove(f frame, r *approval.Request) bool {
 }
 
 // standing says what has become of a request, and what comes next.
-func standing(r *approval.Request) string {
+func standing(f frame, r *approval.Request) string {
 	nothing := "Nothing happened."
 	if r.Finished() > 0 {
 		nothing = "Nothing more happened."
 	}
 	switch r.State {
 	case approval.Pending:
+		if r.ApprovedBy(f.Who.Email) {
+			return "Your approval is recorded. Nothing runs until the others have approved too."
+		} else if f.Who.MayDeny(r) && !f.Who.MayApprove(r) {
+			return "The agent acts for you, so somebody else has to approve this. Nothing runs until then."
+		}
 		return "Nothing runs until it has been approved."
 	case approval.Approved:
 		return fmt.Sprintf("It runs once, when %s confirms it. This page will show the result, and you can close it.", r.Agent)
@@ -59,6 +65,21 @@ func standing(r *approval.Request) string {
 	default:
 		return nothing + " The agent has to ask again."
 	}
+}
+
+// tally says how far the approvals have got, or "" if any one approver will do.
+func tally(d approval.Dossier) string {
+	var parts []string
+	for _, part := range d.Requirement.Parts() {
+		parts = append(parts, fmt.Sprintf("%d of %d%s", min(part.Count(d.Counted), part.Approvals), part.Approvals, part.Groups()))
+	}
+	text := "Approvals: " + strings.Join(parts, ", and ")
+	if d.Requirement.NotRequester && d.User != "" {
+		return text + ", not from " + d.User
+	} else if d.Requirement.Approvals <= 1 && d.Requirement.Quorums == nil {
+		return ""
+	}
+	return text
 }
 
 func stepWords(s approval.Step) string {

@@ -20,7 +20,7 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder for a picture of each page")
 
-// look fails if the page scrolls sideways, where text could be missed.
+// look fails if the page scrolls sideways, where text could be missed, or has a fault of accessibility.
 func (b browser) look(name string) {
 	b.t.Helper()
 	for _, screen := range []struct {
@@ -37,6 +37,9 @@ func (b browser) look(name string) {
 		if excess > 1 {
 			b.t.Errorf("%s is %d px too wide on a %s screen", name, excess, screen.name)
 		}
+		if violations := b.axe(); violations != "" {
+			b.t.Errorf("axe-core finds, in %s on a %s screen:\n%s", name, screen.name, violations)
+		}
 		if *screenshots != "" {
 			// A frame is painted only while it is on the screen.
 			height, err := chromedp.Run(b.ctx, chromedp.Evaluate[int64](`document.documentElement.scrollHeight`))
@@ -47,6 +50,28 @@ func (b browser) look(name string) {
 			check(b.t, os.WriteFile(filepath.Join(*screenshots, name+"-"+screen.name+".png"), picture, 0o644))
 		}
 	}
+}
+
+// axe returns the page's violations, a line for each. It leaves out a mail's preview, which is the sender's HTML.
+func (b browser) axe() string {
+	b.t.Helper()
+	source, err := os.ReadFile("testdata/peers/node_modules/axe-core/axe.min.js")
+	if err != nil {
+		b.t.Fatal("this test needs npm ci to have run in testdata/peers: ", err)
+	}
+	_, err = chromedp.Run(b.ctx, chromedp.Evaluate[bool](`if (!window.axe) {`+string(source)+"\n}"+`
+		window.violations = null;
+		axe.run({iframes: false, preload: false}).then(
+			r => window.violations = r.violations.map(v => v.id + ": " + v.nodes.map(n => n.html + n.failureSummary).join(" ")).join("\n"),
+			e => window.violations = "" + e);
+		true`))
+	check(b.t, err)
+	var violations *string
+	eventually(b.t, "axe-core has finished", func() bool {
+		violations, _ = chromedp.Run(b.ctx, chromedp.Evaluate[*string](`window.violations`))
+		return violations != nil
+	})
+	return *violations
 }
 
 func TestEveryPageFitsItsScreen(t *testing.T) {
@@ -136,4 +161,37 @@ func TestEveryPageWithMoneyFitsItsScreen(t *testing.T) {
 	<-bot.confirmInBackground(r)
 	b.sees("Assent is finding out")
 	b.look("finding-out")
+}
+
+func TestEveryPageOfATeamFitsItsScreen(t *testing.T) {
+	s := installTeam(t).start()
+	b, bot := newBrowser(t), s.agent(botKey)
+	b.accept(s.invite(lee))
+	large := bot.prepare("refund", refundOf("A-1042", "1240.00"))
+	b.sees("Refund 1240.00 EUR for order A-1042") // with no reload
+
+	bot.prepare("refund", refundOf("A-7", "12.00"))
+	bot.prepare("refund", refundOf("A-8\u200b", "19.90"))
+	s.agent(otherKey).prepare("send_email", aMail)
+	b.sees("Your refund")
+	b.look("inbox-team")
+
+	b.open(large.URL + "/edit")
+	b.look("edit")
+	b.do(chromedp.SetValue(chromedp.CSS(`[name="arg.amount"]`), "940.00"))
+	b.press("Save")
+	b.sees("Refund 940.00 EUR")
+	lacks(t, bot.confirm(large).text, "note was", "notify was") // as a browser sends them back
+	b.look("edited")
+	b.press("Approve")
+	b.sees("1 of 2 from finance")
+	b.look("half-approved")
+
+	b.open(s.url + "/review?agent=support-bot")
+	b.sees("1 of 2 selected")
+	b.look("review")
+	s.person(kim).open("/review?agent=support-bot").pressFor("Deny", true)
+	b.press("Approve")
+	b.sees("recorded for 0 of 1")
+	b.look("review-missed")
 }

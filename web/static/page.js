@@ -1,4 +1,4 @@
-// Every page works without this script. It adds local times, and follows a request as it changes.
+// Every page works without this script. It adds local times, and follows a request or the inbox as it changes.
 
 for (const time of document.querySelectorAll("time.local")) {
   time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
@@ -26,4 +26,37 @@ if (follow) {
     setTimeout(poll, 1000);
   };
   setTimeout(poll, 300);
+}
+
+if (document.getElementById("inbox")) {
+  const poll = async () => {
+    try {
+      const shown = document.getElementById("inbox");
+      // Redrawing would take away a filter that is being chosen.
+      if (!document.hidden && !document.activeElement.closest("form")) {
+        const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+        const inbox = page.getElementById("inbox");
+        if (inbox && inbox.dataset.version !== shown.dataset.version) {
+          const focused = document.activeElement.getAttribute("href");
+          shown.replaceWith(inbox);
+          document.querySelector("nav").replaceWith(page.querySelector("nav"));
+          [...document.links].find((link) => link.getAttribute("href") === focused)?.focus();
+        }
+      }
+    } catch {
+      // The server may be restarting.
+    }
+    setTimeout(poll, 2000);
+  };
+  setTimeout(poll, 2000);
+}
+
+const picked = document.getElementById("picked");
+if (picked) {
+  const count = () => {
+    const boxes = [...document.getElementsByName("pick")];
+    picked.textContent = `${boxes.filter((box) => box.checked).length} of ${boxes.length} selected.`;
+  };
+  addEventListener("change", count);
+  addEventListener("pageshow", count);
 }

@@ -1,0 +1,93 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/web/auth"
+)
+
+// reviewSize is how many requests one page shows in full, and one form decides.
+const reviewSize = 20
+
+type review struct {
+	filter
+	Dossiers []approval.Dossier
+	Total    int
+	Next     int64
+}
+
+// preselected leaves out whatever needs a second look, or a signature of its own.
+func preselected(f frame, d approval.Dossier) bool {
+	return !d.Requirement.Passkey && len(warnings(d, f.Now))+len(nearDuplicates(d))+len(d.Edits) == 0
+}
+
+func (s site) showReview(c echo.Context, who *auth.Session) error {
+	from, err := cursor(c, "before")
+	if err != nil {
+		return err
+	}
+	rv := review{filter: filterOf(c)}
+	q := rv.query(approval.Pending)
+	q.Mine = true
+	page, err := s.Service.Browse(ctx(c), who.Person, q, from, reviewSize)
+	if err != nil {
+		return err
+	}
+	rv.Total, rv.Next = page.Total, page.Next
+	for _, r := range page.Requests {
+		if d, err := s.Service.Inspect(ctx(c), who.Person, r.ID); err == nil && d.Awaits(who.Person) && d.State == approval.Pending {
+			rv.Dossiers = append(rv.Dossiers, d)
+		} else if err != nil && approval.CodeOf(err) == "" {
+			return err
+		}
+	}
+	return render(c, http.StatusOK, reviewPage(s.frame(c, who), rv))
+}
+
+// missed is a decision that was not recorded.
+type missed struct{ ID, Summary, Why string }
+
+// review records a vote for each picked request, on the digest that was shown for it. One that is
+// refused does not hold up the others.
+func (s site) review(c echo.Context, who *auth.Session) error {
+	picks, decision := c.Request().PostForm["pick"], field(c, "decision")
+	switch {
+	case decision != "approve" && decision != "deny":
+		return approval.Errorf(approval.CodeInvalidInput, "The form named no decision.")
+	case len(picks) == 0:
+		return approval.Errorf(approval.CodeInvalidInput, "No request was selected, so nothing was decided. Go back, and select some.")
+	case len(picks) > reviewSize:
+		return approval.Errorf(approval.CodeLimitExceeded, "Nothing was decided: that is more than the limit of %d requests at a time.", reviewSize)
+	}
+	var all []missed
+	status := http.StatusOK
+	for _, pick := range picks {
+		id, digest, _ := strings.Cut(pick, ":")
+		var refusal error
+		if decision == "approve" {
+			refusal = s.Service.Approve(ctx(c), who.Session, id, digest, typedReason(c))
+		} else {
+			refusal = s.Service.Deny(ctx(c), who.Session, id, typedReason(c))
+		}
+		if refusal == nil {
+			continue
+		}
+		m := missed{ID: id, Summary: "A request"}
+		status, m.Why = s.explain(c, refusal)
+		if r, err := s.Service.Peek(ctx(c), who.Person, id); err == nil {
+			m.Summary = r.Summary
+		}
+		all = append(all, m)
+	}
+	if all == nil {
+		return seeOther(c, filterOf(c).link("/"))
+	}
+	f := s.frame(c, who)
+	f.Notice = fmt.Sprintf("Your decision was recorded for %d of %d requests, and not for these.", len(picks)-len(all), len(picks))
+	return render(c, status, missedPage(f, all))
+}
