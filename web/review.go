@@ -88,6 +88,8 @@ func (s site) review(c echo.Context, who *auth.Session) error {
 		return seeOther(c, filterOf(c).link("/"))
 	}
 	f := s.frame(c, who)
-	f.Notice = fmt.Sprintf("Your decision was recorded for %d of %d requests, and not for these.", len(picks)-len(all), len(picks))
+	if f.Notice = "Your decision was not recorded."; len(all) < len(picks) {
+		f.Notice = fmt.Sprintf("Your decision was recorded for %d of %d requests, and not for the rest.", len(picks)-len(all), len(picks))
+	}
 	return render(c, status, missedPage(f, all))
 }

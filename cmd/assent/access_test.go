@@ -24,7 +24,7 @@ var routeAccess = map[string]string{
 	"GET /healthz":       "200 200 200 200 200 200",
 	"GET /static/:name":  "200 200 200 200 200 200",
 	"GET /login":         "200 200 200 200 303 303",
-	"POST /login":        "403 403 403 403 403 403",
+	"POST /login":        "401 401 401 401 401 401",
 	"GET /invite/:code":  "404 404 404 404 404 404",
 	"POST /invite/:code": "404 404 404 404 404 404",
 	"GET /account":       "303 303 303 303 200 200",
@@ -89,6 +89,8 @@ func TestEveryRouteAndToolAgainstEveryKindOfCaller(t *testing.T) {
 	equal(t, "routes", fmt.Sprint(slices.Sorted(maps.Keys(routeAccess))), fmt.Sprint(slices.Sorted(slices.Values(routes(t, s)))))
 	equal(t, "tools", strings.Join(slices.Sorted(maps.Keys(toolAccess)), " "), strings.TrimSpace(s.agent(botKey).tools()))
 
+	const last = "POST /logout" // after which everybody is nobody
+	inOrder := append(slices.DeleteFunc(slices.Sorted(maps.Keys(routeAccess)), func(route string) bool { return route == last }), last)
 	fill := strings.NewReplacer(":id", r.ID, ":name", "style.css", ":code", "guess", ":step", "1", ":n", "1", "TOKEN", r.Token, "ID", r.ID)
 	for column, caller := range []person{s.stranger(), s.stranger(), s.stranger(), removed, s.person(joe), s.person(raj)} {
 		who, key := strangers[column], map[int]string{1: otherKey, 2: botKey}[column]
@@ -96,9 +98,11 @@ func TestEveryRouteAndToolAgainstEveryKindOfCaller(t *testing.T) {
 		if key != "" {
 			caller.client.Transport = bearer(key)
 		}
-		for route, statuses := range routeAccess {
+		for _, route := range inOrder {
+			statuses := routeAccess[route]
 			method, path, _ := strings.Cut(route, " ")
-			for _, decision := range []string{"approve", "deny", "happened"} {
+			decisions := map[string][]string{"POST /r/:id": {"deny", "happened"}, "POST /review": {"deny"}}[route]
+			for _, decision := range append(decisions, "approve") {
 				got := caller.send(method, fill.Replace(path), url.Values{
 					"decision": {decision}, "reason": {"Sure"}, "digest": {digest}, "pick": {r.ID + ":" + digest}, "arg.subject": {"Other"}, "email": {who},
 				})
@@ -107,9 +111,6 @@ func TestEveryRouteAndToolAgainstEveryKindOfCaller(t *testing.T) {
 				}
 				if lacks(t, got.source, r.Token); who != "auditor" {
 					lacks(t, got.source, subject)
-				}
-				if method == http.MethodGet {
-					break
 				}
 			}
 		}

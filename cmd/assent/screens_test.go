@@ -192,6 +192,6 @@ func TestEveryPageOfATeamFitsItsScreen(t *testing.T) {
 	b.look("review")
 	s.person(kim).open("/review?agent=support-bot").pressFor("Deny", true)
 	b.press("Approve")
-	b.sees("recorded for 0 of 1")
+	b.sees("was not recorded")
 	b.look("review-missed")
 }
