@@ -26,6 +26,8 @@ const (
 	EventReconciled   EventType = "reconciled"
 	EventSettled      EventType = "settled"
 
+	EventUndelivered EventType = "undelivered" // a notification was given up
+
 	EventRefused EventType = "refused" // a prepare, by a rule; there is no request
 
 	EventInvited     EventType = "invited"

@@ -15,6 +15,8 @@ type Ledger struct {
 	Now    func() time.Time
 	Rand   io.Reader
 	Logger *slog.Logger
+	// Announcer fills the outbox. If it is nil, nobody is notified.
+	Announcer Announcer
 }
 
 // Write runs fn in a transaction, and saves what it did unless it fails.
@@ -25,7 +27,7 @@ func (l Ledger) Write(ctx context.Context, fn func(*Tx) error) error {
 		if err != nil {
 			return Change{}, err
 		}
-		tx = &Tx{Reader: rd, Now: l.Now().UTC(), rand: l.Rand, stored: size}
+		tx = &Tx{Reader: rd, Now: l.Now().UTC(), rand: l.Rand, announcer: l.Announcer, stored: size}
 		err = fn(tx)
 		return tx.change, err
 	})
@@ -48,10 +50,11 @@ type Tx struct {
 	// Now is the time of everything in the transaction.
 	Now time.Time
 
-	rand   io.Reader
-	stored int64 // the log's size before the transaction
-	change Change
-	events []Event
+	rand      io.Reader
+	announcer Announcer
+	stored    int64 // the log's size before the transaction
+	change    Change
+	events    []Event
 }
 
 // Log appends an event.
@@ -112,5 +115,5 @@ func (tx *Tx) save(r *Request, events []Event) error {
 		}
 	}
 	tx.change.Requests = append(tx.change.Requests, r)
-	return nil
+	return tx.announce(r, events)
 }

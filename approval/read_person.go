@@ -39,6 +39,8 @@ type Dossier struct {
 	Counted []Person
 	// Twins are the last request with the same arguments that ran, and the last denied one since.
 	Twins []*Request
+	// Notices are the notifications that have yet to arrive.
+	Notices []Notice
 }
 
 // Inspect returns a request with its plan and history.
@@ -57,6 +59,9 @@ func (s *Service) Inspect(ctx context.Context, p Person, id string) (d Dossier, 
 			return err
 		}
 		if d.History, err = history(rd, r); err != nil {
+			return err
+		}
+		if d.Notices, err = rd.NoticesAbout(id); err != nil {
 			return err
 		}
 		if d.Similar, err = similarTo(rd, s.ledger.Now(), r, func(*Request) bool { return true }); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/assent/assent/approval/audit"
 )
 
-// Store keeps requests, the log and credentials. It applies changes and decides nothing.
+// Store keeps requests, the log, the outbox and credentials. It applies changes and decides nothing.
 type Store interface {
 	// View runs fn on a snapshot that holds only what is already durable.
 	View(ctx context.Context, fn func(Reader) error) error
@@ -22,6 +22,7 @@ type Store interface {
 // Reader reads one snapshot. What it returns belongs to the caller and outlives the snapshot.
 type Reader interface {
 	audit.Log
+	Outbox
 	// Requests yields the requests that have the term and a Seq below before, newest first.
 	Requests(term Term, before int64) iter.Seq2[*Request, error]
 	// Count returns how many requests have the term.
@@ -46,11 +47,16 @@ type Change struct {
 	// Revoked are keys of credentials to remove, before Credentials are added or replaced.
 	Revoked     []string
 	Credentials []Credential
+	// Dropped are IDs of notices to remove, before Notices are added or replaced.
+	Dropped []string
+	Notices []Notice
+	// Leases replace the stored ones of the same channels.
+	Leases []Lease
 }
 
 // Empty reports whether there is nothing to save.
 func (c Change) Empty() bool {
-	return len(c.Requests)+len(c.Records)+len(c.Revoked)+len(c.Credentials) == 0
+	return len(c.Requests)+len(c.Records)+len(c.Revoked)+len(c.Credentials)+len(c.Dropped)+len(c.Notices)+len(c.Leases) == 0
 }
 
 // Credential is something by which a person proves who they are. Package auth gives it meaning.

@@ -10,21 +10,24 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// boltSteps[n] takes a file from format n to format n+1. Format 0 is an empty file.
+// boltSteps[n] takes a file from format n to format n+1. Format 0 is an empty file. Package
+// store/bolt describes what the buckets hold.
 var boltSteps = []func(*bbolt.Tx) error{
-	createBuckets,
+	createBuckets("meta", "requests", "terms", "due", "log", "content", "credentials", "holders"),
+	createBuckets("outbox", "queues", "leases"),
 }
 
 var metaBucket, formatKey = []byte("meta"), []byte("format")
 
-// createBuckets makes format 1. Package store/bolt describes what the buckets hold.
-func createBuckets(tx *bbolt.Tx) error {
-	for _, name := range []string{"meta", "requests", "terms", "due", "log", "content", "credentials", "holders"} {
-		if _, err := tx.CreateBucket([]byte(name)); err != nil {
-			return err
+func createBuckets(names ...string) func(*bbolt.Tx) error {
+	return func(tx *bbolt.Tx) error {
+		for _, name := range names {
+			if _, err := tx.CreateBucket([]byte(name)); err != nil {
+				return err
+			}
 		}
+		return nil
 	}
-	return nil
 }
 
 // Bolt upgrades db. It writes nothing to a file that is current, newer, or not Assent's.

@@ -32,6 +32,7 @@ func TestOnlyAnOlderStoreIsChanged(t *testing.T) {
 		refusal string
 	}{
 		"empty":   {func(*bbolt.DB) error { return nil }, boltSteps, true, "<nil>"},
+		"first":   {func(db *bbolt.DB) error { return migrate(db, boltSteps[:1]) }, boltSteps, true, "<nil>"},
 		"current": {Bolt, boltSteps, false, "<nil>"},
 		"older":   {func(db *bbolt.DB) error { return migrate(db, later(addBucket("a"))) }, later(addBucket("a"), addBucket("b")), true, "<nil>"},
 		"newer":   {func(db *bbolt.DB) error { return migrate(db, later(addBucket("a"))) }, boltSteps, false, "run a newer Assent"},

@@ -17,6 +17,9 @@ func (t tables) apply(c approval.Change) error {
 		each(c.Requests, t.putRequest),
 		each(c.Revoked, t.revoke),
 		each(c.Credentials, t.putCredential),
+		each(c.Dropped, t.dropNotice),
+		each(c.Notices, t.putNotice),
+		each(c.Leases, t.putLease),
 	)
 }
 

@@ -26,6 +26,9 @@ const (
 	contents    = "content"     // index -> salt, content
 	credentials = "credentials" // key -> credential, as JSON
 	holders     = "holders"     // person, 0, key -> nothing
+	outbox      = "outbox"      // id -> notice, as JSON
+	queues      = "queues"      // channel, 0, due in Unix nanoseconds, id -> nothing
+	leases      = "leases"      // channel -> lease, as JSON
 )
 
 // tables reads and writes the buckets within one transaction. It implements approval.Reader.

@@ -28,6 +28,8 @@ func Run(t *testing.T, fresh func(*testing.T) (reopen func() approval.Store)) {
 		"indexes follow their requests":              (*suite).indexesFollow,
 		"requests fall due in order":                 (*suite).fallsDue,
 		"credentials are found by key and by person": (*suite).keepsCredentials,
+		"notices queue by channel":                   (*suite).keepsNotices,
+		"a channel has one lease":                    (*suite).keepsLeases,
 		"a cancelled update does not run":            (*suite).honoursCancellation,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,102 @@
+package approval
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+)
+
+// Outbox reads the notifications that have yet to arrive. Package notify gives them meaning.
+type Outbox interface {
+	// Notices yields a channel's notices by Due, earliest first, and then by ID.
+	Notices(channel string) iter.Seq2[Notice, error]
+	// NoticesAbout returns the notices about a request, ordered by ID.
+	NoticesAbout(request string) ([]Notice, error)
+	// Channels returns the names of the channels that have notices, sorted.
+	Channels() ([]string, error)
+	// Lease returns the zero Lease for a channel that has never had one.
+	Lease(channel string) (Lease, error)
+}
+
+// Notice is something to tell through one channel. It holds none of the request's content, which
+// is read when it is sent.
+type Notice struct {
+	Request string `json:"request"`
+	Channel string `json:"channel"`
+	Kind    string `json:"kind"`
+	// Entry, Time, Actor and State are those of the event that gave rise to it.
+	Entry int64     `json:"entry"`
+	Time  time.Time `json:"time"`
+	Actor Actor     `json:"actor"`
+	State State     `json:"state"`
+
+	Due time.Time `json:"due"`
+	// Told are the people who already have it, if it goes to several.
+	Told []string `json:"told,omitempty"`
+	// Failures counts the tries since FailingSince. Problem says what stopped the last, and what to do.
+	Failures     int       `json:"failures,omitempty"`
+	FailingSince time.Time `json:"failing_since,omitzero"`
+	Problem      string    `json:"problem,omitempty"`
+}
+
+// ID is unique to the notice, and starts with its request's id and a slash.
+func (n Notice) ID() string {
+	return fmt.Sprintf("%s/%016x/%s/%s", n.Request, n.Entry, n.Kind, n.Channel)
+}
+
+// About returns the notice's request as it now stands, without its token.
+func (n Notice) About(rd Reader) (*Request, error) { return mustFind(tokenless{rd}, n.Request) }
+
+// Lease keeps everybody but its Holder from sending through a channel. With no Holder it is a pause.
+type Lease struct {
+	Channel string    `json:"channel"`
+	Holder  string    `json:"holder,omitempty"`
+	Until   time.Time `json:"until"`
+}
+
+// Announcer returns the notices that a change calls for. Before is nil for a new request. It runs
+// inside the transaction, so it must be quick.
+type Announcer func(before, after *Request, events []Event) []Notice
+
+// announce puts a change's notices into the same transaction, so that neither is saved alone.
+func (tx *Tx) announce(r *Request, events []Event) error {
+	if tx.announcer == nil {
+		return nil
+	}
+	before, err := find(tx, byID(r.ID))
+	if err != nil {
+		return err
+	}
+	events = slices.Clone(events)
+	for i, index := range r.Entries[len(r.Entries)-len(events):] {
+		events[i].Index, events[i].Time = index, tx.Now
+	}
+	tx.change.Notices = append(tx.change.Notices, tx.announcer(before, r, events)...)
+	return nil
+}
+
+// Keep adds or replaces a notice.
+func (tx *Tx) Keep(n Notice) { tx.change.Notices = append(tx.change.Notices, n) }
+
+// Drop removes a notice.
+func (tx *Tx) Drop(n Notice) { tx.change.Dropped = append(tx.change.Dropped, n.ID()) }
+
+// Hold replaces a channel's lease.
+func (tx *Tx) Hold(l Lease) { tx.change.Leases = append(tx.change.Leases, l) }
+
+// GiveUp removes a notice that did not arrive, and puts its Problem into the request's history.
+func (tx *Tx) GiveUp(n Notice) error {
+	r, err := mustFind(tx, n.Request)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(tx.change.Requests, func(saved *Request) bool { return saved.ID == r.ID }); i >= 0 {
+		r = tx.change.Requests[i]
+	} else {
+		tx.change.Requests = append(tx.change.Requests, r)
+	}
+	tx.Drop(n)
+	r.Entries = append(r.Entries, tx.next())
+	return tx.Log(r.event(EventUndelivered, Server, Detail{Channel: n.Channel, Reason: n.Problem})[0])
+}

@@ -1,0 +1,84 @@
+package bolt
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/assent/assent/approval"
+)
+
+func queueKey(n *approval.Notice) []byte {
+	return slices.Concat(prefix(n.Channel), number(n.Due.UnixNano()), []byte(n.ID()))
+}
+
+func (t tables) notice(id []byte) (approval.Notice, error) {
+	var n approval.Notice
+	err := json.Unmarshal(t.bucket(outbox).Get(id), &n)
+	return n, err
+}
+
+func (t tables) Notices(channel string) iter.Seq2[approval.Notice, error] {
+	return func(yield func(approval.Notice, error) bool) {
+		start := prefix(channel)
+		for k := range t.keysWith(queues, start, start) {
+			if !yield(t.notice(k[len(start)+8:])) {
+				return
+			}
+		}
+	}
+}
+
+func (t tables) NoticesAbout(request string) (all []approval.Notice, _ error) {
+	start := []byte(request + "/")
+	for id := range t.keysWith(outbox, start, start) {
+		n, err := t.notice(id)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, n)
+	}
+	return all, nil
+}
+
+func (t tables) Channels() (names []string, _ error) {
+	c := t.bucket(queues).Cursor()
+	for k, _ := c.Seek(nil); k != nil; {
+		name := string(k[:bytes.IndexByte(k, 0)])
+		names = append(names, name)
+		k, _ = c.Seek(append([]byte(name), 1))
+	}
+	return names, nil
+}
+
+func (t tables) Lease(channel string) (approval.Lease, error) {
+	l, err := decode[approval.Lease](t.bucket(leases), []byte(channel))
+	if l == nil {
+		return approval.Lease{}, err
+	}
+	return *l, err
+}
+
+func (t tables) dropNotice(id string) error {
+	old, err := decode[approval.Notice](t.bucket(outbox), []byte(id))
+	if err != nil || old == nil {
+		return err
+	}
+	return errors.Join(t.bucket(outbox).Delete([]byte(id)), t.bucket(queues).Delete(queueKey(old)))
+}
+
+func (t tables) putNotice(n approval.Notice) error {
+	data, err := json.Marshal(n)
+	return errors.Join(err,
+		t.dropNotice(n.ID()),
+		t.bucket(outbox).Put([]byte(n.ID()), data),
+		t.bucket(queues).Put(queueKey(&n), []byte{}),
+	)
+}
+
+func (t tables) putLease(l approval.Lease) error {
+	data, err := json.Marshal(l)
+	return errors.Join(err, t.bucket(leases).Put([]byte(l.Channel), data))
+}
