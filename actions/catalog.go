@@ -25,12 +25,15 @@ type ConnectorConfig struct {
 	Secrets []string `yaml:"-"`
 }
 
-// Off says why the connector must not be used, or returns "". Egress consent is enforced here alone.
-func (c ConnectorConfig) Off() string {
+// Off says why the connector must not be used, or returns "".
+func (c ConnectorConfig) Off() string { return c.Bars(c.Settings.Egress()) }
+
+// Bars is Off for anything that sends to a place named as by Config.Egress. Egress consent is enforced here alone.
+func (c ConnectorConfig) Bars(to string) string {
 	if c.Enabled != nil && !*c.Enabled {
 		return "it has enabled: false"
 	}
-	if to := c.Settings.Egress(); to != "" && !c.Egress {
+	if to != "" && !c.Egress {
 		return fmt.Sprintf("it can send data to %s; add egress: true to allow that", to)
 	}
 	return ""

@@ -85,7 +85,8 @@ func (tx *Tx) Drop(n Notice) { tx.change.Dropped = append(tx.change.Dropped, n.I
 // Hold replaces a channel's lease.
 func (tx *Tx) Hold(l Lease) { tx.change.Leases = append(tx.change.Leases, l) }
 
-// GiveUp removes a notice that did not arrive, and puts its Problem into the request's history.
+// GiveUp logs that a notice did not arrive, and moves it from the outbox to its request. The entry
+// stays out of the request's Entries, which say when the request itself last changed.
 func (tx *Tx) GiveUp(n Notice) error {
 	r, err := mustFind(tx, n.Request)
 	if err != nil {
@@ -97,6 +98,6 @@ func (tx *Tx) GiveUp(n Notice) error {
 		tx.change.Requests = append(tx.change.Requests, r)
 	}
 	tx.Drop(n)
-	r.Entries = append(r.Entries, tx.next())
+	r.Undelivered = append(slices.DeleteFunc(r.Undelivered, func(old Notice) bool { return old.Channel == n.Channel }), n)
 	return tx.Log(r.event(EventUndelivered, Server, Detail{Channel: n.Channel, Reason: n.Problem})[0])
 }

@@ -85,6 +85,8 @@ type Request struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Entries are the log indexes of the request's history.
 	Entries []int64 `json:"entries"`
+	// Undelivered has the last notice that each channel gave up.
+	Undelivered []Notice `json:"undelivered,omitempty"`
 }
 
 // Seq orders requests by creation, whatever the clock did.
