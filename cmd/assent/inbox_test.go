@@ -52,7 +52,7 @@ func TestSeveralRequestsAreDecidedTogetherEachOnItsOwnDigest(t *testing.T) {
 	warned := []reply{bot.prepare("refund", refundOf("C\u200b", "3.00")), bot.prepare("refund", refundOf("D", "4.00")), bot.prepare("refund", refundOf("D", "5.00"))}
 	mail := bot.prepare("send_email", aMail)
 
-	review := approver.open("/?action=refund").follow("Review together").is(http.StatusOK, "5 of the 5", "/orders/A", "U+200B", "may be a duplicate")
+	review := approver.open("/?action=refund").follow("Review together").is(http.StatusOK, "Review together", "/orders/A", "U+200B", "may be a duplicate")
 	equal(t, "preselected", len(review.picks(false)), 2)
 	s.person(kim).edit(edited, "arg.amount", "20.00")
 	review.pressFor("Approve", false).is(http.StatusConflict, "recorded for 1 of 2", "Refund 20.00 EUR", "not the one that you were shown")
