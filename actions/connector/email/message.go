@@ -21,6 +21,9 @@ type message struct {
 	Subject string    `json:"subject"`
 	Text    string    `json:"text,omitempty"`
 	HTML    string    `json:"html,omitempty"`
+
+	// automatic marks Assent's own mail, so that it gets no out-of-office replies.
+	automatic bool
 }
 
 func (m message) recipients() []address { return slices.Concat(m.To, m.Cc, m.Bcc) }
@@ -37,6 +40,9 @@ func render(call actions.Call[message]) ([]byte, error) {
 	msg := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	msg.SetGenHeader(gomail.HeaderMessageID, m.id(call.Key))
 	msg.Subject(encodeSubject(m.Subject))
+	if m.automatic {
+		msg.SetGenHeader("Auto-Submitted", "auto-generated")
+	}
 	if m.Text != "" {
 		msg.AddAlternativeString(gomail.TypeTextPlain, m.Text)
 	}

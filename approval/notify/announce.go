@@ -1,0 +1,81 @@
+package notify
+
+import (
+	"slices"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+// A notice's kind is the state that its request entered, or one of these. Kinds are part of the
+// stored format, and name the webhooks' events.
+const (
+	edited    = "edited"
+	voted     = "voted"     // an approval, with more still needed
+	corrected = "corrected" // the provider has contradicted the person who settled a step
+	reminder  = "reminder"
+	escalated = "escalated"
+
+	pending = string(approval.Pending)
+	unknown = string(approval.Unknown)
+	partial = string(approval.Partial)
+)
+
+// Announce is the approval.Announcer for the channels.
+func (n Notifier) Announce(before, after *approval.Request, events []approval.Event) (notices []approval.Notice) {
+	if before == nil {
+		before = &approval.Request{}
+	}
+	state := before.State
+	for _, e := range events {
+		for _, kind := range kindsOf(e, state, before.Steps) {
+			news := approval.Notice{Request: after.ID, Kind: kind, Entry: e.Index, Time: e.Time, Actor: e.Actor, State: e.State}
+			for _, c := range n.Channels {
+				if c.covers(after) {
+					notices = append(notices, c.schedule(news)...)
+				}
+			}
+		}
+		state = e.State
+	}
+	return notices
+}
+
+// kindsOf returns what is news about an event, given the request's state and steps before it.
+func kindsOf(e approval.Event, was approval.State, steps []approval.Step) (kinds []string) {
+	switch {
+	case e.Type == approval.EventEdited:
+		kinds = append(kinds, edited)
+	case e.Type == approval.EventApproved && e.State == approval.Pending:
+		kinds = append(kinds, voted)
+	case e.State != was && e.State != approval.Running:
+		kinds = append(kinds, string(e.State))
+	}
+	if e.Type == approval.EventLateResult || e.Type == approval.EventReconciled {
+		if step := steps[e.Step-1]; step.SettledBy != "" && step.State != e.Outcome {
+			kinds = append(kinds, corrected)
+		}
+	}
+	return kinds
+}
+
+// schedule returns the channel's notices for a piece of news. Reminders and escalations are written
+// at once, and dropped if the request has moved on when they fall due.
+func (c Channel) schedule(news approval.Notice) (notices []approval.Notice) {
+	add := func(kind string, after time.Duration) {
+		n := news
+		n.Channel, n.Kind, n.Due = c.Name, kind, news.Time.Add(after)
+		notices = append(notices, n)
+	}
+	needsPerson := slices.Contains([]string{pending, edited, unknown}, news.Kind)
+	if c.EscalateAfter == 0 && (needsPerson || news.Kind == partial || news.Kind == corrected || !c.forPeople()) {
+		add(news.Kind, 0)
+	}
+	if needsPerson && c.EscalateAfter > 0 {
+		add(escalated, c.EscalateAfter)
+	}
+	if needsPerson && c.RemindAfter > 0 {
+		add(reminder, c.EscalateAfter+c.RemindAfter)
+	}
+	return notices
+}

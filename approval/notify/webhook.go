@@ -1,0 +1,108 @@
+package notify
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+// Webhook posts each event, signed as Standard Webhooks has it.
+type Webhook struct {
+	Endpoint `yaml:"url"`
+	// Secret is the signing key in base64, with or without whsec_ before it.
+	Secret string `yaml:"secret"`
+}
+
+// minKey is the least that the standard allows, in bytes.
+const minKey = 24
+
+// Check implements Medium.
+func (w *Webhook) Check() (key, problem string) {
+	if w.Host() == "" {
+		return "url", "give an http or https URL, such as https://example.com/hooks/assent"
+	} else if key, err := w.key(); err != nil || len(key) < minKey {
+		return "secret", "give at least 24 random bytes in base64, as secret: ${WEBHOOK_SECRET}; this makes some: echo whsec_$(openssl rand -base64 32)"
+	}
+	return "", ""
+}
+
+func (w *Webhook) key() ([]byte, error) {
+	return base64.StdEncoding.DecodeString(strings.TrimPrefix(w.Secret, "whsec_"))
+}
+
+type event struct {
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Data      eventData `json:"data"`
+}
+
+type eventData struct {
+	// These are as they were at the event.
+	Entry  int64          `json:"log_index"`
+	Actor  approval.Actor `json:"actor"`
+	Status approval.State `json:"status"`
+
+	ID      string `json:"request_id"`
+	URL     string `json:"approval_url"`
+	Action  string `json:"action"`
+	Agent   string `json:"agent"`
+	User    string `json:"user,omitempty"`
+	Summary string `json:"summary"`
+
+	// These are left out once the request has moved on, since they would be of a later state.
+	Reason    string      `json:"reason,omitempty"`
+	Needs     string      `json:"needs,omitempty"`
+	ExpiresAt time.Time   `json:"expires_at,omitzero"`
+	Steps     []eventStep `json:"steps,omitempty"`
+}
+
+type eventStep struct {
+	Name   string         `json:"name"`
+	Status approval.State `json:"status"`
+}
+
+func (l letter) event() event {
+	it := l.items[0]
+	r := it.request
+	data := eventData{
+		Entry: it.Entry, Actor: it.Actor, Status: it.State,
+		ID: r.ID, URL: l.link(r), Action: r.Action, Agent: r.Agent, User: r.User, Summary: r.Summary,
+	}
+	if r.State == it.State {
+		data.Reason, data.ExpiresAt = r.Reason, r.Deadline
+		if r.State == approval.Pending {
+			data.Needs = r.Requirement.String()
+		} else if r.State.Ran() {
+			for _, step := range r.Steps {
+				data.Steps = append(data.Steps, eventStep{step.Name, step.State})
+			}
+		}
+	}
+	return event{"request." + it.Kind, it.Time, data}
+}
+
+func (w *Webhook) send(ctx context.Context, l letter) *failure {
+	body, _ := approval.Encode(l.event()) // whatever was stored as JSON encodes
+	key, _ := w.key()                     // Check has read it
+	id, timestamp := l.id(), strconv.FormatInt(l.now.Unix(), 10)
+	mac := hmac.New(sha256.New, key)
+	fmt.Fprintf(mac, "%s.%s.%s", id, timestamp, body)
+	status, f := w.post(ctx, body, http.Header{
+		"Webhook-Id": {id}, "Webhook-Timestamp": {timestamp},
+		"Webhook-Signature": {"v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))},
+	})
+	if f != nil {
+		// The standard has a sender try again after anything but 410.
+		f.final = status == http.StatusGone
+		f.general = f.general || f.final
+	}
+	return f
+}

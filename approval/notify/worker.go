@@ -1,0 +1,168 @@
+package notify
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+const (
+	// gatherFor lets calls that an agent makes together reach people as one message.
+	gatherFor = 2 * time.Second
+	// stopGrace spares a letter that is on its way at a shutdown, which would otherwise go twice.
+	stopGrace = time.Second
+)
+
+var errTaken = errors.New("another process has the channel")
+
+// worker delivers one channel's notices. It keeps nothing between rounds: the store has it all.
+type worker struct {
+	Notifier
+	Channel
+	holder string
+}
+
+func (n Notifier) worker(c Channel) worker { return worker{n, c, rand.Text()} }
+
+func (w worker) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		pause := pollEvery
+		if err := w.round(ctx); err != nil && !errors.Is(err, errTaken) && ctx.Err() == nil {
+			w.Ledger.Logger.Error("cannot use the outbox", "channel", w.Name, "error", err)
+			pause = storePause
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// round sends what is due. Each outcome is saved before the next letter goes, so a crash repeats at
+// most one letter, once the lease has run out.
+func (w worker) round(ctx context.Context) error {
+	if claimed, err := w.claim(ctx); err != nil || !claimed {
+		return err
+	}
+	letters, outdated, err := w.collect(ctx)
+	if err == nil && outdated != nil {
+		err = w.save(ctx, w.lease, func(tx *approval.Tx) error { return discard(tx, outdated) })
+	}
+	var pause time.Duration
+	for err == nil && len(letters) > 0 && ctx.Err() == nil {
+		tried := letters[:1]
+		f := w.try(ctx, tried[0])
+		if f == nil {
+			pause = max(pause, w.DigestEvery)
+		} else if ctx.Err() != nil {
+			break // which is no fault of the channel's
+		} else {
+			w.Ledger.Logger.Warn("a notification did not arrive", "channel", w.Name, "problem", f.problem)
+			if pause = max(pause, f.wait); f.general {
+				tried = letters
+			}
+		}
+		err = w.save(ctx, w.lease, func(tx *approval.Tx) error { return w.record(tx, tried, f) })
+		letters = letters[len(tried):]
+	}
+	if err != nil {
+		return err
+	}
+	release := func(now time.Time) approval.Lease { return approval.Lease{Channel: w.Name, Until: now.Add(pause)} }
+	return w.save(ctx, release, func(*approval.Tx) error { return nil })
+}
+
+// claim takes the channel if it is free and has work. If not, it only reads.
+func (w worker) claim(ctx context.Context) (claimed bool, err error) {
+	err = w.Ledger.Store.View(ctx, func(rd approval.Reader) (err error) {
+		claimed, err = w.ready(rd, w.Ledger.Now())
+		return err
+	})
+	if err != nil || !claimed {
+		return false, err
+	}
+	err = w.Ledger.Write(ctx, func(tx *approval.Tx) (err error) {
+		if claimed, err = w.ready(tx, tx.Now); claimed {
+			tx.Hold(w.lease(tx.Now))
+		}
+		return err
+	})
+	return claimed, err
+}
+
+func (w worker) ready(rd approval.Reader, now time.Time) (bool, error) {
+	if lease, err := rd.Lease(w.Name); err != nil || lease.Until.After(now) {
+		return false, err
+	}
+	for first, err := range rd.Notices(w.Name) {
+		return !first.Due.Add(min(gatherFor, w.DigestEvery)).After(now), err
+	}
+	return false, nil
+}
+
+// lease lasts for one try, and as long again for saving its outcome.
+func (w worker) lease(now time.Time) approval.Lease {
+	return approval.Lease{Channel: w.Name, Holder: w.holder, Until: now.Add(2 * w.Timeout)}
+}
+
+// save writes, and sets the next lease, unless somebody else has taken over. A shutdown does not stop it.
+func (w worker) save(ctx context.Context, next func(time.Time) approval.Lease, fn func(*approval.Tx) error) error {
+	return w.Ledger.Write(context.WithoutCancel(ctx), func(tx *approval.Tx) error {
+		if lease, err := tx.Lease(w.Name); err != nil {
+			return err
+		} else if lease.Holder != w.holder {
+			return errTaken
+		}
+		tx.Hold(next(tx.Now))
+		return fn(tx)
+	})
+}
+
+// collect turns the notices that are due into letters, and returns those that are for nobody.
+func (w worker) collect(ctx context.Context) (letters []letter, outdated []approval.Notice, err error) {
+	now := w.Ledger.Now()
+	err = w.Ledger.Store.View(ctx, func(rd approval.Reader) (err error) {
+		var known approval.People
+		if w.personal() {
+			if known, _, err = w.People.Roster(rd); err != nil {
+				return err
+			}
+		}
+		taken := 0
+		for n, err := range rd.Notices(w.Name) {
+			if taken++; err != nil || n.Due.After(now) || taken > maxBatch {
+				return err
+			}
+			r, err := n.About(rd)
+			if err != nil {
+				return err
+			}
+			audience := w.audience(n, r, known)
+			if audience == nil {
+				outdated = append(outdated, n)
+			}
+			it := &item{Notice: n, request: r, unsent: len(audience)}
+			for _, to := range audience {
+				i := slices.IndexFunc(letters, func(l letter) bool { return w.forPeople() && l.to.Email == to.Email })
+				if i < 0 {
+					i, letters = len(letters), append(letters, letter{to: to, base: w.URL})
+				}
+				letters[i].items = append(letters[i].items, it)
+			}
+		}
+		return nil
+	})
+	return letters, outdated, err
+}
+
+func (w worker) try(stopping context.Context, l letter) *failure {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(stopping), w.Timeout)
+	defer cancel()
+	defer context.AfterFunc(stopping, func() { time.AfterFunc(stopGrace, cancel) })()
+	l.now = w.Ledger.Now()
+	return w.Medium.send(ctx, l)
+}
