@@ -34,6 +34,13 @@ const (
 	EventPasswordSet EventType = "password_set"
 	EventSignedIn    EventType = "signed_in"
 	EventSignedOut   EventType = "signed_out"
+
+	EventPasskeyAdded   EventType = "passkey_added"
+	EventPasskeyRenamed EventType = "passkey_renamed"
+	EventPasskeyRemoved EventType = "passkey_removed"
+	EventLinked         EventType = "linked" // an address, to an account at the sign-in provider
+	EventUnlinked       EventType = "unlinked"
+	EventGroupsChanged  EventType = "groups_changed" // at that provider
 )
 
 // Event is a log entry with its content.
@@ -59,7 +66,7 @@ type Detail struct {
 	Person string `json:"person,omitempty"`
 	// Method is how the actor proved who they are.
 	Method string `json:"method,omitempty"`
-	// Assertion is the evidence of an approval that was signed with a passkey.
+	// Assertion is the evidence of an approval that was signed with a passkey, or the key that was added or removed.
 	Assertion json.RawMessage `json:"assertion,omitempty"`
 	// Channel is the one through which a notification went.
 	Channel     string       `json:"channel,omitempty"`
