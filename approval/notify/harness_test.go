@@ -1,0 +1,276 @@
+package notify
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/audit"
+	"github.com/assent/assent/store/bolt"
+)
+
+var (
+	bot   = approval.Agent{Name: "bot", Actions: []string{"*"}}
+	staff = approval.People{
+		"ana":  {Email: "ana", Roles: []approval.Role{approval.Approver}, Groups: []string{"finance"}},
+		"lee":  {Email: "lee", Roles: []approval.Role{approval.Approver}, Groups: []string{"finance"}},
+		"joe":  {Email: "joe", Roles: []approval.Role{approval.Approver}, Groups: []string{"managers"}},
+		"raj":  {Email: "raj", Roles: []approval.Role{approval.Auditor}, Groups: []string{"managers"}},
+		"root": {Email: "root", Roles: []approval.Role{approval.Admin}},
+	}
+)
+
+// world is a Service and a Notifier on the real store. Time moves, and rounds run, only when a test says so.
+type world struct {
+	*approval.Service
+	approval.Store
+	Notifier
+	t       *testing.T
+	elapsed atomic.Int64
+	updates atomic.Int64
+	execute func() error
+}
+
+func newWorld(t *testing.T, channels ...Channel) *world {
+	t.Parallel()
+	store, err := bolt.Open(filepath.Join(t.TempDir(), "db"))
+	w := &world{t: t, Store: store, execute: func() error { return nil }}
+	w.must(err)
+	start := time.Now()
+	ledger := approval.Ledger{
+		Store: w, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler),
+		Now: func() time.Time { return start.Add(time.Duration(w.elapsed.Add(1))) },
+	}
+	w.Notifier = Notifier{ledger, staff, "https://assent.test", channels}
+	ledger.Announcer = w.Announce
+	w.Service = approval.NewService(approval.Config{
+		Ledger: ledger, Actions: outside{world: w}, People: staff,
+		Limits: approval.Limits{OpenRequests: 5000, PreparesPerMinute: 5000}, Expiry: approval.Expiry{Decide: 48 * time.Hour, Confirm: time.Hour},
+	})
+	t.Cleanup(func() {
+		w.Stop()
+		w.must(store.View(context.Background(), func(rd approval.Reader) error { return audit.Verify(rd) }))
+		store.Close()
+	})
+	return w
+}
+
+func (w *world) Update(ctx context.Context, fn func(approval.Reader) (approval.Change, error)) error {
+	w.updates.Add(1)
+	return w.Store.Update(ctx, fn)
+}
+
+// outside takes an action's arguments for its summary. A refund needs two people from finance.
+type outside struct {
+	*world
+	approval.Actions
+}
+
+func (outside) Parse(action string, arguments []byte) (approval.Intent, error) {
+	return approval.Intent{Action: action, Note: string(arguments), Identity: arguments}, nil
+}
+
+func (outside) Plan(_ context.Context, i approval.Intent) (*approval.Plan, error) {
+	plan := &approval.Plan{Action: i.Action, Summary: i.Note, Steps: []approval.PlanStep{{Name: "only", Timeout: time.Minute}}}
+	if i.Action == "refund" {
+		plan.Requirement.Quorums = []approval.Quorum{{Approvals: 2, From: []string{"finance"}}}
+	}
+	return plan, nil
+}
+
+func (outside) Amend(plan *approval.Plan, values map[string]string) (approval.Intent, []approval.Difference, error) {
+	return approval.Intent{Action: plan.Action, Note: values["summary"]}, []approval.Difference{{}}, nil
+}
+
+func (outside) Check(context.Context, *approval.Plan, int) error { return nil }
+
+func (outside) Resolve(_ context.Context, done approval.Progress) (approval.PlanStep, error) {
+	return done.Plan.Steps[0], nil
+}
+
+func (o outside) Execute(context.Context, approval.PlanStep, string) (json.RawMessage, error) {
+	return nil, o.execute()
+}
+
+func (w *world) must(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func (w *world) same(got, want any) {
+	w.t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		w.t.Fatalf("-want +got:\n%s", diff)
+	}
+}
+
+func (w *world) contains(text string, wanted ...string) {
+	w.t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			w.t.Fatalf("%q is missing from:\n%s", want, text)
+		}
+	}
+}
+
+func (w *world) prepare(action, summary string) *approval.Request {
+	w.t.Helper()
+	snap, err := w.Prepare(w.t.Context(), bot, action, []byte(summary))
+	w.must(err)
+	return snap.Request
+}
+
+func as(name string) approval.Session { return approval.Session{Person: staff[name]} }
+
+func (w *world) approve(name string, r *approval.Request) {
+	w.t.Helper()
+	w.must(w.Approve(w.t.Context(), as(name), r.ID, w.inspect(r).Digest, ""))
+}
+
+// run takes a new request to the outcome that err stands for.
+func (w *world) run(summary string, err error) *approval.Request {
+	w.t.Helper()
+	r := w.prepare("send", summary)
+	w.approve("ana", r)
+	w.execute = func() error { return err }
+	_, err = w.Confirm(w.t.Context(), bot, r.Token, time.Minute)
+	w.must(err)
+	return r
+}
+
+func (w *world) inspect(r *approval.Request) approval.Dossier {
+	w.t.Helper()
+	d, err := w.Inspect(w.t.Context(), staff["root"], r.ID)
+	w.must(err)
+	return d
+}
+
+// after lets time pass, and has a new worker, as after a restart, do a round for each channel.
+func (w *world) after(d time.Duration) {
+	w.t.Helper()
+	w.elapsed.Add(int64(d))
+	for _, c := range w.Channels {
+		w.must(w.worker(c).round(w.t.Context()))
+	}
+}
+
+// waiting returns the channels that have notices.
+func (w *world) waiting() (names []string) {
+	w.t.Helper()
+	w.must(w.View(w.t.Context(), func(rd approval.Reader) (err error) {
+		names, err = rd.Channels()
+		return err
+	}))
+	return names
+}
+
+var nothing []string
+
+// mailbox is the far end of an email channel.
+type mailbox struct {
+	mu      sync.Mutex
+	got     []string
+	text    string // of the last
+	refuses string
+}
+
+func (m *mailbox) channel(name string) Channel {
+	return NewChannel(name, &Email{Connector: "post", Send: func(_ context.Context, _, to, subject, text string) error {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if to == m.refuses {
+			return errors.New("no such mailbox")
+		}
+		m.got, m.text = append(m.got, to+": "+subject), text
+		return nil
+	}})
+}
+
+// take returns what has arrived since the last call, sorted.
+func (m *mailbox) take() (got []string) {
+	got, m.got = m.got, nil
+	slices.Sort(got)
+	return got
+}
+
+// receiver is the far end of a channel that posts.
+type receiver struct {
+	*httptest.Server
+	mu     sync.Mutex
+	posts  []post
+	answer func(http.ResponseWriter, post)
+}
+
+type post struct {
+	*http.Request
+	body string
+}
+
+const secretPath = "/hooks/s3cr3t"
+
+func newReceiver(t *testing.T) *receiver {
+	r := &receiver{answer: status(http.StatusOK)}
+	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		body, _ := io.ReadAll(req.Body)
+		r.mu.Lock()
+		r.posts = append(r.posts, post{req, string(body)})
+		r.mu.Unlock()
+		r.answer(w, post{req, string(body)})
+	}))
+	t.Cleanup(r.Close)
+	return r
+}
+
+// status answers with the URL in the body, as many servers do.
+func status(code int, header ...string) func(http.ResponseWriter, post) {
+	return func(w http.ResponseWriter, p post) {
+		if header != nil {
+			w.Header().Set(header[0], header[1])
+		}
+		w.WriteHeader(code)
+		fmt.Fprint(w, p.URL)
+	}
+}
+
+func (r *receiver) endpoint() Endpoint { return Endpoint(r.URL + secretPath) }
+
+func (r *receiver) slack() Channel { return NewChannel("slack", &Slack{r.endpoint()}) }
+
+func (r *receiver) webhook() Channel {
+	return NewChannel("hook", &Webhook{r.endpoint(), "whsec_" + strings.Repeat("abcd", 8)})
+}
+
+func (r *receiver) take() (posts []post) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	posts, r.posts = r.posts, nil
+	return posts
+}
+
+// events returns the type and summary of each webhook since the last call.
+func (r *receiver) events() (all []string) {
+	for _, p := range r.take() {
+		var e event
+		_ = json.Unmarshal([]byte(p.body), &e)
+		all = append(all, strings.TrimPrefix(e.Type, "request.")+" "+e.Data.Summary)
+	}
+	return all
+}
