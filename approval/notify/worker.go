@@ -56,10 +56,11 @@ func (w worker) round(ctx context.Context) error {
 	for err == nil && len(letters) > 0 && ctx.Err() == nil {
 		tried := letters[:1]
 		f := w.try(ctx, tried[0])
+		if f != nil && ctx.Err() != nil {
+			break // a shutdown is no fault of the channel's
+		}
 		if f == nil {
 			pause = max(pause, w.DigestEvery)
-		} else if ctx.Err() != nil {
-			break // which is no fault of the channel's
 		} else {
 			w.Ledger.Logger.Warn("a notification did not arrive", "channel", w.Name, "problem", f.problem)
 			if pause = max(pause, f.wait); f.general {
