@@ -83,8 +83,8 @@ func (c Channel) Includes(p approval.Person) bool {
 
 // audience returns who has yet to get a notice, as things now stand. Whoever reads a channel that
 // is not personal is one Person with no address.
-func (c Channel) audience(n approval.Notice, r *approval.Request, known approval.People) (people []approval.Person) {
-	if !c.covers(r) || c.outdated(n, r) {
+func (c Channel) audience(n approval.Notice, r *approval.Request, known approval.People, now time.Time) (people []approval.Person) {
+	if !c.covers(r) || c.outdated(n, r, now) {
 		return nil
 	} else if !c.personal() {
 		return []approval.Person{{}}
@@ -107,9 +107,10 @@ func (c Channel) audience(n approval.Notice, r *approval.Request, known approval
 
 // outdated reports whether the request has moved on from what a notice says. A webhook is owed
 // every event all the same.
-func (c Channel) outdated(n approval.Notice, r *approval.Request) bool {
+func (c Channel) outdated(n approval.Notice, r *approval.Request, now time.Time) bool {
 	if n.Kind == corrected || !c.forPeople() && n.Kind != reminder && n.Kind != escalated {
 		return false
 	}
-	return r.State != n.State || r.State == approval.Pending && r.PlanEntry != n.Entry
+	// After a long stop, an expiry may not have been recorded yet.
+	return r.State != n.State || r.State == approval.Pending && (r.PlanEntry != n.Entry || !now.Before(r.Deadline))
 }

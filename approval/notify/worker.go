@@ -142,7 +142,7 @@ func (w worker) collect(ctx context.Context) (letters []letter, outdated []appro
 			if err != nil {
 				return err
 			}
-			audience := w.audience(n, r, known)
+			audience := w.audience(n, r, known, now)
 			if audience == nil {
 				outdated = append(outdated, n)
 			}
