@@ -202,7 +202,7 @@ func (co compiler) step(a *Action, cfg StepConfig) (s step, err error) {
 	case cfg.Reconcile != nil && s.op.reconcile != nil:
 		return s, Mistakef("reconcile", "%s asks its provider by itself; remove this", cfg.Uses)
 	case cfg.Reconcile != nil:
-		s.probe, err = co.probe(*cfg.Reconcile)
+		s.probe, err = co.probe(a, *cfg.Reconcile)
 	}
 	return s, under(err, "reconcile")
 }

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -19,6 +20,8 @@ type ConnectorConfig struct {
 	Enabled *bool `yaml:"enabled"`
 	// Egress is the operator's consent to sending data off this machine.
 	Egress bool `yaml:"egress"`
+	// AsUser makes the connector call with the rights of the agent's user.
+	AsUser *Delegation `yaml:"as_user"`
 	// Settings are the entry's other keys.
 	Settings Config `yaml:"-"`
 	// Secrets are the values that the environment supplied to them.
@@ -26,7 +29,7 @@ type ConnectorConfig struct {
 }
 
 // Off says why the connector must not be used, or returns "".
-func (c ConnectorConfig) Off() string { return c.Bars(c.Settings.Egress()) }
+func (c ConnectorConfig) Off() string { return c.Bars(cmp.Or(c.Settings.Egress(), c.AsUser.egress())) }
 
 // Bars is Off for anything that sends to a place named as by Config.Egress. Egress consent is enforced here alone.
 func (c ConnectorConfig) Bars(to string) string {
@@ -79,10 +82,12 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 		c.offConnectors[name] = reason
 		return nil
 	}
-	site.Name, site.Secrets = name, cfg.Secrets
+	site.Name, site.Secrets, site.AsUser = name, cfg.Secrets, cfg.AsUser
 	connector, err := cfg.Settings.Open(site)
 	if err != nil {
 		return err
+	} else if err := connector.delegate(cfg.AsUser); err != nil {
+		return under(err, "as_user")
 	}
 	s := &source{Connector: connector, name: name, operations: map[string]*operation{}, known: connector.Watch == nil}
 	for opName, op := range connector.Operations {

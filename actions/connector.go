@@ -36,6 +36,8 @@ type Site struct {
 	Data string
 	// Secrets are the values that the environment supplied to this connector's settings.
 	Secrets []string
+	// AsUser is set if the connector must call as the agent's user.
+	AsUser *Delegation
 }
 
 // Connector is a configured outside system.
@@ -55,6 +57,11 @@ type Connector struct {
 	// It publishes when its first try ends and at each change, and returns once the context has
 	// ended and it has let go of everything.
 	Watch func(ctx context.Context, publish func(Offer))
+	// CallsAsUser promises that under Site.AsUser, each Check, Execute, Read and Pass sends
+	// UserToken and no other credential. Without it, as_user is a mistake.
+	CallsAsUser bool
+
+	delegation *Delegation
 }
 
 // Offer is what a watched connector can do now. Each operation is offered to agents unasked: as a

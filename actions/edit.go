@@ -152,7 +152,7 @@ func (a *Action) amend(plan *approval.Plan, values map[string]string) (intent ap
 	if err != nil {
 		return intent, nil, err
 	}
-	intent.Agent, intent.User, intent.Groups = plan.Agent, plan.User, plan.Groups
+	intent.Agent, intent.User, intent.Subject, intent.Groups, intent.Amends = plan.Agent, plan.User, plan.Subject, plan.Groups, plan
 	was, _ := expr.Decode(plan.Arguments)
 	now, _ := expr.Decode(intent.Arguments)
 	for _, f := range plan.Editable {

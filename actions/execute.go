@@ -16,8 +16,16 @@ func (c *edition) check(ctx context.Context, plan *approval.Plan, first int) err
 	if _, err := c.unchangedAction(plan); err != nil {
 		return err
 	}
+	for _, l := range plan.Lookups {
+		if op := c.operations[l.Uses]; op != nil && op.as(plan.User) != l.As {
+			return approval.Errorf(approval.CodeStale, "The operator has changed whether %s calls as the user.", l.Uses)
+		}
+	}
 	for _, step := range plan.Steps[first:] {
 		op, err := c.unchanged(step.Uses, step.Destination, step.Account)
+		if err == nil {
+			_, _, err = op.borrow(ctx) // now, while a failure can still leave the request approved
+		}
 		if err == nil && op.check != nil && step.Deferred == nil {
 			err = op.check(ctx, step)
 		}

@@ -88,13 +88,19 @@ func (co compiler) lookup(name string, cfg LookupConfig) (l lookup, err error) {
 }
 
 // look reads the action's lookups into the plan and into vars.
-func (c *edition) look(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) error {
+func (c *edition) look(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
 	for _, l := range a.lookups {
-		found := approval.Lookup{Name: l.name, Uses: l.uses, Destination: l.op.Destination, Account: c.account(l.op)}
+		found := approval.Lookup{Name: l.name, Uses: l.uses, Destination: l.op.Destination, Account: c.account(l.op), As: l.op.as(plan.User)}
 		arguments, err := l.arguments(vars, nil)
-		if err == nil {
-			found.Arguments = arguments
+		switch found.Arguments = arguments; {
+		case err != nil:
+			found.Arguments = nil
+		case amends == nil || l.op.delegation == nil:
 			found.Value, err = l.op.read(ctx, arguments)
+		default:
+			if found.Value, err = recall(amends, found); approval.CodeOf(err) == approval.CodeRefused {
+				return err // even if it is optional: an edit must not shed its pins
+			}
 		}
 		switch code := approval.CodeOf(err); {
 		case err == nil:

@@ -43,7 +43,12 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 	}
 	schema, err := compile([]byte(o.Schema))
 	op := &operation{Connector: c, description: o.Description, schema: schema, fields: o.Fields, valueAt: o.ValueAt}
-	answer := func(result any, err error) (json.RawMessage, error) {
+	answer := func(ctx context.Context, call func(context.Context) (any, error)) (json.RawMessage, error) {
+		ctx, c, err := c.borrow(ctx)
+		if err != nil {
+			return nil, err
+		}
+		result, err := call(ctx)
 		return c.redactResult(result), c.RedactError(err)
 	}
 
@@ -64,7 +69,12 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		if err != nil {
 			return nil, err
 		}
-		return answer(o.Execute(ctx, Call[Input]{key, input, step.Files}))
+		ctx, c, err := c.borrow(ctx)
+		if err != nil {
+			return nil, approval.Errorf(approval.CodeFailed, "The step was not started. %v", err)
+		}
+		result, err := o.Execute(ctx, Call[Input]{key, input, step.Files})
+		return c.redactResult(result), c.RedactError(err)
 	}
 	if o.Check != nil {
 		op.check = func(ctx context.Context, step approval.PlanStep) error {
@@ -72,7 +82,8 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			if err != nil {
 				return err
 			}
-			return c.RedactError(o.Check(ctx, input))
+			_, err = answer(ctx, func(ctx context.Context) (any, error) { return nil, o.Check(ctx, input) })
+			return err
 		}
 	}
 	if o.Reconcile != nil {
@@ -82,7 +93,9 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			if err != nil {
 				return nil, err
 			}
-			return answer(o.Reconcile(ctx, Doubt[Input]{Call[Input]{d.Key, input, step.Files}, d.Age, d.Result}))
+			return answer(ctx, func(ctx context.Context) (any, error) {
+				return o.Reconcile(ctx, Doubt[Input]{Call[Input]{d.Key, input, step.Files}, d.Age, d.Result})
+			})
 		}
 	}
 	reader := func(read func(context.Context, Args) (any, error)) readFunc {
@@ -94,7 +107,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			if err != nil {
 				return nil, err
 			}
-			return answer(read(ctx, args))
+			return answer(ctx, func(ctx context.Context) (any, error) { return read(ctx, args) })
 		}
 	}
 	op.read, op.pass = reader(o.Read), reader(o.Pass)

@@ -37,7 +37,7 @@ func (c *edition) checkPins(ctx context.Context, lookups []approval.Lookup) erro
 		}
 		now, err := c.reread(ctx, l)
 		switch code := approval.CodeOf(err); {
-		case code == approval.CodeStale:
+		case code == approval.CodeStale || code == approval.CodeForbidden:
 			return err
 		case code == approval.CodeNotFound && l.Absent():
 		case code == approval.CodeNotFound:

@@ -27,7 +27,7 @@ func (c *edition) plan(ctx context.Context, intent approval.Intent) (*approval.P
 		return nil, err
 	}
 	plan := &approval.Plan{
-		Action: a.Name, Definition: a.definition, Agent: intent.Agent, User: intent.User,
+		Action: a.Name, Definition: a.definition, Agent: intent.Agent, User: intent.User, Subject: intent.Subject,
 		Requirement: approval.Requirement{Approvals: 1}, Arguments: intent.Arguments,
 	}
 	if a.needsGroups {
@@ -37,7 +37,7 @@ func (c *edition) plan(ctx context.Context, intent approval.Intent) (*approval.P
 	if len(done.Results) == 0 { // finished steps have used the arguments as they were
 		plan.Editable = a.fields(vars["args"])
 	}
-	if err := c.lookAndJudge(ctx, a, plan, vars, done); err != nil {
+	if err := c.lookAndJudge(ctx, a, plan, vars, done, intent.Amends); err != nil {
 		return nil, about("", err)
 	}
 	var summaries []string
@@ -85,7 +85,7 @@ func newVars(plan *approval.Plan) expr.Vars {
 }
 
 // lookAndJudge makes the action's lookups and applies its rules.
-func (c *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) error {
+func (c *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
 	refuses := func(err error) bool { return approval.CodeOf(err) == approval.CodeRefused }
 	// What is refused whatever the lookups say need not wait for them.
 	blind := maps.Clone(vars)
@@ -93,7 +93,7 @@ func (c *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Pl
 	if err := a.refusal(blind); refuses(err) {
 		return err
 	}
-	lookErr := c.look(ctx, a, plan, vars, done)
+	lookErr := c.look(ctx, a, plan, vars, done, amends)
 	switch ruleErr := a.refusal(vars); {
 	case lookErr == nil:
 		return cmp.Or(a.waive(ruleErr, plan, done), a.require(plan, vars), a.requireAsAtFirst(plan, done))
@@ -118,7 +118,7 @@ func (c *edition) addStep(ctx context.Context, plan *approval.Plan, s step, vars
 	}
 	planned := approval.PlanStep{
 		Name: s.name, Uses: s.uses, Definition: s.definition, Title: draft.Title, Files: draft.Files, Input: draft.Input,
-		Destination: s.op.Destination, Account: c.account(s.op), Timeout: s.op.Timeout,
+		Destination: s.op.Destination, Account: c.account(s.op), As: s.op.as(plan.User), Timeout: s.op.Timeout,
 		Reconciles: s.op.reconcile != nil || s.probe != nil,
 	}
 	if s.named {

@@ -26,9 +26,12 @@ type probe struct {
 	happened, didNotHappen expr.Condition
 }
 
-func (co compiler) probe(cfg ReconcileConfig) (*probe, error) {
+func (co compiler) probe(a *Action, cfg ReconcileConfig) (*probe, error) {
 	if !slices.Contains(co.variables["lookups"], cfg.Lookup) {
 		return nil, Mistakef("lookup", "name one of this action's lookups: %s", strings.Join(co.variables["lookups"], ", "))
+	}
+	if slices.ContainsFunc(a.lookups, func(l lookup) bool { return l.name == cfg.Lookup && l.op.delegation != nil }) {
+		return nil, Mistakef("lookup", "it is read as the user, whose token is gone by the time that a step is in doubt; name a lookup whose connector has no as_user, or remove reconcile")
 	}
 	variables := maps.Clone(co.variables)
 	variables["current"] = nil

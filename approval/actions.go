@@ -16,16 +16,19 @@ type Intent struct {
 	Identity []byte
 	Note     string
 	RepeatOf string
-	// Agent and User are who asks.
-	Agent, User string
-	Groups      []string
+	// Agent, User and Subject are who asks.
+	Agent, User, Subject string
+	Groups               []string
 	// Earlier is set when the intent continues a request that was partly done.
 	Earlier *Progress
+	// Amends is the plan that an approver has edited into this intent, if any.
+	Amends *Plan
 }
 
 // fingerprint is equal for the same agent, user, action and arguments.
 func (i Intent) fingerprint() string {
-	return digestOf([]byte(strings.Join([]string{i.Agent, i.User, i.Action, string(i.Identity)}, "\x00")))
+	account := Agent{User: i.User, Subject: i.Subject}.account()
+	return digestOf([]byte(strings.Join([]string{i.Agent, account, i.Action, string(i.Identity)}, "\x00")))
 }
 
 // Progress is a plan, and how far it got.
@@ -50,6 +53,11 @@ type Doubt struct {
 
 // Actions is the outside world, as the Service sees it.
 type Actions interface {
+	// Admit returns CodeForbidden if an action or tool calls as the user, and the agent has no Token.
+	Admit(agent Agent, name string) error
+	// Lend returns a context in which connectors can call as the agent's user. In any other they
+	// refuse to. What Check obtains in it for that purpose serves Execute too.
+	Lend(ctx context.Context, agent Agent) context.Context
 	// Parse validates an agent's arguments without looking at the world.
 	Parse(action string, arguments []byte) (Intent, error)
 	// Plan resolves and describes an intent. It changes nothing. The steps that an intent inherits

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Agent is a program that prepares and confirms requests. It can never decide one.
@@ -11,10 +12,21 @@ type Agent struct {
 	Name string
 	// User is whom the agent acts for, if anybody.
 	User string
+	// Subject is set if an identity provider vouches for that user. It tells apart accounts that
+	// have the same address, or that have had it in turn.
+	Subject string
+	// Token is what the provider gave them, for the length of one call.
+	Token *AccessToken
 	// Groups are that user's, sorted.
 	Groups []string
 	// Actions are the names of the actions that it may use. A final * stands for any ending.
 	Actions []string
+}
+
+// AccessToken is a user's verified OAuth token. It goes back to its issuer, and nowhere else.
+type AccessToken struct {
+	Text    string `json:"-"`
+	Expires time.Time
 }
 
 // May reports whether the agent is allowed to use the action.
@@ -25,7 +37,12 @@ func (a Agent) May(action string) bool {
 	})
 }
 
-func (a Agent) owns(r *Request) bool { return r.Agent == a.Name && r.User == a.User }
+func (a Agent) owns(r *Request) bool {
+	return r.Agent == a.Name && r.User == a.User && r.Subject == a.Subject
+}
+
+// account names the user in indexes and fingerprints.
+func (a Agent) account() string { return strings.TrimSpace(a.User + " " + a.Subject) }
 
 func (a Agent) actor() Actor { return Actor("agent:" + a.Name) }
 

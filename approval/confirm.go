@@ -81,6 +81,7 @@ func (s *Service) start(ctx context.Context, agent Agent, r *Request) (bool, err
 	}
 	defer s.runs.Done()
 
+	ctx = s.actions.Lend(ctx, agent)
 	plan, err := s.check(ctx, agent, r)
 	cmd := func(voters People) command { return claim(agent.actor(), plan, voters) }
 	if e, ok := errors.AsType[*Error](err); ok && e.Code == CodeStale {

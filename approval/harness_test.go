@@ -103,6 +103,10 @@ type outside struct {
 	Actions
 }
 
+func (outside) Admit(Agent, string) error { return nil }
+
+func (outside) Lend(ctx context.Context, _ Agent) context.Context { return ctx }
+
 func (outside) Parse(action string, arguments []byte) (Intent, error) {
 	steps, repeatOf, _ := strings.Cut(string(arguments), "#")
 	canonical, err := json.Marshal(strings.Fields(steps))

@@ -9,6 +9,8 @@ import (
 func (s *Service) Pass(ctx context.Context, agent Agent, tool string, arguments []byte) (json.RawMessage, error) {
 	if !agent.May(tool) {
 		return nil, Errorf(CodeForbidden, "The agent %s may not use the tool %.60q.", agent.Name, tool)
+	} else if err := s.actions.Admit(agent, tool); err != nil {
+		return nil, err
 	}
-	return s.actions.Pass(ctx, tool, arguments)
+	return s.actions.Pass(s.actions.Lend(ctx, agent), tool, arguments)
 }

@@ -24,7 +24,7 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 		if err := s.checkRate(agent, "checks of arguments"); err != nil {
 			return Permission{}, err
 		}
-		plan, err := s.actions.Plan(ctx, intent)
+		plan, err := s.actions.Plan(s.actions.Lend(ctx, agent), intent)
 		if err != nil {
 			return Permission{}, err
 		}

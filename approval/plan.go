@@ -16,6 +16,7 @@ type Plan struct {
 	Definition string `json:"definition"`
 	Agent      string `json:"agent"`
 	User       string `json:"user,omitempty"`
+	Subject    string `json:"subject,omitempty"`
 	// Groups are the user's. They are set only if the action depends on them, and must be the same at confirm.
 	Groups      []string    `json:"user_groups,omitzero"`
 	Summary     string      `json:"summary"`
@@ -54,7 +55,9 @@ type PlanStep struct {
 	// Destination is where the effect lands: a host, a folder, an account.
 	Destination string `json:"destination"`
 	// Account changes when the connector's account or credentials do, and reveals neither.
-	Account string        `json:"account,omitempty"`
+	Account string `json:"account,omitempty"`
+	// As is the user, if the step runs with their rights in place of the connector's own.
+	As      string        `json:"as,omitempty"`
 	Timeout time.Duration `json:"timeout_ns"`
 	Blocks  []Block       `json:"blocks,omitempty"`
 	// Files are what the step sends along. The approver downloads these very bytes.
@@ -80,6 +83,7 @@ type Lookup struct {
 	Uses        string          `json:"uses"`
 	Destination string          `json:"destination"`
 	Account     string          `json:"account,omitempty"`
+	As          string          `json:"as,omitempty"`
 	Arguments   json.RawMessage `json:"arguments,omitempty"`
 	// Value is nil if an optional lookup failed, and null if the thing is not there and need not be.
 	Value json.RawMessage `json:"value,omitempty"`

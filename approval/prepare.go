@@ -15,7 +15,7 @@ func (s *Service) Prepare(ctx context.Context, agent Agent, action string, argum
 	if err != nil {
 		return Snapshot{}, err
 	}
-	snap, err := s.findOrPrepare(ctx, agent, intent)
+	snap, err := s.findOrPrepare(s.actions.Lend(ctx, agent), agent, intent)
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -81,9 +81,11 @@ func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent)
 func (s *Service) parse(agent Agent, action string, arguments []byte) (Intent, error) {
 	if !agent.May(action) {
 		return Intent{}, Errorf(CodeForbidden, "The agent %s may not use the action %.60q.", agent.Name, action)
+	} else if err := s.actions.Admit(agent, action); err != nil {
+		return Intent{}, err
 	}
 	intent, err := s.actions.Parse(action, arguments)
-	intent.Agent, intent.User, intent.Groups = agent.Name, agent.User, agent.Groups
+	intent.Agent, intent.User, intent.Subject, intent.Groups = agent.Name, agent.User, agent.Subject, agent.Groups
 	return intent, err
 }
 
@@ -125,7 +127,7 @@ func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan
 		return nil, err
 	}
 	r := &Request{
-		ID: id.String(), Token: token.String(), Agent: agent.Name, User: agent.User, Action: intent.Action,
+		ID: id.String(), Token: token.String(), Agent: agent.Name, User: agent.User, Subject: agent.Subject, Action: intent.Action,
 		Fingerprint: intent.fingerprint(), RepeatOf: intent.RepeatOf, Note: intent.Note, Created: tx.Now,
 	}
 	if before.unfinished != nil && before.Edits != nil {

@@ -52,6 +52,8 @@ type Request struct {
 	Agent  string `json:"agent"`
 	User   string `json:"user,omitempty"`
 	Action string `json:"action"`
+	// Subject is the Agent's, if the user came with an access token.
+	Subject string `json:"subject,omitempty"`
 	// Fingerprint is equal for the same agent, user, action and arguments.
 	Fingerprint string `json:"fingerprint"`
 	// EditedFingerprint is that of the arguments after the last edit. The request answers to both.

@@ -11,7 +11,7 @@ type Term string
 
 // Terms returns every term under which the request can be found.
 func (r *Request) Terms() []Term {
-	owner := Agent{Name: r.Agent, User: r.User}
+	owner := Agent{Name: r.Agent, User: r.User, Subject: r.Subject}
 	terms := []Term{
 		everything, byID(r.ID), byToken(r.Token), byState(r.State),
 		byOwner(owner), byOwnerState(owner, r.State), byOwnerAction(owner, r.Action),
@@ -49,15 +49,17 @@ func term(parts ...string) Term {
 	return Term(strings.Join(parts, "/"))
 }
 
-func byID(id string) Term                       { return term("id", id) }
-func byToken(token string) Term                 { return term("token", token) }
-func byFingerprint(f string) Term               { return term("same", f) }
-func byTarget(t, weight string) Term            { return term("target", digestOf([]byte(t))[:32], weight) }
-func byState(s State) Term                      { return term("state", string(s)) }
-func byOwner(a Agent) Term                      { return term("owner", a.Name, a.User) }
-func byOwnerState(a Agent, s State) Term        { return term("owner-state", a.Name, a.User, string(s)) }
-func byOwnerAction(a Agent, action string) Term { return term("owner-action", a.Name, a.User, action) }
-func openByAgent(name string) Term              { return term("open", name) }
+func byID(id string) Term                { return term("id", id) }
+func byToken(token string) Term          { return term("token", token) }
+func byFingerprint(f string) Term        { return term("same", f) }
+func byTarget(t, weight string) Term     { return term("target", digestOf([]byte(t))[:32], weight) }
+func byState(s State) Term               { return term("state", string(s)) }
+func byOwner(a Agent) Term               { return term("owner", a.Name, a.account()) }
+func byOwnerState(a Agent, s State) Term { return term("owner-state", a.Name, a.account(), string(s)) }
+func byOwnerAction(a Agent, action string) Term {
+	return term("owner-action", a.Name, a.account(), action)
+}
+func openByAgent(name string) Term { return term("open", name) }
 
 // find returns the request with a unique term, or nil.
 func find(rd Reader, t Term) (*Request, error) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,25 +18,6 @@ const (
 	// maxPeek is larger than any confirm or cancellation, and spares other calls a second parse.
 	maxPeek = 64 << 10
 )
-
-// NewHandler returns the MCP endpoint. Checking Host and Origin is left to whoever mounts it.
-func NewHandler(c Config) http.Handler {
-	byKeyHash := map[string]*endpoint{}
-	for name, a := range c.Agents {
-		byKeyHash[a.KeySHA256] = &endpoint{sdk: mcp.NewStreamableHTTPHandler(currentServer(c, a.Agent(name)),
-			&mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxCall})}
-	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, key, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		key = strings.TrimSpace(key)
-		if e, known := byKeyHash[KeyHash(key)]; known && key != "" && strings.EqualFold(scheme, "Bearer") {
-			e.serve(w, r)
-			return
-		}
-		w.Header().Set("WWW-Authenticate", `Bearer realm="assent"`)
-		http.Error(w, "Nothing was done: send a valid agent key as Authorization: Bearer KEY. The operator makes one with: assent key NAME", http.StatusUnauthorized)
-	})
-}
 
 // currentServer makes the agent's server anew when the catalog has changed. A call keeps the one that it began on.
 func currentServer(c Config, agent approval.Agent) func(*http.Request) *mcp.Server {
@@ -58,7 +38,20 @@ func currentServer(c Config, agent approval.Agent) func(*http.Request) *mcp.Serv
 // some hang up, and some send a cancellation on another connection.
 type endpoint struct {
 	sdk      http.Handler
-	confirms sync.Map // *context.CancelFunc -> the call's JSON-RPC id
+	agent    approval.Agent
+	confirms *sync.Map // *context.CancelFunc -> callID, for all endpoints
+}
+
+func newEndpoint(c Config, agent approval.Agent, confirms *sync.Map) *endpoint {
+	options := &mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxCall}
+	return &endpoint{mcp.NewStreamableHTTPHandler(currentServer(c, agent), options), agent, confirms}
+}
+
+// callID is a JSON-RPC id, and whose it is.
+type callID struct{ agent, subject, id string }
+
+func (e *endpoint) callID(id json.RawMessage) callID {
+	return callID{e.agent.Name, e.agent.Subject, string(id)}
 }
 
 // callerKey carries a context that ends when the caller gives up past the SDK, which drops cancellation.
@@ -85,12 +78,12 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) {
 		_ = json.Unmarshal(body, &m) // the SDK says what is wrong with it
 	}
 	if m.Params.Name == confirmName {
-		e.confirms.Store(&giveUp, string(m.ID))
+		e.confirms.Store(&giveUp, e.callID(m.ID))
 		defer e.confirms.Delete(&giveUp)
 	} else if m.Method == "notifications/cancelled" {
 		// Two clients with one key can use the same id. The other's confirm then only returns early.
 		for cancel, id := range e.confirms.Range {
-			if id == string(m.Params.RequestID) {
+			if id == e.callID(m.Params.RequestID) {
 				(*cancel.(*context.CancelFunc))()
 			}
 		}

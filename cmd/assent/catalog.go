@@ -17,6 +17,7 @@ import (
 	"github.com/assent/assent/actions/connector/httpapi"
 	"github.com/assent/assent/actions/connector/stripe"
 	"github.com/assent/assent/actions/connector/upstream"
+	"github.com/assent/assent/actions/oauth"
 	"github.com/assent/assent/approval"
 )
 
@@ -33,10 +34,16 @@ var connectorTypes = map[string]func() actions.Config{
 }
 
 // catalog builds the connectors and actions.
-func (c *config) catalog() (*actions.Catalog, error) {
+func (c *config) catalog(issuer *oauth.Issuer) (*actions.Catalog, error) {
 	connectors := map[string]actions.ConnectorConfig{}
 	for name, node := range c.Connectors {
-		connectors[name] = c.doc.decodeConnector(node, keyPath{"connectors", name})
+		path := keyPath{"connectors", name}
+		connectors[name] = c.doc.decodeConnector(node, path)
+		if asUser := connectors[name].AsUser; asUser != nil {
+			if asUser.Issuer = issuer; issuer == nil || issuer.ClientID == "" {
+				c.doc.wrong(path.to("as_user"), "exchanging a user's token takes issuer, client_id and client_secret under oauth; add them")
+			}
+		}
 	}
 	if err := c.doc.err(); err != nil {
 		return nil, err
@@ -84,6 +91,10 @@ func (d *document) decodeConnector(n *yaml.Node, path keyPath) (c actions.Connec
 	d.secrets = nil
 	d.decodeFields(entries, path, &c, c.Settings)
 	c.Secrets = slices.DeleteFunc(d.secrets, func(value string) bool { return value == "" })
+	// An empty as_user must not pass for none, which would call with the connector's own rights.
+	if c.AsUser == nil && slices.ContainsFunc(entries, func(e entry) bool { return e.key == "as_user" }) {
+		d.wrong(path.to("as_user"), "say what the token is for, as in as_user: {audience: shop-api}")
+	}
 	if c.Off() != "" {
 		// A connector that is off does without its secrets.
 		d.mistakes = append(d.mistakes[:before], slices.DeleteFunc(d.mistakes[before:], func(m mistake) bool { return m.unset })...)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"net"
 	"os"
 	"slices"
@@ -39,23 +38,18 @@ func (checkCommand) Run(ctx context.Context, path configPath) error {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(w, "%s is valid.\n\nApprovers: %s\n\nACTION\tUSES\tAGENTS\n", path, strings.Join(c.People.Approvers(), ", "))
 	for _, action := range catalog.Actions() {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, printable(strings.Join(action.Uses(), ", ")), c.agentsOf(action.Name))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, printable(strings.Join(action.Uses(), ", ")), c.agentsOf(catalog, action.Name))
 	}
 	for i, tool := range catalog.ReadTools() {
 		if i == 0 {
 			fmt.Fprint(w, "\nWITHOUT APPROVAL\tUSES\tAGENTS\n")
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", tool.Name, printable(tool.Uses), c.agentsOf(tool.Name))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", tool.Name, printable(tool.Uses), c.agentsOf(catalog, tool.Name))
 	}
 	if remarks := c.remarks(p); len(remarks) > 0 {
 		fmt.Fprintf(w, "\n%s\n", strings.Join(remarks, "\n"))
 	}
 	return w.Flush()
-}
-
-func (c *config) agentsOf(action string) string {
-	agents := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Agents)), func(name string) bool { return !c.Agents[name].Agent(name).May(action) })
-	return cmp.Or(strings.Join(agents, ", "), "(none)")
 }
 
 // printable keeps an MCP server's text from steering the terminal.

@@ -37,7 +37,7 @@ func load(t *testing.T, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	catalog, err := c.catalog()
+	catalog, err := c.catalog(nil)
 	if err != nil {
 		return "", err
 	}

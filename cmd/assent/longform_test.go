@@ -21,7 +21,7 @@ func (s *server) loadCatalog() (*actions.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.catalog()
+	return c.catalog(nil)
 }
 
 func (s *server) plan(action, arguments string) (*actions.Catalog, *approval.Plan, error) {

@@ -29,7 +29,7 @@ func (c *config) assemble() (p parts, err error) {
 		return p, err
 	}
 	p.remarks = append(c.checkRules(p.signIn.groups()), p.notifications.remarks...)
-	p.catalog, err = c.catalog()
+	p.catalog, err = c.catalog(p.admission.issuer)
 	return p, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/internal/wire"
 	"github.com/assent/assent/approval"
 )
 
@@ -41,7 +42,8 @@ func (c *client) send(ctx context.Context, r request, key string) (*reply, error
 	if err != nil {
 		return nil, approval.Errorf(approval.CodeFailed, "The request cannot be built: %v.", err)
 	}
-	req.Header = c.headerFor(r, key)
+	token := actions.UserToken(ctx)
+	req.Header = c.headerFor(r, key, token)
 
 	resp, err := c.transport.RoundTrip(req)
 	switch {
@@ -53,7 +55,7 @@ func (c *client) send(ctx context.Context, r request, key string) (*reply, error
 		return nil, approval.Errorf(approval.CodeUnknown, "The reply from %s was lost (%v), and it may have acted on the request.", c.base.Host, err)
 	}
 	defer resp.Body.Close()
-	return readReply(resp, c.secrets), c.verdict(resp.StatusCode)
+	return readReply(resp, append([]string{token}, c.secrets...)), c.verdict(resp.StatusCode)
 }
 
 // read returns the body of a whole, successful reply.
@@ -70,6 +72,8 @@ func (c *client) read(ctx context.Context, r request) (any, error) {
 		return nil, approval.Errorf(approval.CodeNotFound, "%s found nothing (%s).", what, status(reply.Status))
 	case reply.Status == http.StatusBadRequest || reply.Status == http.StatusUnprocessableEntity:
 		return nil, approval.Errorf(approval.CodeRefused, "%s was refused with %s.", what, status(reply.Status))
+	case reply.Status == http.StatusForbidden && actions.UserToken(ctx) != "":
+		return nil, approval.Errorf(approval.CodeRefused, "The user may not read this: %s was refused with %s.", what, status(reply.Status))
 	case err != nil:
 		return nil, approval.Errorf(approval.CodeUnavailable, "%s was answered with %s.", what, status(reply.Status))
 	case reply.Truncated:
@@ -79,8 +83,8 @@ func (c *client) read(ctx context.Context, r request) (any, error) {
 	}
 }
 
-func (c *client) headerFor(r request, key string) http.Header {
-	header := c.header.Clone()
+func (c *client) headerFor(r request, key, token string) http.Header {
+	header := wire.WithBearer(c.header, token)
 	if key != "" {
 		header.Set("Idempotency-Key", key)
 	}

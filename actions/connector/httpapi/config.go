@@ -41,8 +41,8 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 	if err != nil {
 		return nil, err
 	}
-	header, err := wire.ParseHeaders(c.Headers)
-	if err != nil {
+	header, err := wire.ParseHeaders("headers", c.Headers)
+	if err := cmp.Or(err, wire.CheckAsUser(site, base, header)); err != nil {
 		return nil, err
 	}
 	if c.Timeout < 0 {
@@ -65,6 +65,7 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 		Timeout:     api.timeout,
 		Secrets:     api.secrets,
 		Operations:  map[string]actions.Operation{"request": api.operation()},
+		CallsAsUser: true,
 	}, nil
 }
 

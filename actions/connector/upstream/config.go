@@ -38,6 +38,11 @@ type Config struct {
 	// CAFile holds PEM certificates to trust in place of the system's.
 	CAFile string `yaml:"ca_file"`
 
+	// ListHeaders and ListAsClient are for as_user, since tools are listed with no user at hand. The
+	// first are added to Headers; the second gets Assent a token of its own. No tool is called with either.
+	ListHeaders  map[string]string `yaml:"list_headers"`
+	ListAsClient bool              `yaml:"list_as_client"`
+
 	// ReadOnly has the tools that run without approval, for agents and for lookups.
 	ReadOnly []string `yaml:"read_only"`
 	// Hide has the tools that only the operator's own actions may use.
@@ -98,6 +103,10 @@ func (c *Config) open(site actions.Site) (s *server, connector *actions.Connecto
 	switch local := len(c.Command) > 0; {
 	case local == (c.URL != ""):
 		err = &actions.Mistake{Problem: "give either command, such as command: [npx, some-server], or url, such as url: https://example.com/mcp"}
+	case site.AsUser == nil && c.ListHeaders != nil:
+		err = actions.Mistakef("list_headers", "it has no effect without as_user; write headers instead")
+	case site.AsUser == nil && c.ListAsClient:
+		err = actions.Mistakef("list_as_client", "it has no effect without as_user; remove it")
 	case local && (c.Headers != nil || c.CAFile != ""):
 		err = actions.Mistakef("command", "headers and ca_file have no effect on a program; remove them, or give it what it needs under env")
 	case local:
@@ -143,9 +152,9 @@ func (c *Config) openEndpoint(site actions.Site, s *server, connector *actions.C
 	case endpoint.User != nil:
 		return actions.Mistakef("url", "it holds a user or password; move that to an Authorization entry under headers")
 	}
-	header, headerErr := wire.ParseHeaders(c.Headers)
+	header, headerErr := wire.ParseHeaders("headers", c.Headers)
 	transport, transportErr := wire.NewTransport(site, endpoint, c.CAFile)
-	if err := cmp.Or(headerErr, transportErr); err != nil {
+	if err := cmp.Or(headerErr, transportErr, wire.CheckAsUser(site, endpoint, header)); err != nil {
 		return err
 	}
 	address, _, _ := strings.Cut(c.URL, "?") // a query often holds a key
@@ -156,6 +165,9 @@ func (c *Config) openEndpoint(site actions.Site, s *server, connector *actions.C
 	connector.Secrets = append(connector.Secrets, wire.HeaderSecrets(header, site.Secrets)...)
 	connector.Destination, connector.Account = endpoint.Scheme+"://"+endpoint.Host+path, fmt.Sprintf("%q %q", c.URL, header)
 	s.remote, s.dial = true, func() (*link, error) { return newEndpointLink(c.URL, header, transport), nil }
+	if site.AsUser != nil {
+		return c.openAsUser(site, s, connector, header, transport)
+	}
 	return nil
 }
 

@@ -67,6 +67,8 @@ func (s *server) check(ctx context.Context, in input) error {
 	now, err := s.current(ctx, in.Tool)
 	if err == nil && now.digest != in.Definition {
 		return s.errChanged(approval.CodeStale, in)
+	} else if err == nil && s.dialAs != nil {
+		return s.checkAsUser(ctx, in)
 	}
 	return err
 }
@@ -77,7 +79,8 @@ func (s *server) errChanged(code approval.Code, in input) error {
 
 func (s *server) execute(ctx context.Context, call actions.Call[input]) (any, error) {
 	in := call.Input
-	session, listed, err := s.reach(ctx)
+	session, listed, release, err := s.caller(ctx)
+	defer release()
 	if err != nil {
 		return nil, approval.Errorf(approval.CodeFailed, "The call was not sent. %v", err)
 	} else if listed.tools[in.Tool].digest != in.Definition { // since the check

@@ -18,7 +18,8 @@ func (s *server) pass(ctx context.Context, tool string, arguments json.RawMessag
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	for tries := 1; ; tries++ {
-		session, _, err := s.reach(ctx)
+		session, _, release, err := s.caller(ctx)
+		defer release()
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,9 @@ type server struct {
 	notFound   *regexp.Regexp
 	remote     bool
 	redact     func(string) string
-	dial       func() (*link, error)
+	dial       dialer
+	// dialAs is set under as_user. The session that dial makes then only lists tools.
+	dialAs func(token string) dialer
 
 	// nudged asks watch to list the tools, or to try a remote server again, now.
 	nudged chan struct{}
@@ -122,7 +124,7 @@ func (s *server) settle(session *session, listed listing, down error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.session, s.listed = session, listed; down != nil {
-		s.publish(actions.Offer{Down: down})
+		s.publish(actions.Offer{Down: s.explainListing(down)})
 	} else {
 		s.publish(s.offer(listed))
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -39,17 +40,25 @@ type session struct {
 	close func() string
 }
 
+type dialer func() (*link, error)
+
+// begin returns a new session, in whichever protocol the server speaks.
+func (s *server) begin(ctx context.Context, dial dialer) (*session, fate, error) {
+	session, f, err := s.greet(ctx, dial, sessionProtocol)
+	if err != nil && (f.refusal != nil || f.status == http.StatusBadRequest) {
+		if newer, f, err := s.greet(ctx, dial, statelessProtocol); err == nil {
+			return newer, f, nil
+		}
+	}
+	return session, f, err
+}
+
 // connect returns a session that has listed its tools.
 func (s *server) connect(ctx context.Context) (*session, listing, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTime)
 	defer cancel()
-	session, refused, err := s.greet(ctx, sessionProtocol)
-	if refused {
-		if newer, _, err := s.greet(ctx, statelessProtocol); err == nil {
-			session = newer
-		}
-	}
-	if session == nil {
+	session, _, err := s.begin(ctx, s.dial)
+	if err != nil {
 		return nil, listing{}, err
 	}
 	listed, err := session.list(ctx)
@@ -59,11 +68,11 @@ func (s *server) connect(ctx context.Context) (*session, listing, error) {
 	return session, listed, nil
 }
 
-// greet also reports whether the server heard the greeting, and turned it down.
-func (s *server) greet(ctx context.Context, protocol string) (_ *session, refused bool, err error) {
-	l, err := s.dial()
+// greet also returns what became of the greeting.
+func (s *server) greet(ctx context.Context, dial dialer, protocol string) (*session, fate, error) {
+	l, err := dial()
 	if err != nil {
-		return nil, false, err
+		return nil, fate{}, err
 	}
 	// With no capabilities, the server can ask for no roots, model or user input.
 	client := mcp.NewClient(&mcp.Implementation{Name: "assent", Version: "1"}, &mcp.ClientOptions{
@@ -77,7 +86,7 @@ func (s *server) greet(ctx context.Context, protocol string) (_ *session, refuse
 		return err
 	})
 	if err != nil {
-		return nil, f.refusal != nil || f.status == 400, withEnding(fmt.Errorf("it did not answer as an MCP server: %w", err), l.end())
+		return nil, f, withEnding(fmt.Errorf("it did not answer as an MCP server: %w", err), l.end())
 	}
 	session.ended, session.retire = context.WithCancelCause(context.Background())
 	session.close = sync.OnceValue(func() string {
@@ -97,7 +106,7 @@ func (s *server) greet(ctx context.Context, protocol string) (_ *session, refuse
 	go func() {
 		session.retire(fmt.Errorf("the connection has ended: %w", cmp.Or(session.client.Wait(), io.EOF)))
 	}()
-	return session, false, nil
+	return session, f, nil
 }
 
 func withEnding(err error, ending string) error {

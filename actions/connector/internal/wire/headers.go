@@ -15,8 +15,8 @@ import (
 // reserved headers decide where a request goes, or how it and its reply travel.
 var reserved = regexp.MustCompile(`^(Accept-Encoding|Connection|Content-Length|Host|Idempotency-Key|Transfer-Encoding|Upgrade)$`)
 
-// ParseHeaders checks the setting headers.
-func ParseHeaders(configured map[string]string) (http.Header, error) {
+// ParseHeaders checks the setting with that key.
+func ParseHeaders(key string, configured map[string]string) (http.Header, error) {
 	header := http.Header{"User-Agent": {"assent"}}
 	seen := map[string]bool{}
 	for _, given := range slices.Sorted(maps.Keys(configured)) {
@@ -25,7 +25,7 @@ func ParseHeaders(configured map[string]string) (http.Header, error) {
 		switch {
 		case !httpguts.ValidHeaderFieldName(name):
 			// Not quoted, since a whole header line may have been taken for the name.
-			return nil, actions.Mistakef("headers", "a name has a space or another character that headers cannot have; write each as Name: value")
+			return nil, actions.Mistakef(key, "a name has a space or another character that headers cannot have; write each as Name: value")
 		case reserved.MatchString(name):
 			problem = "Assent sets this header itself; remove it"
 		case seen[name]:
@@ -36,7 +36,7 @@ func ParseHeaders(configured map[string]string) (http.Header, error) {
 			problem = "the value has a line break or another control character; remove that"
 		}
 		if problem != "" {
-			return nil, &actions.Mistake{Key: []string{"headers", given}, Problem: problem}
+			return nil, &actions.Mistake{Key: []string{key, given}, Problem: problem}
 		}
 		seen[name] = true
 		header.Set(name, value)

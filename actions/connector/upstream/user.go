@@ -1,0 +1,94 @@
+package upstream
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+
+	"golang.org/x/oauth2"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/internal/wire"
+	"github.com/assent/assent/approval"
+)
+
+// openAsUser keeps the credentials that list tools apart from those that call them.
+func (c *Config) openAsUser(site actions.Site, s *server, connector *actions.Connector, header http.Header, transport http.RoundTripper) error {
+	own, err := wire.ParseHeaders("list_headers", c.ListHeaders)
+	if err != nil {
+		return err
+	} else if c.ListAsClient && own.Get("Authorization") != "" {
+		return actions.Mistakef("list_headers", "with list_as_client, Authorization is Assent's own token; remove one of the two")
+	}
+	connector.CallsAsUser, connector.Secrets = true, append(connector.Secrets, wire.HeaderSecrets(own, site.Secrets)...)
+	listHeader, listTransport := header.Clone(), transport
+	maps.Copy(listHeader, own)
+	if c.ListAsClient {
+		listTransport = &oauth2.Transport{Base: transport, Source: oauth2.ReuseTokenSource(nil, clientToken{site.AsUser})}
+	}
+	s.dial = func() (*link, error) { return newEndpointLink(c.URL, listHeader, listTransport), nil }
+	s.dialAs = func(token string) dialer {
+		return func() (*link, error) { return newEndpointLink(c.URL, wire.WithBearer(header, token), transport), nil }
+	}
+	return nil
+}
+
+type clientToken struct{ *actions.Delegation }
+
+func (c clientToken) Token() (*oauth2.Token, error) {
+	token, err := c.Issuer.ClientToken(context.Background(), c.Delegation) // which has its own time limit
+	return &oauth2.Token{AccessToken: token.Text, Expiry: token.Expires}, err
+}
+
+func (s *server) explainListing(down error) error {
+	if s.dialAs == nil || s.config.ListHeaders != nil || s.config.ListAsClient {
+		return down
+	}
+	return fmt.Errorf("%w Its tools are listed with no user's token; if it wants credentials for that, give list_as_client or list_headers", down)
+}
+
+// caller returns the session in which to call a tool. A user gets a new one for each call, so that
+// nothing that the server ties to a session can reach anybody else. release is never nil.
+func (s *server) caller(ctx context.Context) (_ *session, _ listing, release func(), _ error) {
+	shared, listed, err := s.reach(ctx)
+	if err != nil || s.dialAs == nil {
+		return shared, listed, func() {}, err
+	}
+	own, f, err := s.begin(ctx, s.dialAs(actions.UserToken(ctx)))
+	switch {
+	case err == nil:
+		return own, listed, func() { go own.close() }, nil
+	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden:
+		err = s.errNotForUser("turned the user's token away with HTTP %d", f.status)
+	default:
+		err = approval.Errorf(approval.CodeUnavailable, "The MCP server %s gave the user no session: %v", s.name, err)
+	}
+	return nil, listed, func() {}, err
+}
+
+// checkAsUser finds out before the claim whether the user has the tool that was shown.
+func (s *server) checkAsUser(ctx context.Context, in input) error {
+	ctx, cancel := context.WithTimeout(ctx, listTime)
+	defer cancel()
+	session, _, release, err := s.caller(ctx)
+	defer release()
+	if err != nil {
+		return err
+	}
+	listed, err := session.list(ctx)
+	switch t, offered := listed.tools[in.Tool]; {
+	case err != nil:
+		return approval.Errorf(approval.CodeUnavailable, "The MCP server %s did not list the user's tools: %v.", s.name, err)
+	case !offered:
+		return s.errNotForUser("does not offer the user its tool %s", in.Tool)
+	case t.digest != in.Definition:
+		return approval.Errorf(approval.CodeStale, "The MCP server %s defines its tool %s differently for the user than it was shown.", s.name, in.Tool)
+	}
+	return nil
+}
+
+func (s *server) errNotForUser(format string, args ...any) error {
+	return approval.Errorf(approval.CodeForbidden, "The MCP server %s %s.", s.name, fmt.Sprintf(format, args...)).
+		Then("Tell the user, who may have to ask for access there.")
+}

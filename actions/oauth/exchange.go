@@ -1,0 +1,108 @@
+package oauth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+const (
+	exchangeGrant   = "urn:ietf:params:oauth:grant-type:token-exchange"
+	accessTokenType = "urn:ietf:params:oauth:token-type:access_token"
+	jwtType         = "urn:ietf:params:oauth:token-type:jwt"
+)
+
+var (
+	// errorCode is all that is repeated of a refusal, since its description can quote a token.
+	errorCode   = regexp.MustCompile(`^[a-z_]{1,40}$`)
+	bearerToken = regexp.MustCompile(`^[!-~]+$`)
+)
+
+// Exchange implements actions.Issuer.
+func (i *Issuer) Exchange(ctx context.Context, user approval.AccessToken, d *actions.Delegation) (approval.AccessToken, error) {
+	token, err := i.grant(ctx, d, url.Values{
+		"grant_type": {exchangeGrant}, "requested_token_type": {accessTokenType},
+		"subject_token": {user.Text}, "subject_token_type": {accessTokenType},
+	})
+	switch {
+	case err != nil && !time.Now().Before(user.Expires):
+		// As when a confirm has waited for the decision. The next call makes the host renew it.
+		return approval.AccessToken{}, approval.Errorf(approval.CodeUnavailable, "The user's access token expired during the call.")
+	case token.Text == user.Text:
+		return approval.AccessToken{}, refused("gave the user's own token back, and that is never passed on")
+	}
+	return token, err
+}
+
+// ClientToken implements actions.Issuer.
+func (i *Issuer) ClientToken(ctx context.Context, d *actions.Delegation) (approval.AccessToken, error) {
+	return i.grant(ctx, d, url.Values{})
+}
+
+func refused(format string, args ...any) error {
+	return approval.Errorf(approval.CodeForbidden, "The identity provider %s.", fmt.Sprintf(format, args...)).
+		Then("Tell the user. They may have to sign in again, or the operator may have to allow this at the provider.")
+}
+
+// grant asks the token endpoint once, with client credentials unless form names another grant.
+func (i *Issuer) grant(ctx context.Context, d *actions.Delegation, form url.Values) (none approval.AccessToken, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	p, err := i.published(ctx, func(*publication) bool { return true })
+	if err != nil {
+		return none, err
+	} else if !i.mayReach(p.TokenURL) {
+		return none, refused("has the token_endpoint %.200q, which %s", p.TokenURL, reachRule)
+	}
+	for name, value := range map[string]string{"audience": d.Audience, "resource": d.Resource} {
+		if value != "" {
+			form.Set(name, value)
+		}
+	}
+	request := clientcredentials.Config{
+		ClientID: i.ClientID, ClientSecret: i.ClientSecret, AuthStyle: oauth2.AuthStyleInHeader,
+		TokenURL: p.TokenURL, Scopes: d.Scopes, EndpointParams: form,
+	}
+	if slices.Contains(p.AuthMethods, "client_secret_post") && !slices.Contains(p.AuthMethods, "client_secret_basic") {
+		request.AuthStyle = oauth2.AuthStyleInParams
+	}
+	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, i.client))
+	if err != nil {
+		return none, explain(err)
+	}
+	kind, _ := token.Extra("issued_token_type").(string)
+	if token.Type() != "Bearer" || !slices.Contains([]string{"", accessTokenType, jwtType}, kind) || !bearerToken.MatchString(token.AccessToken) {
+		return none, refused("gave something other than a bearer access token")
+	}
+	return approval.AccessToken{Text: token.AccessToken, Expires: token.Expiry}, nil
+}
+
+func explain(err error) error {
+	if lost, ok := errors.AsType[*url.Error](err); ok {
+		return approval.Errorf(approval.CodeUnavailable, "The identity provider gave no token: %v.", lost.Err)
+	}
+	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return approval.Errorf(approval.CodeUnavailable, "The identity provider gave no token: its answer cannot be read.")
+	}
+	status := answer.Response.StatusCode
+	said := fmt.Sprint("HTTP ", status)
+	if errorCode.MatchString(answer.ErrorCode) {
+		said += ", " + answer.ErrorCode
+	}
+	if status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout {
+		return approval.Errorf(approval.CodeUnavailable, "The identity provider gave no token (%s).", said)
+	}
+	return refused("refused to give a token for this connector (%s)", said)
+}

@@ -1,0 +1,152 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/mail"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+
+	"github.com/assent/assent/approval"
+)
+
+// earlyBy allows for an issuer whose clock is ahead. Expiry gets no such grace: a host can renew its token.
+const earlyBy = time.Minute
+
+// algorithms are all asymmetric, so that no public key can serve as a shared secret.
+var algorithms = []jose.SignatureAlgorithm{
+	jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512, jose.EdDSA,
+}
+
+// User is whom a token stands for, and through which client.
+type User struct {
+	Client, Email string
+	// Subject is a hash of the token's iss and sub.
+	Subject string
+	Groups  []string
+	Token   approval.AccessToken
+}
+
+// claims are a token's, by their exact names, some of which the operator chooses.
+type claims map[string]json.RawMessage
+
+func (c claims) has(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return c[name] != nil && string(c[name]) != "null" })
+}
+
+func (c claims) text(name string) (s string) {
+	_ = json.Unmarshal(c[name], &s) // anything else counts as absent
+	return s
+}
+
+// at takes a name as it is, or else as a path such as realm_access.roles.
+func (c claims) at(name string) json.RawMessage {
+	var inner claims
+	if first, rest, nested := strings.Cut(name, "."); c[name] == nil && nested && json.Unmarshal(c[first], &inner) == nil {
+		return inner.at(rest)
+	}
+	return c[name]
+}
+
+// client goes by RFC 9068, and then by the names that the large providers use.
+func (c claims) client() string {
+	return cmp.Or(c.text("client_id"), c.text("azp"), c.text("cid"), c.text("appid"))
+}
+
+func invalid(format string, args ...any) error {
+	return approval.Errorf(approval.CodeInvalidInput, "The access token "+format+".", args...)
+}
+
+func unfit(format string, args ...any) error {
+	return approval.Errorf(approval.CodeForbidden, "The access token "+format+".", args...)
+}
+
+// Verify returns CodeInvalidInput if the token is no good, CodeForbidden if it is good but a new one
+// would be no better, and CodeUnavailable if the issuer has to be asked and cannot be.
+func (i *Issuer) Verify(ctx context.Context, text string) (User, error) {
+	token, err := jwt.ParseSigned(text, algorithms)
+	var standard jwt.Claims
+	var all claims
+	if err != nil || token.UnsafeClaimsWithoutVerification(&standard, &all) != nil {
+		return User{}, approval.Errorf(approval.CodeInvalidInput, "That is neither an agent's key nor a JWT with a public-key signature.")
+	}
+	// The claims come first only so that a token which is no good anyway costs the issuer nothing.
+	header := token.Headers[0]
+	switch now := time.Now(); {
+	case standard.Issuer != i.Issuer:
+		return User{}, invalid("is from another issuer")
+	case !standard.Audience.Contains(i.Audience):
+		return User{}, invalid("is not for the audience %s", i.Audience)
+	case standard.Expiry == nil || !now.Before(standard.Expiry.Time()):
+		return User{}, invalid("has expired, or has no expiry")
+	case standard.NotBefore.Time().After(now.Add(earlyBy)):
+		return User{}, invalid("is not valid yet")
+	case !isAccessToken(header, standard, all):
+		return User{}, invalid("is an ID token, or of some other kind")
+	case all.has("cnf"):
+		return User{}, invalid("is bound to a key, and only bearer tokens are accepted")
+	}
+	signed := func(p *publication) bool {
+		return slices.ContainsFunc(p.signers(header), func(key jose.JSONWebKey) bool { return token.Claims(key) == nil })
+	}
+	p, err := i.published(ctx, func(p *publication) bool { return header.KeyID != "" && len(p.signers(header)) > 0 || signed(p) })
+	if err != nil {
+		return User{}, err
+	} else if !signed(p) {
+		return User{}, invalid("does not have the issuer's signature")
+	}
+	user, err := i.identify(standard.Subject, all)
+	user.Token = approval.AccessToken{Text: text, Expires: standard.Expiry.Time()}
+	return user, err
+}
+
+// isAccessToken goes by what the token says that it is. Many say nothing, and then by the marks of
+// an ID token: its own claims, or being addressed to its client while granting no scope.
+func isAccessToken(header jose.Header, standard jwt.Claims, c claims) bool {
+	media, _ := header.ExtraHeaders[jose.HeaderType].(string)
+	media = strings.TrimPrefix(strings.ToLower(media), "application/")
+	switch kind := strings.ToLower(cmp.Or(c.text("token_use"), c.text("typ"))); {
+	case media != "" && media != "jwt":
+		return media == "at+jwt"
+	case kind != "":
+		return kind == "access" || kind == "bearer"
+	}
+	return !c.has("nonce", "at_hash", "c_hash") && (c.has("scope", "scp") || !standard.Audience.Contains(c.client()))
+}
+
+func (i *Issuer) identify(subject string, c claims) (User, error) {
+	user := User{Client: c.client(), Subject: fmt.Sprintf("%.16x", sha256.Sum256([]byte(i.Issuer+" "+subject)))}
+	_ = json.Unmarshal(c.at(i.EmailClaim), &user.Email) // anything else counts as absent
+	var groups jwt.Audience                             // one text, or a list of them
+	listed := c.at(i.GroupsClaim)
+	switch verified := strings.Trim(string(c["email_verified"]), `"`); {
+	case subject == "" || user.Client == "":
+		return User{}, unfit("does not name both its user (sub) and its client (client_id or azp)")
+	case user.Client == i.ClientID:
+		return User{}, unfit("was issued to Assent itself, not to an agent")
+	case !plainAddress(user.Email):
+		return User{}, unfit("has no plain email address in its claim %s", i.EmailClaim)
+	case verified != "true" && (verified != "" || !i.TrustEmail):
+		return User{}, unfit("does not say that its email address is verified (email_verified)")
+	// Rules can bar a group, so groups that cannot be read must not pass for none.
+	case listed != nil && string(listed) != "null" && groups.UnmarshalJSON(listed) != nil:
+		return User{}, unfit("has no list of names in its claim %s", i.GroupsClaim)
+	case listed == nil && (c.at("_claim_names."+i.GroupsClaim) != nil || i.GroupsClaim == "groups" && c.has("hasgroups")):
+		return User{}, unfit("leaves out the user's groups, as when they are too many")
+	}
+	user.Email, user.Groups = strings.ToLower(user.Email), groups
+	return user, nil
+}
+
+// plainAddress takes only ASCII, since the lower case of some other letters is in ASCII: the Kelvin sign's is k.
+func plainAddress(text string) bool {
+	address, err := mail.ParseAddress(text)
+	return err == nil && address.Address == text && len(text) <= 254 && !strings.ContainsFunc(text, func(r rune) bool { return r > '~' })
+}
