@@ -205,7 +205,7 @@ func TestALateResultIsKeptAndStartsNothing(t *testing.T) {
 		w.confirm(s)
 		w.jump(2 * time.Minute)
 		w.equal("state", w.confirm(s).State, Unknown)
-		w.must(w.Settle(w.t.Context(), ana, s.ID, false, "I found nothing."))
+		w.must(w.Settle(w.t.Context(), ana, s.ID, 0, false, "I found nothing."))
 		second := w.approve(w.prepare("a b"))
 
 		release()
@@ -247,7 +247,7 @@ func TestNoHistoryBreaksAPromise(t *testing.T) {
 			"approve": func(t *rapid.T) { s := pick(t); _ = w.Approve(ctx, ana, s.ID, s.Digest, "") },
 			"deny":    func(t *rapid.T) { _ = w.Deny(ctx, ana, pick(t).ID, "") },
 			"cancel":  func(t *rapid.T) { _, _ = w.Cancel(ctx, bot, pick(t).Token) },
-			"settle":  func(t *rapid.T) { _ = w.Settle(ctx, ana, pick(t).ID, rapid.Bool().Draw(t, "happened"), "checked") },
+			"settle":  func(t *rapid.T) { _ = w.Settle(ctx, ana, pick(t).ID, 0, rapid.Bool().Draw(t, "happened"), "checked") },
 			"jump":    func(t *rapid.T) { w.jump(time.Duration(rapid.IntRange(-30, 90).Draw(t, "minutes")) * time.Minute) },
 			"restart": func(*rapid.T) { w.Stop(); w.start() },
 			"confirm": func(t *rapid.T) {

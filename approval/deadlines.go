@@ -11,7 +11,11 @@ const sweepBatch = 256
 
 // Recover marks every running request unknown. The store has one user, so at a start the process
 // that claimed those steps is gone, and they may or may not have happened.
+// It also catalogs a store that has no catalog yet.
 func (s *Service) Recover(ctx context.Context) error {
+	if err := s.ledger.catalogAll(ctx); err != nil {
+		return err
+	}
 	return s.applyAll(ctx,
 		func(rd Reader, _ time.Time) iter.Seq2[*Request, error] { return rd.Requests(byState(Running), Newest) },
 		func(r *Request, now time.Time) []Event {

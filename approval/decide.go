@@ -18,18 +18,26 @@ func (s *Service) Deny(ctx context.Context, by Session, id, reason string) error
 	return s.decide(ctx, id, reason, func(People) command { return deny(by, reason) })
 }
 
-// Settle records whether the step in doubt happened, with a note on how the person knows.
-func (s *Service) Settle(ctx context.Context, by Session, id string, happened bool, note string) error {
-	return s.decide(ctx, id, note, func(People) command { return settle(by, happened, note) })
+// Settle records whether the step in doubt happened, with a note on how the person knows. If step
+// is not 0, it is the number of the step that they were asked about.
+func (s *Service) Settle(ctx context.Context, by Session, id string, step int, happened bool, note string) error {
+	return s.decide(ctx, id, note, func(People) command { return settle(by, step, happened, note) })
 }
 
 func (s *Service) decide(ctx context.Context, id, remark string, cmd func(voters People) command) error {
+	err := checkRemark(remark)
+	if err == nil {
+		_, err = s.commandWithVoters(ctx, id, cmd)
+	}
+	return err
+}
+
+func checkRemark(remark string) error {
 	switch {
 	case !utf8.ValidString(remark):
 		return Errorf(CodeInvalidInput, "The text is not valid UTF-8.")
 	case utf8.RuneCountInString(remark) > MaxRemark:
 		return Errorf(CodeLimitExceeded, "The text is longer than the limit of %d characters.", MaxRemark)
 	}
-	_, err := s.commandWithVoters(ctx, id, cmd)
-	return err
+	return nil
 }

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -25,6 +26,14 @@ const (
 	EventLateResult   EventType = "late_result"
 	EventReconciled   EventType = "reconciled"
 	EventSettled      EventType = "settled"
+
+	// These two are logged for each request that they concern, and also with no request.
+	EventErased   EventType = "erased"
+	EventRestored EventType = "restored"
+
+	EventConfigured EventType = "configured"
+	EventExported   EventType = "exported"
+	EventBackedUp   EventType = "backed_up"
 
 	EventUndelivered EventType = "undelivered" // a notification was given up
 
@@ -50,7 +59,15 @@ type Event struct {
 	Type    EventType
 	Request string
 	Actor   Actor
+	// Erased is set if the content is gone.
+	Erased bool
 	Detail
+}
+
+// Erasable reports whether the content can be about customers. The rest is about the staff and the
+// server, and is needed to check the log.
+func (e Event) Erasable() bool {
+	return !e.Erased && e.Type != EventErased && (e.Request != "" || e.Type == EventRefused || e.Type == EventExported)
 }
 
 // Detail is an entry's content. It never holds a token or a secret.
@@ -66,6 +83,8 @@ type Detail struct {
 	Person string `json:"person,omitempty"`
 	// Method is how the actor proved who they are.
 	Method string `json:"method,omitempty"`
+	// Groups are those that an approver was in.
+	Groups []string `json:"groups,omitempty"`
 	// Assertion is the evidence of an approval that was signed with a passkey, or the key that was added or removed.
 	Assertion json.RawMessage `json:"assertion,omitempty"`
 	// Channel is the one through which a notification went.
@@ -74,6 +93,10 @@ type Detail struct {
 	RepeatOf    string       `json:"repeat_of,omitempty"`
 	Follows     string       `json:"follows,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
+	// Entries are those that an erasure with no request concerns.
+	Entries []int64 `json:"entries,omitempty"`
+	// Settings are the config's, by key.
+	Settings map[string]string `json:"settings,omitempty"`
 	// Action and Arguments are what was refused.
 	Action    string          `json:"action,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
@@ -83,16 +106,33 @@ type Detail struct {
 
 // readEvent returns an event for a listing, which has no use for a plan or a result.
 func readEvent(log audit.Log, index int64) (Event, error) {
-	entry, err := audit.Read(log, index)
-	if err != nil {
-		return Event{}, err
-	}
-	e := Event{Index: index, Time: entry.Time, Type: EventType(entry.Type), Request: entry.Request, Actor: Actor(entry.Actor)}
-	if e.Type != EventPrepared {
-		e.Detail, err = readDetail(log, index)
-		e.Result, e.Arguments, e.Plan = nil, nil, nil
+	e, err := readEntry(log, index)
+	if err == nil && e.Type != EventPrepared {
+		err = e.readContent(log)
+		e.Result, e.Arguments, e.Plan, e.Settings = nil, nil, nil, nil
 	}
 	return e, err
+}
+
+func readWholeEvent(log audit.Log, index int64) (Event, error) {
+	e, err := readEntry(log, index)
+	if err == nil {
+		err = e.readContent(log)
+	}
+	return e, err
+}
+
+func readEntry(log audit.Log, index int64) (Event, error) {
+	entry, err := audit.Read(log, index)
+	return Event{Index: index, Time: entry.Time, Type: EventType(entry.Type), Request: entry.Request, Actor: Actor(entry.Actor)}, err
+}
+
+func (e *Event) readContent(log audit.Log) (err error) {
+	e.Detail, err = readDetail(log, e.Index)
+	if e.Erased = errors.Is(err, audit.ErrErased); e.Erased {
+		return nil
+	}
+	return err
 }
 
 func readDetail(log audit.Log, index int64) (Detail, error) {
@@ -120,8 +160,10 @@ func freeze(plan *Plan) (frozenPlan, error) {
 	return frozenPlan{plan, data, digestOf(data)}, err
 }
 
-func readPlan(log audit.Log, r *Request) (frozenPlan, error) {
-	d, err := readDetail(log, r.PlanEntry)
+func readPlan(log audit.Log, r *Request) (frozenPlan, error) { return readPlanAt(log, r.PlanEntry) }
+
+func readPlanAt(log audit.Log, index int64) (frozenPlan, error) {
+	d, err := readDetail(log, index)
 	if err != nil {
 		return frozenPlan{}, err
 	}

@@ -1,6 +1,7 @@
 package approval_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -18,6 +19,7 @@ import (
 
 	. "github.com/assent/assent/approval" //nolint:revive // these tests read as the package's own
 	"github.com/assent/assent/approval/audit"
+	"github.com/assent/assent/approval/verify"
 	"github.com/assent/assent/store/bolt"
 )
 
@@ -70,9 +72,19 @@ func newWorld(t failer) *world {
 	return w
 }
 
+var logKey = func() *audit.Key {
+	text, _ := audit.GenerateKey(rand.Reader)
+	key, _ := audit.ParseKey(text)
+	return key
+}()
+
+func (w *world) ledger() Ledger {
+	return Ledger{Store: w.store, Now: w.now, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler)}
+}
+
 func (w *world) start() {
 	w.Service = NewService(Config{
-		Ledger:  Ledger{Store: w.store, Now: w.now, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler)},
+		Ledger: w.ledger(), Key: logKey,
 		Actions: outside{world: w}, People: staff, Limits: w.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
 	})
 	w.must(w.Recover(w.t.Context()))
@@ -190,28 +202,33 @@ func (s *faultyStore) Update(ctx context.Context, fn func(Reader) (Change, error
 func (w *world) checkPromises() {
 	ctx := context.Background()
 	w.must(w.store.View(ctx, func(rd Reader) error { return audit.Verify(rd) }))
-	log, err := w.Log(ctx, ana.Person, Newest, 1<<20)
+	var file bytes.Buffer
+	w.must(w.ledger().Export(ctx, logKey, &file))
+	_, err := verify.File(bytes.NewReader(file.Bytes()), verify.Options{Key: logKey.Public})
 	w.must(err)
-	approved, state, started := map[string]string{}, map[string]State{}, map[string]bool{}
-	for _, e := range slices.Backward(log.Events) {
-		key := fmt.Sprintf("%s-%d", e.Request, e.Step)
-		switch was := state[e.Request]; {
-		case e.Type == EventApproved:
-			approved[e.Request] = e.Digest
-		case e.Type == EventStepStarted && (started[key] || approved[e.Request] != e.Digest || was != Approved && was != Running):
-			w.t.Fatalf("step %s started twice or without approval, from %s", key, was)
-		case e.Type == EventStepStarted:
-			started[key] = true
+	state, started, erased := map[string]State{}, map[string]bool{}, map[string]bool{}
+	for text := range bytes.Lines(file.Bytes()) {
+		var line struct {
+			Entry   audit.Entry
+			Content *Detail
 		}
-		if state[e.Request] = e.State; e.Type == EventPrepared {
-			state[e.Request] = Pending
+		w.must(json.Unmarshal(text, &line))
+		switch id := line.Entry.Request; {
+		case id == "":
+		case line.Content == nil:
+			erased[id] = true
+		case EventType(line.Entry.Type) == EventStepStarted:
+			started[fmt.Sprintf("%s-%d", id, line.Content.Step)] = true
+			fallthrough
+		default:
+			state[id] = line.Content.State
 		}
 	}
+	w.equal("a step was dispatched twice", len(slices.Compact(slices.Sorted(slices.Values(w.effects)))) < len(w.effects), false)
 	for _, key := range w.effects {
-		if !started[key] {
-			w.t.Fatalf("step %s was dispatched twice, or without a claim", key)
+		if !started[key] && !erased[key[:36]] {
+			w.t.Fatalf("step %s was dispatched without a claim", key)
 		}
-		delete(started, key)
 	}
 	for id, logged := range state {
 		r, err := w.Peek(ctx, ana.Person, id)

@@ -44,6 +44,11 @@ func (l Ledger) Write(ctx context.Context, fn func(*Tx) error) error {
 	return nil
 }
 
+// Record logs an event that comes with no other change.
+func (l Ledger) Record(ctx context.Context, e Event) error {
+	return l.Write(ctx, func(tx *Tx) error { return tx.Log(e) })
+}
+
 // Tx collects a Change. Apart from the log's tree, its reads do not show its own writes.
 type Tx struct {
 	Reader
@@ -57,8 +62,17 @@ type Tx struct {
 	events    []Event
 }
 
-// Log appends an event.
-func (tx *Tx) Log(e Event) error {
+// Log appends an event that concerns no request.
+func (tx *Tx) Log(e Event) error { return tx.log(e, nil) }
+
+// aside appends an event about a request that does not change where the request stands.
+func (tx *Tx) aside(r *Request, typ EventType, by Actor, d Detail) error {
+	r.Asides = append(r.Asides, tx.next())
+	return tx.log(r.event(typ, by, d)[0], r)
+}
+
+func (tx *Tx) log(e Event, r *Request) error {
+	e.Index, e.Time = tx.next(), tx.Now
 	data, err := Encode(e.Detail)
 	if err != nil {
 		return err
@@ -74,7 +88,12 @@ func (tx *Tx) Log(e Event) error {
 	}
 	tx.change.Records = append(tx.change.Records, record)
 	tx.events = append(tx.events, e)
-	return nil
+	cards, err := cardsFor(tx, e, r)
+	if e.Index == 0 {
+		cards = append(cards, Card{Add: []Term{whole}})
+	}
+	tx.change.Cards = append(tx.change.Cards, cards...)
+	return err
 }
 
 // Grant adds or replaces a credential.
@@ -103,10 +122,10 @@ func (tx *Tx) save(r *Request, events []Event) error {
 	}
 	for _, e := range events {
 		index := tx.next()
-		if err := tx.Log(e); err != nil {
+		r.Entries = append(r.Entries, index)
+		if err := tx.log(e, r); err != nil {
 			return err
 		}
-		r.Entries = append(r.Entries, index)
 		if e.Plan != nil {
 			r.PlanEntry = index
 		}

@@ -64,7 +64,7 @@ func approve(by Session, digest, reason string, earlier People, confirmWithin ti
 		if _, short := r.Requirement.unmet(r.Requirement.counted(r, digest, today)); !short {
 			r.move(now, Approved, "", now.Add(confirmWithin))
 		}
-		return r.event(EventApproved, by.Actor(), Detail{Digest: digest, Reason: reason, Method: by.Method, Assertion: vote.Assertion}), nil
+		return r.event(EventApproved, by.Actor(), Detail{Digest: digest, Reason: reason, Method: by.Method, Groups: by.Groups, Assertion: vote.Assertion}), nil
 	}
 }
 
@@ -209,22 +209,26 @@ func lose(r *Request, now time.Time, reason string) []Event {
 	return r.event(EventStepLost, Server, Detail{Step: i + 1, Outcome: Unknown, Reason: reason})
 }
 
-// settle records what a person found out about the step in doubt. Later steps never run.
-func settle(by Session, happened bool, note string) command {
+// settle records what a person found out about the step in doubt, which counts from 1, or is 0 for
+// whichever it is. Later steps never run, but after a restore they are in doubt in their turn.
+func settle(by Session, number int, happened bool, note string) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		switch {
 		case !by.MaySettle(r):
 			return nil, errNotEligible(by.Person, r)
 		case strings.TrimSpace(note) == "":
 			return nil, Errorf(CodeInvalidInput, "Add a note that says how you know.")
-		case r.State != Unknown:
+		case r.State != Unknown || number != 0 && number != r.Finished()+1:
 			return nil, tooLate(r)
 		}
 		i := r.Finished()
 		step := &r.Steps[i]
-		step.State, step.Reason, step.SettledBy = Failed, note, by.Email
-		if happened {
-			step.State = Succeeded
+		step.State, step.Reason, step.SettledBy = Succeeded, note, by.Email
+		if !happened {
+			step.State = Failed
+			for later := i + 1; later < len(r.Steps); later++ {
+				r.Steps[later].State, r.Steps[later].Reason = Pending, ""
+			}
 		}
 		r.conclude(now)
 		return r.event(EventSettled, by.Actor(), Detail{Step: i + 1, Outcome: step.State, Reason: note, Method: by.Method}), nil

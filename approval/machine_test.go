@@ -91,8 +91,8 @@ var commands = map[string]command{
 	"found-failed":    reconcile(report{outcome: Failed}),
 	"found-nothing":   reconcile(report{outcome: Unknown, reason: "restart"}),
 	"restart":         lost,
-	"happened":        settle(bob, true, "seen"),
-	"did-not-happen":  settle(bob, false, "not seen"),
+	"happened":        settle(bob, 0, true, "seen"),
+	"did-not-happen":  settle(bob, 0, false, "not seen"),
 	"deadline":        func(r *Request, now time.Time) ([]Event, error) { return lapse(r, now.Add(time.Hour)), nil },
 }
 
@@ -150,7 +150,7 @@ func TestTwoApprovalsTakeTwoPeople(t *testing.T) {
 func TestALateResultCorrectsAPersonButLateDoubtDoesNot(t *testing.T) {
 	for outcome, want := range map[State]State{Succeeded: Partial, Failed: Failed, Unknown: Failed} {
 		r := requestIn(t, Unknown)
-		_, _ = apply(r, noon, settle(bob, false, "not seen"))
+		_, _ = apply(r, noon, settle(bob, 0, false, "not seen"))
 		events, err := apply(r, noon, reported(0, outcome))
 		if err != nil || r.State != want || len(events) != 1 || events[0].Type != EventLateResult {
 			t.Errorf("%s: got %s, %v and %v; want %s", outcome, r.State, events, err, want)

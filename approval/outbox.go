@@ -85,8 +85,7 @@ func (tx *Tx) Drop(n Notice) { tx.change.Dropped = append(tx.change.Dropped, n.I
 // Hold replaces a channel's lease.
 func (tx *Tx) Hold(l Lease) { tx.change.Leases = append(tx.change.Leases, l) }
 
-// GiveUp logs that a notice did not arrive, and moves it from the outbox to its request. The entry
-// stays out of the request's Entries, which say when the request itself last changed.
+// GiveUp logs that a notice did not arrive, and moves it from the outbox to its request.
 func (tx *Tx) GiveUp(n Notice) error {
 	r, err := mustFind(tx, n.Request)
 	if err != nil {
@@ -99,5 +98,5 @@ func (tx *Tx) GiveUp(n Notice) error {
 	}
 	tx.Drop(n)
 	r.Undelivered = append(slices.DeleteFunc(r.Undelivered, func(old Notice) bool { return old.Channel == n.Channel }), n)
-	return tx.Log(r.event(EventUndelivered, Server, Detail{Channel: n.Channel, Reason: n.Problem})[0])
+	return tx.aside(r, EventUndelivered, Server, Detail{Channel: n.Channel, Reason: n.Problem})
 }

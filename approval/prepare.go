@@ -96,7 +96,7 @@ func (s *Service) logRefusal(ctx context.Context, agent Agent, intent Intent, re
 	if len(intent.Arguments) <= maxArguments {
 		d.Arguments = intent.Arguments
 	}
-	err := s.write(context.WithoutCancel(ctx), func(tx *Tx) error { return tx.Log(Event{Type: EventRefused, Actor: agent.actor(), Detail: d}) })
+	err := s.ledger.Record(context.WithoutCancel(ctx), Event{Type: EventRefused, Actor: agent.actor(), Detail: d})
 	if err != nil {
 		s.ledger.Logger.Error("cannot record a refusal", "error", err)
 	}

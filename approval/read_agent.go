@@ -3,8 +3,11 @@ package approval
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strings"
 	"time"
+
+	"github.com/assent/assent/approval/audit"
 )
 
 // Snapshot is a request as its agent sees it.
@@ -25,7 +28,7 @@ func snapshotOf(rd Reader, r *Request) (Snapshot, error) {
 			continue
 		}
 		d, err := readDetail(rd, step.ResultEntry)
-		if err != nil {
+		if err != nil && !errors.Is(err, audit.ErrErased) {
 			return Snapshot{}, err
 		}
 		snap.Results[i] = d.Result
@@ -87,15 +90,15 @@ func (s *Service) History(ctx context.Context, agent Agent, id string) (events [
 		return nil, err
 	}
 	err = s.view(ctx, func(rd Reader) (err error) {
-		events, err = history(rd, snap.Request)
+		events, err = readEvents(rd, snap.Entries)
 		return err
 	})
 	return events, err
 }
 
-func history(rd Reader, r *Request) ([]Event, error) {
-	events := make([]Event, len(r.Entries))
-	for i, index := range r.Entries {
+func readEvents(rd Reader, indexes []int64) ([]Event, error) {
+	events := make([]Event, len(indexes))
+	for i, index := range indexes {
 		var err error
 		if events[i], err = readEvent(rd, index); err != nil {
 			return nil, err

@@ -3,10 +3,9 @@ package approval
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"iter"
 	"slices"
-
-	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/assent/assent/approval/audit"
 )
@@ -34,6 +33,8 @@ type Dossier struct {
 	// PlanJSON is the plan as it is stored, and PlanDigest its SHA-256, which a vote must name.
 	PlanJSON   json.RawMessage
 	PlanDigest string
+	// ShownEntry holds that plan. It is the request's PlanEntry, unless an earlier version was asked for.
+	ShownEntry int64
 	History    []Event
 	// Counted are those whose approvals count today.
 	Counted []Person
@@ -43,24 +44,37 @@ type Dossier struct {
 	Notices []Notice
 }
 
-// Inspect returns a request with its plan and history.
-func (s *Service) Inspect(ctx context.Context, p Person, id string) (d Dossier, err error) {
+// Inspect returns a request with its plan and history. The plan of an erased one is empty.
+func (s *Service) Inspect(ctx context.Context, p Person, id string) (Dossier, error) {
+	return s.InspectAt(ctx, p, id, Newest)
+}
+
+// InspectAt is Inspect with the plan that the request had at an entry of the log.
+func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int64) (d Dossier, err error) {
 	err = s.viewAs(ctx, p, func(rd Reader) error {
 		r, err := findFor(rd, p, id)
 		if err != nil {
 			return err
 		}
-		plan, err := readPlan(rd, r)
-		if err != nil {
-			return err
-		}
-		d = Dossier{Plan: plan.Plan, PlanJSON: plan.data, PlanDigest: plan.digest}
 		if d.Snapshot, err = snapshotOf(rd, r); err != nil {
 			return err
 		}
-		if d.History, err = history(rd, r); err != nil {
+		if d.History, err = readEvents(rd, r.allEntries()); err != nil {
 			return err
 		}
+		d.ShownEntry = r.Seq()
+		for _, e := range d.History {
+			if e.Type == EventEdited && e.Index <= entry {
+				d.ShownEntry = e.Index
+			}
+		}
+		plan, err := readPlanAt(rd, d.ShownEntry)
+		if errors.Is(err, audit.ErrErased) {
+			plan.Plan = &Plan{Summary: r.Summary}
+		} else if err != nil {
+			return err
+		}
+		d.Plan, d.PlanJSON, d.PlanDigest = plan.Plan, plan.data, plan.digest
 		if d.Notices, err = rd.NoticesAbout(id); err != nil {
 			return err
 		}
@@ -91,44 +105,6 @@ func (s *Service) Peek(ctx context.Context, p Person, id string) (r *Request, er
 		return err
 	})
 	return r, err
-}
-
-// LogPage is part of the log, newest first.
-type LogPage struct {
-	Events []Event
-	// Summaries has, by id, the summary of each request that Events mention.
-	Summaries map[string]string
-	Head      tlog.Tree
-}
-
-// Log returns up to limit events with an index below the cursor.
-func (s *Service) Log(ctx context.Context, p Person, cursor int64, limit int) (page LogPage, err error) {
-	if !p.ReadsAll() {
-		return page, Errorf(CodeForbidden, "The log is for auditors and admins.")
-	}
-	page.Summaries = map[string]string{}
-	err = s.viewAs(ctx, p, func(rd Reader) (err error) {
-		if page.Head, err = audit.Head(rd); err != nil {
-			return err
-		}
-		for index := min(cursor, page.Head.N) - 1; index >= 0 && len(page.Events) < limit; index-- {
-			e, err := readEvent(rd, index)
-			if err != nil {
-				return err
-			}
-			page.Events = append(page.Events, e)
-			if _, known := page.Summaries[e.Request]; known || e.Request == "" {
-				continue
-			}
-			r, err := mustFind(rd, e.Request)
-			if err != nil {
-				return err
-			}
-			page.Summaries[r.ID] = r.Summary
-		}
-		return nil
-	})
-	return page, err
 }
 
 // tokenless hides tokens, so that no page can show one.

@@ -76,7 +76,7 @@ func TestAStepThatAPersonSettlesWhileItWaitsItsTurnIsNotAskedAbout(t *testing.T)
 		var asked sync.Map // asking could resend a step
 		answer := func(d Doubt) (json.RawMessage, error) {
 			asked.Store(d.Key, true)
-			_ = w.Settle(w.t.Context(), ana, oldest.ID, false, "Not in the dashboard.")
+			_ = w.Settle(w.t.Context(), ana, oldest.ID, 0, false, "Not in the dashboard.")
 			return nil, nil
 		}
 		oldest = w.inDoubt("charge", answer)
@@ -95,7 +95,7 @@ func TestAnAnswerThatCrossesAPersonsCorrectsThemAndStopsTheRetry(t *testing.T) {
 	scenario(t, func(w *world) {
 		var first, retry Snapshot
 		first = w.inDoubt("charge", func(Doubt) (json.RawMessage, error) {
-			w.must(w.Settle(w.t.Context(), ana, first.ID, false, "Not in the dashboard."))
+			w.must(w.Settle(w.t.Context(), ana, first.ID, 0, false, "Not in the dashboard."))
 			retry = w.approve(w.prepare("charge"))
 			return nil, nil
 		})

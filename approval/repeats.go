@@ -2,7 +2,10 @@ package approval
 
 import (
 	"cmp"
+	"errors"
 	"time"
+
+	"github.com/assent/assent/approval/audit"
 )
 
 // repeatWindow is how long a success or a denial answers for the same arguments.
@@ -52,6 +55,10 @@ func findPrecedent(rd Reader, now time.Time, fingerprint, repeatOf string) (prec
 				return precedent{}, err
 			}
 			progress, err := progressOf(rd, snapshot)
+			if errors.Is(err, audit.ErrErased) {
+				err = Errorf(CodeRefused, "Request %s did part of this, and its record has been erased, so it cannot be continued.", r.ID).
+					Then("Tell the user. Give that request's id as repeat_of only if its finished steps should happen a second time.")
+			}
 			return precedent{Snapshot: snapshot, unfinished: progress}, err
 		case unresolved || now.Sub(r.Changed) < repeatWindow:
 			snapshot, err := snapshotOf(rd, r)

@@ -85,14 +85,21 @@ type Request struct {
 	Changed time.Time `json:"changed"`
 	// Deadline is when an open request expires or, while it runs, becomes unknown.
 	Deadline time.Time `json:"deadline,omitzero"`
-	// Entries are the log indexes of the request's history.
+	// Entries are the log indexes of the request's changes, and Asides those of the rest of its history.
 	Entries []int64 `json:"entries"`
+	Asides  []int64 `json:"asides,omitempty"`
+	// Erasure is the index of the entry that last erased its content, or 0.
+	Erasure int64 `json:"erasure,omitempty"`
 	// Undelivered has the last notice that each channel gave up.
 	Undelivered []Notice `json:"undelivered,omitempty"`
 }
 
 // Seq orders requests by creation, whatever the clock did.
 func (r *Request) Seq() int64 { return r.Entries[0] }
+
+func (r *Request) allEntries() []int64 {
+	return slices.Sorted(slices.Values(slices.Concat(r.Entries, r.Asides)))
+}
 
 // Finished returns how many steps have happened. They are always the first ones.
 func (r *Request) Finished() int {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/assent/assent/approval/audit"
 )
 
 // Limits bound what each agent may ask for.
@@ -27,6 +29,8 @@ type Config struct {
 	People  Directory
 	Limits  Limits
 	Expiry  Expiry
+	// Key signs checkpoints.
+	Key *audit.Key
 }
 
 // Service is everything that agents and people can do with requests. Each method takes its
@@ -37,6 +41,7 @@ type Service struct {
 	people  Directory
 	limits  Limits
 	expiry  Expiry
+	key     *audit.Key
 
 	watchers  watchers
 	rates     sync.Map           // agent name and kind -> *rate.Limiter
@@ -50,7 +55,7 @@ type Service struct {
 // NewService returns a Service. Call Recover before it serves, and Stop when it is done.
 func NewService(c Config) *Service {
 	return &Service{
-		ledger: c.Ledger, actions: c.Actions, people: c.People, limits: c.Limits, expiry: c.Expiry,
+		ledger: c.Ledger, actions: c.Actions, people: c.People, limits: c.Limits, expiry: c.Expiry, key: c.Key,
 		stopping: make(chan struct{}),
 	}
 }

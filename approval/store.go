@@ -22,6 +22,7 @@ type Store interface {
 // Reader reads one snapshot. What it returns belongs to the caller and outlives the snapshot.
 type Reader interface {
 	audit.Log
+	Catalog
 	Outbox
 	// Requests yields the requests that have the term and a Seq below before, newest first.
 	Requests(term Term, before int64) iter.Seq2[*Request, error]
@@ -33,6 +34,8 @@ type Reader interface {
 	Credential(key string) (*Credential, error)
 	// Credentials returns all of a person's credentials, ordered by key.
 	Credentials(person string) ([]Credential, error)
+	// AllCredentials yields everybody's, ordered by key.
+	AllCredentials() iter.Seq2[Credential, error]
 }
 
 // Newest, as a cursor, starts a list at its newest item.
@@ -44,6 +47,10 @@ type Change struct {
 	Requests []*Request
 	// Records extend the log, in order.
 	Records []audit.Record
+	// Erased are the entries whose content and salt are removed.
+	Erased []int64
+	// Cards change the catalog, in order.
+	Cards []Card
 	// Revoked are keys of credentials to remove, before Credentials are added or replaced.
 	Revoked     []string
 	Credentials []Credential
@@ -56,7 +63,7 @@ type Change struct {
 
 // Empty reports whether there is nothing to save.
 func (c Change) Empty() bool {
-	return len(c.Requests)+len(c.Records)+len(c.Revoked)+len(c.Credentials)+len(c.Dropped)+len(c.Notices)+len(c.Leases) == 0
+	return len(c.Requests)+len(c.Records)+len(c.Erased)+len(c.Cards)+len(c.Revoked)+len(c.Credentials)+len(c.Dropped)+len(c.Notices)+len(c.Leases) == 0
 }
 
 // Credential is something by which a person proves who they are. Package auth gives it meaning.

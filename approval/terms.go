@@ -23,7 +23,7 @@ func (r *Request) Terms() []Term {
 		terms = append(terms, openByAgent(r.Agent))
 	}
 	// Requests that came to nothing have no bearing on a later one with the same arguments.
-	if !r.State.CameToNothing() {
+	if !r.State.CameToNothing() && r.Fingerprint != "" {
 		terms = append(terms, byFingerprint(r.Fingerprint))
 		if r.EditedFingerprint != "" && r.EditedFingerprint != r.Fingerprint {
 			terms = append(terms, byFingerprint(r.EditedFingerprint))
@@ -63,8 +63,6 @@ func openByAgent(name string) Term { return term("open", name) }
 
 // find returns the request with a unique term, or nil.
 func find(rd Reader, t Term) (*Request, error) {
-	for r, err := range rd.Requests(t, Newest) {
-		return r, err
-	}
-	return nil, nil
+	r, _, err := first(rd.Requests(t, Newest))
+	return r, err
 }

@@ -15,6 +15,7 @@ import (
 var boltSteps = []func(*bbolt.Tx) error{
 	createBuckets("meta", "requests", "terms", "due", "log", "content", "credentials", "holders"),
 	createBuckets("outbox", "queues", "leases"),
+	createBuckets("texts"),
 }
 
 var metaBucket, formatKey = []byte("meta"), []byte("format")

@@ -16,9 +16,14 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
+// planPath is the address of a part of the plan on a page, which a later edit does not change.
+func planPath(d approval.Dossier, part string) string {
+	return fmt.Sprintf("%s%s?plan=%d", requestPath(d.ID), part, d.ShownEntry)
+}
+
 // partPath is the address of a step's nth file or preview. Both count from 1 there.
-func partPath(id string, step int, kind string, n int) string {
-	return fmt.Sprintf("%s/steps/%d/%s/%d", requestPath(id), step+1, kind, n+1)
+func partPath(d approval.Dossier, step int, kind string, n int) string {
+	return planPath(d, fmt.Sprintf("/steps/%d/%s/%d", step+1, kind, n+1))
 }
 
 func pick[T any](items []T, number string) (item T, _ error) {
@@ -30,7 +35,7 @@ func pick[T any](items []T, number string) (item T, _ error) {
 }
 
 func (s site) planStep(c echo.Context, who *auth.Session) (approval.PlanStep, error) {
-	d, err := s.Service.Inspect(ctx(c), who.Person, c.Param("id"))
+	d, err := s.inspect(c, who)
 	if err != nil {
 		return approval.PlanStep{}, err
 	}
@@ -38,9 +43,11 @@ func (s site) planStep(c echo.Context, who *auth.Session) (approval.PlanStep, er
 }
 
 func (s site) downloadPlan(c echo.Context, who *auth.Session) error {
-	d, err := s.Service.Inspect(ctx(c), who.Person, c.Param("id"))
+	d, err := s.inspect(c, who)
 	if err != nil {
 		return err
+	} else if d.Erasure != 0 {
+		return echo.NewHTTPError(http.StatusGone, "The plan was erased.")
 	}
 	return download(c, "plan-"+d.ID+".json", d.PlanJSON)
 }
@@ -57,12 +64,16 @@ func (s site) downloadFile(c echo.Context, who *auth.Session) error {
 	return download(c, file.Name, file.Data)
 }
 
-// download never lets the browser open an agent's file as a page of this site.
 func download(c echo.Context, name string, data []byte) error {
+	attach(c, name)
+	return c.Blob(http.StatusOK, "application/octet-stream", data)
+}
+
+// attach never lets the browser open an agent's bytes as a page of this site.
+func attach(c echo.Context, name string) {
 	h := c.Response().Header()
 	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": spelledOut(name)}))
 	h.Set("Content-Security-Policy", pagePolicy+"; sandbox allow-downloads")
-	return c.Blob(http.StatusOK, "application/octet-stream", data)
 }
 
 // A preview has two guards. The policy lets it run and load nothing. The filter removes what no

@@ -78,15 +78,3 @@ func (s site) showInbox(c echo.Context, who *auth.Session) error {
 	}
 	return render(c, http.StatusOK, inboxPage(s.frame(c, who), in))
 }
-
-func (s site) showLog(c echo.Context, who *auth.Session) error {
-	before, err := cursor(c, "before")
-	if err != nil {
-		return err
-	}
-	page, err := s.Service.Log(ctx(c), who.Person, before, pageSize)
-	if err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, logPage(s.frame(c, who), page, min(before, page.Head.N)))
-}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"encoding/json"
 	"net/http"
 	"strconv"
 	"strings"
@@ -14,11 +15,32 @@ import (
 func requestPath(id string) string { return "/r/" + id }
 
 func (s site) showRequest(c echo.Context, who *auth.Session) error {
-	d, err := s.Service.Inspect(ctx(c), who.Person, c.Param("id"))
+	d, err := s.inspect(c, who)
 	if err != nil {
 		return err
+	} else if d.ShownEntry != d.PlanEntry && d.Erasure == 0 {
+		return render(c, http.StatusOK, earlierPage(s.frame(c, who), asProposed(d)))
 	}
 	return render(c, http.StatusOK, requestPage(s.frame(c, who), d, ""))
+}
+
+// inspect returns the request in the address, with the plan that it had at the entry named there, if any.
+func (s site) inspect(c echo.Context, who *auth.Session) (approval.Dossier, error) {
+	entry, err := cursor(c, "plan")
+	if err != nil {
+		return approval.Dossier{}, err
+	}
+	return s.Service.InspectAt(ctx(c), who.Person, c.Param("id"), entry)
+}
+
+// asProposed leaves out all that has happened to a request since its plan was made.
+func asProposed(d approval.Dossier) approval.Dossier {
+	r := &approval.Request{
+		ID: d.ID, Agent: d.Agent, User: d.User, Action: d.Action, Note: d.Note, RepeatOf: d.RepeatOf, Follows: d.Follows,
+		State: approval.Pending, Requirement: d.Plan.Requirement, Steps: make([]approval.Step, len(d.Plan.Steps)),
+	}
+	d.Snapshot, d.Counted, d.Twins = approval.Snapshot{Request: r, Results: make([]json.RawMessage, len(r.Steps))}, nil, nil
+	return d
 }
 
 // version changes whenever the request does. An open page polls it.
@@ -46,7 +68,8 @@ func (s site) decide(c echo.Context, who *auth.Session) error {
 	case "deny":
 		refusal = s.Service.Deny(ctx(c), who.Session, id, reason)
 	case "happened", "did_not_happen":
-		refusal = s.Service.Settle(ctx(c), who.Session, id, decision == "happened", reason)
+		step, _ := strconv.Atoi(field(c, "step"))
+		refusal = s.Service.Settle(ctx(c), who.Session, id, step, decision == "happened", reason)
 	default:
 		refusal = approval.Errorf(approval.CodeInvalidInput, "The form named no decision.")
 	}

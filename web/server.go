@@ -53,7 +53,6 @@ func NewHandler(c Config) http.Handler {
 	get("/", s.signedIn(s.showInbox))
 	get("/review", s.signedIn(s.showReview))
 	post("/review", s.signedIn(s.review))
-	get("/log", s.signedIn(s.showLog))
 	get("/r/:id", s.signedIn(s.showRequest))
 	post("/r/:id", s.signedIn(s.decide))
 	get("/r/:id/edit", s.signedIn(s.showEdit))
@@ -62,6 +61,15 @@ func NewHandler(c Config) http.Handler {
 	get("/r/:id/plan.json", s.signedIn(s.downloadPlan))
 	get("/r/:id/steps/:step/files/:n", s.signedIn(s.downloadFile))
 	get("/r/:id/steps/:step/previews/:n", s.signedIn(s.showPreview))
+	get("/r/:id/receipt", s.signedIn(s.downloadReceipt))
+
+	get("/checkpoint", s.showCheckpoint)
+	get("/checkpoint/key", s.showKey)
+	get("/log", s.signedIn(s.showLog))
+	get("/log/overview", s.signedIn(s.showOverview))
+	post("/log/export", s.signedIn(s.export))
+	get("/log/:index", s.signedIn(s.showEntry))
+	post("/log/:index/erase", s.signedIn(s.erase))
 	return e
 }
 
@@ -101,7 +109,7 @@ func cursor(c echo.Context, name string) (int64, error) {
 	}
 	n, err := strconv.ParseInt(c.QueryParam(name), 10, 64)
 	if err != nil || n < 0 {
-		return 0, approval.Errorf(approval.CodeInvalidInput, "The address is damaged: %s must be a whole number.", name)
+		return 0, badAddress(name, "a whole number")
 	}
 	return n, nil
 }

@@ -99,7 +99,7 @@ func stepCard(d approval.Dossier, i int) templ.Component {
 		}
 		for n, b := range step.Blocks {
 			if b.Kind != approval.WarningBlock {
-				templ_7745c5c3_Err = block(b, partPath(d.ID, i, "previews", n)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = block(b, partPath(d, i, "previews", n)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -116,9 +116,9 @@ func stepCard(d approval.Dossier, i int) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var4 string
-				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(partPath(d.ID, i, "files", n)).ResolveURL(ctx)
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(partPath(d, i, "files", n)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `step.templ`, Line: 41, Col: 46}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `step.templ`, Line: 41, Col: 43}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 				if templ_7745c5c3_Err != nil {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/assent/assent/approval"
 )
 
@@ -95,6 +97,10 @@ func stepWords(s approval.Step) string {
 
 // eventWords says what happened, after the actor's name.
 func eventWords(e approval.Event) string {
+	step, outcome := "a step", ""
+	if !e.Erased {
+		step, outcome = fmt.Sprint("step ", e.Step), " as "+string(e.Outcome)
+	}
 	switch e.Type {
 	case approval.EventPrepared:
 		return "prepared it"
@@ -103,22 +109,65 @@ func eventWords(e approval.Event) string {
 	case approval.EventExpired, approval.EventStale:
 		return "found it " + string(e.Type)
 	case approval.EventStepStarted:
-		return fmt.Sprintf("started step %d", e.Step)
+		return "started " + step
 	case approval.EventStepFinished:
-		return fmt.Sprintf("recorded step %d as %s", e.Step, e.Outcome)
+		return "recorded " + step + outcome
 	case approval.EventStepLost:
-		return fmt.Sprintf("lost track of step %d", e.Step)
+		return "lost track of " + step
 	case approval.EventLateResult:
-		return fmt.Sprintf("got a late report on step %d, which stands as %s", e.Step, e.Outcome)
+		return "got a late report on " + step + ", and recorded it" + outcome
 	case approval.EventReconciled:
-		return fmt.Sprintf("checked on step %d, which stands as %s", e.Step, e.Outcome)
-	case approval.EventRefused:
-		return "was refused " + e.Action
+		return "checked on " + step + ", and recorded it" + outcome
 	case approval.EventSettled:
-		return fmt.Sprintf("settled step %d as %s", e.Step, e.Outcome)
+		return "settled " + step + outcome
+	case approval.EventRefused:
+		return "was refused " + cmp.Or(e.Action, "an action")
 	default:
-		return cmp.Or(accountWords(e), deliveryWords(e), string(e.Type))
+		return cmp.Or(operationWords(e), accountWords(e), deliveryWords(e), string(e.Type))
 	}
+}
+
+func operationWords(e approval.Event) string {
+	switch e.Type {
+	case approval.EventConfigured:
+		var keys []string
+		for _, d := range e.Differences {
+			keys = append(keys, d.Label)
+		}
+		if keys == nil {
+			return "started Assent with its first config"
+		} else if len(keys) > 4 {
+			keys = append(keys[:3], fmt.Sprint(len(keys)-3, " more"))
+		}
+		return "changed the config: " + english.OxfordWordSeries(keys, "and")
+	case approval.EventExported:
+		return "made an export"
+	case approval.EventBackedUp:
+		return "made a backup"
+	case approval.EventRestored:
+		return "restored a backup"
+	case approval.EventErased:
+		if e.Request == "" {
+			return "erased the content of " + english.Plural(len(e.Entries), "entry", "")
+		}
+		return "erased its content"
+	}
+	return ""
+}
+
+// methodWords says how the actor proved who they are.
+func methodWords(e approval.Event) string {
+	if e.Type == approval.EventApproved && e.Assertion != nil {
+		return "signed with a passkey"
+	}
+	return "signed in by " + e.Method
+}
+
+func approvers(r *approval.Request) (emails []string) {
+	for _, v := range r.Votes {
+		emails = append(emails, v.Person)
+	}
+	return emails
 }
 
 func actorWords(a approval.Actor) string {

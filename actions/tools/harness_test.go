@@ -145,9 +145,11 @@ func (f *fixture) approve(id string) error {
 }
 
 func (f *fixture) logSize() int64 {
-	page, err := f.service.Log(f.t.Context(), raj, approval.Newest, 0)
-	f.must(err)
-	return page.Head.N
+	for size := int64(0); ; size++ {
+		if _, _, err := f.service.Entry(f.t.Context(), raj, size); err != nil {
+			return size
+		}
+	}
 }
 
 func (f *fixture) must(err error) {

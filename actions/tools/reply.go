@@ -34,7 +34,7 @@ type reply struct {
 }
 
 type warning struct {
-	// Code is edited, no_preview, facts_changed or similar_request; the last comes with the other fields.
+	// Code is edited, erased, no_preview, facts_changed or similar_request; the last comes with the other fields.
 	Code      string         `json:"code"`
 	Message   string         `json:"message"`
 	RequestID string         `json:"request_id,omitempty"`
@@ -146,6 +146,9 @@ func (d *desk) describe(s approval.Snapshot) reply {
 	}
 	if s.Edits != nil { // in every state, so that no result is taken for that of the original
 		r.Warnings = append(r.Warnings, warning{Code: "edited", Message: edits(s.Request)})
+	}
+	if s.Erasure != 0 {
+		r.Warnings = append(r.Warnings, warning{Code: "erased", Message: "Its plan, reasons and results have been erased. Its status stands."})
 	}
 	if s.State.Open() || s.State == approval.Unknown {
 		r.ApprovalURL = d.pageOf(s.Request)

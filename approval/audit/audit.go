@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -57,8 +58,12 @@ type Record struct {
 type Log interface {
 	LogSize() (int64, error)
 	Leaf(index int64) (Leaf, error)
+	// Content returns ErrErased for an entry that no longer has any.
 	Content(index int64) (Content, error)
 }
+
+// ErrErased means that an entry's content and salt are gone.
+var ErrErased = errors.New("its content was erased")
 
 // Seal makes the record that extends log by e, filling in the entry's index and hash.
 func Seal(log Log, e Entry, c Content) (Record, error) {

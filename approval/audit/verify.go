@@ -32,7 +32,8 @@ func verifyEntry(log Log, index int64) error {
 		return err
 	}
 	content, err := log.Content(index)
-	if err != nil {
+	erased := errors.Is(err, ErrErased)
+	if err != nil && !erased {
 		return err
 	}
 	// Earlier leaves are verified by now, so their stored hashes can be trusted.
@@ -44,7 +45,7 @@ func verifyEntry(log Log, index int64) error {
 		return fmt.Errorf("it claims to be entry %d", entry.Index)
 	case !slices.Equal(hashes, leaf.Hashes):
 		return errors.New("it does not match the tree")
-	case content.hash() != entry.Hash:
+	case !erased && content.hash() != entry.Hash:
 		return errors.New("its content does not match its hash")
 	}
 	return nil

@@ -45,7 +45,7 @@ func TestPeopleHearNothingOfWhatNoLongerNeedsThem(t *testing.T) {
 	w.must(w.Deny(t.Context(), as("ana"), w.prepare("send", "denied").ID, ""))
 	w.run("succeeded", nil)
 	w.run("failed", approval.Errorf(approval.CodeFailed, "No."))
-	w.must(w.Settle(t.Context(), as("ana"), w.run("settled", errLost).ID, true, "I looked."))
+	w.must(w.Settle(t.Context(), as("ana"), w.run("settled", errLost).ID, 0, true, "I looked."))
 	w.prepare("send", "expired while the server was down")
 	w.after(49 * time.Hour)
 	w.same(box.take(), nothing)
@@ -94,7 +94,7 @@ func TestALateResultIsNewsOnlyIfItContradictsAPerson(t *testing.T) {
 			go w.Confirm(t.Context(), bot, r.Token, 0) //nolint:errcheck // the events tell
 			<-started
 			w.elapsed.Add(int64(time.Hour))
-			w.must(w.Settle(t.Context(), as("ana"), r.ID, false, "I saw nothing."))
+			w.must(w.Settle(t.Context(), as("ana"), r.ID, 0, false, "I saw nothing."))
 			release <- c.late
 			w.Stop()
 			w.after(time.Minute)

@@ -56,9 +56,8 @@ func TestTriesGrowRarerAndEndInTheLog(t *testing.T) {
 	}
 	w.same(strings.Join(pauses, " "), "1s 2s 4s 8s 16s 32s 1m4s 2m8s 4m16s 8m32s 15m0s 15m0s 12m33s")
 
-	page, err := w.Log(t.Context(), staff["root"], approval.Newest, 1)
-	w.must(err)
-	e, d := page.Events[0], w.inspect(r)
+	d := w.inspect(r)
+	e := d.History[len(d.History)-1]
 	w.same([]any{e.Type, e.Request, e.Channel, e.Reason}, []any{approval.EventUndelivered, r.ID, "slack", d.Undelivered[0].Problem})
 	w.same([]any{d.State, d.Entries}, []any{approval.Pending, r.Entries})
 }

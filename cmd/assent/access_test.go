@@ -43,6 +43,15 @@ var routeAccess = map[string]string{
 	"GET /r/:id/steps/:step/files/:n":    "303 303 303 303 403 200",
 	"GET /r/:id/steps/:step/previews/:n": "303 303 303 303 403 404",
 
+	"GET /r/:id/receipt": "303 303 303 303 403 200",
+
+	"GET /checkpoint":        "200 200 200 200 200 200",
+	"GET /checkpoint/key":    "200 200 200 200 200 200",
+	"GET /log/overview":      "303 303 303 303 403 200",
+	"GET /log/:index":        "303 303 303 303 403 200",
+	"POST /log/export":       "401 401 401 401 403 200",
+	"POST /log/:index/erase": "401 401 401 401 403 403",
+
 	"GET /.well-known/oauth-protected-resource":     "404 404 404 404 404 404",
 	"GET /.well-known/oauth-protected-resource/mcp": "404 404 404 404 404 404",
 	"GET /mcp": "401 405 405 401 401 401", // its POST is in toolAccess
@@ -91,7 +100,7 @@ func TestEveryRouteAndToolAgainstEveryKindOfCaller(t *testing.T) {
 
 	const last = "POST /logout" // after which everybody is nobody
 	inOrder := append(slices.DeleteFunc(slices.Sorted(maps.Keys(routeAccess)), func(route string) bool { return route == last }), last)
-	fill := strings.NewReplacer(":id", r.ID, ":name", "style.css", ":code", "guess", ":step", "1", ":n", "1", "TOKEN", r.Token, "ID", r.ID)
+	fill := strings.NewReplacer(":id", r.ID, ":name", "style.css", ":index", "1", ":code", "guess", ":step", "1", ":n", "1", "TOKEN", r.Token, "ID", r.ID)
 	for column, caller := range []person{s.stranger(), s.stranger(), s.stranger(), removed, s.person(joe), s.person(raj)} {
 		who, key := strangers[column], map[int]string{1: otherKey, 2: botKey}[column]
 		caller.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -104,7 +113,7 @@ func TestEveryRouteAndToolAgainstEveryKindOfCaller(t *testing.T) {
 			decisions := map[string][]string{"POST /r/:id": {"deny", "happened"}, "POST /review": {"deny"}}[route]
 			for _, decision := range append(decisions, "approve") {
 				got := caller.send(method, fill.Replace(path), url.Values{
-					"decision": {decision}, "reason": {"Sure"}, "digest": {digest}, "pick": {r.ID + ":" + digest}, "arg.subject": {"Other"}, "email": {who},
+					"decision": {decision}, "reason": {"Sure"}, "digest": {digest}, "pick": {r.ID + ":" + digest}, "arg.subject": {"Other"}, "email": {who}, "format": {"jsonl"},
 				})
 				if want := strings.Fields(statuses)[column]; fmt.Sprint(got.status) != want {
 					t.Errorf("%s for %s: got %d, want %s", route, who, got.status, want)

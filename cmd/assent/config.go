@@ -35,6 +35,7 @@ type config struct {
 	Data    string                          `yaml:"data"`
 	Limits  approval.Limits                 `yaml:"limits"`
 	Expiry  approval.Expiry                 `yaml:"expiry"`
+	Retain  time.Duration                   `yaml:"retain"`
 	People  approval.People                 `yaml:"people"`
 	Agents  map[string]tools.AgentConfig    `yaml:"agents"`
 	Actions map[string]actions.ActionConfig `yaml:"actions"`
@@ -74,6 +75,9 @@ func loadConfig(path configPath) (*config, error) {
 		if limit < 1 {
 			doc.wrong(keyPath{"limits", key}, "must be at least 1")
 		}
+	}
+	if c.Retain != 0 && c.Retain < approval.MinRetention {
+		doc.wrong(keyPath{"retain"}, "must be at least 1h, for which a finished request answers repeated prepares; for months, write days, as in 90d")
 	}
 	c.checkAddresses()
 	c.checkPeople()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ func inFolder[T any](dir string, fn func() (T, error)) (result T, err error) {
 	return fn()
 }
 
-func serveControl(c *config, accounts *auth.Accounts) (stop func(), err error) {
+func serveControl(c *config, accounts *auth.Accounts, v vault) (stop func(), err error) {
 	path := filepath.Join(c.Data, controlSocket)
 	os.Remove(path) // we hold the store's lock, so whoever left it is gone
 	listener, err := inFolder(c.Data, func() (*net.UnixListener, error) {
@@ -49,6 +50,7 @@ func serveControl(c *config, accounts *auth.Accounts) (stop func(), err error) {
 	}
 
 	mux := http.NewServeMux()
+	v.handle(mux)
 	mux.HandleFunc("POST /invite", func(w http.ResponseWriter, r *http.Request) {
 		link, err := invitationLink(r.Context(), c, accounts, r.FormValue("email"))
 		if err != nil {
@@ -57,7 +59,7 @@ func serveControl(c *config, accounts *auth.Accounts) (stop func(), err error) {
 		}
 		fmt.Fprint(w, link)
 	})
-	server := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second}
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	go server.Serve(listener) //nolint:errcheck // it returns when stop is called
 	return func() {
 		server.Close()
@@ -65,21 +67,29 @@ func serveControl(c *config, accounts *auth.Accounts) (stop func(), err error) {
 	}, nil
 }
 
-// askServer sends a command to the server that has the data folder open, and returns its answer.
-func askServer(data, command string, form url.Values) (string, error) {
-	client := http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{
+// askServer sends a command to the server that has the data folder open, and copies its answer to w.
+func askServer(ctx context.Context, data, command string, form url.Values, w io.Writer) error {
+	client := http.Client{Transport: &http.Transport{
 		DialContext: func(context.Context, string, string) (net.Conn, error) {
 			return inFolder(data, func() (net.Conn, error) { return net.Dial("unix", controlSocket) })
 		},
 	}}
-	resp, err := client.PostForm("http://assent/"+command, form)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://assent/"+command+"?"+form.Encode(), nil)
 	if err != nil {
-		return "", fmt.Errorf("the store in %s is in use, but no server answers there; try again: %w", data, err)
+		return err
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return fmt.Errorf("the store in %s is in use, but no server answers there; try again: %w", data, err)
 	}
 	defer resp.Body.Close()
-	answer, err := io.ReadAll(resp.Body)
-	if err == nil && resp.StatusCode != http.StatusOK {
-		err = errors.New(strings.TrimSpace(string(answer)))
+	if resp.StatusCode != http.StatusOK {
+		answer, _ := io.ReadAll(resp.Body)
+		return errors.New(strings.TrimSpace(string(answer)))
 	}
-	return string(answer), err
+	_, err = io.Copy(w, resp.Body)
+	if failure := cmp.Or(resp.Trailer.Get(failureTrailer), resp.Header.Get(failureTrailer)); failure != "" {
+		return errors.New(failure)
+	}
+	return err
 }

@@ -10,32 +10,65 @@ import (
 	"time"
 
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/audit"
 	"github.com/assent/assent/store/bolt"
 )
+
+// The files in the data folder.
+const storeFile, accountKeyFile, logKeyFile = "assent.db", "account.key", "log.key"
 
 func openStore(data string) (*bolt.Store, error) {
 	if err := os.MkdirAll(data, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder: %w", err)
 	}
-	return bolt.Open(filepath.Join(data, "assent.db"))
+	path := filepath.Join(data, storeFile)
+	store, err := bolt.Open(path)
+	if errors.Is(err, bolt.ErrBackup) {
+		err = fmt.Errorf("%w; run: assent restore %s", err, path)
+	}
+	return store, err
 }
 
 func newLedger(store approval.Store, logger *slog.Logger) approval.Ledger {
 	return approval.Ledger{Store: store, Now: time.Now, Rand: rand.Reader, Logger: logger}
 }
 
-// accountKey returns the secret for actions.Catalog.AccountKey, making it if there is none. Call
-// it with the store open, which keeps other processes away. A new key only makes open requests stale.
-func accountKey(data string) ([]byte, error) {
-	name := filepath.Join(data, "account.key")
-	if key, err := os.ReadFile(name); len(key) > 0 || err != nil && !errors.Is(err, os.ErrNotExist) {
-		return key, err
+// keys are the server's own secrets.
+type keys struct {
+	// files are both as they are kept. A new account key only makes open requests stale.
+	files bolt.Files
+	log   *audit.Key
+}
+
+// loadKeys makes those that are missing. Call it with the store open, which keeps other processes away.
+func loadKeys(data string) (k keys, err error) {
+	k.files = bolt.Files{}
+	for name, generate := range map[string]func() (string, error){
+		accountKeyFile: func() (string, error) { return rand.Text(), nil },
+		logKeyFile:     func() (string, error) { return audit.GenerateKey(rand.Reader) },
+	} {
+		key, err := os.ReadFile(filepath.Join(data, name))
+		if len(key) == 0 && (err == nil || errors.Is(err, os.ErrNotExist)) {
+			var text string
+			if text, err = generate(); err == nil {
+				key, err = []byte(text), writeKey(filepath.Join(data, name), []byte(text))
+			}
+		}
+		if k.files[name] = key; err != nil {
+			return k, err
+		}
 	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_SYNC, 0o600)
+	if k.log, err = audit.ParseKey(string(k.files[logKeyFile])); err != nil {
+		return k, fmt.Errorf("%s: %w; put back a whole copy, or remove it to sign with a new key", filepath.Join(data, logKeyFile), err)
+	}
+	return k, nil
+}
+
+func writeKey(path string, key []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_SYNC, 0o600)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	key := []byte(rand.Text())
 	_, err = file.Write(key)
-	return key, errors.Join(err, file.Close())
+	return errors.Join(err, file.Close())
 }

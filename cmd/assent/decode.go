@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"reflect"
@@ -168,9 +169,12 @@ func (d *document) decodeScalar(n *yaml.Node, path keyPath, v reflect.Value) str
 	}
 	switch {
 	case v.Type() == reflect.TypeFor[time.Duration]():
+		if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+			text = fmt.Sprint(24*days, "h")
+		}
 		length, err := time.ParseDuration(text)
 		if err != nil || length <= 0 {
-			return "expected a length of time above zero, such as 30s, 15m or 24h"
+			return "expected a length of time above zero, such as 30s, 15m, 24h or 90d"
 		}
 		v.SetInt(int64(length))
 	case v.Kind() == reflect.Int:

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/url"
 	"os"
+	"strings"
 
 	"github.com/assent/assent/store/bolt"
 	"github.com/assent/assent/web/auth"
@@ -27,7 +28,9 @@ func (cmd inviteCommand) Run(ctx context.Context, path configPath) error {
 	var link string
 	switch store, openErr := openStore(c.Data); {
 	case errors.Is(openErr, bolt.ErrInUse):
-		link, err = askServer(c.Data, "invite", url.Values{"email": {cmd.Email}})
+		var answer strings.Builder
+		err = askServer(ctx, c.Data, "invite", url.Values{"email": {cmd.Email}}, &answer)
+		link = answer.String()
 	case openErr != nil:
 		err = openErr
 	default:

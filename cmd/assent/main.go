@@ -20,6 +20,11 @@ type commands struct {
 	Request requestCommand `cmd:"" help:"Prepare an action as an agent would, wait for the decision, and confirm."`
 	Stdio   stdioCommand   `cmd:"" help:"Connect a host that speaks MCP over standard input and output to the server."`
 	Import  importCommand  `cmd:"" help:"Print connectors for the MCP servers in a host's settings."`
+	Export  exportCommand  `cmd:"" help:"Write the whole log, with a signed checkpoint, to standard output."`
+	Verify  verifyCommand  `cmd:"" help:"Check an export or a receipt, offline."`
+	Backup  backupCommand  `cmd:"" help:"Write the store and its keys to one file. The server may be running."`
+	Restore restoreCommand `cmd:"" help:"Put a backup in place. What was open in it becomes unknown."`
+	Compact compactCommand `cmd:"" help:"Rewrite the store without the bytes of what was erased. The server must be stopped."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 
 	Config configPath `placeholder:"FILE" help:"The config file, for commands that need one (default: assent.yaml)."`

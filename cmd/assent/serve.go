@@ -48,9 +48,11 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	defer store.Close()
-	if p.catalog.AccountKey, err = accountKey(c.Data); err != nil {
+	keys, err := loadKeys(c.Data)
+	if err != nil {
 		return err
 	}
+	p.catalog.AccountKey = keys.files[accountKeyFile]
 	ledger := newLedger(store, logger)
 	accounts, people := p.signIn.accounts(ledger)
 	ledger, stopNotifying, err := p.notifications.start(ctx, ledger, people)
@@ -58,7 +60,7 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	defer stopNotifying()
-	service := approval.NewService(approval.Config{Ledger: ledger, Actions: p.catalog, People: people, Limits: c.Limits, Expiry: c.Expiry})
+	service := approval.NewService(approval.Config{Ledger: ledger, Actions: p.catalog, People: people, Limits: c.Limits, Expiry: c.Expiry, Key: keys.log})
 	if err := service.Recover(ctx); err != nil {
 		return err
 	}
@@ -67,8 +69,11 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 	if err != nil {
 		return fmt.Errorf("%w; stop what is using that address, or change listen and url in %s", err, path)
 	}
+	if err := ledger.RecordSettings(ctx, c.settings(keys)); err != nil {
+		return err
+	}
 	defer c.watch(ctx, p, logger)()
-	stopControl, err := serveControl(c, accounts)
+	stopControl, err := serveControl(c, accounts, vault{store, ledger, keys})
 	if err != nil {
 		return err
 	}
@@ -77,7 +82,7 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	greeted = true
-	return serve(ctx, listener, service, logger, web.NewHandler(web.Config{
+	return serve(ctx, listener, service, c.Retain, logger, web.NewHandler(web.Config{
 		URL: c.url, Service: service, Accounts: accounts, Now: ledger.Now, Logger: logger,
 		MCP: p.admission.endpoint(tools.Config{Service: service, Catalog: p.catalog, URL: c.URL, Version: version(), Logger: logger}),
 	}))
@@ -106,7 +111,7 @@ func (c *config) watch(ctx context.Context, p parts, logger *slog.Logger) (stop 
 }
 
 // serve answers until ctx ends, and then until the running steps have finished and been reported.
-func serve(ctx context.Context, listener net.Listener, service *approval.Service, logger *slog.Logger, handler http.Handler) (err error) {
+func serve(ctx context.Context, listener net.Listener, service *approval.Service, retain time.Duration, logger *slog.Logger, handler http.Handler) (err error) {
 	server := &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, WriteTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute,
@@ -116,7 +121,12 @@ func serve(ctx context.Context, listener net.Listener, service *approval.Service
 
 	ctx, stopUpkeep := context.WithCancel(ctx)
 	var upkeep sync.WaitGroup
-	upkeep.Go(func() { keepUp(ctx, service, logger) })
+	upkeep.Go(func() { keepUp(ctx, time.Second, logger, "cannot reconcile", service.Reconcile) })
+	if retain != 0 {
+		upkeep.Go(func() {
+			keepUp(ctx, time.Minute, logger, "cannot erase what is past retain", func(ctx context.Context) error { return service.Retain(ctx, retain) })
+		})
+	}
 	defer upkeep.Wait()
 
 	select {
@@ -133,11 +143,11 @@ func serve(ctx context.Context, listener net.Listener, service *approval.Service
 	return err
 }
 
-// keepUp records expiries and asks about steps in doubt, with no caller to prompt it.
-func keepUp(ctx context.Context, service *approval.Service, logger *slog.Logger) {
-	for tick := time.Tick(time.Second); ctx.Err() == nil; {
-		if err := service.Reconcile(ctx); err != nil && ctx.Err() == nil {
-			logger.Error("cannot reconcile", "error", err)
+// keepUp does a chore that no caller prompts, now and at every interval.
+func keepUp(ctx context.Context, interval time.Duration, logger *slog.Logger, failure string, chore func(context.Context) error) {
+	for tick := time.Tick(interval); ctx.Err() == nil; {
+		if err := chore(ctx); err != nil && ctx.Err() == nil {
+			logger.Error(failure, "error", err)
 		}
 		select {
 		case <-tick:

@@ -14,6 +14,8 @@ import (
 func (t tables) apply(c approval.Change) error {
 	return errors.Join(
 		each(c.Records, t.appendRecord),
+		each(c.Erased, func(index int64) error { return t.bucket(contents).Delete(number(index)) }),
+		each(c.Cards, t.putCard),
 		each(c.Requests, t.putRequest),
 		each(c.Revoked, t.revoke),
 		each(c.Credentials, t.putCredential),
@@ -65,13 +67,11 @@ func (t tables) putRequest(r *approval.Request) error {
 	)
 }
 
-func termKeys(r *approval.Request) (keys []string) {
-	if r != nil {
-		for _, term := range r.Terms() {
-			keys = append(keys, string(termKey(term, r.Seq())))
-		}
+func termKeys(r *approval.Request) []string {
+	if r == nil {
+		return nil
 	}
-	return keys
+	return keysAt(r.Terms(), r.Seq())
 }
 
 func dueKeys(r *approval.Request) []string {

@@ -3,31 +3,19 @@ package bolt
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"go.etcd.io/bbolt"
 	bberrors "go.etcd.io/bbolt/errors"
 
 	"github.com/assent/assent/approval"
-	"github.com/assent/assent/migrations"
 )
-
-// ErrInUse means that another process has the file open.
-var ErrInUse = errors.New("another process is using it")
 
 // maxBatch bounds how many updates share a commit, and with it that commit's memory and time.
 const maxBatch = 256
-
-// lockTimeout keeps the opening of a file that is in use from waiting for ever.
-const lockTimeout = 100 * time.Millisecond
 
 // Store is an open file.
 type Store struct {
@@ -48,63 +36,6 @@ type update struct {
 type commit struct {
 	txID int
 	done chan struct{}
-}
-
-// Open opens the file, creating or upgrading it as needed.
-func Open(path string) (*Store, error) {
-	var db *bbolt.DB
-	err := checkLength(path)
-	if err == nil {
-		// The free list is rebuilt at each start instead of being written with every commit; no data depends on it.
-		db, err = bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockTimeout, NoFreelistSync: true, FreelistType: bbolt.FreelistMapType})
-	}
-	if errors.Is(err, bberrors.ErrTimeout) {
-		err = ErrInUse
-	}
-	if err == nil {
-		if err = errors.Join(migrations.Bolt(db), syncFolder(filepath.Dir(path))); err != nil {
-			db.Close()
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", path, err)
-	}
-	s := &Store{db: db, queue: make(chan *update), closing: make(chan struct{})}
-	s.committing.Store(&commit{txID: -1})
-	s.writer.Go(s.writeQueued)
-	return s, nil
-}
-
-// checkLength refuses a file that has lost its end, on which bbolt would crash.
-func checkLength(path string) error {
-	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
-		return nil // opening it makes the file, or says what is wrong
-	}
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockTimeout, ReadOnly: true})
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	return db.View(func(tx *bbolt.Tx) error {
-		info, err := os.Stat(path) // again, now that no writer can grow it
-		if err == nil && info.Size() < tx.Size() {
-			return fmt.Errorf("it is damaged: it has %d of its %d bytes, as after a copy that did not finish; put back a whole copy", info.Size(), tx.Size())
-		}
-		return err
-	})
-}
-
-// syncFolder makes a new file's name as durable as its content.
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" { // which cannot sync a folder
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
 }
 
 // Close waits for the commit in progress, and closes the file. Call it once.

@@ -20,10 +20,11 @@ import (
 // The buckets, as key -> value. Numbers are 8 bytes, big-endian, so that keys sort by them.
 const (
 	requests    = "requests"    // seq -> request, as JSON
-	terms       = "terms"       // term, 0, ^seq -> nothing
+	terms       = "terms"       // term, 0, ^seq or ^position -> nothing
+	texts       = "texts"       // position -> what a search looks in
 	due         = "due"         // deadline in Unix nanoseconds, ^seq -> nothing
 	leaves      = "log"         // index -> count of hashes (1 byte), hashes, entry
-	contents    = "content"     // index -> salt, content
+	contents    = "content"     // index -> salt, content; no key once it is erased
 	credentials = "credentials" // key -> credential, as JSON
 	holders     = "holders"     // person, 0, key -> nothing
 	outbox      = "outbox"      // id -> notice, as JSON
@@ -37,6 +38,8 @@ type tables struct{ tx *bbolt.Tx }
 func (t tables) bucket(name string) *bbolt.Bucket { return t.tx.Bucket([]byte(name)) }
 
 func number(n int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }
+
+func lastNumber(key []byte) int64 { return int64(binary.BigEndian.Uint64(key[len(key)-8:])) }
 
 func prefix(name string) []byte { return append([]byte(name), 0) }
 
@@ -60,8 +63,7 @@ func decode[T any](b *bbolt.Bucket, key []byte) (*T, error) {
 
 // indexed returns the request whose seq ends an index key.
 func (t tables) indexed(key []byte) (*approval.Request, error) {
-	seq := ^int64(binary.BigEndian.Uint64(key[len(key)-8:]))
-	r, err := decode[approval.Request](t.bucket(requests), number(seq))
+	r, err := decode[approval.Request](t.bucket(requests), number(^lastNumber(key)))
 	if err == nil && r == nil {
 		err = errors.New("an index names a request that is not stored")
 	}
@@ -125,7 +127,9 @@ func (t tables) Leaf(index int64) (audit.Leaf, error) {
 
 func (t tables) Content(index int64) (audit.Content, error) {
 	data := bytes.Clone(t.bucket(contents).Get(number(index)))
-	if len(data) < audit.SaltSize {
+	if data == nil && uint64(index) < t.bucket(leaves).Sequence() {
+		return audit.Content{}, audit.ErrErased
+	} else if len(data) < audit.SaltSize {
 		return audit.Content{}, fmt.Errorf("the content of log entry %d is missing", index)
 	}
 	return audit.Content{Salt: data[:audit.SaltSize], Data: data[audit.SaltSize:]}, nil
@@ -147,4 +151,16 @@ func (t tables) Credentials(person string) ([]approval.Credential, error) {
 		}
 	}
 	return all, nil
+}
+
+func (t tables) AllCredentials() iter.Seq2[approval.Credential, error] {
+	return func(yield func(approval.Credential, error) bool) {
+		cursor := t.bucket(credentials).Cursor()
+		for k, data := cursor.First(); k != nil; k, data = cursor.Next() {
+			var c approval.Credential
+			if err := json.Unmarshal(data, &c); !yield(c, err) {
+				return
+			}
+		}
+	}
 }

@@ -1,0 +1,90 @@
+package approval
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"github.com/assent/assent/approval/audit"
+)
+
+// maxChoices bounds each list of Choices. Other names can still be typed.
+const maxChoices = 200
+
+// Choices are the names that the log has, for a Filter.
+type Choices struct{ Actions, Agents, Users, Approvers []string }
+
+// Choices returns the first names of each sort, in order.
+func (s *Service) Choices(ctx context.Context, p Person) (c Choices, err error) {
+	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
+		for facet, names := range map[facet]*[]string{actionFacet: &c.Actions, agentFacet: &c.Agents, userFacet: &c.Users, voterFacet: &c.Approvers} {
+			for t, err := range rd.Terms(facet.is("")) {
+				if err != nil {
+					return err
+				}
+				name, _ := url.PathUnescape(strings.TrimPrefix(string(t), string(facet.is("")))) // term escaped it
+				if *names = append(*names, name); len(*names) == maxChoices {
+					break
+				}
+			}
+		}
+		return nil
+	})
+	return c, err
+}
+
+// Entry returns one entry of the log, with all of its content, and as an export has it.
+func (s *Service) Entry(ctx context.Context, p Person, index int64) (e Event, line audit.Line, err error) {
+	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
+		if size, err := rd.LogSize(); err != nil {
+			return err
+		} else if index < 0 || index >= size {
+			return errNoEntry
+		}
+		if e, err = readWholeEvent(rd, index); err == nil {
+			line, err = audit.ReadLine(rd, index)
+		}
+		return err
+	})
+	return e, line, err
+}
+
+var errNoEntry = Errorf(CodeNotFound, "The log has no such entry.")
+
+// Entries returns each of an item's entries with all of its content, oldest first.
+func (s *Service) Entries(ctx context.Context, p Person, item LogItem) (events []Event, err error) {
+	indexes := []int64{item.Event.Index}
+	if item.Request != nil {
+		indexes = item.Request.allEntries()
+	}
+	events = make([]Event, len(indexes))
+	err = s.viewAsAuditor(ctx, p, func(rd Reader) (err error) {
+		for i := 0; err == nil && i < len(indexes); i++ {
+			events[i], err = readWholeEvent(rd, indexes[i])
+		}
+		return err
+	})
+	return events, err
+}
+
+// Each calls fn with every item that passes the filter, newest first. No transaction is open meanwhile.
+func (s *Service) Each(ctx context.Context, p Person, f Filter, fn func(LogItem) error) error {
+	for cursor := Newest; cursor != 0; {
+		page, err := s.Search(ctx, p, f, cursor, 500)
+		for i := 0; err == nil && i < len(page.Items); i++ {
+			err = fn(page.Items[i])
+		}
+		if cursor = page.Next; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RecordExport logs that the person is about to take away what is described.
+func (s *Service) RecordExport(ctx context.Context, by Session, what string) error {
+	if !by.ReadsAll() {
+		return errNoAuditor
+	}
+	return s.ledger.Record(ctx, Event{Type: EventExported, Actor: by.Actor(), Detail: Detail{Method: by.Method, Reason: what}})
+}

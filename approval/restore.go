@@ -1,0 +1,63 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Restore makes a store that was copied at some earlier time safe to serve, and returns how many
+// requests it left in doubt. Whatever was open then may have run since. endSessions is package auth's part.
+func (l Ledger) Restore(ctx context.Context, endSessions func(*Tx) error) (inDoubt int, err error) {
+	if err := l.catalogAll(ctx); err != nil {
+		return 0, err
+	}
+	err = l.Write(ctx, func(tx *Tx) error {
+		for _, state := range []State{Pending, Approved, Running, Unknown} {
+			for r, err := range tx.Requests(byState(state), Newest) {
+				if err == nil {
+					err = tx.save(r, doubt(r, tx.Now))
+				}
+				if inDoubt++; err != nil {
+					return err
+				}
+			}
+		}
+		if err := errors.Join(endSessions(tx), tx.emptyOutbox()); err != nil {
+			return err
+		}
+		return tx.Log(Event{Type: EventRestored, Actor: Operator, Detail: Detail{
+			Reason: fmt.Sprintf("Entries in the backup: %d. Requests that may have run since: %d.", tx.stored, inDoubt),
+		}})
+	})
+	return inDoubt, err
+}
+
+// emptyOutbox drops what has probably been sent since, and may no longer be true.
+func (tx *Tx) emptyOutbox() error {
+	channels, err := tx.Channels()
+	for _, channel := range channels {
+		for n, err := range tx.Notices(channel) {
+			if err != nil {
+				return err
+			}
+			tx.Drop(n)
+		}
+	}
+	return err
+}
+
+// doubt leaves a request to people. Assent never asks a provider about it, since asking can resend.
+func doubt(r *Request, now time.Time) []Event {
+	const reason = "The store was restored from a backup in which this had not finished. It may have run since."
+	i := r.Finished()
+	for later := i; later < len(r.Steps); later++ {
+		step := &r.Steps[later]
+		if step.Reconciles = false; r.State.Open() {
+			step.State, step.Reason = Unknown, reason
+		}
+	}
+	r.conclude(now)
+	return r.event(EventRestored, Operator, Detail{Step: i + 1, Outcome: Unknown, Reason: reason})
+}

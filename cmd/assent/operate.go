@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/store/bolt"
+)
+
+// vault is the data folder, in the process that has it open.
+type vault struct {
+	store  *bolt.Store
+	ledger approval.Ledger
+	keys   keys
+}
+
+// operations copy something out of a vault.
+var operations = map[string]func(vault, context.Context, io.Writer) error{"export": vault.export, "backup": vault.backup}
+
+func openExistingStore(c *config) (*bolt.Store, error) {
+	if _, err := os.Stat(filepath.Join(c.Data, storeFile)); errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("there is no store in %s; the server has not run with this config", c.Data)
+	}
+	return openStore(c.Data)
+}
+
+// operate runs an operation in the server, or here if none is running.
+func operate(ctx context.Context, c *config, name string, w io.Writer) error {
+	store, err := openExistingStore(c)
+	if errors.Is(err, bolt.ErrInUse) {
+		return askServer(ctx, c.Data, name, nil, w)
+	} else if err != nil {
+		return err
+	}
+	defer store.Close()
+	k, err := loadKeys(c.Data)
+	if err != nil {
+		return err
+	}
+	return operations[name](vault{store, newLedger(store, slog.New(slog.DiscardHandler)), k}, ctx, w)
+}
+
+// failureTrailer carries an error that comes after the reply has begun.
+const failureTrailer = "Assent-Failure"
+
+func (v vault) handle(mux *http.ServeMux) {
+	for name, operation := range operations {
+		mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Trailer", failureTrailer)
+			if err := operation(v, r.Context(), w); err != nil {
+				w.Header().Set(failureTrailer, err.Error())
+			}
+		})
+	}
+}

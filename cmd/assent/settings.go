@@ -1,0 +1,72 @@
+package main
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// plainSections hold no secret but an agent's key_sha256, so the log shows their values.
+var plainSections = []string{"url", "listen", "data", "limits", "expiry", "retain", "people", "agents", "actions"}
+
+// settings describes the config for the log, with a key for each person, agent, connector and action.
+// Comments, order and anchors make no difference.
+func (c *config) settings(k keys) map[string]string {
+	all := map[string]string{"version": version(), "log key": k.log.Public}
+	d := describer{document{lines: map[string]int{}}, k.files[accountKeyFile]}
+	for _, section := range d.entries(c.doc.root, nil, 0) {
+		if slices.Contains([]string{"people", "agents", "connectors", "actions"}, section.key) {
+			for _, e := range d.entries(section.value, nil, 0) {
+				all[section.key+"."+e.key] = d.describe(e.value, keyPath{section.key, e.key})
+			}
+		} else if !strings.HasPrefix(section.key, "x-") {
+			all[section.key] = d.describe(section.value, keyPath{section.key})
+		}
+	}
+	return all
+}
+
+type describer struct {
+	document
+	secret []byte
+}
+
+// describe writes a value on one line. What may be a secret becomes a keyed hash, which shows only that it changed.
+func (d *describer) describe(n *yaml.Node, path keyPath) string {
+	var parts []string
+	switch n = d.enter(n, len(path)); {
+	case n == nil:
+		return "null"
+	case n.Kind == yaml.MappingNode:
+		for _, e := range d.entries(n, path, len(path)) {
+			parts = append(parts, e.key+": "+d.describe(e.value, path.to(e.key)))
+		}
+		slices.Sort(parts)
+		return "{" + strings.Join(parts, ", ") + "}"
+	case n.Kind == yaml.SequenceNode:
+		for _, item := range n.Content {
+			parts = append(parts, d.describe(item, path.to("")))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case !shown(path):
+		mac := hmac.New(sha256.New, d.secret)
+		mac.Write([]byte(path.id() + "\x00" + n.Value))
+		return fmt.Sprintf("#%.6x", mac.Sum(nil))
+	case strings.ContainsAny(n.Value, ",:{}[]\"\n"):
+		return strconv.Quote(n.Value)
+	}
+	return n.Value
+}
+
+func shown(path keyPath) bool {
+	last := path[len(path)-1]
+	if path[0] == "connectors" && len(path) == 3 {
+		return slices.Contains([]string{"type", "enabled", "egress"}, last)
+	}
+	return slices.Contains(plainSections, path[0]) && last != "key_sha256"
+}

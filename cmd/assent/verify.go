@@ -1,0 +1,94 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/assent/assent/approval/legible"
+	"github.com/assent/assent/approval/verify"
+	"github.com/assent/assent/web/auth"
+)
+
+type verifyCommand struct {
+	File  *os.File `arg:"" help:"An export or a receipt, or - for standard input."`
+	Key   *string  `placeholder:"KEY" help:"The log's public key, as /checkpoint/key gives it, or a file that holds it."`
+	Since *os.File `placeholder:"CHECKPOINT" help:"A file with an older checkpoint, which the log must extend."`
+}
+
+// asText undoes what a shell or an editor on Windows does to a file's encoding.
+func asText(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+// smallText reads a key or a checkpoint. It ends in one line break, unless it is empty.
+func smallText(file *os.File) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(asText(file), 64<<10))
+	text := strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n"))
+	if err == nil && text == "" {
+		err = fmt.Errorf("%s is empty", file.Name())
+	}
+	return text + "\n", err
+}
+
+func (cmd verifyCommand) options() (o verify.Options, err error) {
+	o.Passkeys = verify.Passkeys{Verify: auth.VerifyEvidence, Name: auth.PasskeyOf}
+	if cmd.Key != nil {
+		o.Key = *cmd.Key
+		if file, notAFile := os.Open(o.Key); notAFile == nil {
+			defer file.Close()
+			o.Key, err = smallText(file)
+		}
+		// An unset variable in a script must not pass for a pinned key.
+		if o.Key = strings.TrimSpace(o.Key); err == nil && strings.Count(o.Key, "+") < 2 {
+			err = fmt.Errorf("--key: %.100q is neither a public key, such as assent/…+…+…, nor a file that holds one", *cmd.Key)
+		}
+	}
+	if cmd.Since != nil && err == nil {
+		o.Since, err = smallText(cmd.Since)
+	}
+	return o, err
+}
+
+func (cmd verifyCommand) Run() error {
+	options, err := cmd.options()
+	if err != nil {
+		return err
+	}
+	info, err := cmd.File.Stat()
+	if err != nil {
+		return err
+	}
+	progress := newProgress("Verifying", info.Size())
+	report, err := verify.File(asText(io.TeeReader(cmd.File, progress)), options)
+	if progress.end(); err != nil {
+		return fmt.Errorf("%s does not verify: %s", cmd.File.Name(), legible.Line(err.Error()))
+	}
+
+	row := func(label string, value any) { fmt.Printf("  %-20s%s\n", label, legible.Line(fmt.Sprint(value))) }
+	count := func(label string, n int) { row(label, humanize.Comma(int64(n))) }
+	fmt.Println(cmd.File.Name(), "verifies.")
+	if report.Receipt != "" {
+		row("Receipt for", report.Receipt)
+		row("Summary", report.Summary)
+		row("Last state", report.State)
+	} else {
+		count("Requests", report.Requests)
+	}
+	count("Entries", report.Entries)
+	count("Steps started", report.Steps)
+	count("Passkey signatures", report.Signatures)
+	count("Erased", report.Erased)
+	row("Checkpoint", fmt.Sprintf("%d entries, root %v", report.Checkpoint.N, report.Checkpoint.Hash))
+	if cmd.Since != nil {
+		row("Extends", fmt.Sprintf("the checkpoint of %d entries", report.Since))
+	}
+	row("Key", report.Key)
+	if cmd.Key == nil {
+		fmt.Println("The key is unpinned: it came from the file itself, and anybody can make a file that verifies with their own.\nGive --key with a copy that you got from the server.")
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package web
+
+import "fmt"
+
+// The charts are sized in percentages, so that they fill any width while their text keeps its size.
+
+const plotTop, plotHeight = 18, 150 // in pixels
+
+func percent(p float64) string { return fmt.Sprintf("%.2f%%", p) }
+
+// ceiling returns the top of the scale: an even, round number that no day exceeds.
+func (o overview) ceiling() int {
+	most := 0
+	for _, d := range o.days {
+		most = max(most, d.total)
+	}
+	for scale := 1; ; scale *= 10 {
+		for _, top := range []int{2, 4, 6, 8, 10} {
+			if top*scale >= most {
+				return top * scale
+			}
+		}
+	}
+}
+
+// level returns where a count is on the scale.
+func level(count, ceiling int) float64 {
+	return plotTop + plotHeight*(1-float64(count)/float64(ceiling))
+}
+
+type segment struct {
+	class, title, x, width string
+	y, height              float64
+}
+
+// segments stacks each day's outcomes, to the right of the scale's numbers.
+func (o overview) segments() (all []segment) {
+	ceiling, slot := o.ceiling(), plotWidth/float64(len(o.days))
+	for i, d := range o.days {
+		below := 0
+		for outcome, n := range d.counts {
+			if below += n; n > 0 {
+				all = append(all, segment{
+					outcomes[outcome].class, fmt.Sprintf("%s · %s: %d", d.start.Format("Mon 2 Jan"), outcomes[outcome].words, n),
+					percent(100 - plotWidth + slot*(float64(i)+0.12)), percent(slot * 0.76), level(below, ceiling), level(0, ceiling) - level(n, ceiling),
+				})
+			}
+		}
+	}
+	return all
+}
+
+const plotWidth = 92.0 // per cent
+
+func (o overview) totalOf(outcome int) (n int) {
+	for _, d := range o.days {
+		n += d.counts[outcome]
+	}
+	return n
+}
