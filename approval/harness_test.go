@@ -201,6 +201,7 @@ func (s *faultyStore) Update(ctx context.Context, fn func(Reader) (Change, error
 // checkPromises inspects the whole store after every scenario.
 func (w *world) checkPromises() {
 	ctx := context.Background()
+	w.store.expect()
 	w.must(w.store.View(ctx, func(rd Reader) error { return audit.Verify(rd) }))
 	var file bytes.Buffer
 	w.must(w.ledger().Export(ctx, logKey, &file))

@@ -216,7 +216,7 @@ func TestALookupSettlesALostReplyWithNoPerson(t *testing.T) {
 		r := bot.prepare(action, `{"task": "T-12"}`)
 		approver.approve(r)
 		eventually(t, "Assent finds out", func() bool { return bot.confirm(r).Status == "succeeded" })
-		approver.open(r.URL).is(http.StatusOK, "recorded step 1 as unknown", "checked on step 1, which stands as succeeded")
+		approver.open(r.URL).is(http.StatusOK, "recorded step 1 as unknown", "checked on step 1, and recorded it as succeeded")
 		equal(t, "effects", strings.Count(tracker.effects.String(), "\n"), i+1)
 	}
 }

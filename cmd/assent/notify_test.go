@@ -120,7 +120,7 @@ func TestFailedDeliveriesShowOnTheRequestAndKeepTheirSecret(t *testing.T) {
 	pg := approver.open(r.URL).is(http.StatusOK,
 		"through approvers failed", "Assent is still trying. It did not reach lee@example.com.", "No such mailbox",
 		"through chat failed", "Assent has given up. The receiver answered with HTTP status 404. The operator should give the channel a url that exists")
-	log := approver.open("/log").is(http.StatusOK, "gave up notifying through chat")
+	log := pg.is(http.StatusOK, "gave up notifying through chat").open("/log").press("JSON Lines").is(http.StatusOK, `"type":"undelivered"`)
 	contains(t, s.log.String(), "a notification did not arrive")
 	lacks(t, pg.source+log.source+s.log.String()+s.read("assent-data/assent.db"), hookPath)
 	lacks(t, s.agent(botKey).call("get_request", fmt.Sprintf(`{"request_id": %q, "detail": "full"}`, r.ID)).text, "chat")

@@ -199,7 +199,7 @@ func TestTheInboxAndTheLogPageThroughEverything(t *testing.T) {
 			equal(t, "mentions in "+address, strings.Count(first.source+second.source, fmt.Sprintf("/orders/%d/", i)), 1)
 		}
 	}
-	auditor.open("/log").follow("Older").is(http.StatusOK, "The operator invited "+raj, raj+" set a password").follow("Newer").is(http.StatusOK, "#62")
+	auditor.open("/log").follow("Older").is(http.StatusOK, "The operator invited "+raj, raj+" set a password").follow("Newest").is(http.StatusOK, "/orders/59/")
 	auditor.open("/log?before=soon").is(http.StatusBadRequest, "whole number")
 }
 

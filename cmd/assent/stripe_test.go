@@ -45,7 +45,7 @@ func TestKillDuringAChargeEndsInOneChargeWithNoPerson(t *testing.T) {
 			eventually(t, "Assent finds out", func() bool { return bot.confirm(r).Status == "succeeded" })
 			contains(t, string(bot.confirm(r).Result), `"id":"pi_1"`)
 			equal(t, "effects", stripe.Effects(), "charge 4200 eur pm_visa")
-			approver.open(r.URL).is(http.StatusOK, "lost track of step 1", "checked on step 1, which stands as succeeded")
+			approver.open(r.URL).is(http.StatusOK, "lost track of step 1", "checked on step 1, and recorded it as succeeded")
 		})
 	}
 }
