@@ -6,8 +6,10 @@
 #
 # Every tool needs a person's approval, unless you list it under read_only. A suggested list is only what the
 # server claims of itself: keep just the tools that you would let an agent call unwatched.
+# An error from a guarded tool leaves its outcome unknown, unless did_nothing matches it; see docs/mcp.md.
 #
-# Export these where Assent runs. Each stands for just the text in its place, which is not printed here:
+# Export these where Assent runs. Each stands for just the text in its place, which is not printed here.
+# Their values are blanked out of results, so write out in the config any that is no secret:
 #   API_2_TEAM   its value is in env "TEAM" of "api" of the project "/home/ana/shop"
 #   API_API_KEY  its value is in header "X-Api-Key" of "api"
 #   TEAM         the host reads it from its environment too

@@ -6,8 +6,10 @@
 #
 # Every tool needs a person's approval, unless you list it under read_only. A suggested list is only what the
 # server claims of itself: keep just the tools that you would let an agent call unwatched.
+# An error from a guarded tool leaves its outcome unknown, unless did_nothing matches it; see docs/mcp.md.
 #
-# Export these where Assent runs. Each stands for just the text in its place, which is not printed here:
+# Export these where Assent runs. Each stands for just the text in its place, which is not printed here.
+# Their values are blanked out of results, so write out in the config any that is no secret:
 #   AWS_REGION          the host reads it from its environment too
 #   CONFIG_PYTHON_PATH  what the host fills in for "${config:python.path}"
 #   DB_KEY              its value is in "/home/ana/shop/.env", the envFile of "db"
