@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 	"testing"
@@ -28,6 +29,10 @@ func Run(t *testing.T, fresh func(*testing.T) (reopen func() approval.Store)) {
 		"indexes follow their requests":              (*suite).indexesFollow,
 		"requests fall due in order":                 (*suite).fallsDue,
 		"credentials are found by key and by person": (*suite).keepsCredentials,
+		"positions are found by term":                (*suite).findsPositions,
+		"terms are listed by prefix":                 (*suite).listsTerms,
+		"text is found as it is spelt":               (*suite).findsText,
+		"erasure leaves the tree alone":              (*suite).erasesContent,
 		"notices queue by channel":                   (*suite).keepsNotices,
 		"a channel has one lease":                    (*suite).keepsLeases,
 		"a cancelled update does not run":            (*suite).honoursCancellation,
@@ -91,8 +96,8 @@ func read[T any](s *suite, fn func(approval.Reader) (T, error)) (value T) {
 	return value
 }
 
-func collect(requests func(func(*approval.Request, error) bool)) (all []*approval.Request, _ error) {
-	for r, err := range requests {
+func collect[T any](seq iter.Seq2[T, error]) (all []T, _ error) {
+	for r, err := range seq {
 		if err != nil {
 			return nil, err
 		}
@@ -239,6 +244,7 @@ func (s *suite) keepsCredentials() {
 	s.save(approval.Change{Revoked: []string{"a", "b", "never stored"}, Credentials: []approval.Credential{a}})
 	s.store = s.reopen()
 	s.same(held(), []approval.Credential{a})
+	s.same(all(s, approval.Reader.AllCredentials), []approval.Credential{a, c})
 	for key, want := range map[string]*approval.Credential{"a": &a, "b": nil, "c": &c} {
 		s.same(read(s, func(rd approval.Reader) (*approval.Credential, error) { return rd.Credential(key) }), want)
 	}
