@@ -5,11 +5,10 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/assent/assent/approval"
 	"github.com/assent/assent/web/auth"
 )
 
@@ -21,10 +20,10 @@ func (s site) cookieName() string {
 	return "assent" + s.URL.Port()
 }
 
-// setSession stores a session's secret in the browser, or with "" removes it.
-func (s site) setSession(c echo.Context, secret string) {
+// setCookie stores a secret in the browser, or with "" removes it.
+func (s site) setCookie(c echo.Context, suffix, secret string, life time.Duration) {
 	cookie := &http.Cookie{
-		Name: s.cookieName(), Value: secret, Path: "/", MaxAge: int(auth.SessionLife.Seconds()),
+		Name: s.cookieName() + suffix, Value: secret, Path: "/", MaxAge: int(life.Seconds()),
 		HttpOnly: true, Secure: s.secure(), SameSite: http.SameSiteLaxMode, // Lax, so that a link in a chat opens signed in
 	}
 	if secret == "" {
@@ -33,12 +32,21 @@ func (s site) setSession(c echo.Context, secret string) {
 	c.SetCookie(cookie)
 }
 
+func (s site) cookie(c echo.Context, suffix string) string {
+	if cookie, err := c.Cookie(s.cookieName() + suffix); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+func (s site) setSession(c echo.Context, secret string) { s.setCookie(c, "", secret, auth.SessionLife) }
+
 func (s site) session(c echo.Context) (*auth.Session, error) {
-	cookie, err := c.Cookie(s.cookieName())
-	if err != nil {
+	secret := s.cookie(c, "")
+	if secret == "" {
 		return nil, auth.ErrNoSession
 	}
-	who, err := s.Accounts.Session(ctx(c), cookie.Value)
+	who, err := s.Accounts.Session(ctx(c), secret)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +65,7 @@ func (s site) signedIn(next func(echo.Context, *auth.Session) error) echo.Handle
 		case r.Method == http.MethodPost:
 			f := s.frame(c, nil)
 			f.Notice = "You are not signed in, so nothing was changed."
-			return render(c, http.StatusUnauthorized, loginPage(f, "", returnPath(r.URL.Path)))
+			return render(c, http.StatusUnauthorized, loginPage(f, s.Accounts.Ways(), "", returnPath(pageOf(r.URL.Path))))
 		case r.URL.RequestURI() == "/":
 			return seeOther(c, "/login")
 		default:
@@ -70,7 +78,7 @@ var ownPage = regexp.MustCompile(`^/(r/|log\b|account\b|\?)[\w/.?&=%+-]*$`)
 
 // returnPath is where to go after signing in: one of our own pages, never another site.
 func returnPath(next string) string {
-	if ownPage.MatchString(next) {
+	if len(next) <= 1024 && ownPage.MatchString(next) { // it has to fit in a cookie
 		return next
 	}
 	return "/"
@@ -81,59 +89,75 @@ func (s site) showLogin(c echo.Context) error {
 	if _, err := s.session(c); err == nil {
 		return seeOther(c, next)
 	}
-	return render(c, http.StatusOK, loginPage(s.frame(c, nil), "", next))
+	return render(c, http.StatusOK, loginPage(s.frame(c, nil), s.Accounts.Ways(), "", next))
 }
 
 func (s site) signIn(c echo.Context) error {
-	email, next := field(c, "email"), returnPath(field(c, "next"))
-	secret, err := s.Accounts.SignIn(ctx(c), email, field(c, "password"), device(c))
-	if err == nil {
+	secret, err := s.Accounts.SignIn(ctx(c), field(c, "email"), field(c, "password"), device(c))
+	return s.signedInOrNot(c, secret, field(c, "next"), err)
+}
+
+// signedInOrNot answers a try at signing in, by whichever way.
+func (s site) signedInOrNot(c echo.Context, secret, next string, refusal error) error {
+	if next = returnPath(next); refusal == nil {
 		s.setSession(c, secret)
 		return seeOther(c, next)
 	}
-	f := s.frame(c, nil)
-	status, notice := s.explain(c, err)
-	f.Notice = notice
-	if errors.Is(err, auth.ErrWrongPassword) {
+	f, status := s.refused(c, nil, refusal)
+	return render(c, status, loginPage(f, s.Accounts.Ways(), field(c, "email"), next))
+}
+
+// refused returns the frame and status of a page that shows a refusal, if there is one.
+func (s site) refused(c echo.Context, who *auth.Session, refusal error) (f frame, status int) {
+	if f = s.frame(c, who); refusal == nil {
+		return f, http.StatusOK
+	}
+	status, f.Notice = s.explain(c, refusal)
+	if errors.Is(refusal, auth.ErrWrongPassword) {
 		status = http.StatusUnauthorized
-	} else if errors.Is(err, auth.ErrThrottled) {
+	} else if errors.Is(refusal, auth.ErrThrottled) {
 		status = http.StatusTooManyRequests
 		c.Response().Header().Set("Retry-After", "60")
 	}
-	return render(c, status, loginPage(f, email, next))
+	return f, status
 }
 
-func (s site) showInvitation(c echo.Context) error {
-	return s.renderInvitation(c, http.StatusOK, "")
-}
+func (s site) showInvitation(c echo.Context) error { return s.renderInvitation(c, nil) }
 
-func (s site) renderInvitation(c echo.Context, status int, notice string) error {
-	person, err := s.Accounts.Invited(ctx(c), c.Param("code"))
+func (s site) renderInvitation(c echo.Context, refusal error) error {
+	invitation, err := s.Accounts.Invited(ctx(c), c.Param("code"))
 	if err != nil {
 		return err
 	}
-	f := s.frame(c, nil)
-	f.Notice = notice
-	return render(c, status, invitationPage(f, person))
+	f, status := s.refused(c, nil, refusal)
+	return render(c, status, invitationPage(f, invitation, "/invite/"+c.Param("code")))
 }
 
 func (s site) acceptInvitation(c echo.Context) error {
 	secret, err := s.Accounts.Accept(ctx(c), c.Param("code"), field(c, "password"), device(c))
-	if approval.CodeOf(err) == approval.CodeInvalidInput {
-		return s.renderInvitation(c, http.StatusBadRequest, err.Error())
-	} else if err != nil {
-		return err
+	return s.acceptedOrNot(c, secret, err)
+}
+
+func (s site) acceptedOrNot(c echo.Context, secret string, refusal error) error {
+	if refusal != nil {
+		return s.renderInvitation(c, refusal)
 	}
 	s.setSession(c, secret)
 	return seeOther(c, "/")
 }
 
 func (s site) showAccount(c echo.Context, who *auth.Session) error {
-	sessions, err := s.Accounts.Sessions(ctx(c), who.Person)
+	return s.renderAccount(c, who, c.QueryParam("next"), nil)
+}
+
+// renderAccount takes the page to go to once a passkey has been added.
+func (s site) renderAccount(c echo.Context, who *auth.Session, next string, refusal error) error {
+	account, err := s.Accounts.Account(ctx(c), who.Person)
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, accountPage(s.frame(c, who), sessions))
+	f, status := s.refused(c, who, refusal)
+	return render(c, status, accountPage(f, account, s.Accounts.Ways(), afterChange(next)))
 }
 
 // signOut ends the sessions that the form names, or else this one.
@@ -151,22 +175,6 @@ func (s site) signOut(c echo.Context, who *auth.Session) error {
 	return seeOther(c, next)
 }
 
-// device describes a browser well enough for its owner to recognise it.
-func device(c echo.Context) auth.Device {
-	// The lists run from specific to general, because browsers also name those that they imitate.
-	first := func(fallback string, marks ...[2]string) string {
-		for _, mark := range marks {
-			if strings.Contains(c.Request().UserAgent(), mark[0]) {
-				return mark[1]
-			}
-		}
-		return fallback
-	}
-	browser := first("A browser", [][2]string{{"Edg", "Edge"}, {"Firefox", "Firefox"}, {"Chrome", "Chrome"}, {"CriOS", "Chrome"}, {"Safari", "Safari"}}...)
-	system := first("", [][2]string{{"iPhone", " on iPhone"}, {"Android", " on Android"}, {"Windows", " on Windows"}, {"Mac", " on a Mac"}, {"Linux", " on Linux"}}...)
-	return auth.Device{Address: c.RealIP(), Browser: browser + system}
-}
-
 func (s site) accountRoutes(get, post func(path string, h echo.HandlerFunc)) {
 	get("/login", s.showLogin)
 	post("/login", s.signIn)
@@ -174,19 +182,6 @@ func (s site) accountRoutes(get, post func(path string, h echo.HandlerFunc)) {
 	post("/invite/:code", s.acceptInvitation)
 	get("/account", s.signedIn(s.showAccount))
 	post("/logout", s.signedIn(s.signOut))
-}
-
-// accountWords is eventWords for what concerns an account, or "".
-func accountWords(e approval.Event) string {
-	switch e.Type {
-	case approval.EventInvited:
-		return "invited " + e.Person
-	case approval.EventPasswordSet:
-		return "set a password"
-	case approval.EventSignedIn:
-		return "signed in"
-	case approval.EventSignedOut:
-		return "signed out"
-	}
-	return ""
+	s.passkeyRoutes(post)
+	s.providerRoutes(get, post)
 }

@@ -36,7 +36,7 @@ func (checkCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(w, "%s is valid.\n\nApprovers: %s\n\nACTION\tUSES\tAGENTS\n", path, strings.Join(c.People.Approvers(), ", "))
+	fmt.Fprintf(w, "%s is valid.\n\nApprovers: %s\n\nACTION\tUSES\tAGENTS\n", path, strings.Join(p.signIn.approvers(), ", "))
 	for _, action := range catalog.Actions() {
 		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, printable(strings.Join(action.Uses(), ", ")), c.agentsOf(catalog, action.Name))
 	}

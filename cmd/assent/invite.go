@@ -14,7 +14,7 @@ import (
 )
 
 type inviteCommand struct {
-	Email string `arg:"" help:"The person's address, as under people in the config."`
+	Email string `arg:"" help:"The person's address, as under people in the config or at the sign-in provider."`
 }
 
 func (cmd inviteCommand) Run(ctx context.Context, path configPath) error {
@@ -22,7 +22,9 @@ func (cmd inviteCommand) Run(ctx context.Context, path configPath) error {
 	if err != nil {
 		return err
 	}
-	if _, ok := c.People.Find(cmd.Email); !ok {
+	how := c.signInWithoutSecrets()
+	_, listed := c.People.Find(cmd.Email)
+	if !listed && how.Provider == nil {
 		return fmt.Errorf("%s is not under people in %s; add them there, and restart the server (it has: %s)", cmd.Email, path, sortedKeys(c.People))
 	}
 	var link string
@@ -35,13 +37,16 @@ func (cmd inviteCommand) Run(ctx context.Context, path configPath) error {
 		err = openErr
 	default:
 		defer store.Close()
-		link, err = invitationLink(ctx, c, auth.New(newLedger(store, slog.New(slog.DiscardHandler)), c.People), cmd.Email)
+		link, err = invitationLink(ctx, c, auth.New(newLedger(store, slog.New(slog.DiscardHandler)), how.Config), cmd.Email)
 	}
 	if err != nil {
 		return err
 	}
 	fmt.Println(link)
 	fmt.Fprintf(os.Stderr, "This link works once, within %.0f hours. Whoever opens it becomes %s, so send it privately.\n", auth.InvitationLife.Hours(), cmd.Email)
+	if !listed {
+		fmt.Fprintln(os.Stderr, "They are not under people, so only their groups at the provider can give them a role.")
+	}
 	return nil
 }
 

@@ -77,7 +77,7 @@ func greet(ctx context.Context, c *config, accounts *auth.Accounts, starterKey s
 		fmt.Printf(`Assent is running at %[1]s
   For a new sign-in link:  %[2]s invite --config %[3]s %[4]s
   For a new agent key:     %[2]s key NAME
-`, c.URL, self(), shellWord(c.file), shellWord(c.People.Approvers()[0]))
+`, c.URL, self(), shellWord(c.file), shellWord(append(c.People.Approvers(), "EMAIL")[0]))
 		return nil
 	}
 	link, err := invitationLink(ctx, c, accounts, starterPerson)
@@ -87,7 +87,7 @@ func greet(ctx context.Context, c *config, accounts *auth.Accounts, starterKey s
 	fmt.Printf(`
 Assent is running at %[1]s, with a new config in %[2]s
 
-1. Open this link and set your password:
+1. Open this link and set a passkey or a password:
 
    %[3]s
 

@@ -5,7 +5,7 @@ url: http://localhost:PORT # what people open
 listen: 127.0.0.1:PORT
 data: assent-data
 
-# Who may sign in. `assent invite EMAIL` prints the link with which they set a password.
+# Who may sign in. `assent invite EMAIL` prints the link with which they set a passkey or a password.
 people:
   you@example.com: {roles: [approver, admin]}
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -16,7 +17,9 @@ import (
 	"github.com/assent/assent/store/bolt"
 )
 
-const ana, password = "ana@example.com", "crème brûlée 12"
+const ana, lee, password = "ana@example.com", "lee@example.com", "crème brûlée 12"
+
+var site = &url.URL{Scheme: "https", Host: "assent.example.com"}
 
 type fixture struct {
 	*Accounts
@@ -31,7 +34,7 @@ func setUp(t *testing.T) *fixture {
 	f.is(err, nil)
 	t.Cleanup(func() { store.Close() })
 	ledger := approval.Ledger{Store: store, Now: func() time.Time { return f.now }, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler)}
-	f.Accounts = New(ledger, approval.People{ana: {Email: ana}, "lee@example.com": {Email: "lee@example.com"}})
+	f.Accounts = New(ledger, Config{URL: site, People: approval.People{ana: {Email: ana}, lee: {Email: lee}}})
 	return f
 }
 

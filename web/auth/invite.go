@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/assent/assent/approval"
@@ -11,14 +12,18 @@ import (
 const InvitationLife = 72 * time.Hour
 
 var errInvitation = approval.Errorf(approval.CodeNotFound, "This invitation has been used, replaced or has expired.").
-	Then("If you have set a password, sign in. Otherwise ask the operator for a new link.")
+	Then("If you have used it, sign in. Otherwise ask the operator for a new link.")
 
-// Invite returns the code of a one-time link with which the person sets their password. It
-// replaces their earlier invitations.
-func (a *Accounts) Invite(ctx context.Context, email string) (code string, err error) {
-	person, ok := a.people.Find(email)
-	if !ok {
-		return "", approval.Errorf(approval.CodeNotFound, "%s is not under people in the config that the server started with; add them and restart it", email)
+// Invite returns the code of a one-time link with which the person chooses how to sign in. It
+// replaces their earlier invitations, and grants no role.
+func (a *Accounts) Invite(ctx context.Context, address string) (code string, err error) {
+	person, listed := a.people.Find(address)
+	if !listed && a.provider == nil {
+		return "", approval.Errorf(approval.CodeNotFound, "%s is not under people in the config that the server started with; add them and restart it", address)
+	} else if !listed {
+		if person.Email = plainEmail(address); person.Email == "" {
+			return "", approval.Errorf(approval.CodeInvalidInput, "%q is not a plain email address, such as ana@example.com", address)
+		}
 	}
 	err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
 		if _, err := revoke(tx, person.Email, func(c approval.Credential) bool { return c.Kind == kindInvitation }); err != nil {
@@ -30,41 +35,120 @@ func (a *Accounts) Invite(ctx context.Context, email string) (code string, err e
 	return code, err
 }
 
-// Invited returns whom an invitation is for, without using it up.
-func (a *Accounts) Invited(ctx context.Context, code string) (approval.Person, error) {
-	person, c, err := a.lookUp(ctx, keyOf(kindInvitation, code))
-	if err == nil && c == nil {
-		err = errInvitation
-	}
-	return person, err
+// Invitation is one that can still be used.
+type Invitation struct {
+	Email string
+	// Ways are those by which it can be accepted.
+	Ways
+	// Passkeys is how many of them accepting it removes.
+	Passkeys int
 }
 
-// Accept uses up an invitation: it sets the password, ends the person's sessions, and returns the
-// secret of a new one.
+// Invited returns an invitation without using it up.
+func (a *Accounts) Invited(ctx context.Context, code string) (i Invitation, err error) {
+	err = a.ledger.Store.View(ctx, func(rd approval.Reader) (err error) {
+		i, err = a.invitation(rd, code)
+		return err
+	})
+	return i, err
+}
+
+func (a *Accounts) invitation(rd approval.Reader, code string) (Invitation, error) {
+	c, err := rd.Credential(keyOf(kindInvitation, code))
+	if err != nil {
+		return Invitation{}, err
+	} else if c == nil || a.expired(*c) {
+		return Invitation{}, errInvitation
+	}
+	person, personErr := a.acting(rd, c.Person)
+	keys, keysErr := a.passkeys(rd, c.Person)
+	if err := errors.Join(personErr, keysErr); err != nil {
+		return Invitation{}, err
+	}
+	_, listed := a.people[c.Person]
+	i := Invitation{Email: c.Person, Ways: a.Ways(), Passkeys: len(keys)}
+	i.Password, i.Passkey = i.Password && listed, i.Passkey && person.Email != ""
+	if i.Ways == (Ways{}) {
+		return Invitation{}, errInvitation
+	}
+	return i, nil
+}
+
+// startOver removes the person's invitation, password, passkeys and sessions. An invitation is how
+// a lost or stolen one is replaced, so none may outlive it.
+func startOver(tx *approval.Tx, email string) error {
+	keys, err := loadAll[passkeyData](tx, email, kindPasskey)
+	if err != nil {
+		return err
+	}
+	for _, k := range keys {
+		if err := logPasskey(tx, approval.EventPasskeyRemoved, k, kindInvitation); err != nil {
+			return err
+		}
+	}
+	_, err = revoke(tx, email, func(c approval.Credential) bool { return c.Kind != kindSpent })
+	return err
+}
+
+// Accept uses up an invitation to set a password, and returns the secret of a new session.
 func (a *Accounts) Accept(ctx context.Context, code, password string, device Device) (secret string, err error) {
 	// Look first, so that only somebody with an invitation can make the server hash.
-	if _, err := a.Invited(ctx, code); err != nil {
+	if i, err := a.Invited(ctx, code); err != nil {
 		return "", err
+	} else if !i.Password {
+		return "", approval.Errorf(approval.CodeForbidden, "This invitation cannot set a password.")
 	}
 	hash, err := a.hasher.hash(ctx, password)
 	if err != nil {
 		return "", err
 	}
 	err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
-		person, c, err := a.holder(tx, keyOf(kindInvitation, code))
+		i, err := a.invitation(tx, code)
 		if err != nil {
 			return err
-		} else if c == nil {
-			return errInvitation
 		}
-		if _, err := revoke(tx, person.Email, func(approval.Credential) bool { return true }); err != nil {
+		if err := startOver(tx, i.Email); err != nil {
 			return err
 		}
-		tx.Grant(approval.Credential{Key: keyOf(kindPassword, person.Email), Kind: kindPassword, Person: person.Email, Created: tx.Now, Data: hash})
+		person := approval.Person{Email: i.Email}
+		tx.Grant(approval.Credential{Key: keyOf(kindPassword, i.Email), Kind: kindPassword, Person: i.Email, Created: tx.Now, Data: hash})
 		if err := tx.Log(approval.Event{Type: approval.EventPasswordSet, Actor: person.Actor()}); err != nil {
 			return err
 		}
-		secret, err = a.startSession(tx, person, device)
+		secret, err = a.startSession(tx, person, sessionData{Method: kindPassword, Device: device})
+		return err
+	})
+	return secret, err
+}
+
+func toJoin(code string) purpose { return purpose("assent join\n" + code) }
+
+// AskToJoin returns what a browser needs to make the passkey for AcceptWithPasskey.
+func (a *Accounts) AskToJoin(ctx context.Context, code string) (Options, error) {
+	i, err := a.Invited(ctx, code)
+	if err != nil {
+		return nil, err
+	}
+	return a.askToCreate(ctx, i.Email, toJoin(code), nil)
+}
+
+// AcceptWithPasskey uses up an invitation to enrol a passkey, and returns the secret of a new session.
+func (a *Accounts) AcceptWithPasskey(ctx context.Context, code, name, answer string, device Device) (secret string, err error) {
+	err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
+		i, err := a.invitation(tx, code)
+		if err != nil {
+			return err
+		} else if !i.Passkey {
+			return approval.Errorf(approval.CodeForbidden, "This invitation cannot add a passkey.")
+		}
+		if err := startOver(tx, i.Email); err != nil {
+			return err
+		}
+		key, err := a.enrol(tx, i.Email, toJoin(code), name, answer, kindInvitation)
+		if err != nil {
+			return err
+		}
+		secret, err = a.startSession(tx, approval.Person{Email: i.Email}, sessionData{Method: kindPasskey, Passkey: key, Device: device})
 		return err
 	})
 	return secret, err

@@ -1,10 +1,12 @@
 package auth
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -19,6 +21,58 @@ const (
 	MinPassword = 12
 	maxPassword = 1024
 )
+
+var (
+	// ErrWrongPassword is also the answer for an address that has no account.
+	ErrWrongPassword = approval.Errorf(approval.CodeForbidden, "That email address and password do not match.")
+	// ErrThrottled is the answer to too many tries, right or wrong.
+	ErrThrottled = approval.Errorf(approval.CodeLimitExceeded, "Too many tries. Wait a minute, then try again.")
+
+	errNoPasswords = approval.Errorf(approval.CodeForbidden, "Passwords are turned off on this server.")
+)
+
+// SignIn checks a password, and returns the secret of a new session.
+func (a *Accounts) SignIn(ctx context.Context, email, password string, device Device) (secret string, err error) {
+	person, checked, err := a.checkPassword(ctx, email, password, device)
+	if err != nil {
+		return "", err
+	}
+	err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
+		current, err := tx.Credential(checked.Key)
+		if err != nil {
+			return err
+		} else if current == nil || !bytes.Equal(current.Data, checked.Data) {
+			return ErrWrongPassword // it was reset while we hashed
+		}
+		secret, err = a.startSession(tx, person, sessionData{Method: kindPassword, Device: device})
+		return err
+	})
+	return secret, err
+}
+
+func (a *Accounts) checkPassword(ctx context.Context, email, password string, device Device) (nobody approval.Person, _ *approval.Credential, _ error) {
+	if !a.passwords {
+		return nobody, nil, errNoPasswords
+	}
+	key := keyOf(kindPassword, strings.ToLower(strings.TrimSpace(email)))
+	if now := a.ledger.Now(); !a.byAddress.allow(key+device.Address, now) || !a.byEmail.allow(key, now) {
+		return nobody, nil, ErrThrottled
+	}
+	person, checked, err := a.lookUp(ctx, key)
+	if err != nil {
+		return nobody, nil, err
+	}
+	if ok, err := a.hasher.matches(ctx, password, checked); err != nil {
+		return nobody, nil, err
+	} else if !ok {
+		// The address is left out: people type passwords into that field by mistake.
+		a.ledger.Logger.Warn("sign-in failed", "from", device.Address)
+		return nobody, nil, ErrWrongPassword
+	}
+	a.byAddress.reset(key + device.Address)
+	a.byEmail.reset(key)
+	return person, checked, nil
+}
 
 // passwordHash keeps its argon2id costs, so that they can be raised without locking anybody out.
 type passwordHash struct {

@@ -1,28 +1,20 @@
 package auth
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/assent/assent/approval"
 )
 
-// SessionLife is how long a sign-in lasts.
+// SessionLife is the longest that a sign-in lasts.
 const SessionLife = 7 * 24 * time.Hour
 
-var (
-	// ErrWrongPassword is also the answer for an address that has no account.
-	ErrWrongPassword = approval.Errorf(approval.CodeForbidden, "That email address and password do not match.")
-	// ErrThrottled is the answer to too many tries, right or wrong.
-	ErrThrottled = approval.Errorf(approval.CodeLimitExceeded, "Too many tries. Wait a minute, then try again.")
-	// ErrNoSession means that the person has to sign in.
-	ErrNoSession = errors.New("not signed in")
-)
+// ErrNoSession means that the person has to sign in.
+var ErrNoSession = errors.New("not signed in")
 
 // Device is where a sign-in came from, so that its owner can recognise it.
 type Device struct {
@@ -37,91 +29,121 @@ type Session struct {
 	ID      string
 	Device  Device
 	Started time.Time
+	// HasPasskey is set by Accounts.Session alone.
+	HasPasskey bool
 }
 
 type sessionData struct {
-	Method string `json:"method"`
-	Device Device `json:"device"`
+	// Method is the kind of the credential that started it, and Passkey that one's key, if it was a passkey.
+	Method  string `json:"method"`
+	Passkey string `json:"passkey,omitempty"`
+	Device  Device `json:"device"`
 }
 
-// SignIn checks a password, and returns the secret of a new session.
-func (a *Accounts) SignIn(ctx context.Context, email, password string, device Device) (secret string, err error) {
-	key := keyOf(kindPassword, strings.ToLower(strings.TrimSpace(email)))
-	if now := a.ledger.Now(); !a.byAddress.allow(key+device.Address, now) || !a.byEmail.allow(key, now) {
-		return "", ErrThrottled
-	}
-	person, checked, err := a.lookUp(ctx, key)
-	if err != nil {
-		return "", err
-	}
-	if ok, err := a.hasher.matches(ctx, password, checked); err != nil {
-		return "", err
-	} else if !ok {
-		// The address is left out: people type passwords into that field by mistake.
-		a.ledger.Logger.Warn("sign-in failed", "from", device.Address)
-		return "", ErrWrongPassword
-	}
-	a.byAddress.reset(key + device.Address)
-	a.byEmail.reset(key)
-	err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
-		current, err := tx.Credential(key)
-		if err != nil {
-			return err
-		} else if current == nil || !bytes.Equal(current.Data, checked.Data) {
-			return ErrWrongPassword // it was reset while we hashed
-		}
-		secret, err = a.startSession(tx, person, device)
-		return err
-	})
-	return secret, err
-}
-
-func (a *Accounts) startSession(tx *approval.Tx, person approval.Person, device Device) (string, error) {
+func (a *Accounts) startSession(tx *approval.Tx, person approval.Person, how sessionData) (string, error) {
 	if _, err := revoke(tx, person.Email, a.expired); err != nil {
 		return "", err
 	}
-	data, err := json.Marshal(sessionData{Method: kindPassword, Device: device})
+	data, err := json.Marshal(how)
 	if err != nil {
 		return "", err
 	}
 	secret := issue(tx, approval.Credential{Kind: kindSession, Person: person.Email, Data: data}, SessionLife)
-	return secret, tx.Log(approval.Event{Type: approval.EventSignedIn, Actor: person.Actor(), Detail: approval.Detail{Method: kindPassword}})
+	return secret, tx.Log(approval.Event{Type: approval.EventSignedIn, Actor: person.Actor(), Detail: approval.Detail{Method: how.Method}})
+}
+
+func endSessions(tx *approval.Tx, email string, match func(record[sessionData]) bool) error {
+	sessions, err := loadAll[sessionData](tx, email, kindSession)
+	for _, s := range sessions {
+		if match(s) {
+			tx.Revoke(s.Key)
+		}
+	}
+	return err
+}
+
+// lasts reports whether today's config still honours the way in which a session began.
+func (a *Accounts) lasts(s record[sessionData]) bool {
+	switch {
+	case a.expired(s.Credential):
+		return false
+	case s.data.Method == kindPassword:
+		return a.passwords
+	case s.data.Method == kindIdentity:
+		return a.provider != nil && a.ledger.Now().Sub(s.Created) < a.provider.RecheckAfter
+	}
+	return true
 }
 
 // Session returns the session with that secret, with the person's roles as they are today.
-func (a *Accounts) Session(ctx context.Context, secret string) (Session, error) {
-	person, c, err := a.lookUp(ctx, keyOf(kindSession, secret))
-	if err != nil {
-		return Session{}, err
-	} else if c == nil {
-		return Session{}, ErrNoSession
-	}
-	return sessionOf(person, *c)
-}
-
-func sessionOf(person approval.Person, c approval.Credential) (Session, error) {
-	var data sessionData
-	err := json.Unmarshal(c.Data, &data)
-	return Session{approval.Session{Person: person, Method: data.Method}, c.Key, data.Device, c.Created}, err
-}
-
-// Sessions returns a person's sessions, newest first.
-func (a *Accounts) Sessions(ctx context.Context, person approval.Person) (sessions []Session, err error) {
+func (a *Accounts) Session(ctx context.Context, secret string) (session Session, err error) {
 	err = a.ledger.Store.View(ctx, func(rd approval.Reader) error {
-		all, err := rd.Credentials(person.Email)
-		for _, c := range all {
-			if c.Kind == kindSession && !a.expired(c) {
-				s, err := sessionOf(person, c)
-				if err != nil {
-					return err
-				}
-				sessions = append(sessions, s)
-			}
+		s, err := load[sessionData](rd, keyOf(kindSession, secret))
+		if err != nil {
+			return err
+		} else if s == nil || !a.lasts(*s) {
+			return ErrNoSession
 		}
+		person, err := a.acting(rd, s.Person)
+		if err != nil {
+			return err
+		} else if person.Email == "" {
+			return ErrNoSession
+		}
+		keys, err := a.passkeys(rd, person.Email)
+		session = sessionOf(person, *s)
+		session.HasPasskey = len(keys) > 0
 		return err
 	})
-	slices.SortFunc(sessions, func(a, b Session) int { return b.Started.Compare(a.Started) })
-	return sessions, err
+	return session, err
+}
+
+func sessionOf(person approval.Person, s record[sessionData]) Session {
+	return Session{Session: approval.Session{Person: person, Method: s.data.Method}, ID: s.Key, Device: s.data.Device, Started: s.Created}
+}
+
+// Account is what a person can sign in with, and where they have.
+type Account struct {
+	// Ways are those that work for this person.
+	Ways
+	// Passkeys are oldest first, and Sessions newest first.
+	Passkeys []Passkey
+	Sessions []Session
+}
+
+// NeedsItsPasskey reports whether one passkey is the only way in.
+func (a Account) NeedsItsPasskey() bool { return len(a.Passkeys) == 1 && !a.Password && a.Provider == "" }
+
+// Account returns the person's own account.
+func (a *Accounts) Account(ctx context.Context, person approval.Person) (account Account, err error) {
+	err = a.ledger.Store.View(ctx, func(rd approval.Reader) (err error) {
+		account, err = a.account(rd, person)
+		return err
+	})
+	return account, err
+}
+
+func (a *Accounts) account(rd approval.Reader, person approval.Person) (account Account, _ error) {
+	password, passwordErr := rd.Credential(keyOf(kindPassword, person.Email))
+	identity, identityErr := a.identity(rd, person.Email)
+	keys, keysErr := a.passkeys(rd, person.Email)
+	sessions, sessionsErr := loadAll[sessionData](rd, person.Email, kindSession)
+
+	account.Password, account.Passkey = a.passwords && password != nil, len(keys) > 0
+	if identity != nil {
+		account.Provider = a.provider.Name
+	}
+	for _, k := range keys {
+		account.Passkeys = append(account.Passkeys, Passkey{ID: k.Key, Name: k.data.Name, Added: k.Created, Used: k.data.Used})
+	}
+	for _, s := range sessions {
+		if a.lasts(s) {
+			account.Sessions = append(account.Sessions, sessionOf(person, s))
+		}
+	}
+	slices.SortFunc(account.Passkeys, func(a, b Passkey) int { return a.Added.Compare(b.Added) })
+	slices.SortFunc(account.Sessions, func(a, b Session) int { return b.Started.Compare(a.Started) })
+	return account, errors.Join(passwordErr, identityErr, keysErr, sessionsErr)
 }
 
 // SignOut ends those of the person's own sessions that have one of the ids.

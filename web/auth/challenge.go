@@ -1,0 +1,109 @@
+package auth
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+// A challenge is 16 random bytes, the time, a MAC, and the hash of its purpose. It carries its own
+// proof, so handing one out stores nothing. Only an answer that holds is stored, to refuse a second.
+const (
+	randomSize, timeSize, macSize = 16, 8, 16
+
+	// ChallengeLife is how long a person has to use their passkey, or to come back from the provider.
+	ChallengeLife = 10 * time.Minute
+)
+
+var (
+	errChallenge = approval.Errorf(approval.CodeForbidden, "That confirmation was made for something else, or for an earlier version of it.").Then("Try again.")
+	errLate      = approval.Errorf(approval.CodeForbidden, "That took more than %.0f minutes.", ChallengeLife.Minutes()).Then("Try again.")
+	errSpent     = approval.Errorf(approval.CodeForbidden, "That confirmation has already been used.").Then("Try again.")
+)
+
+// seal is kept in the store, which all replicas share. It can make a challenge, but answer none.
+type seal []byte
+
+func (s seal) mac(parts ...[]byte) []byte {
+	h := hmac.New(sha256.New, s)
+	h.Write(slices.Concat(parts...))
+	return h.Sum(nil)[:macSize]
+}
+
+func (s seal) challenge(start []byte, p purpose) []byte {
+	return slices.Concat(start, s.mac(start, p.hash()), p.hash())
+}
+
+// seal makes the key on its first use.
+func (a *Accounts) seal(ctx context.Context) (_ seal, err error) {
+	var r *record[seal]
+	err = a.ledger.Store.View(ctx, func(rd approval.Reader) error {
+		r, err = load[seal](rd, kindSeal)
+		return err
+	})
+	if err == nil && r == nil {
+		err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
+			if r, err = load[seal](tx, kindSeal); err != nil || r != nil {
+				return err
+			}
+			r = &record[seal]{approval.Credential{Key: kindSeal, Kind: kindSeal, Person: everybody, Created: tx.Now}, make(seal, 32)}
+			rand.Read(r.data)
+			return r.save(tx)
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.data, nil
+}
+
+func (a *Accounts) challenge(ctx context.Context, p purpose) ([]byte, error) {
+	s, err := a.seal(ctx)
+	random := make([]byte, randomSize)
+	rand.Read(random)
+	return s.challenge(binary.BigEndian.AppendUint64(random, uint64(a.ledger.Now().Unix())), p), err
+}
+
+// check returns when a challenge, in base64url, was made, if it can still be answered for that purpose.
+func (a *Accounts) check(rd approval.Reader, challenge string, p purpose) (made time.Time, _ error) {
+	s, err := load[seal](rd, kindSeal)
+	if err != nil {
+		return made, err
+	}
+	raw, _ := base64.RawURLEncoding.DecodeString(challenge)
+	if s == nil || len(raw) < randomSize+timeSize {
+		return made, errChallenge
+	}
+	// The text is compared, since base64 can spell the same bytes in ways that would each be spent apart.
+	want := base64.RawURLEncoding.AppendEncode(nil, s.data.challenge(raw[:randomSize+timeSize], p))
+	if !hmac.Equal([]byte(challenge), want) {
+		return made, errChallenge
+	}
+	if made = time.Unix(int64(binary.BigEndian.Uint64(raw[randomSize:])), 0); a.ledger.Now().Sub(made) >= ChallengeLife {
+		return made, errLate
+	}
+	spent, err := rd.Credential(keyOf(kindSpent, challenge))
+	if spent != nil {
+		return made, errSpent
+	}
+	return made, err
+}
+
+// spend uses up a challenge that the person has answered.
+func (a *Accounts) spend(tx *approval.Tx, email, challenge string, p purpose) error {
+	made, err := a.check(tx, challenge, p)
+	if err != nil {
+		return err
+	}
+	// Twice its life, for a replica whose clock is behind.
+	tx.Grant(approval.Credential{Key: keyOf(kindSpent, challenge), Kind: kindSpent, Person: email, Created: tx.Now, Expires: made.Add(2 * ChallengeLife)})
+	_, err = revoke(tx, email, a.expired)
+	return err
+}

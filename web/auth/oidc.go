@@ -1,0 +1,138 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+
+	"github.com/assent/assent/approval"
+)
+
+// clockSkew is how far the provider's clock may be behind, when it says that somebody just signed in.
+const clockSkew = 10 * time.Second
+
+var errNoProvider = approval.Errorf(approval.CodeNotFound, "This server has no sign-in provider.")
+
+// Errand is why somebody goes to the provider. With only Next, it is to sign in.
+type Errand struct {
+	// Next is handed back as it was given.
+	Next string `json:"next"`
+	// Invitation is the code of one to accept.
+	Invitation string `json:"invitation,omitempty"`
+	// Session is the ID of one whose owner signs in again, to add their first passkey.
+	Session string `json:"session,omitempty"`
+}
+
+// trip waits in the browser. Its nonce is a challenge bound to the rest, which dates it and keeps it from being altered.
+type trip struct {
+	Errand
+	State    string `json:"state"`
+	Verifier string `json:"verifier"`
+	Nonce    string `json:"nonce"`
+}
+
+func (t trip) purpose() purpose {
+	return purpose(fmt.Sprintf("assent oidc\n%q", []string{t.State, t.Verifier, t.Next, t.Invitation, t.Session}))
+}
+
+// Depart returns the provider's address to send a browser to, and a ticket for only that browser to keep.
+func (a *Accounts) Depart(ctx context.Context, errand Errand) (address, ticket string, err error) {
+	if a.provider == nil {
+		return "", "", errNoProvider
+	}
+	d, err := a.provider.discover(ctx)
+	if err != nil {
+		return "", "", a.providerFailed(err)
+	}
+	t := trip{Errand: errand, State: rand.Text(), Verifier: oauth2.GenerateVerifier()}
+	nonce, err := a.challenge(ctx, t.purpose())
+	if err != nil {
+		return "", "", err
+	}
+	t.Nonce = base64.RawURLEncoding.EncodeToString(nonce)
+	options := []oauth2.AuthCodeOption{oidc.Nonce(t.Nonce), oauth2.S256ChallengeOption(t.Verifier)}
+	if errand.Session != "" {
+		options = append(options, oauth2.SetAuthURLParam("prompt", "login"), oauth2.SetAuthURLParam("max_age", "0"))
+	}
+	data, err := json.Marshal(t)
+	return d.oauth.AuthCodeURL(t.State, options...), base64.RawURLEncoding.EncodeToString(data), err
+}
+
+// Arrival is the end of an errand.
+type Arrival struct {
+	// Next is set even with an error.
+	Next string
+	// Secret is that of a new session. After signing in again there are Options for AddPasskey instead.
+	Secret  string
+	Options Options
+}
+
+// Arrive takes the ticket and the provider's reply. who is the browser's session, if it has one.
+func (a *Accounts) Arrive(ctx context.Context, ticket string, reply url.Values, who *Session, device Device) (arrival Arrival, err error) {
+	if a.provider == nil {
+		return arrival, errNoProvider
+	}
+	var t trip
+	data, _ := base64.RawURLEncoding.DecodeString(ticket)
+	if json.Unmarshal(data, &t) != nil || subtle.ConstantTimeCompare([]byte(t.State), []byte(reply.Get("state"))) != 1 {
+		return arrival, approval.Errorf(approval.CodeForbidden, "That sign-in was not the last one started in this browser, or it took too long.").Then("Try again.")
+	}
+	arrival.Next = t.Next
+	var departed time.Time
+	err = a.ledger.Store.View(ctx, func(rd approval.Reader) error {
+		departed, err = a.check(rd, t.Nonce, t.purpose())
+		return err
+	})
+	if err != nil {
+		return arrival, err
+	} else if reply.Get("error") != "" {
+		return arrival, approval.Errorf(approval.CodeForbidden, "%s did not sign you in: it answered with %s.", a.provider.Name, errorCode(reply.Get("error")))
+	}
+	said, err := a.provider.redeem(ctx, reply.Get("code"), t, a.ledger.Now)
+	if err != nil {
+		return arrival, a.providerFailed(err)
+	}
+	if t.Session != "" {
+		if who == nil || who.ID != t.Session || who.Email != plainEmail(said.Email) {
+			return arrival, approval.Errorf(approval.CodeForbidden, "You signed in at %s as somebody other than you are here.", a.provider.Name)
+		}
+		// prompt=login can be ignored, or taken out of the address. Only the signed time shows that the person was asked.
+		if time.Unix(int64(said.AuthTime), 0).Before(departed.Add(-clockSkew)) {
+			return arrival, approval.Errorf(approval.CodeForbidden, "%s did not confirm that you signed in just now.", a.provider.Name).
+				Then("Ask the operator for an invitation, which can add a passkey.")
+		}
+	}
+
+	var person approval.Person
+	err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
+		if person, err = a.admit(tx, said, t); err != nil || person.Email == "" || t.Session != "" {
+			return err // without a role there is no session, but the loss of a group is saved
+		}
+		arrival.Secret, err = a.startSession(tx, person, sessionData{Method: kindIdentity, Device: device})
+		return err
+	})
+	switch {
+	case err != nil:
+	case person.Email == "":
+		a.ledger.Logger.Warn("sign-in refused: no group of theirs has a role", "email", said.Email, "groups", clip(fmt.Sprint(said.groups)))
+		err = approval.Errorf(approval.CodeForbidden, "%s knows you as %s, but none of your groups there has a role here.", a.provider.Name, said.Email).
+			Then("Ask the operator for access.")
+	case t.Session != "":
+		arrival.Options, err = a.allow(ctx, *who, kindIdentity)
+	}
+	return arrival, err
+}
+
+func (a *Accounts) providerFailed(cause error) error {
+	a.ledger.Logger.Error("cannot sign in through the provider", "error", clip(cause.Error()))
+	return approval.Errorf(approval.CodeUnavailable, "%s could not be reached, or its answer could not be verified.", a.provider.Name).
+		Then("Try again. If this repeats, the server's log has the cause.")
+}

@@ -1,0 +1,163 @@
+package auth
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/assent/assent/approval"
+)
+
+// A session is never enough to add or remove a passkey, or an agent that drives a signed-in browser
+// could give itself one. Somebody who has a passkey signs with it, because a browser may fill in a
+// password unasked. For the first one they sign in again. That proof earns a single challenge, which
+// goes only to the page that gave it: the session is no stronger afterwards.
+
+// MaxPasskeyName is in characters.
+const MaxPasskeyName = 60
+
+const maxPasskeys = 20
+
+var errNoSuchPasskey = approval.Errorf(approval.CodeNotFound, "You have no such passkey. It may have been removed already.")
+
+// Passkey is one as its owner sees it.
+type Passkey struct {
+	ID, Name string
+	// Used is zero until it has signed something.
+	Added, Used time.Time
+}
+
+func passkeyName(name string) (string, error) {
+	name = strings.TrimSpace(name)
+	if n := utf8.RuneCountInString(name); n == 0 || n > MaxPasskeyName || !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "", approval.Errorf(approval.CodeInvalidInput, "Give the passkey a name of 1 to %d visible characters.", MaxPasskeyName)
+	}
+	return name, nil
+}
+
+func logPasskey(tx *approval.Tx, event approval.EventType, k record[passkeyData], method string) error {
+	key, err := json.Marshal(k.data.public())
+	if err != nil {
+		return err
+	}
+	return tx.Log(approval.Event{Type: event, Actor: approval.Person{Email: k.Person}.Actor(), Detail: approval.Detail{Note: k.data.Name, Method: method, Assertion: key}})
+}
+
+func (a *Accounts) viewPasskeys(ctx context.Context, email string) (keys []record[passkeyData], err error) {
+	err = a.ledger.Store.View(ctx, func(rd approval.Reader) error {
+		keys, err = a.passkeys(rd, email)
+		return err
+	})
+	return keys, err
+}
+
+// toChange is the purpose of a signature that allows removing a passkey or, with no id, adding one.
+func toChange(who Session, id string) purpose { return purpose("assent change\n" + who.ID + "\n" + id) }
+
+// toAdd names the passkeys that there are, so that a proof lapses when they change.
+func toAdd(who Session, keys []record[passkeyData]) purpose {
+	p := "assent add\n" + who.ID
+	for _, k := range keys {
+		p += "\n" + k.Key
+	}
+	return purpose(p)
+}
+
+// AskToChange returns what a browser needs to answer RemovePasskey or, with no id, AllowByPasskey.
+func (a *Accounts) AskToChange(ctx context.Context, who Session, id string) (Options, error) {
+	return a.askToSign(ctx, who.Email, toChange(who, id))
+}
+
+// AllowByPasskey returns what a browser needs to make a further passkey for AddPasskey.
+func (a *Accounts) AllowByPasskey(ctx context.Context, who Session, answer string) (Options, error) {
+	if err := a.signed(ctx, who.Email, toChange(who, ""), answer, func(*approval.Tx, *signature) error { return nil }); err != nil {
+		return nil, err
+	}
+	return a.allow(ctx, who, kindPasskey)
+}
+
+// AllowByPassword returns what a browser needs to make a first passkey for AddPasskey.
+func (a *Accounts) AllowByPassword(ctx context.Context, who Session, password string, device Device) (Options, error) {
+	if _, _, err := a.checkPassword(ctx, who.Email, password, device); err != nil {
+		return nil, err
+	}
+	return a.allow(ctx, who, kindPassword)
+}
+
+// allow follows a proof by that method.
+func (a *Accounts) allow(ctx context.Context, who Session, method string) (Options, error) {
+	keys, err := a.viewPasskeys(ctx, who.Email)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(keys) > 0 && method != kindPasskey:
+		return nil, approval.Errorf(approval.CodeForbidden, "Adding another passkey takes one that you already have.").
+			Then("If you have lost them, ask the operator for a new invitation.")
+	case len(keys) >= maxPasskeys:
+		return nil, approval.Errorf(approval.CodeLimitExceeded, "You have reached the limit of %d passkeys.", maxPasskeys).Then("Remove one first.")
+	}
+	return a.askToCreate(ctx, who.Email, toAdd(who, keys), keys)
+}
+
+// AddPasskey enrols the passkey that the person was just allowed to make.
+func (a *Accounts) AddPasskey(ctx context.Context, who Session, name, answer string) error {
+	return a.ledger.Write(ctx, func(tx *approval.Tx) error {
+		keys, err := a.passkeys(tx, who.Email)
+		if err == nil {
+			_, err = a.enrol(tx, who.Email, toAdd(who, keys), name, answer, who.Method)
+		}
+		return err
+	})
+}
+
+func (a *Accounts) ownPasskey(rd approval.Reader, who Session, id string) (k record[passkeyData], _ error) {
+	keys, err := a.passkeys(rd, who.Email)
+	if err != nil {
+		return k, err
+	}
+	if i := slices.IndexFunc(keys, func(k record[passkeyData]) bool { return k.Key == id }); i >= 0 {
+		return keys[i], nil
+	}
+	return k, errNoSuchPasskey
+}
+
+// RenamePasskey renames one of the person's own.
+func (a *Accounts) RenamePasskey(ctx context.Context, who Session, id, name string) error {
+	return a.ledger.Write(ctx, func(tx *approval.Tx) error {
+		k, err := a.ownPasskey(tx, who, id)
+		if err != nil || k.data.Name == name {
+			return err
+		}
+		if k.data.Name, err = passkeyName(name); err != nil {
+			return err
+		}
+		return errors.Join(k.save(tx), logPasskey(tx, approval.EventPasskeyRenamed, k, who.Method))
+	})
+}
+
+// RemovePasskey removes one of the person's own, on the signature of any of them, and ends the
+// other sessions that it started. It refuses to remove their only way in.
+func (a *Accounts) RemovePasskey(ctx context.Context, who Session, id, answer string) error {
+	return a.signed(ctx, who.Email, toChange(who, id), answer, func(tx *approval.Tx, s *signature) error {
+		k, err := a.ownPasskey(tx, who, id)
+		if err != nil {
+			return err
+		}
+		if account, err := a.account(tx, who.Person); err != nil {
+			return err
+		} else if account.NeedsItsPasskey() {
+			return approval.Errorf(approval.CodeRefused, "That passkey is your only way to sign in.").Then("Add another one first.")
+		}
+		if err := endSessions(tx, who.Email, func(s record[sessionData]) bool { return s.data.Passkey == id && s.Key != who.ID }); err != nil {
+			return err
+		}
+		tx.Revoke(id)
+		s.removed = s.passkey.Key == id
+		return logPasskey(tx, approval.EventPasskeyRemoved, k, who.Method)
+	})
+}

@@ -1,0 +1,165 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+
+	"github.com/assent/assent/approval"
+)
+
+// CallbackPath is where the provider sends people back to.
+const CallbackPath = "/login/oidc/callback"
+
+// ProviderConfig is an OpenID Connect provider.
+type ProviderConfig struct {
+	// Name is what people call it.
+	Name         string `yaml:"name"`
+	Issuer       string `yaml:"issuer"`
+	ClientID     string `yaml:"client_id"`
+	ClientSecret string `yaml:"client_secret"`
+	// Scopes are asked for besides openid. If nil, they are email and profile, and groups if the
+	// provider advertises that and some are mapped.
+	Scopes      []string `yaml:"scopes"`
+	GroupsClaim string   `yaml:"groups_claim"`
+	// Groups has the roles and groups that each of the provider's groups grants.
+	Groups map[string]approval.Person `yaml:"groups"`
+	// TrustEmail takes an address as verified if the provider does not say whether it is.
+	TrustEmail bool `yaml:"trust_email"`
+	// RecheckAfter is how long after signing in there a person can act on what the provider said.
+	RecheckAfter time.Duration `yaml:"recheck_after"`
+	// ForgetAfter is how long that still makes their votes count, and gets them notified.
+	ForgetAfter time.Duration `yaml:"forget_after"`
+}
+
+// Newcomer has every role and group that the provider could grant.
+func (c *ProviderConfig) Newcomer() (p approval.Person) {
+	for _, grant := range c.Groups {
+		p.Roles, p.Groups = union(p.Roles, grant.Roles), union(p.Groups, grant.Groups)
+	}
+	return p
+}
+
+// Encrypted reports whether what is sent to an address cannot be read on the network.
+func Encrypted(u *url.URL) bool {
+	ip, _ := netip.ParseAddr(u.Hostname())
+	return u.Scheme == "https" && u.Hostname() != "" || u.Scheme == "http" && (ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost"))
+}
+
+type provider struct {
+	*ProviderConfig
+	callback string
+	client   *http.Client
+	found    atomic.Pointer[discovered]
+}
+
+type discovered struct {
+	*oidc.Provider
+	oauth oauth2.Config
+}
+
+func newProvider(c Config) *provider {
+	if c.Provider == nil {
+		return nil
+	}
+	return &provider{ProviderConfig: c.Provider, callback: c.URL.String() + CallbackPath, client: &http.Client{
+		Transport: guarded{}, Timeout: 10 * time.Second,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // it would take the secret along
+	}}
+}
+
+// guarded holds the endpoints that discovery names to the issuer's own rule, and bounds their replies.
+type guarded struct{}
+
+func (guarded) RoundTrip(r *http.Request) (*http.Response, error) {
+	if !Encrypted(r.URL) {
+		return nil, errors.New("the endpoint does not use https")
+	}
+	resp, err := http.DefaultTransport.RoundTrip(r)
+	if err == nil {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, 1<<20)
+	}
+	return resp, err
+}
+
+// discover waits until somebody signs in, so that a provider that is down stops nothing else.
+func (p *provider) discover(ctx context.Context) (*discovered, error) {
+	if d := p.found.Load(); d != nil {
+		return d, nil
+	}
+	found, err := oidc.NewProvider(oidc.ClientContext(ctx, p.client), p.Issuer)
+	if err != nil {
+		return nil, err
+	}
+	if u, err := url.Parse(found.Endpoint().AuthURL); err != nil || !Encrypted(u) {
+		return nil, errors.New("its authorization endpoint does not use https")
+	}
+	scopes := p.Scopes
+	if scopes == nil {
+		var offered struct {
+			Scopes []string `json:"scopes_supported"`
+		}
+		if scopes = []string{"email", "profile"}; len(p.Groups) > 0 && found.Claims(&offered) == nil && slices.Contains(offered.Scopes, "groups") {
+			scopes = append(scopes, "groups")
+		}
+	}
+	d := &discovered{found, oauth2.Config{
+		ClientID: p.ClientID, ClientSecret: p.ClientSecret, Endpoint: found.Endpoint(), RedirectURL: p.callback,
+		Scopes: append([]string{oidc.ScopeOpenID}, slices.DeleteFunc(slices.Clone(scopes), func(s string) bool { return s == oidc.ScopeOpenID })...),
+	}}
+	p.found.Store(d)
+	return d, nil
+}
+
+// redeem exchanges a code for what the provider says of the person. Its errors are for the server's
+// log, and quote no reply of an endpoint that was sent a secret.
+func (p *provider) redeem(ctx context.Context, code string, t trip, now func() time.Time) (c claims, _ error) {
+	d, err := p.discover(ctx)
+	if err != nil {
+		return c, err
+	}
+	ctx = oidc.ClientContext(ctx, p.client)
+	token, err := d.oauth.Exchange(ctx, code, oauth2.VerifierOption(t.Verifier))
+	if e, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		return c, fmt.Errorf("the token endpoint answered %d %s", e.Response.StatusCode, errorCode(e.ErrorCode))
+	} else if err != nil {
+		return c, err
+	}
+	raw, _ := token.Extra("id_token").(string)
+	id, err := d.Verifier(&oidc.Config{ClientID: p.ClientID, Now: now}).Verify(ctx, raw)
+	if err != nil {
+		return c, err
+	}
+	if c, err = readClaims(id, p.GroupsClaim); err != nil {
+		return c, err
+	}
+	switch {
+	case id.Nonce != t.Nonce:
+		return c, errors.New("the ID token has the nonce of another sign-in")
+	case c.Subject == "":
+		return c, errors.New("the ID token has no subject")
+	case c.Party != "" && c.Party != p.ClientID:
+		return c, errors.New("the ID token was issued to another client")
+	case d.UserInfoEndpoint() == "" || c.Email != "" && c.Verified != nil && (c.groups != nil || len(p.Groups) == 0):
+		return c, nil
+	}
+	info, err := d.UserInfo(ctx, oauth2.StaticTokenSource(token))
+	if err != nil {
+		return c, fmt.Errorf("asking for UserInfo: %s", strings.ReplaceAll(err.Error(), token.AccessToken, "[token]"))
+	}
+	more, err := readClaims(info, p.GroupsClaim)
+	if err != nil {
+		return c, err
+	}
+	return c.completedBy(more)
+}
