@@ -30,6 +30,24 @@ var routeAccess = map[string]string{
 	"GET /account":       "303 303 303 303 200 200",
 	"POST /logout":       "401 401 401 401 303 303",
 
+	"POST /login/passkey/options":        "200 200 200 200 200 200",
+	"POST /login/passkey":                "400 400 400 400 400 400",
+	"POST /invite/:code/passkey/options": "404 404 404 404 404 404",
+	"POST /invite/:code/passkey":         "404 404 404 404 404 404",
+	"POST /account/passkeys/options":     "401 401 401 401 403 403",
+	"POST /account/passkeys/new":         "401 401 401 401 400 400",
+	"POST /account/passkeys":             "401 401 401 401 400 400",
+	"POST /account/passkeys/rename":      "401 401 401 401 404 404",
+	"POST /account/passkeys/remove":      "401 401 401 401 400 400",
+	"POST /r/:id/passkey/options":        "401 401 401 401 403 403",
+	"POST /r/:id/passkey":                "401 401 401 401 403 400",
+
+	"POST /login/oidc":            "404 404 404 404 404 404",
+	"POST /invite/:code/oidc":     "404 404 404 404 404 404",
+	"POST /account/passkeys/oidc": "401 401 401 401 404 404",
+	"GET /login/oidc/callback":    "404 404 404 404 404 404",
+	"POST /login/oidc/callback":   "404 404 404 404 404 404",
+
 	"GET /":                              "303 303 303 303 200 200",
 	"GET /log":                           "303 303 303 303 403 200",
 	"GET /review":                        "303 303 303 303 200 200",
@@ -76,7 +94,7 @@ func routes(t *testing.T, s *server) (all []string) {
 	check(t, err)
 	how, err := c.signIn()
 	check(t, err)
-	accounts, _ := how.accounts(newLedger(nil, slog.New(slog.DiscardHandler)))
+	accounts := how.accounts(newLedger(nil, slog.New(slog.DiscardHandler)))
 	for _, r := range web.NewHandler(web.Config{URL: c.url, Accounts: accounts, MCP: http.NotFoundHandler()}).(*echo.Echo).Routes() {
 		if r.Method != http.MethodHead && (r.Path != "/mcp" || r.Method == http.MethodGet) {
 			all = append(all, r.Method+" "+r.Path)

@@ -37,7 +37,7 @@ func (cmd inviteCommand) Run(ctx context.Context, path configPath) error {
 		err = openErr
 	default:
 		defer store.Close()
-		link, err = invitationLink(ctx, c, auth.New(newLedger(store, slog.New(slog.DiscardHandler)), how.Config), cmd.Email)
+		link, err = invitationLink(ctx, c, how.accounts(newLedger(store, slog.New(slog.DiscardHandler))), cmd.Email)
 	}
 	if err != nil {
 		return err

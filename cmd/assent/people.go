@@ -106,11 +106,7 @@ func (c *config) checkProvider(p *auth.ProviderConfig) {
 	}
 }
 
-// accounts returns the people's credentials, and who the people are.
-func (s *signIn) accounts(ledger approval.Ledger) (*auth.Accounts, approval.Directory) {
-	accounts := auth.New(ledger, s.Config)
-	return accounts, accounts
-}
+func (s *signIn) accounts(ledger approval.Ledger) *auth.Accounts { return auth.New(ledger, s.Config) }
 
 // approvers names the people and the provider's groups that have that role.
 func (s *signIn) approvers() []string {

@@ -54,13 +54,13 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 	}
 	p.catalog.AccountKey = keys.files[accountKeyFile]
 	ledger := newLedger(store, logger)
-	accounts, people := p.signIn.accounts(ledger)
-	ledger, stopNotifying, err := p.notifications.start(ctx, ledger, people)
+	accounts := p.signIn.accounts(ledger)
+	ledger, stopNotifying, err := p.notifications.start(ctx, ledger, accounts)
 	if err != nil {
 		return err
 	}
 	defer stopNotifying()
-	service := approval.NewService(approval.Config{Ledger: ledger, Actions: p.catalog, People: people, Limits: c.Limits, Expiry: c.Expiry, Key: keys.log})
+	service := approval.NewService(approval.Config{Ledger: ledger, Actions: p.catalog, People: accounts, Limits: c.Limits, Expiry: c.Expiry, Key: keys.log})
 	if err := service.Recover(ctx); err != nil {
 		return err
 	}

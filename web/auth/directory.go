@@ -51,7 +51,9 @@ func (a *Accounts) merged(email string, groups []string) approval.Person {
 	return p
 }
 
-func union[S ~string](a, b []S) []S { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+func union[S ~string](a, b []S) []S {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
 
 // within leaves out what the provider said longer ago than that.
 func (a *Accounts) within(id identity, age time.Duration) approval.Person {

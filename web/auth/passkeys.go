@@ -45,7 +45,7 @@ func logPasskey(tx *approval.Tx, event approval.EventType, k record[passkeyData]
 	if err != nil {
 		return err
 	}
-	return tx.Log(approval.Event{Type: event, Actor: approval.Person{Email: k.Person}.Actor(), Detail: approval.Detail{Note: k.data.Name, Method: method, Assertion: key}})
+	return tx.Log(approval.Event{Type: event, Actor: approval.Person{Email: k.Person}.Actor(), Detail: approval.Detail{Person: k.Person, Note: k.data.Name, Method: method, Assertion: key}})
 }
 
 func (a *Accounts) viewPasskeys(ctx context.Context, email string) (keys []record[passkeyData], err error) {

@@ -112,7 +112,9 @@ type Account struct {
 }
 
 // NeedsItsPasskey reports whether one passkey is the only way in.
-func (a Account) NeedsItsPasskey() bool { return len(a.Passkeys) == 1 && !a.Password && a.Provider == "" }
+func (a Account) NeedsItsPasskey() bool {
+	return len(a.Passkeys) == 1 && !a.Password && a.Provider == ""
+}
 
 // Account returns the person's own account.
 func (a *Accounts) Account(ctx context.Context, person approval.Person) (account Account, err error) {

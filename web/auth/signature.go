@@ -84,7 +84,7 @@ func (a *Accounts) askToSign(ctx context.Context, email string, p purpose) (Opti
 type signature struct {
 	passkey  record[passkeyData]
 	evidence evidence
-	removed bool
+	removed  bool
 }
 
 // signed verifies and uses up an answer to askToSign, and runs then in the same transaction.
@@ -143,4 +143,3 @@ func (a *Accounts) signed(ctx context.Context, email string, p purpose, answer s
 		return k.save(tx)
 	})
 }
-

@@ -50,7 +50,9 @@ type passkeyData struct {
 	Used       time.Time           `json:"used,omitzero"`
 }
 
-func (d passkeyData) public() publicKey { return publicKey{d.Credential.ID, d.Credential.PublicKey, d.RPID} }
+func (d passkeyData) public() publicKey {
+	return publicKey{d.Credential.ID, d.Credential.PublicKey, d.RPID}
+}
 
 // passkeys leaves out those made under another host name, which no browser would offer here.
 func (a *Accounts) passkeys(rd approval.Reader, email string) ([]record[passkeyData], error) {
@@ -78,7 +80,9 @@ func (u user) WebAuthnDisplayName() string                { return u.email }
 func (u user) WebAuthnCredentials() []webauthn.Credential { return u.keys }
 
 // user has a handle that never changes, so that a device replaces a passkey that was removed here.
-func (s seal) user(email string) user { return user{handle: s.mac([]byte("user " + email)), email: email} }
+func (s seal) user(email string) user {
+	return user{handle: s.mac([]byte("user " + email)), email: email}
+}
 
 // askToCreate asks for a passkey on a device that holds none of those given.
 func (a *Accounts) askToCreate(ctx context.Context, email string, p purpose, others []record[passkeyData]) (Options, error) {
