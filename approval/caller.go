@@ -52,8 +52,11 @@ type Role string
 const (
 	Approver Role = "approver" // sees and decides the requests for which they are eligible
 	Auditor  Role = "auditor"  // reads everything, changes nothing
-	Admin    Role = "admin"    // reads everything, and settles unknown outcomes
+	Admin    Role = "admin"    // reads everything, settles unknown outcomes, and operates
 )
+
+// ErrNoAdmin is the answer to anybody else who tries to operate.
+var ErrNoAdmin = Errorf(CodeForbidden, "Only an admin may do that.")
 
 // Person is somebody who may sign in.
 type Person struct {

@@ -36,14 +36,14 @@ const (
 	Requests   Kind = "requests"
 	Refusals   Kind = "refusals"
 	Accounts   Kind = "accounts"   // sign-ins, invitations, passkeys
-	Operations Kind = "operations" // config changes, exports, backups, restores
+	Operations Kind = "operations" // config changes, exports, backups, restores, the stop switch
 )
 
 func kindOf(e Event) Kind {
 	switch e.Type {
 	case EventRefused:
 		return Refusals
-	case EventConfigured, EventExported, EventBackedUp, EventRestored, EventErased:
+	case EventConfigured, EventExported, EventBackedUp, EventRestored, EventErased, EventStopSet, EventStopLifted:
 		return Operations
 	}
 	return Accounts
@@ -55,6 +55,8 @@ const (
 	erasable Term = "log/erasable"
 	// setback has the entries of an earlier minute than the one before them. Between two, times can be bisected.
 	setback Term = "log/setback"
+	// stopsOn has the entries that set a stop which has not been lifted.
+	stopsOn Term = "log/stops"
 	// whole has position 0 once every entry is in the catalog.
 	whole Term = "log/whole"
 )
@@ -91,7 +93,14 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 		card.Add = append(card.Add, everyItem)
 		add(kindFacet, string(kindOf(e)))
 	}
+	var others []Card
 	switch e.Type {
+	case EventStopSet:
+		card.Add = append(card.Add, stopsOn)
+		add(agentFacet, e.Agent)
+	case EventStopLifted:
+		others = []Card{{Position: e.Entries[0], Remove: []Term{stopsOn}}}
+		add(agentFacet, e.Agent)
 	case EventRefused:
 		add(actionFacet, e.Action)
 		add(agentFacet, e.Actor.Name())
@@ -104,14 +113,15 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 	if e.Erasable() && (r == nil || e.Type == EventPrepared || r.Erasure != 0) {
 		card.Add = append(card.Add, erasable)
 	}
+	cards := append([]Card{card}, others...)
 	if e.Index == 0 {
-		return []Card{card}, nil
+		return cards, nil
 	}
 	previous, err := audit.Read(log, e.Index-1)
 	if err != nil || !e.Time.Before(previous.Time.Truncate(time.Minute)) {
-		return []Card{card}, err
+		return cards, err
 	}
-	return []Card{card, {Position: e.Index, Add: []Term{setback}}}, nil
+	return append(cards, Card{Position: e.Index, Add: []Term{setback}}), nil
 }
 
 // catalogAll puts into the catalog a log that was written without one.

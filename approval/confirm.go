@@ -91,7 +91,13 @@ func (s *Service) start(ctx context.Context, agent Agent, r *Request) (bool, err
 	}
 	// The claim is on disk before the step starts. A crash below, or a commit that lands but reports
 	// failure, leaves the request running, and it becomes unknown rather than being sent again.
-	claimed, err := s.commandWithVoters(ctx, r.ID, cmd)
+	claimed, err := s.commandFrom(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
+		// In the claim's own transaction, so that a stop which has been acknowledged cannot be overtaken.
+		if err := checkStops(rd, r); err != nil {
+			return nil, err
+		}
+		return s.withVoters(cmd)(rd, r)
+	})
 	if claimed == nil {
 		return false, err
 	}
@@ -116,6 +122,9 @@ func (s *Service) admitRun() bool {
 func (s *Service) check(ctx context.Context, agent Agent, r *Request) (plan frozenPlan, err error) {
 	var earlier *Request
 	err = s.ledger.Store.View(ctx, func(rd Reader) (err error) {
+		if err := checkStops(rd, r); err != nil {
+			return err // before any connector is called
+		}
 		if earlier, _, err = twinsBefore(rd, r); err == nil {
 			plan, err = readPlan(rd, r)
 		}

@@ -27,7 +27,7 @@ func (s *Service) Settle(ctx context.Context, by Session, id string, step int, h
 func (s *Service) decide(ctx context.Context, id, remark string, cmd func(voters People) command) error {
 	err := checkRemark(remark)
 	if err == nil {
-		_, err = s.commandWithVoters(ctx, id, cmd)
+		_, err = s.commandFrom(ctx, id, s.withVoters(cmd))
 	}
 	return err
 }

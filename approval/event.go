@@ -35,6 +35,9 @@ const (
 	EventExported   EventType = "exported"
 	EventBackedUp   EventType = "backed_up"
 
+	EventStopSet    EventType = "stop_set"
+	EventStopLifted EventType = "stop_lifted"
+
 	EventUndelivered EventType = "undelivered" // a notification was given up
 
 	EventRefused EventType = "refused" // a prepare, by a rule; there is no request
@@ -81,6 +84,8 @@ type Detail struct {
 	Outcome State `json:"outcome,omitempty"`
 	// Person is whom an account event concerns, or whom the agent acts for.
 	Person string `json:"person,omitempty"`
+	// Agent is the one for which the stop switch was used, if not for all.
+	Agent string `json:"agent,omitempty"`
 	// Method is how the actor proved who they are.
 	Method string `json:"method,omitempty"`
 	// Groups are those that an approver was in.
@@ -93,7 +98,7 @@ type Detail struct {
 	RepeatOf    string       `json:"repeat_of,omitempty"`
 	Follows     string       `json:"follows,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
-	// Entries are those that an erasure with no request concerns.
+	// Entries are those that an erasure with no request concerns, or the one that set a lifted stop.
 	Entries []int64 `json:"entries,omitempty"`
 	// Settings are the config's, by key.
 	Settings map[string]string `json:"settings,omitempty"`

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -145,9 +146,11 @@ type report struct {
 	outcome State // Succeeded, Failed, Partial or Unknown
 	reason  string
 	result  json.RawMessage
+	// held is set if the stop switch was on when the report was saved.
+	held bool
 }
 
-// finish records a report and, if it is in time and a success, claims the next step with it.
+// finish records a report and, if it is in time, a success and not held, claims the next step with it.
 func finish(plan frozenPlan, rep report) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		step := &r.Steps[rep.step]
@@ -163,7 +166,10 @@ func finish(plan frozenPlan, rep report) command {
 		}
 		detail := r.record(now, rep)
 		var next []Event
-		if rep.outcome == Succeeded && r.State != Succeeded {
+		if more := rep.outcome == Succeeded && r.State != Succeeded; more && rep.held {
+			r.Reason = fmt.Sprintf("The stop switch was on, so step %d was not started.", rep.step+2)
+			detail.Reason = r.Reason
+		} else if more {
 			next = start(r, now, Server, plan)
 		}
 		return append(r.event(EventStepFinished, Server, detail), next...), nil

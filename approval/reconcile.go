@@ -25,9 +25,15 @@ func (s *Service) Reconcile(ctx context.Context) error {
 	var due []string
 	now, inquiries := s.ledger.Now(), map[string]inquiry{}
 	err := s.view(ctx, func(rd Reader) error {
+		stops, err := readStops(rd)
+		if err != nil {
+			return err
+		}
 		for r, err := range rd.Requests(byState(Unknown), Newest) {
 			if err != nil {
 				return err
+			} else if stops.Holding(r.Agent) != nil {
+				continue // with its pause forgotten, so that it is asked about as soon as the stop is lifted
 			}
 			in := s.inquiries[r.ID]
 			if r.Steps[r.Finished()].Reconciles && (!now.Before(in.next) || in.next.Sub(now) > in.pause) {
@@ -51,7 +57,8 @@ func (s *Service) Reconcile(ctx context.Context) error {
 }
 
 func (s *Service) inquire(ctx context.Context, id string) error {
-	// Read it again: asking can resend the step, which must not follow a person's "it did not happen".
+	// Read it again: asking can resend the step, which must not follow a person's "it did not happen", or a stop.
+	var stops Stops
 	var snap Snapshot
 	var plan frozenPlan
 	err := s.ledger.Store.View(ctx, func(rd Reader) error {
@@ -62,9 +69,12 @@ func (s *Service) inquire(ctx context.Context, id string) error {
 		if err == nil {
 			plan, err = readPlan(rd, r)
 		}
+		if err == nil {
+			stops, err = readStops(rd)
+		}
 		return err
 	})
-	if err != nil || snap.State != Unknown || plan.digest != snap.Digest {
+	if err != nil || snap.State != Unknown || plan.digest != snap.Digest || stops.Holding(snap.Agent) != nil {
 		return err
 	}
 	i := snap.Finished()

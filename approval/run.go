@@ -24,7 +24,11 @@ func (s *Service) run(ctx context.Context, r *Request, plan frozenPlan) {
 	for r != nil && r.State == Running {
 		rep := s.execute(ctx, r, done)
 		done.Results = append(done.Results, rep.result)
-		r = s.saveReport(ctx, r.ID, finish(plan, rep))
+		r = s.saveReport(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
+			stops, err := readStops(rd)
+			rep.held = stops.Holding(r.Agent) != nil
+			return finish(plan, rep), err
+		})
 	}
 }
 
@@ -71,10 +75,10 @@ func (s *Service) ask(ctx context.Context, r *Request, timeout time.Duration, ca
 
 // saveReport retries the saving of a result, never the effect. If the server stops first it
 // returns nil, and the next start finds the step running and marks it unknown.
-func (s *Service) saveReport(ctx context.Context, id string, cmd command) *Request {
+func (s *Service) saveReport(ctx context.Context, id string, choose choice) *Request {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 		last := s.stopped()
-		r, err := s.command(ctx, id, cmd)
+		r, err := s.commandFrom(ctx, id, choose)
 		if err == nil {
 			return r
 		}

@@ -100,15 +100,18 @@ func (s *Service) command(ctx context.Context, id string, cmd command) (*Request
 	return s.commandFrom(ctx, id, func(Reader, *Request) (command, error) { return cmd, nil })
 }
 
-// commandWithVoters is command for one that needs to know who the request's voters are today.
-func (s *Service) commandWithVoters(ctx context.Context, id string, cmd func(voters People) command) (*Request, error) {
-	return s.commandFrom(ctx, id, func(rd Reader, r *Request) (command, error) {
+// A choice makes a command from what the store holds, in the transaction that applies it.
+type choice func(Reader, *Request) (command, error)
+
+// withVoters is for a command that needs to know who the request's voters are today.
+func (s *Service) withVoters(cmd func(voters People) command) choice {
+	return func(rd Reader, r *Request) (command, error) {
 		voters, err := s.voters(rd, r)
 		return cmd(voters), err
-	})
+	}
 }
 
-func (s *Service) commandFrom(ctx context.Context, id string, choose func(Reader, *Request) (command, error)) (*Request, error) {
+func (s *Service) commandFrom(ctx context.Context, id string, choose choice) (*Request, error) {
 	var r *Request
 	var refusal error
 	err := s.write(ctx, func(tx *Tx) (err error) {

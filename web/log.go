@@ -22,7 +22,7 @@ var kindOptions = []option{
 	{string(approval.Requests), "Requests"},
 	{string(approval.Refusals), "Refusals"},
 	{string(approval.Accounts), "Sign-ins and accounts"},
-	{string(approval.Operations), "Config, exports, backups"},
+	{string(approval.Operations), "Operations"},
 }
 
 var stateOptions = func() (all []option) {

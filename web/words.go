@@ -140,6 +140,10 @@ func operationWords(e approval.Event) string {
 			keys = append(keys[:3], fmt.Sprint(len(keys)-3, " more"))
 		}
 		return "changed the config: " + english.OxfordWordSeries(keys, "and")
+	case approval.EventStopSet:
+		return "set the stop switch for " + approval.Stop{Agent: e.Agent}.Whom()
+	case approval.EventStopLifted:
+		return "lifted the stop for " + approval.Stop{Agent: e.Agent}.Whom()
 	case approval.EventExported:
 		return "made an export"
 	case approval.EventBackedUp:

@@ -37,9 +37,9 @@ const (
 type ballot struct {
 	digest string
 	plan   struct {
-		Summary, User string
-		Requirement   approval.Requirement
-		Steps         []struct{}
+		Summary, Agent, User string
+		Requirement          approval.Requirement
+		Steps                []struct{}
 	}
 	follows string
 	voters  []approval.Person
@@ -148,6 +148,8 @@ func (s *story) start(c *course, e told) error {
 	switch {
 	case !c.voted:
 		return errors.New("a step started with no approval")
+	case s.held[""] || !c.erased && s.held[c.plan.Agent]:
+		return errors.New("a step started while the stop switch was on")
 	case c.erased:
 		return nil
 	case e.Digest != c.digest:

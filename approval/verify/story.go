@@ -44,10 +44,12 @@ type story struct {
 	enrolled map[[2]string]bool
 	// bare are the entries with no request and no content, until an erasure names them.
 	bare map[int64]bool
+	// held has the agents for which the stop switch is on, and "" if it is on for all.
+	held map[string]bool
 }
 
 func newStory(passkeys Passkeys, excerpt bool) *story {
-	return &story{passkeys: passkeys, excerpt: excerpt, requests: map[[16]byte]course{}, enrolled: map[[2]string]bool{}, bare: map[int64]bool{}}
+	return &story{passkeys: passkeys, excerpt: excerpt, requests: map[[16]byte]course{}, enrolled: map[[2]string]bool{}, bare: map[int64]bool{}, held: map[string]bool{}}
 }
 
 func keyOf(request string) [16]byte {
@@ -100,6 +102,8 @@ func (s *story) addLone(e told) error {
 		for _, index := range e.Entries {
 			delete(s.bare, index)
 		}
+	case approval.EventStopSet, approval.EventStopLifted:
+		s.held[e.Agent] = typ == approval.EventStopSet
 	case approval.EventPasskeyAdded, approval.EventPasskeyRemoved:
 		key, err := s.passkeys.Name(e.Assertion)
 		s.enrolled[[2]string{e.Person, key}] = typ == approval.EventPasskeyAdded

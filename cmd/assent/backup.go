@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -37,7 +38,7 @@ func (cmd backupCommand) Run(ctx context.Context, path configPath) error {
 	}
 	defer os.Remove(file.Name())
 	progress := newProgress("Copying", 0)
-	err = errors.Join(operate(ctx, c, "backup", io.MultiWriter(file, progress)), file.Sync(), file.Close())
+	err = errors.Join(operate(ctx, c, "backup", nil, io.MultiWriter(file, progress)), file.Sync(), file.Close())
 	if progress.end(); err == nil {
 		err = os.Rename(file.Name(), cmd.File)
 	}
@@ -48,7 +49,7 @@ func (cmd backupCommand) Run(ctx context.Context, path configPath) error {
 	return nil
 }
 
-func (v vault) backup(ctx context.Context, w io.Writer) error {
+func (v vault) backup(ctx context.Context, _ url.Values, w io.Writer) error {
 	if err := v.ledger.Record(ctx, approval.Event{Type: approval.EventBackedUp, Actor: approval.Operator}); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 )
 
@@ -15,13 +16,13 @@ func (exportCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	progress := newProgress("Exporting", 0)
-	err = operate(ctx, c, "export", io.MultiWriter(os.Stdout, progress))
+	err = operate(ctx, c, "export", nil, io.MultiWriter(os.Stdout, progress))
 	if progress.end(); err != nil {
 		return fmt.Errorf("the export is not whole: %w", err)
 	}
 	return nil
 }
 
-func (v vault) export(ctx context.Context, w io.Writer) error {
+func (v vault) export(ctx context.Context, _ url.Values, w io.Writer) error {
 	return v.ledger.Export(ctx, v.keys.log, w)
 }

@@ -25,6 +25,9 @@ type commands struct {
 	Backup  backupCommand  `cmd:"" help:"Write the store and its keys to one file. The server may be running."`
 	Restore restoreCommand `cmd:"" help:"Put a backup in place. What was open in it becomes unknown."`
 	Compact compactCommand `cmd:"" help:"Rewrite the store without the bytes of what was erased. The server must be stopped."`
+
+	StopSwitch stopSwitchCommand `cmd:"" help:"Hold every confirm, of one agent or of all, or lift that."`
+
 	Version versionCommand `cmd:"" help:"Print the version."`
 
 	Config configPath `placeholder:"FILE" help:"The config file, for commands that need one (default: assent.yaml)."`

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 
@@ -21,8 +22,10 @@ type vault struct {
 	keys   keys
 }
 
-// operations copy something out of a vault.
-var operations = map[string]func(vault, context.Context, io.Writer) error{"export": vault.export, "backup": vault.backup}
+// operations are the commands that need a vault. Each takes a form, and writes its answer.
+var operations = map[string]func(vault, context.Context, url.Values, io.Writer) error{
+	"export": vault.export, "backup": vault.backup, "stop-switch": vault.stopSwitch,
+}
 
 func openExistingStore(c *config) (*bolt.Store, error) {
 	if _, err := os.Stat(filepath.Join(c.Data, storeFile)); errors.Is(err, os.ErrNotExist) {
@@ -32,10 +35,10 @@ func openExistingStore(c *config) (*bolt.Store, error) {
 }
 
 // operate runs an operation in the server, or here if none is running.
-func operate(ctx context.Context, c *config, name string, w io.Writer) error {
+func operate(ctx context.Context, c *config, name string, form url.Values, w io.Writer) error {
 	store, err := openExistingStore(c)
 	if errors.Is(err, bolt.ErrInUse) {
-		return askServer(ctx, c.Data, name, nil, w)
+		return askServer(ctx, c.Data, name, form, w)
 	} else if err != nil {
 		return err
 	}
@@ -44,7 +47,7 @@ func operate(ctx context.Context, c *config, name string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return operations[name](vault{store, newLedger(store, slog.New(slog.DiscardHandler)), k}, ctx, w)
+	return operations[name](vault{store, newLedger(store, slog.New(slog.DiscardHandler)), k}, ctx, form, w)
 }
 
 // failureTrailer carries an error that comes after the reply has begun.
@@ -54,7 +57,7 @@ func (v vault) handle(mux *http.ServeMux) {
 	for name, operation := range operations {
 		mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Trailer", failureTrailer)
-			if err := operation(v, r.Context(), w); err != nil {
+			if err := operation(v, r.Context(), r.URL.Query(), w); err != nil {
 				w.Header().Set(failureTrailer, err.Error())
 			}
 		})

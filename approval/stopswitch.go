@@ -1,0 +1,118 @@
+package approval
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+)
+
+// Stop is the stop switch, while it is on. No step that it covers is claimed, and none is reconciled.
+type Stop struct {
+	// Agent is whose requests it holds, or "" for everybody's.
+	Agent  string
+	By     Actor
+	Reason string
+	Since  time.Time
+	// Entry is the log entry that set it. Nothing else is stored, so the switch cannot disagree with the log.
+	Entry int64
+}
+
+// Whom names what is held, in words.
+func (s Stop) Whom() string { return cmp.Or(s.Agent, "all agents") }
+
+// Stops are all that are on, newest first.
+type Stops []Stop
+
+// Holding returns the stop that covers an agent, or nil.
+func (all Stops) Holding(agent string) *Stop { return cmp.Or(all.For(""), all.For(agent)) }
+
+// For returns the stop that was set for just that agent, or with "" for everybody, or nil.
+func (all Stops) For(agent string) *Stop {
+	if i := slices.IndexFunc(all, func(s Stop) bool { return s.Agent == agent }); i >= 0 {
+		return &all[i]
+	}
+	return nil
+}
+
+func readStops(rd Reader) (all Stops, _ error) {
+	for index, err := range rd.Positions(stopsOn, Newest) {
+		if err != nil {
+			return nil, err
+		}
+		e, err := readWholeEvent(rd, index)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, Stop{Agent: e.Agent, By: e.Actor, Reason: e.Reason, Since: e.Time, Entry: index})
+	}
+	return all, nil
+}
+
+// checkStops returns CodeUnavailable if the request is approved and may not start. It leaves out
+// the admin's reason, which may be that the agent is not trusted.
+func checkStops(rd Reader, r *Request) error {
+	stops, err := readStops(rd)
+	stop := stops.Holding(r.Agent)
+	if stop == nil || r.State != Approved {
+		return err
+	}
+	return Errorf(CodeUnavailable, "The stop switch is on for %s, so nothing runs. The approval stands until %s.", stop.Whom(), r.Deadline.UTC().Format(time.RFC3339)).
+		Then("Tell the user, and do not try another way. Confirm with the same token once an admin has lifted the stop.")
+}
+
+// Stops returns those that are on, to the operator.
+func (l Ledger) Stops(ctx context.Context) (all Stops, err error) {
+	err = l.Store.View(ctx, func(rd Reader) (err error) {
+		all, err = readStops(rd)
+		return err
+	})
+	return all, err
+}
+
+// Switch is a use of the stop switch.
+type Switch struct {
+	On bool
+	// Agent is "" for everybody. That switch and each agent's own are set and lifted apart.
+	Agent  string
+	Reason string
+}
+
+// Switch sets or lifts a stop as the operator. If it is that way already, nothing changes.
+func (l Ledger) Switch(ctx context.Context, to Switch) error {
+	return l.flip(ctx, Operator, "", to)
+}
+
+func (l Ledger) flip(ctx context.Context, by Actor, method string, to Switch) error {
+	if err := checkRemark(to.Reason); err != nil {
+		return err
+	}
+	return l.Write(ctx, func(tx *Tx) error {
+		stops, err := readStops(tx)
+		on := stops.For(to.Agent)
+		if err != nil || to.On == (on != nil) {
+			return err
+		}
+		e := Event{Type: EventStopSet, Actor: by, Detail: Detail{Agent: to.Agent, Reason: to.Reason, Method: method}}
+		if on != nil {
+			e.Type, e.Entries = EventStopLifted, []int64{on.Entry}
+		}
+		return tx.Log(e)
+	})
+}
+
+// Switch sets or lifts a stop. Once it has returned from setting one, no replica claims a step that it covers.
+func (s *Service) Switch(ctx context.Context, by Session, to Switch) error {
+	if !by.Has(Admin) {
+		return ErrNoAdmin
+	}
+	return s.ledger.flip(ctx, by.Actor(), by.Method, to)
+}
+
+// Stops returns those that are on. Everybody who has a role may know.
+func (s *Service) Stops(ctx context.Context, p Person) (Stops, error) {
+	if len(p.Roles) == 0 {
+		return nil, Errorf(CodeForbidden, "Your role does not allow that.")
+	}
+	return s.ledger.Stops(ctx)
+}
