@@ -27,6 +27,14 @@ func device(c echo.Context) auth.Device {
 	return auth.Device{Address: c.RealIP(), Browser: browser + system}
 }
 
+// wayWords names a way to sign in.
+func wayWords(method string) string {
+	if method == "oidc" {
+		return "by single sign-on"
+	}
+	return "by " + method
+}
+
 // accountWords is eventWords for what concerns an account, or "".
 func accountWords(e approval.Event) string {
 	switch e.Type {
@@ -35,7 +43,7 @@ func accountWords(e approval.Event) string {
 	case approval.EventPasswordSet:
 		return "set a password"
 	case approval.EventSignedIn:
-		return "signed in by " + e.Method
+		return "signed in " + wayWords(e.Method)
 	case approval.EventSignedOut:
 		return "signed out"
 	case approval.EventPasskeyAdded:

@@ -224,7 +224,7 @@ func passkeyButton(f frame, d approval.Dossier) templ.Component {
 }
 
 // passkeyHint stands under that form's buttons.
-func passkeyHint(f frame, _ approval.Dossier) templ.Component {
+func passkeyHint(f frame) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

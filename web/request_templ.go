@@ -677,7 +677,7 @@ func decisionForm(f frame, d approval.Dossier, typed string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if mayApprove(f, d.Request) && d.Requirement.Passkey {
-			templ_7745c5c3_Err = passkeyHint(f, d).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = passkeyHint(f).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

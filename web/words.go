@@ -164,7 +164,7 @@ func methodWords(e approval.Event) string {
 	if e.Type == approval.EventApproved && e.Assertion != nil {
 		return "signed with a passkey"
 	}
-	return "signed in by " + e.Method
+	return "signed in " + wayWords(e.Method)
 }
 
 func approvers(r *approval.Request) (emails []string) {

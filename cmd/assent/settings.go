@@ -11,8 +11,8 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// plainSections hold no secret but an agent's key_sha256, so the log shows their values.
-var plainSections = []string{"url", "listen", "data", "limits", "expiry", "retain", "people", "agents", "actions"}
+// plainSections hold no secret but an agent's key_sha256 and a client_secret, so the log shows their values.
+var plainSections = []string{"url", "listen", "data", "limits", "expiry", "retain", "people", "sign_in", "agents", "actions"}
 
 // settings describes the config for the log, with a key for each person, agent, connector and action.
 // Comments, order and anchors make no difference.
@@ -68,5 +68,5 @@ func shown(path keyPath) bool {
 	if path[0] == "connectors" && len(path) == 3 {
 		return slices.Contains([]string{"type", "enabled", "egress"}, last)
 	}
-	return slices.Contains(plainSections, path[0]) && last != "key_sha256"
+	return slices.Contains(plainSections, path[0]) && last != "key_sha256" && last != "client_secret"
 }

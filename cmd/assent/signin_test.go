@@ -22,11 +22,14 @@ func TestPeopleFromTheProviderApproveWithTheRolesOfTheirGroups(t *testing.T) {
 	equal(t, "scope", asked.Get("scope"), "openid email profile groups")
 	request := c.through(login, staff("Eva@Example.com", "payments", "cooks"))
 	equal(t, "page after signing in", request.url.String(), r.URL)
-	request.press("Approve").is(http.StatusOK, "1 of 3 from finance", "signed in by oidc")
+	request.press("Approve").is(http.StatusOK, "1 of 3 from finance", "signed in by single sign-on")
 
 	auditor := c.signIn(staff(tom, "audit").inUserInfo("email", "email_verified", "groups"))
 	auditor.submit(request, "Approve").is(http.StatusForbidden)
-	auditor.open("/log").is(http.StatusOK, "eva@example.com signed in by oidc", "linked to the account id-tom@example.com", "at the provider: cooks, payments")
+	auditor.open("/log").is(http.StatusOK, "eva@example.com signed in by single sign-on", "linked to the account id-tom@example.com", "at the provider: cooks, payments")
+	export, err := c.run("export")
+	check(t, err)
+	contains(t, export, "payments: {groups: [finance], roles: [approver]}", "client_secret: #")
 
 	both := c.signIn(staff(joe).with("groups", "payments").with("email_verified", "true"))
 	both.open("/account").is(http.StatusOK, "Groups: finance, legal")

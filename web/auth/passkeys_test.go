@@ -237,3 +237,21 @@ func TestPasskeysOfAnotherHostNameAreNotInTheWay(t *testing.T) {
 	f.equal(f.Ways(), Ways{Password: true})
 	f.is(errOf(f.AskToSignIn(ctx)), errNoPasskeys)
 }
+
+func TestARestoreEndsEverythingShortLivedAndKeepsPasskeys(t *testing.T) {
+	f, mock := withProvider(t)
+	ctx, k := t.Context(), f.authenticator()
+	who := k.join(ana)
+	// The store does not know of any use that was made of these after the backup.
+	session, invitation := f.ok(k.signIn()), f.ok(f.Invite(ctx, lee))
+	signIn, vote := k.sign(f.AskToSignIn(ctx)), k.sign(f.AskToApprove(ctx, who, "r", "d"))
+	ticket, back := f.visit(mock, kim, Errand{})
+
+	f.is(f.ledger.Write(ctx, EndAllSessions), nil)
+	f.session(f.ok(k.signIn()))
+	f.is(errOf(f.Session(ctx, session)), ErrNoSession)
+	f.is(errOf(f.Invited(ctx, invitation)), errInvitation)
+	f.is(errOf(f.SignInWithPasskey(ctx, signIn, Device{})), errChallenge)
+	f.is(errOf(f.SignApproval(ctx, who, "r", "d", vote)), errChallenge)
+	f.is(errOf(back(ticket)), errChallenge)
+}

@@ -79,7 +79,7 @@ func (u user) WebAuthnName() string                       { return u.email }
 func (u user) WebAuthnDisplayName() string                { return u.email }
 func (u user) WebAuthnCredentials() []webauthn.Credential { return u.keys }
 
-// user has a handle that never changes, so that a device replaces a passkey that was removed here.
+// user has a handle that only a restore changes, so that a device replaces a passkey that was removed here.
 func (s seal) user(email string) user {
 	return user{handle: s.mac([]byte("user " + email)), email: email}
 }
