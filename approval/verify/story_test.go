@@ -1,0 +1,99 @@
+package verify_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	. "github.com/assent/assent/approval" //nolint:revive // the tables are of its names
+	"github.com/assent/assent/approval/verify"
+)
+
+var (
+	two      = newRequest("a", "", Requirement{Approvals: 2, Quorums: []Quorum{{Approvals: 1, From: []string{"finance"}}}, NotRequester: true})
+	withKey  = newRequest("a", "", Requirement{Passkey: true})
+	changed  = newRequest("a", "Refund 9000.00 EUR", Requirement{})
+	enrolled = passkey(EventPasskeyAdded, "lee", "phone")
+	// halfDone has four entries, and the first of its two steps happened.
+	halfDone = append(refund.whole()[:3:3], refund.finished(1, Succeeded, Partial))
+	followUp = with(mail.prepared(), func(e *Event) { e.Follows = refund.id })
+)
+
+func with(e Event, change func(*Event)) Event {
+	change(&e)
+	return e
+}
+
+func then(first []Event, more ...Event) []Event { return slices.Concat(first, more) }
+
+func TestTrueStories(t *testing.T) {
+	for name, c := range map[string]struct {
+		events []Event
+		want   verify.Counts
+	}{
+		"two votes": {[]Event{two.prepared(), two.vote("lee"), two.vote("kim", "finance"), two.started(1)}, verify.Counts{Requests: 1, Steps: 1}},
+		"an edit": {
+			[]Event{refund.prepared(), refund.vote("lee"), changed.event(EventEdited), changed.vote("lee"), changed.started(1)},
+			verify.Counts{Requests: 1, Steps: 1},
+		},
+		"a signature":  {[]Event{enrolled, withKey.prepared(), withKey.signed("lee", "phone"), withKey.started(1)}, verify.Counts{Requests: 1, Steps: 1, Signatures: 1}},
+		"a follow-up":  {then(halfDone, followUp, mail.vote("lee"), mail.started(2)), verify.Counts{Requests: 2, Steps: 2}},
+		"an erasure":   {then(erased(refund.whole()...), refund.event(EventErased)), verify.Counts{Requests: 1, Steps: 2, Erased: 1}},
+		"a lone one":   {then(erased(Event{Type: EventRefused}), Event{Type: EventErased, Detail: Detail{Entries: []int64{0}}}), verify.Counts{Erased: 1}},
+		"a later type": {then(refund.whole(), refund.event("archived"), Event{Type: "archived"}), verify.Counts{Requests: 1, Steps: 2}},
+	} {
+		report, err := check(forge(c.events...).export(), "")
+		if c.want.Entries, c.want.Summary, c.want.State = len(c.events), report.Summary, report.State; err != nil || report.Counts != c.want {
+			t.Errorf("%s: got %+v and %v, want %+v", name, report.Counts, err, c.want)
+		}
+	}
+}
+
+// Each of these is signed with the right key, and only its last entry is wrong.
+func TestFalseStories(t *testing.T) {
+	approved := refund.whole()[:2]
+	for _, c := range []struct {
+		why    string
+		events []Event
+	}{
+		{"no approval", []Event{refund.prepared(), refund.started(1)}},
+		{"no approval", then(approved, changed.event(EventEdited), changed.started(1))},
+		{"no approval", erased(refund.prepared(), refund.started(1))},
+		{"never prepared", []Event{refund.vote("lee")}},
+		{"prepared before", then(refund.whole(), refund.prepared())},
+		{"does not have the digest", []Event{with(refund.prepared(), func(e *Event) { e.Plan = changed.plan })}},
+		{"approval is of another plan", []Event{refund.prepared(), changed.vote("lee")}},
+		{"started on another plan", then(approved, changed.started(1))},
+		{"not a person's", []Event{refund.prepared(), with(refund.vote(""), func(e *Event) { e.Actor = "agent:bot" })}},
+		{"approved this plan before", []Event{two.prepared(), two.vote("lee", "finance"), two.vote("lee", "finance")}},
+		{"bars the person", []Event{two.prepared(), two.vote("ana", "finance")}},
+		{"needs 2 approvals, and had 1", []Event{two.prepared(), two.vote("lee", "finance"), two.started(1)}},
+		{"needs 1 approval from finance, and had 0", []Event{two.prepared(), two.vote("lee"), two.vote("kim", "legal"), two.started(1)}},
+		{"denied, cancelled", then(approved, refund.event(EventDenied), refund.started(1))},
+		{"denied, cancelled", then(approved, refund.event(EventExpired), refund.started(1))},
+		{"a step is running", then(refund.whole()[:3], refund.started(1))},
+		{"step 1 started when step 2 was next", then(refund.whole()[:4], refund.started(1))},
+		{"step 2 started when step 1 was next", then(approved, refund.started(2))},
+		{"not in the plan", then(refund.whole()[:5], refund.finished(2, Succeeded, Running), refund.started(3))},
+		{"its run has ended", then(refund.whole(), refund.started(1))},
+		{"its run has ended", then(refund.whole()[:3], refund.event(EventStepLost), refund.started(1))},
+		{"its run has ended", then(refund.whole()[:3], refund.finished(1, Failed, Running), refund.started(2))},
+		{"its run has ended", then(approved, refund.event(EventRestored), refund.started(1))},
+		{"its run has ended", then(erased(refund.whole()...), refund.event(EventErased), refund.started(1))},
+		{"no step has started", then(approved, refund.finished(1, Succeeded, Succeeded))},
+		{"no step has started", then(erased(approved...), refund.event(EventErased))},
+		{"not where the request that it follows left off", then(halfDone, followUp, mail.vote("lee"), mail.started(1))},
+		{"not where the request that it follows left off", then(approved, followUp, mail.vote("lee"), mail.started(2))},
+		{"is not signed", []Event{withKey.prepared(), withKey.vote("lee")}},
+		{"does not hold", []Event{enrolled, withKey.prepared(), with(withKey.vote("lee"), func(e *Event) { e.Assertion = mail.signed("lee", "phone").Assertion })}},
+		{"kim did not have then", []Event{enrolled, withKey.prepared(), withKey.signed("kim", "phone")}},
+		{"lee did not have then", []Event{enrolled, passkey(EventPasskeyRemoved, "lee", "phone"), withKey.prepared(), withKey.signed("lee", "phone")}},
+		{"no erasure", erased(Event{Type: EventRefused})},
+		{"no erasure", then(erased(refund.whole()...), refund.event(EventErased), erased(refund.event(EventLateResult))[0])},
+		{"never erased", erased(then(refund.whole(), refund.event(EventErased))...)},
+	} {
+		t.Run(c.why, func(t *testing.T) {
+			refused(t, forge(c.events...).export(), "", fmt.Sprint("entry ", len(c.events)-1), c.why)
+		})
+	}
+}
