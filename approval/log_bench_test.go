@@ -1,0 +1,116 @@
+package approval_test
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	. "github.com/assent/assent/approval" //nolint:revive // these tests read as the package's own
+	"github.com/assent/assent/approval/verify"
+	"github.com/assent/assent/store/bolt"
+)
+
+const (
+	benchPage = 50
+	// rareRequests are the oldest, and the only ones that the filters find: the worst case for a scan.
+	rareRequests = 2 * benchPage
+)
+
+// bigLog runs requests, a minute apart, until the log has about that many entries.
+func bigLog(b *testing.B, entries int) (w *world, began time.Time) {
+	store, err := bolt.Open(filepath.Join(b.TempDir(), "db"))
+	w = &world{t: b, store: &faultyStore{Store: store}, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1 << 30}}
+	w.must(err)
+	b.Cleanup(func() { store.Close() })
+	w.start()
+	began = w.now().Truncate(time.Minute)
+	lee := Session{Person: Person{Email: "lee@example.com", Roles: []Role{Approver}}}
+	for i := range rareRequests {
+		s, err := w.Prepare(b.Context(), Agent{Name: "rare", User: "kim@example.com", Actions: []string{"*"}}, "rare", fmt.Append(nil, "needle-", i))
+		w.must(err)
+		w.must(w.Deny(b.Context(), lee, s.ID, ""))
+	}
+	const wave = 200
+	for done := rareRequests / 2; done < entries/4; done += wave {
+		w.jump(wave * time.Minute)
+		var wg sync.WaitGroup
+		for i := done; i < min(done+wave, entries/4); i++ {
+			wg.Go(func() {
+				w.run(fmt.Sprintf("refund/order-%07d/12.50-EUR/customer-%d@example.com/the-parcel-arrived-broken", i, i))
+			})
+		}
+		wg.Wait()
+		w.effects = nil
+	}
+	return w, began
+}
+
+// peakHeap reports the most heap that was in use while fn ran.
+func peakHeap(b *testing.B, fn func()) {
+	runtime.GC()
+	var done atomic.Bool
+	var peak uint64
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for m := new(runtime.MemStats); !done.Load(); time.Sleep(5 * time.Millisecond) {
+			runtime.ReadMemStats(m)
+			peak = max(peak, m.HeapInuse)
+		}
+	})
+	for b.Loop() {
+		fn()
+	}
+	done.Store(true)
+	wg.Wait()
+	b.ReportMetric(float64(peak)/1e6, "heap-MB")
+}
+
+func BenchmarkLog(b *testing.B) {
+	for _, entries := range []int{10_000, 1_000_000} {
+		b.Run(fmt.Sprint(entries), func(b *testing.B) {
+			w, began := bigLog(b, entries)
+			page := func(name string, f Filter, cursor int64, want int) {
+				b.Run(name, func(b *testing.B) {
+					for b.Loop() {
+						_, err := w.Choices(b.Context(), ana.Person)
+						w.must(err)
+						found, err := w.Search(b.Context(), ana.Person, f, cursor, benchPage)
+						w.must(err)
+						w.equal("items", len(found.Items), want)
+					}
+				})
+			}
+			page("first", Filter{}, Newest, benchPage)
+			page("last", Filter{}, 2*benchPage, benchPage)
+			page("state", Filter{State: Denied}, Newest, benchPage)
+			page("action", Filter{Action: "rare"}, Newest, benchPage)
+			page("agent", Filter{Agent: "rare"}, Newest, benchPage)
+			page("user", Filter{User: "kim@example.com"}, Newest, benchPage)
+			page("approver", Filter{Approver: "lee@example.com"}, Newest, benchPage)
+			page("dates", Filter{Since: began, Until: began.Add(time.Hour)}, Newest, benchPage)
+			page("common-text", Filter{Text: "parcel"}, Newest, benchPage)
+			page("rare-text", Filter{Text: "needle"}, Newest, benchPage)
+
+			file, err := os.Create(filepath.Join(b.TempDir(), "log.jsonl"))
+			w.must(err)
+			defer file.Close()
+			w.must(w.ledger().Export(b.Context(), logKey, file))
+			b.Run("export", func(b *testing.B) {
+				peakHeap(b, func() { w.must(w.ledger().Export(b.Context(), logKey, io.Discard)) })
+			})
+			b.Run("verify", func(b *testing.B) {
+				peakHeap(b, func() {
+					report, err := verify.File(io.NewSectionReader(file, 0, 1<<62), verify.Options{Key: logKey.Public})
+					w.must(err)
+					w.equal("entries", report.Entries, entries+1)
+				})
+			})
+		})
+	}
+}
