@@ -113,7 +113,7 @@ func TestFiltersLiveInTheAddressAndExportWhatTheyShow(t *testing.T) {
 	}
 	check(t, json.Unmarshal([]byte(auditor.open("/log?kind=requests&q=ada@").press("JSON Lines").source), &row))
 	equal(t, "the request and its vote", row.ID+row.History[1].Type+row.History[1].Method, sent.ID+"approved"+"password")
-	auditor.open("/log?kind=operations").is(http.StatusOK, raj+" exported").follow(raj).is(http.StatusOK, "/log?kind=requests&q=ada@ as jsonl")
+	auditor.open("/log?kind=operations").is(http.StatusOK, raj+" made an export").follow(raj).is(http.StatusOK, "/log?kind=requests&q=ada@ as jsonl")
 	auditor.open("/log/overview?days=7").is(http.StatusOK, "2 requests", "call_shop")
 }
 
