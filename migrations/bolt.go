@@ -44,7 +44,7 @@ func migrate(db *bbolt.DB, steps []func(*bbolt.Tx) error) error {
 	case err != nil:
 		return err
 	case format > len(steps):
-		return fmt.Errorf("it has format %d, and this version of Assent reads up to format %d; nothing was changed, run a newer Assent", format, len(steps))
+		return Newer(int64(format), int64(len(steps)))
 	case format == len(steps):
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	bberrors "go.etcd.io/bbolt/errors"
 
 	"github.com/assent/assent/migrations"
+	"github.com/assent/assent/store/internal/batch"
 )
 
 // ErrInUse means that another process has the file open.
@@ -34,9 +35,9 @@ func Open(path string) (*Store, error) {
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	}
 	removeCopies(path)
-	s := &Store{db: db, queue: make(chan *update), closing: make(chan struct{})}
+	s := &Store{db: db}
 	s.committing.Store(&commit{txID: -1})
-	s.writer.Go(s.writeQueued)
+	s.queue = batch.Start(s.write)
 	return s, nil
 }
 

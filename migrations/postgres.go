@@ -1,0 +1,55 @@
+package migrations
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+)
+
+//go:embed postgres/*.sql
+var postgresSteps embed.FS
+
+// PostgresFormat is the query for a database's format.
+const PostgresFormat = "SELECT max(version_id) FROM " + versionTable
+
+const versionTable = "assent_migrations"
+
+// Postgres upgrades the first schema on db's search path, and returns its format. It writes nothing
+// to one that is current, newer, or not Assent's. Several processes may call it at once.
+func Postgres(ctx context.Context, db *sql.DB) (format int64, err error) {
+	var foreign bool
+	err = db.QueryRowContext(ctx, `SELECT coalesce(bool_and(tablename <> $1), false) FROM pg_tables WHERE schemaname = current_schema()`, versionTable).Scan(&foreign)
+	if err != nil {
+		return 0, err
+	} else if foreign {
+		return 0, errors.New("it has tables that are not Assent's; nothing was changed, give Assent a database or a schema of its own")
+	}
+	steps, stepsErr := fs.Sub(postgresSteps, "postgres")
+	locker, lockerErr := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	if err := errors.Join(stepsErr, lockerErr); err != nil {
+		return 0, err
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, steps, goose.WithTableName(versionTable), goose.WithSessionLocker(locker))
+	if err != nil {
+		return 0, err
+	}
+	found, format, err := provider.GetVersions(ctx)
+	if err != nil {
+		return 0, err
+	} else if found > format {
+		return 0, Newer(found, format)
+	}
+	_, err = provider.Up(ctx)
+	return format, err
+}
+
+// Newer is the refusal of a store whose format this binary does not know.
+func Newer(found, known int64) error {
+	return fmt.Errorf("it has format %d, and this version of Assent reads up to format %d; nothing was changed, run a newer Assent", found, known)
+}

@@ -1,0 +1,74 @@
+package postgres
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// changes is the channel on which a commit names the requests that it changed.
+const changes = "assent"
+
+// listenRound is how often the listener makes sure of its connection, or tries for a new one.
+const listenRound = time.Second
+
+// Listen calls changed with the id of each request that any process changes, until ctx ends. Each
+// time that it has connected it gives "", since any request may have changed meanwhile.
+func (s *Store) Listen(ctx context.Context, logger *slog.Logger, changed func(id string)) {
+	for connected := true; ctx.Err() == nil; {
+		err := s.listen(ctx, logger, changed, func() {
+			if !connected {
+				logger.Info("the database is back")
+			}
+			connected = true
+			changed("")
+		})
+		if connected && ctx.Err() == nil {
+			logger.Warn("the database is away", "error", err)
+		}
+		connected = false
+		select {
+		case <-time.After(listenRound):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *Store) listen(ctx context.Context, logger *slog.Logger, changed func(id string), connected func()) error {
+	config := s.address.config().ConnConfig
+	config.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { changed(n.Payload) }
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	within := func(limit time.Duration, fn func(context.Context) error) error {
+		ctx, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		return fn(ctx)
+	}
+	if err := session(statementTimeout)(ctx, conn); err != nil {
+		return err
+	}
+	err = within(reachTimeout, func(ctx context.Context) error { return conn.PgConn().Exec(ctx, "LISTEN "+changes).Close() })
+	if err != nil {
+		return err
+	}
+	for connected(); ; {
+		_ = within(listenRound, func(ctx context.Context) (err error) { // the ping tells a quiet connection from a dead one
+			for err == nil {
+				err = conn.PgConn().WaitForNotification(ctx)
+			}
+			return err
+		})
+		if err := s.seen.save(); err != nil {
+			logger.Error("cannot note how far the log has come", "error", err)
+		}
+		if err := within(reachTimeout, conn.Ping); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package postgres
+
+import (
+	"encoding/json"
+	"iter"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/assent/assent/approval"
+)
+
+// requestRow keeps its place in a list apart from the request, which the caller may change.
+type requestRow struct {
+	Seq, Deadline int64
+	Data          []byte
+}
+
+func requests(page func(last *requestRow, limit int) ([]requestRow, error)) iter.Seq2[*approval.Request, error] {
+	return func(yield func(*approval.Request, error) bool) {
+		for row, err := range paged(page) {
+			var r *approval.Request
+			if err == nil {
+				err = json.Unmarshal(row.Data, &r)
+			}
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+func (t *tx) Requests(term approval.Term, before int64) iter.Seq2[*approval.Request, error] {
+	return requests(func(last *requestRow, limit int) ([]requestRow, error) {
+		if last == nil {
+			last = &requestRow{Seq: before}
+		}
+		return query(t, pgx.RowToStructByPos[requestRow], `SELECT pos, 0, (SELECT data FROM requests WHERE seq = pos)
+			FROM terms WHERE term = $1 AND pos < $2 ORDER BY pos DESC LIMIT $3`, term, last.Seq, limit)
+	})
+}
+
+func (t *tx) Count(term approval.Term) (int, error) {
+	return one(query(t, pgx.RowTo[int], `SELECT count(*) FROM terms WHERE term = $1`, term))
+}
+
+func (t *tx) Due(now time.Time) iter.Seq2[*approval.Request, error] {
+	return requests(func(last *requestRow, limit int) ([]requestRow, error) {
+		if last == nil {
+			last = &requestRow{Deadline: math.MinInt64}
+		}
+		return query(t, pgx.RowToStructByPos[requestRow], `SELECT seq, deadline, data FROM requests
+			WHERE deadline <= $1 AND (deadline, -seq) > ($2, $3) ORDER BY deadline, -seq LIMIT $4`, now.UnixNano(), last.Deadline, -last.Seq, limit)
+	})
+}
+
+// positions pages a query whose first arguments are the position to stay below, and a limit.
+func (t *tx) positions(sql string, before int64, arg any) iter.Seq2[int64, error] {
+	return paged(func(last *int64, limit int) ([]int64, error) {
+		if last == nil {
+			last = &before
+		}
+		return query(t, pgx.RowTo[int64], sql, *last, limit, arg)
+	})
+}
+
+func (t *tx) Positions(term approval.Term, before int64) iter.Seq2[int64, error] {
+	return t.positions(`SELECT pos FROM terms WHERE term = $3 AND pos < $1 ORDER BY pos DESC LIMIT $2`, before, term)
+}
+
+func (t *tx) Containing(words []string, before int64) iter.Seq2[int64, error] {
+	return t.positions(`SELECT pos FROM texts
+		WHERE pos < $1 AND NOT EXISTS (SELECT FROM unnest($3::bytea[]) word WHERE position(word IN words) = 0 OFFSET 0)
+		ORDER BY pos DESC LIMIT $2`, before, raw(words))
+}
+
+// distinct is the query for the different values of an indexed column, above $1 or from $2 on. It
+// skips from each to the next, where DISTINCT would read every row.
+func distinct(table, column string) string {
+	next := `SELECT min(` + column + `) FROM ` + table + ` WHERE ` + column
+	return `WITH RECURSIVE found(value) AS (` + next + ` > $1 AND ` + column + ` >= $2
+		UNION ALL SELECT (` + next + ` > value) FROM found WHERE starts_with(value, $2))
+		SELECT value FROM found WHERE starts_with(value, $2) LIMIT $3`
+}
+
+func (t *tx) Terms(prefix approval.Term) iter.Seq2[approval.Term, error] {
+	return paged(func(last *approval.Term, limit int) ([]approval.Term, error) {
+		if last == nil {
+			last = new(approval.Term)
+		}
+		return query(t, pgx.RowTo[approval.Term], distinct("terms", "term"), *last, prefix, limit)
+	})
+}
+
+func (t *tx) Credential(key string) (*approval.Credential, error) {
+	return one(query(t, fromJSON[*approval.Credential], `SELECT data FROM credentials WHERE key = $1`, []byte(key)))
+}
+
+func (t *tx) Credentials(person string) ([]approval.Credential, error) {
+	return query(t, fromJSON[approval.Credential], `SELECT data FROM credentials WHERE person = $1 ORDER BY key`, []byte(person))
+}
+
+func (t *tx) AllCredentials() iter.Seq2[approval.Credential, error] {
+	return paged(func(last *approval.Credential, limit int) ([]approval.Credential, error) {
+		if last == nil {
+			last = new(approval.Credential)
+		}
+		return query(t, fromJSON[approval.Credential], `SELECT data FROM credentials WHERE key > $1 ORDER BY key LIMIT $2`, []byte(last.Key), limit)
+	})
+}
+
+func (t *tx) Notices(channel string) iter.Seq2[approval.Notice, error] {
+	return paged(func(last *approval.Notice, limit int) ([]approval.Notice, error) {
+		due, id := int64(math.MinInt64), ""
+		if last != nil {
+			due, id = last.Due.UnixNano(), last.ID()
+		}
+		return query(t, fromJSON[approval.Notice], `SELECT data FROM outbox WHERE channel = $1 AND (due, id) > ($2, $3) ORDER BY due, id LIMIT $4`, channel, due, id, limit)
+	})
+}
+
+func (t *tx) NoticesAbout(request string) ([]approval.Notice, error) {
+	// 0 is the character after the slash.
+	return query(t, fromJSON[approval.Notice], `SELECT data FROM outbox WHERE id >= $1 AND id < $2 ORDER BY id`, request+"/", request+"0")
+}
+
+func (t *tx) Channels() ([]string, error) {
+	return query(t, pgx.RowTo[string], distinct("outbox", "channel"), "", "", nil)
+}
+
+func (t *tx) Lease(channel string) (approval.Lease, error) {
+	return one(query(t, fromJSON[approval.Lease], `SELECT data FROM leases WHERE channel = $1`, channel))
+}
+
+func raw(texts []string) [][]byte {
+	all := make([][]byte, len(texts))
+	for i, text := range texts {
+		all[i] = []byte(text)
+	}
+	return all
+}

@@ -1,0 +1,104 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/assent/assent/approval"
+)
+
+// ErrRestored is the answer to every call until Recover or Rehome. It is bolt.ErrBackup's counterpart.
+var ErrRestored = errors.New("the database was restored from a backup or has lost commits, so requests that have run could be open again; " +
+	"run: assent restore (with --nothing-lost if it was only upgraded or moved while all replicas were stopped)")
+
+// admit refuses a database that has gone back in time.
+func (s *Store) admit(t *tx) error {
+	switch {
+	case t.restored:
+		return ErrRestored
+	case t.behind:
+		// Replicas that have seen less must stop too.
+		t.exec("ROLLBACK")
+		t.exec("UPDATE head SET home = '' WHERE id = $1", t.id)
+		return errors.Join(ErrRestored, t.flush(reachTimeout))
+	}
+	s.seen.note(t.id, t.head)
+	return nil
+}
+
+// Recover lets a restored database serve again, in one transaction with what mend does to it.
+func (s *Store) Recover(ctx context.Context, mend func(approval.Store) error) error {
+	return s.alone(ctx, func(t *tx) error {
+		var err error
+		if t.id, err = one(query(t, pgx.RowTo[string], "UPDATE head SET home = home(tableoid), id = gen_random_uuid() RETURNING id")); err != nil {
+			return err
+		}
+		return mend(locked{t})
+	})
+}
+
+// Rehome lets a database serve again that was moved whole, unless a replica has seen more of its log.
+func (s *Store) Rehome(ctx context.Context) error {
+	return s.alone(ctx, func(t *tx) error {
+		if home, err := one(query(t, pgx.RowTo[string], "SELECT home FROM head")); err != nil {
+			return err
+		} else if t.behind || home == "" {
+			return errors.New("the database lacks log entries that a replica has seen, so something was lost; run assent restore without --nothing-lost")
+		}
+		t.exec("UPDATE head SET home = home(tableoid)")
+		return nil
+	})
+}
+
+// alone runs fn in a transaction of its own, under the head's lock.
+func (s *Store) alone(ctx context.Context, fn func(*tx) error) error {
+	t, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer t.end()
+	t.exec("SET LOCAL idle_in_transaction_session_timeout = '1min'")
+	if err := fn(t); err != nil {
+		return err
+	}
+	return s.commit(t)
+}
+
+// Load fills an empty database in one transaction, so that an interruption leaves it empty.
+func (s *Store) Load(ctx context.Context, fill func(approval.Store) error) error {
+	return s.alone(ctx, func(t *tx) error {
+		if err := s.admit(t); err != nil {
+			return err
+		} else if t.head.Size > 0 {
+			return errors.New("the database is not empty: Assent has been used with it")
+		}
+		return fill(locked{t})
+	})
+}
+
+// ID names the database, until it is recovered.
+func (s *Store) ID(ctx context.Context) (id string, err error) {
+	err = s.View(ctx, func(rd approval.Reader) error {
+		id = rd.(*tx).id
+		return nil
+	})
+	return id, err
+}
+
+// locked is a Store within one transaction, for one goroutine.
+type locked struct{ t *tx }
+
+func (l locked) View(_ context.Context, fn func(approval.Reader) error) error { return fn(l.t) }
+
+func (l locked) Update(_ context.Context, fn func(approval.Reader) (approval.Change, error)) error {
+	change, err := fn(l.t)
+	if err == nil {
+		err = l.t.apply(change)
+	}
+	if err != nil {
+		return err
+	}
+	return l.t.flush(statementTimeout)
+}

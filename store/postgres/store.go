@@ -1,0 +1,110 @@
+// Package postgres is approval.Store in a PostgreSQL database, which several processes can share.
+// The tables are described in migrations/postgres.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/store/internal/batch"
+)
+
+// Store is an open database. While that is away its calls fail, and afterwards they work again.
+type Store struct {
+	address         Address
+	format          int64
+	readers, writer *pgxpool.Pool
+	queue           *batch.Queue
+	seen            *seen
+}
+
+// Close waits for the commit in progress, and disconnects. Call it once.
+func (s *Store) Close() error {
+	s.queue.Close()
+	s.writer.Close()
+	s.readers.Close()
+	return s.seen.save()
+}
+
+// View implements approval.Store.
+func (s *Store) View(ctx context.Context, fn func(approval.Reader) error) error {
+	t, err := s.begin(ctx, s.readers, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+	if err != nil {
+		return err
+	}
+	defer t.end()
+	if err := s.admit(t); err != nil {
+		return err
+	}
+	return fn(t)
+}
+
+// Update implements approval.Store.
+func (s *Store) Update(ctx context.Context, fn func(approval.Reader) (approval.Change, error)) error {
+	return s.queue.Update(ctx, fn)
+}
+
+func (s *Store) write(b batch.Batch) error {
+	t, err := s.lock(context.Background())
+	if err != nil {
+		return err
+	}
+	defer t.end()
+	if err := s.admit(t); err != nil {
+		return err
+	}
+	if dirty, err := b.Run(t, t.apply); !dirty {
+		return err
+	}
+	return s.commit(t)
+}
+
+// lock begins a transaction that is alone among all writers. Each of its later statements sees
+// everything that the writers before it committed.
+func (s *Store) lock(ctx context.Context) (*tx, error) {
+	const lockNotAvailable = "55P03"
+	for limit := time.Now().Add(3 * stallTimeout); ; {
+		t, err := s.begin(ctx, s.writer, "BEGIN ISOLATION LEVEL READ COMMITTED", "SELECT FROM head FOR UPDATE")
+		if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Code != lockNotAvailable || time.Now().After(limit) {
+			return t, err
+		}
+		// PostgreSQL's own timeouts end a holder that is idle, but not one that froze in the middle of a message.
+		err = s.exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity, head
+			WHERE backend_xid = head.xmax AND wait_event_type = 'Client' AND state_change < now() - $1::interval`, stallTimeout)
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// exec runs one statement by itself.
+func (s *Store) exec(ctx context.Context, sql string, args ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
+	defer cancel()
+	_, err := s.readers.Exec(ctx, sql, args...)
+	return failure(err)
+}
+
+// commit is never tried again: after an error it may have landed.
+func (s *Store) commit(t *tx) error {
+	t.exec("UPDATE head SET size = $1", t.head.Size)
+	t.exec("COMMIT")
+	if err := t.flush(statementTimeout); err != nil {
+		return err
+	}
+	s.seen.note(t.id, t.head)
+	return nil
+}
+
+func failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("database: %w", err)
+}
