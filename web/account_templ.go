@@ -249,7 +249,7 @@ func invitationPage(f frame, i auth.Invitation, path string) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<div class=\"card narrow ways\"><h1>Choose how to sign in</h1><p class=\"quiet\">Assent asks a person before an AI agent sends, charges or deletes anything. This invitation is for <b>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<div class=\"card narrow ways\"><h1>Set up sign-in</h1><p class=\"quiet\">Assent asks a person before an AI agent sends, charges or deletes anything. This invitation is for <b>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -475,7 +475,7 @@ func invitationPage(f frame, i auth.Invitation, path string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout(f, "Choose how to sign in").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(f, "Set up sign-in").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

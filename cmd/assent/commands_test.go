@@ -50,7 +50,7 @@ func TestTheFirstStartPrintsAllThatANewUserNeeds(t *testing.T) {
 	contains(t, later, "key NAME")
 	invitation, err := exec.Command("sh", "-c", match(t, `\S+ invite .*`, later)).Output()
 	check(t, err)
-	you.open(strings.TrimSpace(string(invitation))).is(http.StatusOK, "Choose how to sign in")
+	you.open(strings.TrimSpace(string(invitation))).is(http.StatusOK, "Set up sign-in")
 }
 
 func TestASecondServerOnTheSameDataExits(t *testing.T) {
@@ -70,7 +70,7 @@ func TestInviteNeedsNoServerAndNoSecrets(t *testing.T) {
 	cmd.Dir, cmd.Env = t.TempDir(), []string{}
 	link, err := cmd.Output()
 	check(t, err)
-	s.start().stranger().open(strings.TrimSpace(string(link))).is(http.StatusOK, "Choose how to sign in")
+	s.start().stranger().open(strings.TrimSpace(string(link))).is(http.StatusOK, "Set up sign-in")
 
 	out, err := s.run("invite", "mallory@example.com")
 	equal(t, "it fails", err != nil, true)
