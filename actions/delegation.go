@@ -144,8 +144,7 @@ func recall(edited *approval.Plan, l approval.Lookup) (json.RawMessage, error) {
 	})
 	switch {
 	case i < 0:
-		return nil, approval.Errorf(approval.CodeRefused, "The %s would have to be looked up again as %s, which only their agent can do.", l.Name, l.As).
-			Then("Deny the request instead, and say what to ask for.")
+		return nil, approval.Errorf(approval.CodeRefused, "The %s would have to be looked up again as %s, which only their agent can do. Deny the request instead, and say what to ask for.", l.Name, l.As)
 	case edited.Lookups[i].Absent():
 		return nil, approval.Errorf(approval.CodeNotFound, "It was not there when the request was prepared.")
 	case edited.Lookups[i].Value == nil:

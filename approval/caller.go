@@ -44,6 +44,10 @@ func (a Agent) owns(r *Request) bool {
 // account names the user in indexes and fingerprints.
 func (a Agent) account() string { return strings.TrimSpace(a.User + " " + a.Subject) }
 
+// allowance names whose Limits a call counts against. Users who sign in each have their own, so
+// that one of them cannot shut out the rest.
+func (a Agent) allowance() string { return strings.TrimSpace(a.Name + " " + a.Subject) }
+
 func (a Agent) actor() Actor { return Actor("agent:" + a.Name) }
 
 // Role is something that a person may do.

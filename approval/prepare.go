@@ -148,7 +148,7 @@ func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan
 // checkRate bounds planning, which reads from providers. Each kind has its own allowance.
 func (s *Service) checkRate(agent Agent, kind string) error {
 	n := s.limits.PreparesPerMinute
-	limiter, _ := s.rates.LoadOrStore([2]string{agent.Name, kind}, rate.NewLimiter(rate.Limit(n)/60, n))
+	limiter, _ := s.rates.LoadOrStore([2]string{agent.allowance(), kind}, rate.NewLimiter(rate.Limit(n)/60, n))
 	if !limiter.(*rate.Limiter).AllowN(s.ledger.Now(), 1) {
 		return Errorf(CodeLimitExceeded, "You are past the limit of %d %s a minute (prepares_per_minute).", n, kind).
 			Then("Wait a minute before you ask for more.")
@@ -157,7 +157,7 @@ func (s *Service) checkRate(agent Agent, kind string) error {
 }
 
 func (s *Service) checkOpen(rd Reader, agent Agent) error {
-	open, err := rd.Count(openByAgent(agent.Name))
+	open, err := rd.Count(openByAgent(agent))
 	if err == nil && open >= s.limits.OpenRequests {
 		return Errorf(CodeLimitExceeded, "You are at the limit of %d open requests (open_requests).", s.limits.OpenRequests).
 			Then("Confirm or cancel some of them first; list_requests shows them.")

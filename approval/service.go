@@ -44,7 +44,7 @@ type Service struct {
 	key     *audit.Key
 
 	watchers  watchers
-	rates     sync.Map           // agent name and kind -> *rate.Limiter
+	rates     sync.Map           // allowance and kind -> *rate.Limiter
 	inquiries map[string]inquiry // by request id; only Reconcile uses it
 
 	stopMu   sync.Mutex // orders runs.Add before runs.Wait

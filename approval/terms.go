@@ -20,7 +20,7 @@ func (r *Request) Terms() []Term {
 		terms = append(terms, byTarget(target, r.State.weight()))
 	}
 	if r.State.Open() {
-		terms = append(terms, openByAgent(r.Agent))
+		terms = append(terms, openByAgent(owner))
 	}
 	// Requests that came to nothing have no bearing on a later one with the same arguments.
 	if !r.State.CameToNothing() && r.Fingerprint != "" {
@@ -59,7 +59,7 @@ func byOwnerState(a Agent, s State) Term { return term("owner-state", a.Name, a.
 func byOwnerAction(a Agent, action string) Term {
 	return term("owner-action", a.Name, a.account(), action)
 }
-func openByAgent(name string) Term { return term("open", name) }
+func openByAgent(a Agent) Term { return term("open", a.allowance()) }
 
 // find returns the request with a unique term, or nil.
 func find(rd Reader, t Term) (*Request, error) {

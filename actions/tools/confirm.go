@@ -44,7 +44,9 @@ var confirmTool = define(tool{
 	}
 	defer d.reportProgress(ctx, call, args.Token)()
 	s, err := d.Service.Confirm(ctx, d.agent, args.Token, time.Duration(seconds*float64(time.Second)))
-	if err != nil {
+	if approval.CodeOf(err) == approval.CodeForbidden && s.Request != nil { // the user's token was turned down
+		return d.failure(err, join(nothingDone, "The approval is not used up: once that is mended, confirm again."))
+	} else if err != nil {
 		return d.failure(err, nothingDone)
 	}
 	r := d.describe(s)

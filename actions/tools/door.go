@@ -20,22 +20,23 @@ const metadataPath = "/.well-known/oauth-protected-resource"
 // door finds out who is calling.
 type door struct {
 	Config
-	byKeyHash map[string]*endpoint
-	// byClient has the name of each OAuth client's agent.
-	byClient map[string]string
-	confirms sync.Map
+	// byKeyHash and byClient have the name of each key's agent, and of each OAuth client's.
+	byKeyHash, byClient map[string]string
+	// endpoints has the latest of each agent with a key, by name.
+	endpoints sync.Map
+	confirms  sync.Map
 }
 
 // NewHandler returns the MCP endpoint, which also answers for its protected-resource metadata
 // (RFC 9728). Checking Host and Origin is left to whoever mounts it.
 func NewHandler(c Config) http.Handler {
-	d := &door{Config: c, byKeyHash: map[string]*endpoint{}, byClient: map[string]string{}}
+	d := &door{Config: c, byKeyHash: map[string]string{}, byClient: map[string]string{}}
 	for name, a := range c.Agents {
 		for _, client := range a.ClientIDs {
 			d.byClient[client] = name
 		}
 		if a.KeySHA256 != "" {
-			d.byKeyHash[a.KeySHA256] = newEndpoint(c, a.Agent(name, c.People[a.ActsFor].Groups...), &d.confirms)
+			d.byKeyHash[a.KeySHA256] = name
 		}
 	}
 	return d
@@ -46,11 +47,11 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if credential = strings.TrimSpace(credential); !strings.EqualFold(scheme, "Bearer") {
 		credential = ""
 	}
-	switch e := d.byKeyHash[KeyHash(credential)]; {
+	switch name := d.byKeyHash[KeyHash(credential)]; {
 	case strings.HasPrefix(r.URL.Path, metadataPath):
 		d.serveMetadata(w, r)
-	case e != nil && credential != "":
-		e.serve(w, r)
+	case name != "" && credential != "":
+		d.serveKey(w, r, name)
 	case d.Issuer == nil:
 		w.Header().Set("WWW-Authenticate", `Bearer realm="assent"`)
 		http.Error(w, "Nothing was done: send a valid agent key as Authorization: Bearer KEY. The operator makes one with: assent key NAME", http.StatusUnauthorized)
@@ -72,6 +73,32 @@ func (d *door) serveMetadata(w http.ResponseWriter, r *http.Request) {
 	}).ServeHTTP(w, r)
 }
 
+// serveKey looks up the user's groups for each call, since their next sign-in can change them.
+func (d *door) serveKey(w http.ResponseWriter, r *http.Request, name string) {
+	agent := d.Agents[name].Agent(name)
+	if agent.User != "" && d.Groups != nil {
+		groups, err := d.Groups.Known(r.Context(), agent.User)
+		if err != nil {
+			d.Logger.Error("cannot read a user's groups", "agent", name, "error", err)
+			unavailable(w, "Assent cannot read its store; its log has the cause. Try again shortly.")
+			return
+		}
+		agent = d.Agents[name].Agent(name, groups...)
+	}
+	latest, _ := d.endpoints.Load(name)
+	e, ok := latest.(*endpoint)
+	if !ok || !slices.Equal(e.agent.Groups, agent.Groups) {
+		e = newEndpoint(d.Config, agent, &d.confirms)
+		d.endpoints.Store(name, e)
+	}
+	e.serve(w, r)
+}
+
+func unavailable(w http.ResponseWriter, reason string) {
+	w.Header().Set("Retry-After", "5")
+	http.Error(w, "Nothing was done. "+reason, http.StatusServiceUnavailable)
+}
+
 // serveUser answers 401 only if a new token could help, since hosts then drop the one that they have.
 func (d *door) serveUser(w http.ResponseWriter, r *http.Request, token string) {
 	switch agent, err := d.agentOf(r.Context(), token); {
@@ -79,8 +106,7 @@ func (d *door) serveUser(w http.ResponseWriter, r *http.Request, token string) {
 		// An endpoint for this call alone, so that none holds a token or can be taken for another user's.
 		newEndpoint(d.Config, agent, &d.confirms).serve(w, r)
 	case approval.CodeOf(err) == approval.CodeUnavailable:
-		w.Header().Set("Retry-After", "5")
-		http.Error(w, "Nothing was done. "+err.Error()+" Keep the token, and try again shortly.", http.StatusServiceUnavailable)
+		unavailable(w, err.Error()+" Keep the token, and try again shortly.")
 	case approval.CodeOf(err) == approval.CodeForbidden:
 		http.Error(w, "Nothing was done. "+err.Error()+" Tell the operator.", http.StatusForbidden)
 	default:
@@ -97,7 +123,7 @@ func (d *door) agentOf(ctx context.Context, token string) (approval.Agent, error
 	if name == "" {
 		return approval.Agent{}, approval.Errorf(approval.CodeForbidden, "No agent has the client %.200q among its client_ids.", user.Client)
 	}
-	agent := d.Agents[name].Agent(name, slices.Concat(user.Groups, d.People[user.Email].Groups)...)
+	agent := d.Agents[name].Agent(name, d.Groups.Claimed(user.Email, user.Groups)...)
 	agent.User, agent.Subject, agent.Token = user.Email, user.Subject, &user.Token
 	return agent, nil
 }

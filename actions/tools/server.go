@@ -48,6 +48,14 @@ func (a AgentConfig) Agent(name string, groups ...string) approval.Agent {
 	return agent
 }
 
+// Groups says which groups an agent's user is in.
+type Groups interface {
+	// Known is for a user whom the config names. They are the groups in which that person would approve.
+	Known(ctx context.Context, email string) ([]string, error)
+	// Claimed is for a user whose access token lists those groups.
+	Claimed(email string, listed []string) []string
+}
+
 // KeyHash returns the form in which the config holds a key. Keys are random, so a fast hash will do.
 func KeyHash(key string) string {
 	sum := sha256.Sum256([]byte(key))
@@ -59,8 +67,8 @@ type Config struct {
 	Service *approval.Service
 	Catalog *actions.Catalog
 	Agents  map[string]AgentConfig
-	// People gives groups to the users whom it lists.
-	People approval.People
+	// Groups may be nil if Issuer is. No user is then in any.
+	Groups Groups
 	// Issuer is nil unless access tokens are accepted.
 	Issuer *oauth.Issuer
 	// URL is where people reach the pages, without a final slash.

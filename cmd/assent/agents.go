@@ -82,7 +82,7 @@ func (c *config) checkClients(name string, a tools.AgentConfig, byClient map[str
 }
 
 // agentsOf says who may use an action or a tool, and for which groups if not for all.
-func (c *config) agentsOf(catalog *actions.Catalog, action string) string {
+func (c *config) agentsOf(p parts, action string) string {
 	var all []string
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 		a := c.Agents[name]
@@ -92,10 +92,10 @@ func (c *config) agentsOf(catalog *actions.Catalog, action string) string {
 		}
 		groups := slices.DeleteFunc(slices.Sorted(maps.Keys(a.GroupActions)), func(group string) bool { return !a.Agent(name, group).May(action) })
 		switch {
-		case catalog.Admit(agent, action) != nil:
+		case p.catalog.Admit(agent, action) != nil:
 		case agent.May(action):
 			all = append(all, name)
-		case a.ClientIDs != nil && len(groups) > 0:
+		case len(groups) > 0 && (a.ClientIDs != nil || p.signIn.Provider != nil):
 			all = append(all, fmt.Sprintf("%s (for %s)", name, strings.Join(groups, " or ")))
 		}
 	}
@@ -105,12 +105,11 @@ func (c *config) agentsOf(catalog *actions.Catalog, action string) string {
 // admission is how agents prove who they are, and for whom they act.
 type admission struct {
 	agents map[string]tools.AgentConfig
-	people approval.People
 	issuer *oauth.Issuer // nil unless configured
 }
 
 func (c *config) admission() (*admission, error) {
-	a := &admission{agents: c.Agents, people: c.People}
+	a := &admission{agents: c.Agents}
 	if c.OAuth == nil {
 		return a, nil
 	}
@@ -140,7 +139,7 @@ func (c *config) admission() (*admission, error) {
 }
 
 func (a *admission) endpoint(c tools.Config) http.Handler {
-	if c.Agents, c.People, c.Issuer = a.agents, a.people, a.issuer; a.issuer != nil {
+	if c.Agents, c.Issuer = a.agents, a.issuer; a.issuer != nil {
 		a.issuer.Logger = c.Logger
 	}
 	return tools.NewHandler(c)

@@ -38,13 +38,13 @@ func (checkCommand) Run(ctx context.Context, path configPath) error {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(w, "%s is valid.\n\nApprovers: %s\n\nACTION\tUSES\tAGENTS\n", path, strings.Join(p.signIn.approvers(), ", "))
 	for _, action := range catalog.Actions() {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, printable(strings.Join(action.Uses(), ", ")), c.agentsOf(catalog, action.Name))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, printable(strings.Join(action.Uses(), ", ")), c.agentsOf(p, action.Name))
 	}
 	for i, tool := range catalog.ReadTools() {
 		if i == 0 {
 			fmt.Fprint(w, "\nWITHOUT APPROVAL\tUSES\tAGENTS\n")
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", tool.Name, printable(tool.Uses), c.agentsOf(catalog, tool.Name))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", tool.Name, printable(tool.Uses), c.agentsOf(p, tool.Name))
 	}
 	if remarks := c.remarks(p); len(remarks) > 0 {
 		fmt.Fprintf(w, "\n%s\n", strings.Join(remarks, "\n"))

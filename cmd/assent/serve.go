@@ -84,7 +84,7 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 	greeted = true
 	return serve(ctx, listener, service, c.Retain, logger, web.NewHandler(web.Config{
 		URL: c.url, Service: service, Accounts: accounts, Now: ledger.Now, Logger: logger,
-		MCP: p.admission.endpoint(tools.Config{Service: service, Catalog: p.catalog, URL: c.URL, Version: version(), Logger: logger}),
+		MCP: p.admission.endpoint(tools.Config{Service: service, Catalog: p.catalog, Groups: p.groups(store, accounts), URL: c.URL, Version: version(), Logger: logger}),
 	}))
 }
 
