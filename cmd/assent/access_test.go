@@ -11,12 +11,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/labstack/echo/v4"
 
 	"github.com/assent/assent/web"
 )
 
-// The callers, in the order of the tables' columns. The request is for finance, and was prepared by support-bot for kim.
+// The callers, in the order of the tables' columns. The request is for finance, and was prepared for kim.
 var strangers = []string{"nobody", "another agent", "another user", "removed person", "ineligible approver", "auditor"}
 
 // routeAccess has each route's HTTP status for each caller. 303 is the way to the sign-in page, or back to the request.
@@ -104,9 +105,26 @@ func routes(t *testing.T, s *server) (all []string) {
 }
 
 func TestEveryRouteAndToolAgainstEveryKindOfCaller(t *testing.T) {
+	t.Parallel()
+	t.Run("keys", func(t *testing.T) {
+		crossCallers(t, installTeam(t), routeAccess, botKey, otherKey, botKey) // for which support-bot comes to act for ana
+	})
+	t.Run("access tokens", func(t *testing.T) {
+		f := installTeam(t).withOAuth()
+		f.edit("    actions: [send_email]", `    actions: ["*"]`).edit("  desk:\n", "  phone: {client_ids: [phone], actions: [send_email]}\n  desk:\n")
+		table, owner := maps.Clone(routeAccess), f.idp.token(kim)
+		for _, path := range []string{"", "/mcp"} {
+			table["GET /.well-known/oauth-protected-resource"+path] = "200 200 200 200 200 200"
+		}
+		crossCallers(t, f.server, table, owner, f.idp.reissue(owner, jwt.MapClaims{"client_id": "phone"}), f.idp.token(ana))
+	})
+}
+
+// crossCallers takes the credentials of the request's owner, of another agent, and of the same agent for another user.
+func crossCallers(t *testing.T, s *server, routeAccess map[string]string, owner, otherAgent, otherUser string) {
 	const subject = "Confidential merger"
-	s := installTeam(t).edit("{uses: mail.send}", "{uses: mail.send, editable: [subject], rules: [{from: [finance]}]}").edit("acts_for: ana", "acts_for: kim").start()
-	r := s.agent(botKey).prepare("send_email", `{"to": ["ada@example.com"], "subject": "`+subject+`", "text": "Hello",
+	s.edit("{uses: mail.send}", "{uses: mail.send, editable: [subject], rules: [{from: [finance]}]}").edit("acts_for: ana", "acts_for: kim").start()
+	r := s.agent(owner).prepare("send_email", `{"to": ["ada@example.com"], "subject": "`+subject+`", "text": "Hello",
 		"attachments": [{"filename": "a.txt", "content_base64": "YQ=="}]}`)
 	removed, eligible := s.person(lee), s.person(kim)
 	_, vote := eligible.open(r.URL).form("Approve")
@@ -114,13 +132,13 @@ func TestEveryRouteAndToolAgainstEveryKindOfCaller(t *testing.T) {
 	s.edit("lee@example.com", "new@example.com").edit("acts_for: kim", "acts_for: ana").restart()
 
 	equal(t, "routes", fmt.Sprint(slices.Sorted(maps.Keys(routeAccess))), fmt.Sprint(slices.Sorted(slices.Values(routes(t, s)))))
-	equal(t, "tools", strings.Join(slices.Sorted(maps.Keys(toolAccess)), " "), strings.TrimSpace(s.agent(botKey).tools()))
+	equal(t, "tools", strings.Join(slices.Sorted(maps.Keys(toolAccess)), " "), strings.TrimSpace(s.agent(otherUser).tools()))
 
 	const last = "POST /logout" // after which everybody is nobody
 	inOrder := append(slices.DeleteFunc(slices.Sorted(maps.Keys(routeAccess)), func(route string) bool { return route == last }), last)
 	fill := strings.NewReplacer(":id", r.ID, ":name", "style.css", ":index", "1", ":code", "guess", ":step", "1", ":n", "1", "TOKEN", r.Token, "ID", r.ID)
 	for column, caller := range []person{s.stranger(), s.stranger(), s.stranger(), removed, s.person(joe), s.person(raj)} {
-		who, key := strangers[column], map[int]string{1: otherKey, 2: botKey}[column]
+		who, key := strangers[column], map[int]string{1: otherAgent, 2: otherUser}[column]
 		caller.client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 		if key != "" {
 			caller.client.Transport = bearer(key)
