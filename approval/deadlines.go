@@ -9,7 +9,7 @@ import (
 // sweepBatch bounds one transaction, so that a backlog does not hold up other writers.
 const sweepBatch = 256
 
-// Recover marks every running request unknown. The store has one user, so at a start the process
+// Recover marks every running request unknown. It is for a store with one user, where at a start the process
 // that claimed those steps is gone, and they may or may not have happened.
 // It also catalogs a store that has no catalog yet.
 func (s *Service) Recover(ctx context.Context) error {
@@ -63,6 +63,16 @@ func (s *Service) applyAll(ctx context.Context, selected func(Reader, time.Time)
 // view reads, with deadlines applied. A store that cannot be written should still be readable, so
 // a failed sweep is only logged; commands check the deadline again by themselves.
 func (s *Service) view(ctx context.Context, fn func(Reader) error) error {
+	var due bool
+	err := s.ledger.Store.View(ctx, func(rd Reader) (err error) {
+		if _, due, err = first(rd.Due(s.ledger.Now())); err != nil || due {
+			return err
+		}
+		return fn(rd)
+	})
+	if !due {
+		return err
+	}
 	if err := s.Sweep(ctx); err != nil && ctx.Err() == nil {
 		s.ledger.Logger.Error("cannot record expired requests", "error", err)
 	}

@@ -12,5 +12,9 @@ func (s *Service) Pass(ctx context.Context, agent Agent, tool string, arguments 
 	} else if err := s.actions.Admit(agent, tool); err != nil {
 		return nil, err
 	}
+	// A replica that cannot tell that its config is in force must not go by it.
+	if err := s.ledger.Store.View(ctx, func(Reader) error { return nil }); err != nil {
+		return nil, err
+	}
 	return s.actions.Pass(s.actions.Lend(ctx, agent), tool, arguments)
 }

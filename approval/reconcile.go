@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -13,17 +14,24 @@ const (
 	parallelInquiries        = 4
 )
 
-// inquiry is when to ask about a request next. It is not stored: after a restart, all are asked at once.
-type inquiry struct {
-	next  time.Time
-	pause time.Duration
+// Inquiry is when to ask about a step in doubt next. It is stored, so that replicas take turns.
+type Inquiry struct {
+	Began time.Time     `json:"began"`
+	Pause time.Duration `json:"pause"`
+	// Next is after the pause or, while somebody is asking, when they must have finished.
+	Next time.Time `json:"next"`
+}
+
+// askable reports whether it is the request's turn. A clock that has gone back does not put that off.
+func askable(r *Request, stops Stops, now time.Time) bool {
+	return r.State == Unknown && r.Steps[r.Finished()].Reconciles && stops.Holding(r.Agent) == nil &&
+		(!now.Before(r.Inquiry.Next) || now.Add(reportGrace).Before(r.Inquiry.Began))
 }
 
 // Reconcile asks what became of the steps in doubt whose turn it is, and records the answers.
-// It sweeps too. Call it regularly, from one goroutine.
+// It sweeps too. Call it regularly.
 func (s *Service) Reconcile(ctx context.Context) error {
 	var due []string
-	now, inquiries := s.ledger.Now(), map[string]inquiry{}
 	err := s.view(ctx, func(rd Reader) error {
 		stops, err := readStops(rd)
 		if err != nil {
@@ -32,22 +40,15 @@ func (s *Service) Reconcile(ctx context.Context) error {
 		for r, err := range rd.Requests(byState(Unknown), Newest) {
 			if err != nil {
 				return err
-			} else if stops.Holding(r.Agent) != nil {
-				continue // with its pause forgotten, so that it is asked about as soon as the stop is lifted
+			} else if askable(r, stops, s.ledger.Now()) {
+				due = append(due, r.ID)
 			}
-			in := s.inquiries[r.ID]
-			if r.Steps[r.Finished()].Reconciles && (!now.Before(in.next) || in.next.Sub(now) > in.pause) {
-				in.pause = min(max(2*in.pause, firstPause), longestPause)
-				in.next, due = now.Add(in.pause), append(due, r.ID)
-			}
-			inquiries[r.ID] = in
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	s.inquiries = inquiries
 	var group errgroup.Group
 	group.SetLimit(parallelInquiries)
 	for _, id := range due {
@@ -56,38 +57,57 @@ func (s *Service) Reconcile(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (s *Service) inquire(ctx context.Context, id string) error {
-	// Read it again: asking can resend the step, which must not follow a person's "it did not happen", or a stop.
-	var stops Stops
-	var snap Snapshot
-	var plan frozenPlan
-	err := s.ledger.Store.View(ctx, func(rd Reader) error {
-		r, err := mustFind(rd, id)
-		if err == nil {
-			snap, err = snapshotOf(rd, r)
+// takeTurn reads the request again: asking can resend the step, which must not follow a person's
+// "it did not happen", or a stop. The Snapshot is empty if there is nothing to ask.
+func (s *Service) takeTurn(ctx context.Context, id string) (snap Snapshot, plan frozenPlan, err error) {
+	err = s.ledger.Write(ctx, func(tx *Tx) error {
+		r, findErr := mustFind(tx, id)
+		stops, err := readStops(tx)
+		if err = errors.Join(findErr, err); err != nil || !askable(r, stops, tx.Now) {
+			return err
 		}
-		if err == nil {
-			plan, err = readPlan(rd, r)
+		if plan, err = readPlan(tx, r); err != nil || plan.digest != r.Digest {
+			return err
 		}
-		if err == nil {
-			stops, err = readStops(rd)
+		r.Inquiry = Inquiry{
+			Began: tx.Now, Pause: min(max(2*r.Inquiry.Pause, firstPause), longestPause),
+			Next: tx.Now.Add(plan.Steps[r.Finished()].Timeout + reportGrace),
 		}
+		tx.change.Requests = append(tx.change.Requests, r)
+		snap, err = snapshotOf(tx, r)
 		return err
 	})
-	if err != nil || snap.State != Unknown || plan.digest != snap.Digest || stops.Holding(snap.Agent) != nil {
+	return snap, plan, err
+}
+
+func (s *Service) inquire(ctx context.Context, id string) error {
+	snap, plan, err := s.takeTurn(ctx, id)
+	if err != nil || snap.Request == nil {
 		return err
 	}
-	i := snap.Finished()
-	doubt := Doubt{Plan: plan.Plan, Step: i, Key: snap.StepKey(i), Age: s.ledger.Now().Sub(snap.Steps[i].Started), Result: snap.Results[i]}
-	rep, err := s.ask(ctx, snap.Request, plan.Steps[i].Timeout, func(ctx context.Context) (json.RawMessage, error) {
+	i, turn, now := snap.Finished(), snap.Inquiry, s.ledger.Now()
+	doubt := Doubt{Plan: plan.Plan, Step: i, Key: snap.StepKey(i), Age: now.Sub(snap.Steps[i].Started), Result: snap.Results[i]}
+	rep, err := s.ask(ctx, snap.Request, turn.Next.Sub(now)-reportGrace, func(ctx context.Context) (json.RawMessage, error) {
 		return s.actions.Reconcile(ctx, doubt)
 	})
-	if rep.outcome == Unknown && CodeOf(err) != CodeUnknown {
+	answered := rep.outcome != Unknown || CodeOf(err) == CodeUnknown
+	if !answered {
 		s.ledger.Logger.Warn("cannot find out what became of a step yet", "request", id, "error", err)
+	}
+	return s.writeTo(context.WithoutCancel(ctx), s.ledger.Unfenced(), func(tx *Tx) error {
+		r, err := mustFind(tx, id)
+		if err != nil {
+			return err
+		}
+		if r.Inquiry.Began.Equal(turn.Began) {
+			r.Inquiry.Next = turn.Began.Add(turn.Pause)
+		}
+		if answered {
+			if events, _ := apply(r, tx.Now, reconcile(rep)); events != nil {
+				return tx.save(r, events)
+			}
+		}
+		tx.change.Requests = append(tx.change.Requests, r)
 		return nil
-	}
-	if r, err := s.command(context.WithoutCancel(ctx), id, reconcile(rep)); r == nil {
-		return err
-	}
-	return nil
+	})
 }

@@ -90,6 +90,8 @@ type Request struct {
 	Asides  []int64 `json:"asides,omitempty"`
 	// Erasure is the index of the entry that last erased its content, or 0.
 	Erasure int64 `json:"erasure,omitempty"`
+	// Inquiry is bookkeeping, and changes with no entry in the log.
+	Inquiry Inquiry `json:"inquiry,omitzero"`
 	// Undelivered has the last notice that each channel gave up.
 	Undelivered []Notice `json:"undelivered,omitempty"`
 }

@@ -74,11 +74,11 @@ func (s *Service) ask(ctx context.Context, r *Request, timeout time.Duration, ca
 }
 
 // saveReport retries the saving of a result, never the effect. If the server stops first it
-// returns nil, and the next start finds the step running and marks it unknown.
+// returns nil, and the next start or the deadline finds the step running and marks it unknown.
 func (s *Service) saveReport(ctx context.Context, id string, choose choice) *Request {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
 		last := s.stopped()
-		r, err := s.commandFrom(ctx, id, choose)
+		r, err := s.commandTo(ctx, s.ledger.Unfenced(), id, choose)
 		if err == nil {
 			return r
 		}

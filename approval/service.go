@@ -43,16 +43,15 @@ type Service struct {
 	expiry  Expiry
 	key     *audit.Key
 
-	watchers  watchers
-	rates     sync.Map           // allowance and kind -> *rate.Limiter
-	inquiries map[string]inquiry // by request id; only Reconcile uses it
+	watchers watchers
+	rates    sync.Map // allowance and kind -> *rate.Limiter
 
 	stopMu   sync.Mutex // orders runs.Add before runs.Wait
 	stopping chan struct{}
 	runs     sync.WaitGroup
 }
 
-// NewService returns a Service. Call Recover before it serves, and Stop when it is done.
+// NewService returns a Service. Unless its ledger has joined others, call Recover before it serves. Call Stop when it is done.
 func NewService(c Config) *Service {
 	return &Service{
 		ledger: c.Ledger, actions: c.Actions, people: c.People, limits: c.Limits, expiry: c.Expiry, key: c.Key,
@@ -82,8 +81,12 @@ func (s *Service) stopped() bool {
 
 // write is Ledger.Write, and then wakes whoever waits on a request that changed.
 func (s *Service) write(ctx context.Context, fn func(*Tx) error) error {
+	return s.writeTo(ctx, s.ledger, fn)
+}
+
+func (s *Service) writeTo(ctx context.Context, ledger Ledger, fn func(*Tx) error) error {
 	var changed []*Request
-	err := s.ledger.Write(ctx, func(tx *Tx) error {
+	err := ledger.Write(ctx, func(tx *Tx) error {
 		err := fn(tx)
 		changed = tx.change.Requests
 		return err
@@ -112,9 +115,13 @@ func (s *Service) withVoters(cmd func(voters People) command) choice {
 }
 
 func (s *Service) commandFrom(ctx context.Context, id string, choose choice) (*Request, error) {
+	return s.commandTo(ctx, s.ledger, id, choose)
+}
+
+func (s *Service) commandTo(ctx context.Context, ledger Ledger, id string, choose choice) (*Request, error) {
 	var r *Request
 	var refusal error
-	err := s.write(ctx, func(tx *Tx) (err error) {
+	err := s.writeTo(ctx, ledger, func(tx *Tx) (err error) {
 		if r, err = mustFind(tx, id); err != nil {
 			return err
 		}

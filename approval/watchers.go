@@ -29,10 +29,21 @@ func (w *watchers) watch(id string) (changed <-chan struct{}, stop func()) {
 	}
 }
 
+// wake wakes those who watch the request, or with "" all.
 func (w *watchers) wake(id string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for ch := range w.byID[id] {
+	if id != "" {
+		signal(w.byID[id])
+		return
+	}
+	for _, channels := range w.byID {
+		signal(channels)
+	}
+}
+
+func signal(channels map[chan struct{}]bool) {
+	for ch := range channels {
 		select {
 		case ch <- struct{}{}:
 		default:

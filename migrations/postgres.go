@@ -22,12 +22,16 @@ const versionTable = "assent_migrations"
 
 // Postgres upgrades the first schema on db's search path, and returns its format. It writes nothing
 // to one that is current, newer, or not Assent's. Several processes may call it at once.
-func Postgres(ctx context.Context, db *sql.DB) (format int64, err error) {
-	var foreign bool
-	err = db.QueryRowContext(ctx, `SELECT coalesce(bool_and(tablename <> $1), false) FROM pg_tables WHERE schemaname = current_schema()`, versionTable).Scan(&foreign)
-	if err != nil {
+// Without upgrade it only checks.
+func Postgres(ctx context.Context, db *sql.DB, upgrade bool) (format int64, err error) {
+	var ours sql.NullBool // null if there are no tables
+	err = db.QueryRowContext(ctx, `SELECT bool_or(tablename = $1) FROM pg_tables WHERE schemaname = current_schema()`, versionTable).Scan(&ours)
+	switch {
+	case err != nil:
 		return 0, err
-	} else if foreign {
+	case !ours.Valid && !upgrade:
+		return 0, errors.New("it is empty; the server has not run with this config")
+	case ours.Valid && !ours.Bool:
 		return 0, errors.New("it has tables that are not Assent's; nothing was changed, give Assent a database or a schema of its own")
 	}
 	steps, stepsErr := fs.Sub(postgresSteps, "postgres")
@@ -44,6 +48,8 @@ func Postgres(ctx context.Context, db *sql.DB) (format int64, err error) {
 		return 0, err
 	} else if found > format {
 		return 0, Newer(found, format)
+	} else if found < format && !upgrade {
+		return 0, fmt.Errorf("it has format %d, and this version of Assent needs format %d; nothing was changed, run the version that the replicas run", found, format)
 	}
 	_, err = provider.Up(ctx)
 	return format, err

@@ -110,9 +110,9 @@ func (w worker) lease(now time.Time) approval.Lease {
 	return approval.Lease{Channel: w.Name, Holder: w.holder, Until: now.Add(2 * w.Timeout)}
 }
 
-// save writes, and sets the next lease, unless somebody else has taken over. A shutdown does not stop it.
+// save writes, and sets the next lease, unless somebody else has taken over. Neither a shutdown nor a newer config stops it.
 func (w worker) save(ctx context.Context, next func(time.Time) approval.Lease, fn func(*approval.Tx) error) error {
-	return w.Ledger.Write(context.WithoutCancel(ctx), func(tx *approval.Tx) error {
+	return w.Ledger.Unfenced().Write(context.WithoutCancel(ctx), func(tx *approval.Tx) error {
 		if lease, err := tx.Lease(w.Name); err != nil {
 			return err
 		} else if lease.Holder != w.holder {

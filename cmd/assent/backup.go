@@ -28,6 +28,8 @@ func (cmd backupCommand) Run(ctx context.Context, path configPath) error {
 	c, err := loadConfig(path)
 	if err != nil {
 		return err
+	} else if c.Database != nil {
+		return fmt.Errorf("no backup was made: back up a database with pg_dump or by archiving its WAL, and keep %s and %s from %s with it", logKeyFile, accountKeyFile, c.Data)
 	} else if _, err := os.Lstat(cmd.File); err == nil {
 		return fmt.Errorf("%s exists already; give the backup a new name", cmd.File)
 	}
@@ -57,13 +59,18 @@ func (v vault) backup(ctx context.Context, _ url.Values, w io.Writer) error {
 }
 
 type restoreCommand struct {
-	File string `arg:"" type:"existingfile" help:"What assent backup wrote, or a copy of assent.db."`
+	File        string `arg:"" optional:"" type:"existingfile" help:"What assent backup wrote, or a copy of assent.db. With a database, restore that first, and give no file."`
+	NothingLost bool   `help:"The database was only upgraded or moved while all replicas were stopped, so leave its open requests as they are."`
 }
 
 func (cmd restoreCommand) Run(ctx context.Context, path configPath) error {
 	c, err := loadConfig(path)
 	if err != nil {
 		return err
+	} else if c.Database != nil {
+		return cmd.restoreDatabase(ctx, c)
+	} else if cmd.File == "" || cmd.NothingLost {
+		return errors.New("with no database in the config, give the backup's file and nothing else: assent restore FILE")
 	}
 	if err := os.MkdirAll(c.Data, 0o700); err != nil {
 		return err
@@ -85,11 +92,15 @@ func (cmd restoreCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	fmt.Printf("Restored %s into %s. Everybody has to sign in again.\n", cmd.File, c.Data)
-	fmt.Printf("Requests that may have run since the backup: %d. They are unknown until somebody settles them in the inbox.\n", inDoubt)
+	printInDoubt(inDoubt)
 	if aside != "" {
 		fmt.Printf("What it replaced is in %s. Remove that once you no longer need it.\n", aside)
 	}
 	return nil
+}
+
+func printInDoubt(n int) {
+	fmt.Printf("Requests that may have run since the backup: %d. They are unknown until somebody settles them in the inbox.\n", n)
 }
 
 // makeWay installs a backup's keys, and moves what it replaces into a new folder, which it returns if there was any.
@@ -126,6 +137,8 @@ func (compactCommand) Run(path configPath) error {
 	c, err := loadConfig(path)
 	if err != nil {
 		return err
+	} else if c.Database != nil {
+		return errors.New("nothing was changed: to rid a database of what was erased, stop the replicas and run VACUUM FULL in it; its WAL and its backups keep those bytes until they expire")
 	}
 	store, err := openExistingStore(c)
 	if errors.Is(err, bolt.ErrInUse) {

@@ -30,6 +30,9 @@ func (p configPath) String() string { return cmp.Or(string(p), defaultConfig) }
 
 // config is assent.yaml. Once loaded, its defaults are filled in and its paths are absolute.
 type config struct {
+	// Revision only makes a config differ from one that has been replaced.
+	Revision int `yaml:"revision"`
+
 	URL     string                          `yaml:"url"`
 	Listen  string                          `yaml:"listen"`
 	Data    string                          `yaml:"data"`
@@ -41,6 +44,7 @@ type config struct {
 	Actions map[string]actions.ActionConfig `yaml:"actions"`
 	// These are decoded by assemble, so that other commands work without their secrets.
 	Connectors map[string]*yaml.Node `yaml:"connectors"`
+	Database   *yaml.Node            `yaml:"database"`
 	SignIn     *yaml.Node            `yaml:"sign_in"`
 	OAuth      *yaml.Node            `yaml:"oauth"`
 	Notify     *yaml.Node            `yaml:"notify"`

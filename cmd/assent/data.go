@@ -25,6 +25,10 @@ func openStore(data string) (*bolt.Store, error) {
 	store, err := bolt.Open(path)
 	if errors.Is(err, bolt.ErrBackup) {
 		err = fmt.Errorf("%w; run: assent restore %s", err, path)
+	} else if errors.Is(err, bolt.ErrMoved) {
+		err = fmt.Errorf("%w; name that database in the config or, to go back to the file with those requests in doubt, run: assent restore %s", err, path)
+	} else if errors.Is(err, bolt.ErrMoving) {
+		err = fmt.Errorf("%w; name that database in the config, and run assent copy-store again", err)
 	}
 	return store, err
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/assent/assent/approval"
 	"github.com/assent/assent/store/bolt"
 	"github.com/assent/assent/web/auth"
 )
@@ -27,18 +28,7 @@ func (cmd inviteCommand) Run(ctx context.Context, path configPath) error {
 	if !listed && how.Provider == nil {
 		return fmt.Errorf("%s is not under people in %s; add them there, and restart the server (it has: %s)", cmd.Email, path, sortedKeys(c.People))
 	}
-	var link string
-	switch store, openErr := openStore(c.Data); {
-	case errors.Is(openErr, bolt.ErrInUse):
-		var answer strings.Builder
-		err = askServer(ctx, c.Data, "invite", url.Values{"email": {cmd.Email}}, &answer)
-		link = answer.String()
-	case openErr != nil:
-		err = openErr
-	default:
-		defer store.Close()
-		link, err = invitationLink(ctx, c, how.accounts(newLedger(store, slog.New(slog.DiscardHandler))), cmd.Email)
-	}
+	link, err := cmd.link(ctx, c, how)
 	if err != nil {
 		return err
 	}
@@ -48,6 +38,28 @@ func (cmd inviteCommand) Run(ctx context.Context, path configPath) error {
 		fmt.Fprintln(os.Stderr, "They are not under people, so only their groups at the provider can give them a role.")
 	}
 	return nil
+}
+
+func (cmd inviteCommand) link(ctx context.Context, c *config, how *signIn) (link string, err error) {
+	invite := func(ledger approval.Ledger) (err error) {
+		link, err = invitationLink(ctx, c, how.accounts(ledger), cmd.Email)
+		return err
+	}
+	if c.Database != nil {
+		err = c.withDatabase(ctx, invite)
+		return link, err
+	}
+	store, err := openStore(c.Data)
+	if errors.Is(err, bolt.ErrInUse) {
+		var answer strings.Builder
+		err = askServer(ctx, c.Data, "invite", url.Values{"email": {cmd.Email}}, &answer)
+		return answer.String(), err
+	} else if err != nil {
+		return "", err
+	}
+	defer store.Close()
+	err = invite(newLedger(store, slog.New(slog.DiscardHandler)))
+	return link, err
 }
 
 func invitationLink(ctx context.Context, c *config, accounts *auth.Accounts, email string) (string, error) {

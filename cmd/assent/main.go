@@ -26,6 +26,7 @@ type commands struct {
 	Restore restoreCommand `cmd:"" help:"Put a backup in place. What was open in it becomes unknown."`
 	Compact compactCommand `cmd:"" help:"Rewrite the store without the bytes of what was erased. The server must be stopped."`
 
+	CopyStore  copyStoreCommand  `cmd:"" help:"Move the store from its file into the database that the config names. The server must be stopped."`
 	StopSwitch stopSwitchCommand `cmd:"" help:"Hold every confirm, of one agent or of all, or lift that."`
 
 	Version versionCommand `cmd:"" help:"Print the version."`

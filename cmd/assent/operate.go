@@ -17,7 +17,7 @@ import (
 
 // vault is the data folder, in the process that has it open.
 type vault struct {
-	store  *bolt.Store
+	store  *bolt.Store // nil with a database
 	ledger approval.Ledger
 	keys   keys
 }
@@ -36,6 +36,17 @@ func openExistingStore(c *config) (*bolt.Store, error) {
 
 // operate runs an operation in the server, or here if none is running.
 func operate(ctx context.Context, c *config, name string, form url.Values, w io.Writer) error {
+	if c.Database != nil {
+		return c.withDatabase(ctx, func(ledger approval.Ledger) (err error) {
+			v := vault{ledger: ledger}
+			if name == "export" { // the stop switch must work from anywhere, without the keys
+				if v.keys, err = c.sharedKeys(ctx, ledger, false); err != nil {
+					return err
+				}
+			}
+			return operations[name](v, ctx, form, w)
+		})
+	}
 	store, err := openExistingStore(c)
 	if errors.Is(err, bolt.ErrInUse) {
 		return askServer(ctx, c.Data, name, form, w)

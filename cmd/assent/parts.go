@@ -19,6 +19,11 @@ type parts struct {
 }
 
 func (c *config) assemble() (p parts, err error) {
+	if c.Database != nil {
+		if _, err = c.databaseAddress(); err != nil {
+			return p, err
+		}
+	}
 	if p.signIn, err = c.signIn(); err != nil {
 		return p, err
 	}

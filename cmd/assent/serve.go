@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -15,13 +14,14 @@ import (
 
 	"github.com/assent/assent/actions/tools"
 	"github.com/assent/assent/approval"
-	"github.com/assent/assent/store/bolt"
 	"github.com/assent/assent/web"
 )
 
-type serveCommand struct{}
+type serveCommand struct {
+	NewKeys bool `help:"Use a database with the keys in this data folder, or with new ones. For when its own are lost."`
+}
 
-func (serveCommand) Run(ctx context.Context, path configPath) error {
+func (cmd serveCommand) Run(ctx context.Context, path configPath) error {
 	starterKey, err := writeStarterIfNeeded(path)
 	if err != nil {
 		return err
@@ -41,19 +41,26 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	logger := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	store, err := openStore(c.Data)
-	if errors.Is(err, bolt.ErrInUse) {
-		return fmt.Errorf("another Assent is already using %s; stop it, or give this one its own data folder", c.Data)
-	} else if err != nil {
+	store, err := cmd.openHome(ctx, c)
+	if err != nil {
 		return err
 	}
 	defer store.Close()
-	keys, err := loadKeys(c.Data)
+	ledger := newLedger(store, logger)
+	keys, err := store.keys(ctx, c, ledger)
 	if err != nil {
 		return err
 	}
 	p.catalog.AccountKey = keys.files[accountKeyFile]
-	ledger := newLedger(store, logger)
+	listener, err := net.Listen("tcp", c.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; stop what is using that address, or change listen and url in %s", err, path)
+	}
+	defer c.watch(ctx, p, logger)()
+	// A new config stops the other replicas, so this comes after all that is slow or likely to fail.
+	if ledger, err = store.enter(ctx, c, ledger, keys); err != nil {
+		return err
+	}
 	accounts := p.signIn.accounts(ledger)
 	ledger, stopNotifying, err := p.notifications.start(ctx, ledger, accounts)
 	if err != nil {
@@ -61,23 +68,11 @@ func (serveCommand) Run(ctx context.Context, path configPath) error {
 	}
 	defer stopNotifying()
 	service := approval.NewService(approval.Config{Ledger: ledger, Actions: p.catalog, People: accounts, Limits: c.Limits, Expiry: c.Expiry, Key: keys.log})
-	if err := service.Recover(ctx); err != nil {
-		return err
-	}
-
-	listener, err := net.Listen("tcp", c.Listen)
-	if err != nil {
-		return fmt.Errorf("%w; stop what is using that address, or change listen and url in %s", err, path)
-	}
-	if err := ledger.RecordSettings(ctx, c.settings(keys)); err != nil {
-		return err
-	}
-	defer c.watch(ctx, p, logger)()
-	stopControl, err := serveControl(c, accounts, vault{store, ledger, keys})
+	stopAttending, err := store.attend(ctx, c, service, accounts, vault{ledger: ledger, keys: keys})
 	if err != nil {
 		return err
 	}
-	defer stopControl()
+	defer stopAttending()
 	if err := greet(ctx, c, accounts, starterKey); err != nil {
 		return err
 	}

@@ -14,10 +14,14 @@ import (
 // plainSections hold no secret but an agent's key_sha256 and a client_secret, so the log shows their values.
 var plainSections = []string{"url", "listen", "data", "limits", "expiry", "retain", "people", "sign_in", "agents", "actions"}
 
+// ownSections say where one replica runs, and nothing about what it allows. Replicas may differ in them.
+var ownSections = []string{"listen", "data", "database", "tls", "trusted_proxies", "metrics", "log_format"}
+
 // settings describes the config for the log, with a key for each person, agent, connector and action.
 // Comments, order and anchors make no difference.
 func (c *config) settings(k keys) map[string]string {
-	all := map[string]string{"version": version(), "log key": k.log.Public}
+	all := k.settings()
+	all["version"] = version()
 	d := describer{document{lines: map[string]int{}}, k.files[accountKeyFile]}
 	for _, section := range d.entries(c.doc.root, nil, 0) {
 		if slices.Contains([]string{"people", "agents", "connectors", "actions"}, section.key) {
@@ -54,13 +58,22 @@ func (d *describer) describe(n *yaml.Node, path keyPath) string {
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case !shown(path):
-		mac := hmac.New(sha256.New, d.secret)
-		mac.Write([]byte(path.id() + "\x00" + n.Value))
-		return fmt.Sprintf("#%.6x", mac.Sum(nil))
+		return d.hash(n, path)
+	case path[0] != "actions" && variable.MatchString(n.Value):
+		return strconv.Quote(n.Value) + " " + d.hash(n, path)
 	case strings.ContainsAny(n.Value, ",:{}[]\"\n"):
 		return strconv.Quote(n.Value)
 	}
 	return n.Value
+}
+
+// hash covers what the environment supplies too, but for what differs from one machine to the next.
+func (d *describer) hash(n *yaml.Node, path keyPath) string {
+	d.secrets = nil
+	d.expand(n, path)
+	mac := hmac.New(sha256.New, d.secret)
+	mac.Write([]byte(strings.Join(append([]string{path.id(), n.Value}, d.secrets...), "\x00")))
+	return fmt.Sprintf("#%.6x", mac.Sum(nil))
 }
 
 func shown(path keyPath) bool {

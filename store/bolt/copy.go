@@ -58,7 +58,7 @@ func mark(db *bbolt.DB, files Files) error {
 		if meta == nil {
 			return errors.New("it is not an Assent store")
 		} else if files == nil {
-			return meta.Delete(backupKey)
+			return errors.Join(meta.Delete(backupKey), meta.Delete(movingKey), meta.Delete(movedKey))
 		}
 		data, err := json.Marshal(files)
 		return errors.Join(err, meta.Put(backupKey, data))

@@ -19,10 +19,12 @@ import (
 var ErrInUse = errors.New("another process is using it")
 
 // Open opens the file, creating or upgrading it as needed.
-func Open(path string) (*Store, error) {
+func Open(path string) (*Store, error) { return openDespite(path, nil) }
+
+func openDespite(path string, tolerated error) (*Store, error) {
 	var db *bbolt.DB
 	err := checkServable(path)
-	if err == nil {
+	if errors.Is(err, tolerated) {
 		// The free list is rebuilt at each start instead of being written with every commit; no data depends on it.
 		db, err = openFile(path, bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType})
 	}
@@ -68,8 +70,10 @@ func checkServable(path string) error {
 	files, err := filesIn(db)
 	if files != nil {
 		return ErrBackup
+	} else if err != nil {
+		return err
 	}
-	return err
+	return checkHere(db)
 }
 
 // openToRead refuses a file that has lost its end, on which bbolt would crash.

@@ -74,16 +74,26 @@ func session(idle time.Duration) func(context.Context, *pgx.Conn) error {
 	}
 }
 
-// Open connects, creating or upgrading the tables as needed. In seenFile it keeps how far it has
+// Mode says what Open does about tables that are missing or older.
+type Mode bool
+
+const (
+	// Upgrade creates or upgrades them, which stops the replicas of an older version.
+	Upgrade Mode = true
+	// AsItIs refuses them.
+	AsItIs Mode = false
+)
+
+// Open connects. In seenFile it keeps how far it has
 // seen the log, by which it notices a database that has gone back in time.
-func Open(ctx context.Context, a Address, seenFile string) (_ *Store, err error) {
+func Open(ctx context.Context, a Address, seenFile string, mode Mode) (_ *Store, err error) {
 	s := &Store{address: a}
 	if s.seen, err = readSeen(seenFile); err != nil {
 		return nil, err
 	}
 	db := stdlib.OpenDB(*a.config().ConnConfig)
 	defer db.Close()
-	if s.format, err = migrations.Postgres(ctx, db); err != nil {
+	if s.format, err = migrations.Postgres(ctx, db, mode == Upgrade); err != nil {
 		return nil, fmt.Errorf("cannot open the database: %w", err)
 	}
 	// The writer has its own connection, so that no crowd of readers keeps a result from being saved.

@@ -31,7 +31,7 @@ func tryOpen(t *testing.T, url, seenFile string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Open(t.Context(), address, seenFile)
+	return Open(t.Context(), address, seenFile, Upgrade)
 }
 
 func mustOpen(t *testing.T, url, seenFile string) *Store {
