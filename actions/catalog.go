@@ -50,6 +50,8 @@ type Catalog struct {
 	configs map[string]ActionConfig
 	// offConnectors gives, by name, the reason why each is absent.
 	offConnectors map[string]string
+	// types are those of all connectors, by name.
+	types map[string]string
 
 	mu      sync.Mutex // orders changes to sources
 	sources map[string]*source
@@ -59,7 +61,7 @@ type Catalog struct {
 // NewCatalog opens the connectors that are on, and builds the actions that they make possible.
 // The error is Mistakes, keyed from the top of the config. It contacts nothing; Watch does.
 func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[string]ActionConfig) (*Catalog, error) {
-	c := &Catalog{configs: offered, offConnectors: map[string]string{}, sources: map[string]*source{}}
+	c := &Catalog{configs: offered, offConnectors: map[string]string{}, types: map[string]string{}, sources: map[string]*source{}}
 	var mistakes Mistakes
 	for name, cfg := range connectors {
 		mistakes.note(c.open(name, cfg, site), "connectors", name)
@@ -78,6 +80,7 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 	if !validName.MatchString(name) {
 		return &Mistake{Problem: nameRule}
 	}
+	c.types[name] = cfg.Type
 	if reason := cfg.Off(); reason != "" {
 		c.offConnectors[name] = reason
 		return nil
@@ -89,6 +92,7 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 	} else if err := connector.delegate(cfg.AsUser); err != nil {
 		return under(err, "as_user")
 	}
+	connector.lastCall = new(atomic.Pointer[contact])
 	s := &source{Connector: connector, name: name, operations: map[string]*operation{}, known: connector.Watch == nil}
 	for opName, op := range connector.Operations {
 		if s.operations[opName], err = op.bind(connector); err != nil {

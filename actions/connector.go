@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -62,6 +63,7 @@ type Connector struct {
 	CallsAsUser bool
 
 	delegation *Delegation
+	lastCall   *atomic.Pointer[contact]
 }
 
 // Offer is what a watched connector can do now. Each operation is offered to agents unasked: as a

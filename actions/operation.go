@@ -49,7 +49,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			return nil, err
 		}
 		result, err := call(ctx)
-		return c.redactResult(result), c.RedactError(err)
+		return c.redactResult(result), c.noteRead(ctx, c.RedactError(err))
 	}
 
 	op.plan = func(ctx context.Context, arguments json.RawMessage) (none Draft[json.RawMessage], _ error) {
@@ -58,7 +58,9 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			return none, err
 		}
 		d, err := o.Plan(ctx, args)
-		if err != nil {
+		if approval.CodeOf(err) == approval.CodeUnavailable {
+			return none, c.noteRead(ctx, c.RedactError(err)) // any other end may have come without a call
+		} else if err != nil {
 			return none, c.RedactError(err)
 		}
 		input, err := approval.Encode(d.Input)
@@ -74,7 +76,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			return nil, approval.Errorf(approval.CodeFailed, "The step was not started. %v", err)
 		}
 		result, err := o.Execute(ctx, Call[Input]{key, input, step.Files})
-		return c.redactResult(result), c.RedactError(err)
+		return c.redactResult(result), c.noteCall(c.RedactError(err))
 	}
 	if o.Check != nil {
 		op.check = func(ctx context.Context, step approval.PlanStep) error {

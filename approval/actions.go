@@ -80,4 +80,6 @@ type Actions interface {
 	Reconcile(ctx context.Context, d Doubt) (json.RawMessage, error)
 	// Pass calls a tool that the operator has declared to only read. Any other name is CodeNotFound.
 	Pass(ctx context.Context, tool string, arguments []byte) (json.RawMessage, error)
+	// Health returns every configured connector, by name.
+	Health() []ConnectorHealth
 }

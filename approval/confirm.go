@@ -73,11 +73,13 @@ func later(a, b time.Time) time.Time {
 	return b
 }
 
+var errStopping = Errorf(CodeUnavailable, "The server is stopping.")
+
 // start tries to claim an approved request, and reports whether this call began its run. Unless
 // it returns an error, the request has left Approved.
 func (s *Service) start(ctx context.Context, agent Agent, r *Request) (bool, error) {
 	if !s.admitRun() {
-		return false, Errorf(CodeUnavailable, "The server is stopping.")
+		return false, errStopping
 	}
 	defer s.runs.Done()
 

@@ -47,6 +47,8 @@ const (
 	EventSignedIn    EventType = "signed_in"
 	EventSignedOut   EventType = "signed_out"
 
+	EventSessionsEnded EventType = "sessions_ended" // all of a person's, by an admin
+
 	EventPasskeyAdded   EventType = "passkey_added"
 	EventPasskeyRenamed EventType = "passkey_renamed"
 	EventPasskeyRemoved EventType = "passkey_removed"

@@ -17,6 +17,8 @@ type Ledger struct {
 	Logger *slog.Logger
 	// Announcer fills the outbox. If it is nil, nobody is notified.
 	Announcer Announcer
+	// Observer, if set, is told of each event once it is saved, with its request or nil.
+	Observer func(Event, *Request)
 }
 
 // Write runs fn in a transaction, and saves what it did unless it fails.
@@ -35,9 +37,15 @@ func (l Ledger) Write(ctx context.Context, fn func(*Tx) error) error {
 		return err
 	}
 	for _, e := range tx.events {
+		if l.Observer != nil {
+			l.Observer(e.Event, e.request)
+		}
 		attrs := []slog.Attr{slog.String("actor", string(e.Actor))}
 		if e.Request != "" {
 			attrs = append(attrs, slog.String("request", e.Request), slog.String("state", string(e.State)))
+		}
+		if e.Agent != "" {
+			attrs = append(attrs, slog.String("agent", e.Agent))
 		}
 		l.Logger.LogAttrs(ctx, slog.LevelInfo, string(e.Type), attrs...)
 	}
@@ -59,7 +67,12 @@ type Tx struct {
 	announcer Announcer
 	stored    int64 // the log's size before the transaction
 	change    Change
-	events    []Event
+	events    []logged
+}
+
+type logged struct {
+	Event
+	request *Request
 }
 
 // Log appends an event that concerns no request.
@@ -87,7 +100,7 @@ func (tx *Tx) log(e Event, r *Request) error {
 		return err
 	}
 	tx.change.Records = append(tx.change.Records, record)
-	tx.events = append(tx.events, e)
+	tx.events = append(tx.events, logged{e, r})
 	cards, err := cardsFor(tx, e, r)
 	if e.Index == 0 {
 		cards = append(cards, Card{Add: []Term{whole}})

@@ -74,7 +74,7 @@ func (s site) signedIn(next func(echo.Context, *auth.Session) error) echo.Handle
 	}
 }
 
-var ownPage = regexp.MustCompile(`^/(r/|log\b|review\b|account\b|\?)[\w/.?&=%+-]*$`)
+var ownPage = regexp.MustCompile(`^/(r/|log\b|review\b|account\b|admin$|\?)[\w/.?&=%+-]*$`)
 
 // returnPath is where to go after signing in: one of our own pages, never another site.
 func returnPath(next string) string {

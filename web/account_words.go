@@ -46,6 +46,8 @@ func accountWords(e approval.Event) string {
 		return "signed in " + wayWords(e.Method)
 	case approval.EventSignedOut:
 		return "signed out"
+	case approval.EventSessionsEnded:
+		return "ended the sessions of " + e.Person
 	case approval.EventPasskeyAdded:
 		return fmt.Sprintf("added the passkey %q", e.Note)
 	case approval.EventPasskeyRenamed:

@@ -41,7 +41,7 @@ var errHost = echo.NewHTTPError(http.StatusForbidden, "Nothing was done: the Hos
 func (s site) checkHost(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		host := strings.ToLower((&url.URL{Host: c.Request().Host}).Hostname())
-		if ip, _ := netip.ParseAddr(host); host != s.URL.Hostname() && host != "localhost" && !ip.IsLoopback() {
+		if ip, _ := netip.ParseAddr(host); host != s.URL.Hostname() && host != "localhost" && !ip.IsLoopback() && !isProbe(c) {
 			return errHost
 		}
 		return next(c)

@@ -43,15 +43,24 @@ func asProposed(d approval.Dossier) approval.Dossier {
 	return d
 }
 
-// version changes whenever the request does. An open page polls it.
-func version(r *approval.Request) string { return strconv.Itoa(len(r.Entries)) }
+// version changes whenever the request does, or whether it is held. An open page polls it.
+func version(r *approval.Request, stops approval.Stops) string {
+	if stops.Holding(r.Agent) != nil {
+		return strconv.Itoa(len(r.Entries)) + " held"
+	}
+	return strconv.Itoa(len(r.Entries))
+}
 
 func (s site) showVersion(c echo.Context, who *auth.Session) error {
 	r, err := s.Service.Peek(ctx(c), who.Person, c.Param("id"))
 	if err != nil {
 		return err
 	}
-	return c.String(http.StatusOK, version(r))
+	stops, err := s.Service.Stops(ctx(c), who.Person)
+	if err != nil {
+		return err
+	}
+	return c.String(http.StatusOK, version(r, stops))
 }
 
 func typedReason(c echo.Context) string {

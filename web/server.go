@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"time"
@@ -24,7 +25,15 @@ type Config struct {
 	Service  *approval.Service
 	Accounts *auth.Accounts
 	// MCP is served at /mcp, behind the same Host and Origin checks as the pages.
-	MCP    http.Handler
+	MCP http.Handler
+	// Agents are the names for which the stop switch can be set.
+	Agents []string
+	// TrustedProxies are the only peers whose X-Forwarded headers are believed.
+	TrustedProxies []netip.Prefix
+	// Metrics is served to admins, and to the key whose hex SHA-256 is MetricsKeySHA256, if that is set.
+	Metrics          func(context.Context) []byte
+	MetricsKeySHA256 string
+
 	Now    func() time.Time
 	Logger *slog.Logger
 }
@@ -35,9 +44,9 @@ type site struct{ Config }
 func NewHandler(c Config) http.Handler {
 	s := site{c}
 	e := echo.New()
-	e.IPExtractor = echo.ExtractIPDirect()
+	e.IPExtractor = s.clientAddress()
 	e.HTTPErrorHandler = s.showError
-	e.Pre(s.setHeaders, s.checkHost, s.checkOrigin())
+	e.Pre(s.setHeaders, s.checkEncrypted, s.checkHost, s.checkOrigin())
 
 	get := func(path string, h echo.HandlerFunc) { e.Match([]string{http.MethodGet, http.MethodHead}, path, h) }
 	post := func(path string, h echo.HandlerFunc) { e.POST(path, h, readForm(maxForm)) }
@@ -46,6 +55,8 @@ func NewHandler(c Config) http.Handler {
 	get("/.well-known/oauth-protected-resource", echo.WrapHandler(c.MCP))
 	get("/.well-known/oauth-protected-resource/mcp", echo.WrapHandler(c.MCP))
 	get("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	get("/readyz", s.showReady)
+	get("/metrics", s.showMetrics)
 	get("/static/:name", serveStatic)
 
 	s.accountRoutes(get, post)
@@ -70,6 +81,11 @@ func NewHandler(c Config) http.Handler {
 	post("/log/export", s.signedIn(s.export))
 	get("/log/:index", s.signedIn(s.showEntry))
 	post("/log/:index/erase", s.signedIn(s.erase))
+
+	get("/admin", s.signedIn(s.showAdmin))
+	post("/admin/stop", s.signedIn(s.setStop))
+	post("/admin/lift", s.signedIn(s.liftStop))
+	post("/admin/sign-out", s.signedIn(s.endSessions))
 	return e
 }
 
@@ -78,6 +94,7 @@ type frame struct {
 	// Who is nil before signing in.
 	Who     *auth.Session
 	Waiting int
+	Stops   approval.Stops
 	Path    string
 	Now     time.Time
 	// Notice says why what the person just tried did not work.
@@ -88,6 +105,7 @@ func (s site) frame(c echo.Context, who *auth.Session) frame {
 	f := frame{Who: who, Path: c.Request().URL.Path, Now: s.Now()}
 	if who != nil {
 		f.Waiting, _ = s.Service.Waiting(ctx(c), who.Person) // a page is still of use without its badge
+		f.Stops, _ = s.Service.Stops(ctx(c), who.Person)
 	}
 	return f
 }
@@ -148,7 +166,7 @@ func (s site) showError(err error, c echo.Context) {
 	status, message := s.explain(c, err)
 	switch {
 	case c.Response().Committed:
-	case c.Request().URL.Path == "/mcp" || errors.Is(err, errHost):
+	case c.Request().URL.Path == "/mcp" || isProbe(c) || errors.Is(err, errHost) || errors.Is(err, errPlain):
 		_ = c.String(status, message+"\n")
 	default:
 		who, _ := s.session(c)

@@ -46,6 +46,9 @@ func standing(f frame, r *approval.Request) string {
 		}
 		return "Nothing runs until it has been approved."
 	case approval.Approved:
+		if f.Stops.Holding(r.Agent) != nil {
+			return fmt.Sprintf("The stop switch holds it. It runs if the stop is lifted and %s confirms it before it expires.", r.Agent)
+		}
 		return fmt.Sprintf("It runs once, when %s confirms it. This page will show the result, and you can close it.", r.Agent)
 	case approval.Running:
 		return "It has started, and can no longer be stopped. This page will show the result."
@@ -54,7 +57,9 @@ func standing(f frame, r *approval.Request) string {
 	case approval.Partial:
 		return r.Extent() + " If the agent asks again, you will be asked only about the rest."
 	case approval.Unknown:
-		if r.Steps[r.Finished()].Reconciles {
+		if reconciles := r.Steps[r.Finished()].Reconciles; reconciles && f.Stops.Holding(r.Agent) != nil {
+			return "It may or may not have happened. Assent does not try to find out while the stop switch is on, since that can mean sending it again."
+		} else if reconciles {
 			return "It may or may not have happened. Assent is finding out, and tells the agent to stop meanwhile. This page will show the answer."
 		}
 		return "It may or may not have happened. Assent will not try again, and tells the agent to stop until somebody has checked."

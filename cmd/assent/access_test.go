@@ -71,6 +71,13 @@ var routeAccess = map[string]string{
 	"POST /log/export":       "401 401 401 401 403 200",
 	"POST /log/:index/erase": "401 401 401 401 403 403",
 
+	"GET /readyz":          "200 200 200 200 200 200",
+	"GET /metrics":         "401 401 401 401 403 403",
+	"GET /admin":           "303 303 303 303 403 403",
+	"POST /admin/stop":     "401 401 401 401 403 403",
+	"POST /admin/lift":     "401 401 401 401 403 403",
+	"POST /admin/sign-out": "401 401 401 401 403 403",
+
 	"GET /.well-known/oauth-protected-resource":     "404 404 404 404 404 404",
 	"GET /.well-known/oauth-protected-resource/mcp": "404 404 404 404 404 404",
 	"GET /mcp": "401 405 405 401 401 401", // its POST is in toolAccess

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"slices"
 	"strings"
@@ -70,8 +69,5 @@ func (c *config) remarks(p parts) (remarks []string) {
 	for _, m := range p.catalog.Mistakes() {
 		remarks = append(remarks, printable(fmt.Sprintf("Action %s is off: %v", m.Key[1], c.locate(actions.Mistakes{m}))))
 	}
-	if _, port, _ := net.SplitHostPort(c.Listen); c.url.Scheme == "http" && cmp.Or(c.url.Port(), "80") != port {
-		remarks = append(remarks, fmt.Sprintf("Links lead to %s, but listen has port %s. They work only if something forwards them.", c.URL, port))
-	}
-	return remarks
+	return append(remarks, c.networkRemarks()...)
 }

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/assent/assent/actions"
 )
 
 const agentHelp = "Set ASSENT_KEY to an agent's key, and ASSENT_URL unless the server is at http://localhost:8470."
@@ -28,6 +30,8 @@ func agentSettings() (endpoint, key string, err error) {
 	base := strings.TrimRight(cmp.Or(strings.TrimSpace(os.Getenv("ASSENT_URL")), fmt.Sprintf("http://localhost:%d", defaultPort)), "/")
 	if u, err := url.Parse(base); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
 		return "", "", errors.New("ASSENT_URL must start with http:// or https://, and have no user name or query, as in http://localhost:8470")
+	} else if u.Scheme == "http" && actions.RemoteHost(u.Hostname()) != "" {
+		return "", "", errors.New("the key would cross the network unencrypted; start ASSENT_URL with https://")
 	}
 	return strings.TrimSuffix(base, "/mcp") + "/mcp", key, nil
 }

@@ -2,12 +2,11 @@ package main
 
 import (
 	"cmp"
-	"net"
 	"net/mail"
+	"net/netip"
 	"net/url"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -42,6 +41,12 @@ type config struct {
 	People  approval.People                 `yaml:"people"`
 	Agents  map[string]tools.AgentConfig    `yaml:"agents"`
 	Actions map[string]actions.ActionConfig `yaml:"actions"`
+
+	TLS            *tlsConfig    `yaml:"tls"`
+	TrustedProxies []string      `yaml:"trusted_proxies"`
+	Metrics        metricsConfig `yaml:"metrics"`
+	LogFormat      string        `yaml:"log_format"`
+
 	// These are decoded by assemble, so that other commands work without their secrets.
 	Connectors map[string]*yaml.Node `yaml:"connectors"`
 	Database   *yaml.Node            `yaml:"database"`
@@ -49,9 +54,10 @@ type config struct {
 	OAuth      *yaml.Node            `yaml:"oauth"`
 	Notify     *yaml.Node            `yaml:"notify"`
 
-	doc  *document
-	file string
-	url  *url.URL
+	doc     *document
+	file    string
+	url     *url.URL
+	proxies []netip.Prefix
 }
 
 func loadConfig(path configPath) (*config, error) {
@@ -86,37 +92,8 @@ func loadConfig(path configPath) (*config, error) {
 	c.checkAddresses()
 	c.checkPeople()
 	c.checkAgents()
+	c.checkMonitoring()
 	return c, doc.err()
-}
-
-// checkAddresses lets url and listen each follow the other's port, when only one is given.
-func (c *config) checkAddresses() {
-	port := strconv.Itoa(defaultPort)
-	if c.Listen != "" {
-		_, port, _ = net.SplitHostPort(c.Listen)
-		if !validPort(port) {
-			c.doc.wrong(keyPath{"listen"}, "expected a host and a port from 1 to 65535, such as 127.0.0.1:8470")
-			return
-		}
-	}
-	u, err := url.Parse(strings.TrimSuffix(cmp.Or(c.URL, "http://localhost:"+port), "/"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || !validPort(cmp.Or(u.Port(), port)) ||
-		*u != (url.URL{Scheme: u.Scheme, Host: u.Host}) {
-		c.doc.wrong(keyPath{"url"}, "expected the address that people open, with no path, such as http://localhost:8470 or https://assent.example.com")
-		return
-	}
-	u.Host = strings.ToLower(u.Host)
-	if u.Scheme == "http" && actions.RemoteHost(u.Hostname()) != "" {
-		c.doc.wrong(keyPath{"url"}, "passwords and keys would cross the network unencrypted; use https, with a reverse proxy in front of Assent")
-	} else if u.Scheme == "http" {
-		port = cmp.Or(u.Port(), port)
-	}
-	c.url, c.URL, c.Listen = u, u.String(), cmp.Or(c.Listen, "127.0.0.1:"+port)
-}
-
-func validPort(port string) bool {
-	n, err := strconv.ParseUint(port, 10, 16)
-	return err == nil && n > 0
 }
 
 // email returns an address in the form that people are known by.

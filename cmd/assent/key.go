@@ -9,14 +9,29 @@ import (
 )
 
 type keyCommand struct {
-	Name string `arg:"" help:"The agent's name, as approvers will see it."`
+	Name    string `arg:"" optional:"" help:"The agent's name, as approvers will see it."`
+	Metrics bool   `help:"Make the key with which Prometheus reads /metrics, in place of an agent's."`
 }
 
 func (cmd keyCommand) Run() error {
-	if !agentName.MatchString(cmd.Name) {
+	key := newKey()
+	switch {
+	case cmd.Metrics == (cmd.Name != ""):
+		return errors.New("name the agent, as in assent key support-bot, or else give --metrics")
+	case cmd.Metrics:
+		_, err := fmt.Printf(`The key for /metrics, shown only this once:
+
+  %s
+
+Put this in the config. Then restart the server.
+
+metrics:
+  key_sha256: "%s"
+`, key, tools.KeyHash(key))
+		return err
+	case !agentName.MatchString(cmd.Name):
 		return errors.New(agentNameRule)
 	}
-	key := newKey()
 	_, err := fmt.Printf(`The key for %[1]s, shown only this once:
 
   %[2]s

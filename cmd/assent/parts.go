@@ -15,6 +15,7 @@ type parts struct {
 	signIn        *signIn
 	admission     *admission
 	notifications *notifications
+	certificate   *certificate // nil without tls
 	remarks       []string
 }
 
@@ -23,6 +24,9 @@ func (c *config) assemble() (p parts, err error) {
 		if _, err = c.databaseAddress(); err != nil {
 			return p, err
 		}
+	}
+	if p.certificate, p.remarks = c.certificate(); c.doc.err() != nil {
+		return p, c.doc.err()
 	}
 	if p.signIn, err = c.signIn(); err != nil {
 		return p, err
@@ -33,7 +37,7 @@ func (c *config) assemble() (p parts, err error) {
 	if p.notifications, err = c.notifications(p.signIn); err != nil {
 		return p, err
 	}
-	p.remarks = append(c.checkRules(p.signIn.groups()), p.notifications.remarks...)
+	p.remarks = slices.Concat(p.remarks, c.checkRules(p.signIn.groups()), p.notifications.remarks)
 	p.catalog, err = c.catalog(p.admission.issuer)
 	return p, err
 }

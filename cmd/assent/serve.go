@@ -40,7 +40,7 @@ func (cmd serveCommand) Run(ctx context.Context, path configPath) error {
 	if err != nil {
 		return err
 	}
-	logger := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	logger := c.newLogger()
 	store, err := cmd.openHome(ctx, c)
 	if err != nil {
 		return err
@@ -61,6 +61,8 @@ func (cmd serveCommand) Run(ctx context.Context, path configPath) error {
 	if ledger, err = store.enter(ctx, c, ledger, keys); err != nil {
 		return err
 	}
+	metrics := c.newMetrics(p, ledger)
+	ledger.Observer = metrics.Observe
 	accounts := p.signIn.accounts(ledger)
 	ledger, stopNotifying, err := p.notifications.start(ctx, ledger, accounts)
 	if err != nil {
@@ -77,8 +79,10 @@ func (cmd serveCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	greeted = true
-	return serve(ctx, listener, service, c.Retain, logger, web.NewHandler(web.Config{
+	logger.Info("serving", "version", version(), "url", c.URL, "listen", c.Listen)
+	return serve(ctx, p.certificate.secure(listener, logger), service, c.Retain, logger, web.NewHandler(web.Config{
 		URL: c.url, Service: service, Accounts: accounts, Now: ledger.Now, Logger: logger,
+		Agents: c.agentNames(), TrustedProxies: c.proxies, Metrics: metrics.Text, MetricsKeySHA256: c.Metrics.KeySHA256,
 		MCP: p.admission.endpoint(tools.Config{Service: service, Catalog: p.catalog, Groups: p.groups(store, accounts), URL: c.URL, Version: version(), Logger: logger}),
 	}))
 }

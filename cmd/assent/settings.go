@@ -11,8 +11,10 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// plainSections hold no secret but an agent's key_sha256 and a client_secret, so the log shows their values.
-var plainSections = []string{"url", "listen", "data", "limits", "expiry", "retain", "people", "sign_in", "agents", "actions"}
+// plainSections hold no secret but a key_sha256 and a client_secret, so the log shows their values.
+var plainSections = []string{
+	"url", "listen", "tls", "trusted_proxies", "metrics", "log_format", "data", "limits", "expiry", "retain", "people", "sign_in", "agents", "actions",
+}
 
 // ownSections say where one replica runs, and nothing about what it allows. Replicas may differ in them.
 var ownSections = []string{"listen", "data", "database", "tls", "trusted_proxies", "metrics", "log_format"}

@@ -51,7 +51,7 @@ if (document.getElementById("inbox")) {
         if (inbox && inbox.dataset.version !== shown.dataset.version) {
           const focused = document.activeElement.getAttribute("href");
           shown.replaceWith(inbox);
-          document.querySelector("nav").replaceWith(page.querySelector("nav"));
+          for (const part of ["nav", "#stops"]) document.querySelector(part).replaceWith(page.querySelector(part));
           [...document.links].find((link) => link.getAttribute("href") === focused)?.focus();
         }
       }

@@ -1,0 +1,113 @@
+package approval
+
+import (
+	"context"
+	"time"
+)
+
+// Status is what needs attention now. Reading it costs no more with a longer history.
+type Status struct {
+	// Unfinished counts the requests that are pending, approved, running or unknown.
+	Unfinished map[State]int
+	// OldestPending is when the first of the pending ones was prepared, or zero.
+	OldestPending time.Time
+	// Backlogs are those of the channels that have one, by name.
+	Backlogs []Backlog
+	Stops    Stops
+}
+
+// Backlog is the notifications that a channel should have sent by now.
+type Backlog struct {
+	Channel string
+	Notices int
+	// Problem is what stopped a try, if one has failed.
+	Problem string
+}
+
+// ConnectorHealth is what this process knows of a connector. Nothing is contacted to find it out.
+type ConnectorHealth struct {
+	Name, Type, Destination string
+	// Off says why the config keeps it from being used, and Down why its server is out of reach.
+	Off, Down string
+	// Called is when its last call ended, or zero, and Problem is what went wrong then.
+	Called  time.Time
+	Problem string
+}
+
+// Status returns it to the operator.
+func (l Ledger) Status(ctx context.Context) (Status, error) {
+	s := Status{Unfinished: map[State]int{}}
+	err := l.Store.View(ctx, func(rd Reader) (err error) {
+		for _, state := range []State{Pending, Approved, Running, Unknown} {
+			if err := s.count(rd, state); err != nil {
+				return err
+			}
+		}
+		if s.Backlogs, err = readBacklogs(rd, l.Now()); err == nil {
+			s.Stops, err = readStops(rd)
+		}
+		return err
+	})
+	return s, err
+}
+
+func (s *Status) count(rd Reader, state State) error {
+	n, oldest := 0, int64(0)
+	for seq, err := range rd.Positions(byState(state), Newest) {
+		if err != nil {
+			return err
+		}
+		n, oldest = n+1, seq
+	}
+	if s.Unfinished[state] = n; state != Pending {
+		return nil
+	}
+	r, found, err := first(rd.Requests(byState(state), oldest+1))
+	if found {
+		s.OldestPending = r.Created
+	}
+	return err
+}
+
+func readBacklogs(rd Reader, now time.Time) (all []Backlog, _ error) {
+	channels, err := rd.Channels()
+	for _, channel := range channels {
+		b := Backlog{Channel: channel}
+		for n, err := range rd.Notices(channel) {
+			if err != nil {
+				return nil, err
+			}
+			if n.Failures > 0 {
+				b.Problem = n.Problem
+			} else if n.Due.After(now) {
+				continue // a reminder
+			}
+			b.Notices++
+		}
+		if b.Notices > 0 {
+			all = append(all, b)
+		}
+	}
+	return all, err
+}
+
+// Status returns it to an admin, with the health of the connectors.
+func (s *Service) Status(ctx context.Context, p Person) (Status, []ConnectorHealth, error) {
+	if !p.Has(Admin) {
+		return Status{}, nil, ErrNoAdmin
+	}
+	status, err := s.ledger.Status(ctx)
+	return status, s.actions.Health(), err
+}
+
+// Ready returns nil if calls are worth sending here: the store answers, and the server is not stopping.
+// The stop switch makes no difference, since people have to get in to lift it.
+func (s *Service) Ready(ctx context.Context) error {
+	if s.stopped() {
+		return errStopping
+	}
+	return s.ledger.Store.View(ctx, func(rd Reader) error {
+		_, err := rd.LogSize()
+		return err
+	})
+}

@@ -1,0 +1,138 @@
+// Package metrics tells Prometheus how the server is doing. Gauges are read from the store, so all
+// replicas agree on them. Counters and histograms are of what this process did, so they add up.
+package metrics
+
+import (
+	"context"
+	"runtime"
+	runtimemetrics "runtime/metrics"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+// Config is where the gauges come from.
+type Config struct {
+	Version    string
+	Agents     []string
+	Status     func(context.Context) (approval.Status, error)
+	Connectors func() []approval.ConnectorHealth
+	// CertificateExpiry is nil without built-in TLS.
+	CertificateExpiry func() time.Time
+}
+
+// Metrics counts events. No label holds anything that an agent or a person wrote.
+type Metrics struct {
+	Config
+	started time.Time
+
+	mu               sync.Mutex
+	entries, ended   series
+	decisions, steps histogram
+}
+
+// New returns Metrics that have seen nothing.
+func New(c Config) *Metrics {
+	m := &Metrics{
+		Config: c, started: time.Now(), entries: series{}, ended: series{},
+		decisions: newHistogram(5, 15, 60, 300, 900, 3600, 4*3600, 24*3600),
+		steps:     newHistogram(0.01, 0.05, 0.25, 1, 2.5, 10, 30, 120, 600),
+	}
+	// An alert on an increase misses the first event of a series that starts with it.
+	for _, state := range []approval.State{
+		approval.Succeeded, approval.Failed, approval.Partial, approval.Unknown, approval.Denied, approval.Cancelled, approval.Expired, approval.Stale,
+	} {
+		m.ended[label("state", string(state))] = 0
+	}
+	for _, typ := range []approval.EventType{approval.EventRefused, approval.EventUndelivered} {
+		m.entries[label("type", string(typ))] = 0
+	}
+	return m
+}
+
+// endings are the entries with which a request can stop being open. Settling it later is not counted again.
+var endings = []approval.EventType{
+	approval.EventDenied, approval.EventCancelled, approval.EventExpired, approval.EventStale, approval.EventStepFinished, approval.EventStepLost,
+}
+
+// Observe is an approval.Ledger's Observer.
+func (m *Metrics) Observe(e approval.Event, r *approval.Request) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.entries[label("type", string(e.Type))]++
+	if slices.Contains(endings, e.Type) && !e.State.Open() {
+		m.ended[label("state", string(e.State))]++
+	}
+	switch {
+	case e.Type == approval.EventDenied, e.Type == approval.EventApproved && e.State == approval.Approved:
+		m.decisions.observe(label("decision", string(e.State)), e.Time.Sub(r.Created).Seconds())
+	case e.Type == approval.EventStepFinished, e.Type == approval.EventStepLost:
+		m.steps.observe(label("action", r.Action).and("outcome", string(e.Outcome)), e.Time.Sub(r.Steps[e.Step-1].Started).Seconds())
+	}
+}
+
+// Text returns everything. While the store is away it leaves out the store's gauges, and says so.
+func (m *Metrics) Text(ctx context.Context) []byte {
+	var p page
+	status, err := m.Status(ctx)
+	if p.gauge("store_up", "1 if the store answered this scrape.", one(err == nil)); err == nil {
+		m.writeStatus(&p, status)
+	}
+	m.writeProcess(&p)
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p.family("requests_ended_total", "counter", "Requests that ended, by the state in which they first did.", m.ended)
+	p.family("log_entries_total", "counter", "Entries written to the log, by type.", m.entries)
+	p.histogram("decision_seconds", "Time from a prepare to its denial or its last approval.", m.decisions)
+	p.histogram("step_seconds", "Time from the claim on a step to its outcome.", m.steps)
+	return p.Bytes()
+}
+
+func (m *Metrics) writeStatus(p *page, s approval.Status) {
+	requests, held, notices, age := series{}, series{}, 0, 0.0
+	for state, n := range s.Unfinished {
+		requests[label("state", string(state))] = float64(n)
+	}
+	for _, agent := range m.Agents {
+		held[label("agent", agent)] = one(s.Stops.Holding(agent) != nil)
+	}
+	for _, b := range s.Backlogs {
+		notices += b.Notices
+	}
+	if oldest := s.OldestPending; !oldest.IsZero() {
+		age = max(time.Since(oldest).Seconds(), 0)
+	}
+	p.family("requests", "gauge", "Requests that are open or whose outcome is unknown, by state.", requests)
+	p.gauge("oldest_pending_seconds", "How long the oldest pending request has waited, or 0.", age)
+	p.gauge("outbox_depth", "Notifications that are due and have not arrived.", float64(notices))
+	p.family("stop_switch", "gauge", "1 if the stop switch holds the agent.", held)
+}
+
+func (m *Metrics) writeProcess(p *page) {
+	down := series{}
+	for _, h := range m.Connectors() {
+		if h.Off == "" {
+			down[label("connector", h.Name)] = one(h.Down != "")
+		}
+	}
+	p.family("connector_down", "gauge", "1 if the connector's MCP server is out of reach.", down)
+	if m.CertificateExpiry != nil {
+		p.gauge("certificate_expiry_timestamp_seconds", "When the certificate in use expires.", float64(m.CertificateExpiry().Unix()))
+	}
+	heap := []runtimemetrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	runtimemetrics.Read(heap)
+	p.gauge("heap_bytes", "Memory that Go objects take.", float64(heap[0].Value.Uint64()))
+	p.gauge("goroutines", "Goroutines, of which each waiting confirm has a few.", float64(runtime.NumGoroutine()))
+	p.gauge("start_timestamp_seconds", "When this process started.", float64(m.started.Unix()))
+	p.family("build_info", "gauge", "Always 1.", series{label("version", m.Version): 1})
+}
+
+func one(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
