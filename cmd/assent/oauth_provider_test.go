@@ -42,6 +42,12 @@ type idp struct {
 	instead atomic.Pointer[http.HandlerFunc]
 }
 
+// The provider looks for these at run time, and would pass over a method with the wrong signature.
+var (
+	_ op.TokenExchangeStorage     = (*idp)(nil)
+	_ op.ClientCredentialsStorage = (*idp)(nil)
+)
+
 const (
 	eve      = "eve@example.com" // has an account at the provider, and none in Assent
 	callback = "http://localhost/auth/callback"
@@ -237,13 +243,13 @@ func (s *server) withOAuth() firm {
 	f := firm{s, newIDP(s.t, s.url+"/mcp")}
 	s.edit("\nagents:\n", fmt.Sprintf(oauthConfig, f.idp.url))
 	s.t.Cleanup(func() { // by which time the server has ended
-		kept := s.log.String() + s.out.String()
+		kept := []string{s.log.String(), s.out.String()}
 		files, _ := filepath.Glob(filepath.Join(s.dir, "assent-data", "*"))
 		for _, name := range append(files, s.mails()...) {
-			kept += s.read(strings.TrimPrefix(name, s.dir))
+			kept = append(kept, s.read(strings.TrimPrefix(name, s.dir)))
 		}
-		for _, token := range strings.Fields(f.idp.issued.String()) {
-			if strings.Contains(kept, token) {
+		for token := range strings.FieldsSeq(f.idp.issued.String()) {
+			if strings.Contains(strings.Join(kept, " "), token) {
 				s.t.Error("an access token was stored or logged")
 			}
 		}

@@ -195,3 +195,13 @@ func TestEveryPageOfATeamFitsItsScreen(t *testing.T) {
 	b.sees("was not recorded")
 	b.look("review-missed")
 }
+
+func TestEveryPageOfAnActionAsTheUserFitsItsScreen(t *testing.T) {
+	d := installDelegated(t)
+	d.start()
+	b := newBrowser(t)
+	b.accept(d.invite(lee))
+	b.open(d.user(ana).prepare("announce", "{}").URL)
+	b.sees("Runs as")
+	b.look("as-user")
+}
