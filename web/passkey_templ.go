@@ -327,7 +327,7 @@ func passkeyList(f frame, account auth.Account, next string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if account.Password || account.Provider != "" {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p class=\"quiet small\">To add one, sign in again. That shows that it is you, and not an agent in this browser.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p class=\"quiet small\">To add one, sign in again, since an agent could be using this browser.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

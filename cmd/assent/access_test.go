@@ -100,9 +100,7 @@ var toolAccess = map[string][3]string{
 func routes(t *testing.T, s *server) (all []string) {
 	c, err := loadConfig(configPath(filepath.Join(s.dir, "assent.yaml")))
 	check(t, err)
-	how, err := c.signIn()
-	check(t, err)
-	accounts := how.accounts(newLedger(nil, slog.New(slog.DiscardHandler)))
+	accounts := c.signInWithoutSecrets().accounts(newLedger(nil, slog.New(slog.DiscardHandler)))
 	for _, r := range web.NewHandler(web.Config{URL: c.url, Accounts: accounts, MCP: http.NotFoundHandler()}).(*echo.Echo).Routes() {
 		if r.Method != http.MethodHead && (r.Path != "/mcp" || r.Method == http.MethodGet) {
 			all = append(all, r.Method+" "+r.Path)
@@ -124,6 +122,16 @@ func TestEveryRouteAndToolAgainstEveryKindOfCaller(t *testing.T) {
 			table["GET /.well-known/oauth-protected-resource"+path] = "200 200 200 200 200 200"
 		}
 		crossCallers(t, f.server, table, owner, f.idp.reissue(owner, jwt.MapClaims{"client_id": "phone"}), f.idp.token(ana))
+	})
+	t.Run("single sign-on", func(t *testing.T) {
+		table := maps.Clone(routeAccess)
+		maps.Copy(table, map[string]string{
+			"POST /login/oidc":            "200 200 200 200 200 200",
+			"POST /account/passkeys/oidc": "401 401 401 401 200 200",
+			"GET /login/oidc/callback":    "200 200 200 200 200 200",
+			"POST /login/oidc/callback":   "403 403 403 403 403 403",
+		})
+		crossCallers(t, installCompany(t).server, table, botKey, otherKey, botKey)
 	})
 }
 

@@ -58,7 +58,7 @@ var groupsAtProvider = map[string][]string{ana: {"support"}, kim: {"support", "p
 func newIDP(t *testing.T, resource string) *idp {
 	p := &idp{t: t, resource: resource}
 	p.Storage = storage.NewStorageWithClients(anybody{}, map[string]*storage.Client{
-		"desk": storage.NativeClient("desk", callback), "assent": storage.WebClient("assent", shopSecret),
+		"desk": storage.NativeClient("desk", callback), "assent": storage.WebClient("assent", shopSecret, strings.TrimSuffix(resource, "/mcp")+"/login/oidc/callback"),
 	})
 	server := httptest.NewUnstartedServer(nil)
 	p.url = "http://" + server.Listener.Addr().String()
@@ -129,6 +129,11 @@ func (p *idp) CreateAccessToken(ctx context.Context, r op.TokenRequest) (id stri
 func (p *idp) GetPrivateClaimsFromScopes(_ context.Context, id, _ string, _ []string) (map[string]any, error) {
 	email := strings.TrimPrefix(id, "id-")
 	return map[string]any{"email": email, "email_verified": true, "groups": groupsAtProvider[email]}, nil
+}
+
+func (p *idp) SetUserinfoFromToken(ctx context.Context, info *oidc.UserInfo, token, id, origin string) error {
+	info.AppendClaims("groups", groupsAtProvider[strings.TrimPrefix(id, "id-")])
+	return p.Storage.SetUserinfoFromToken(ctx, info, token, id, origin)
 }
 
 func (p *idp) ValidateTokenExchangeRequest(ctx context.Context, r op.TokenExchangeRequest) error {

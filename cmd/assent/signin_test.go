@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -37,6 +38,22 @@ func TestPeopleFromTheProviderApproveWithTheRolesOfTheirGroups(t *testing.T) {
 	c.person(lee).approve(r)
 	equal(t, "status", (<-bot.confirmInBackground(r)).Status, "succeeded")
 	equal(t, "effects", c.shop.count(), 1)
+}
+
+// Unlike mockoidc, zitadel's provider has a sign-in form, and writes its ID token's claims itself.
+func TestSigningInAtAProviderWithItsOwnForm(t *testing.T) {
+	s := installTeam(t).edit("  kim@example.com: {roles: [approver], groups: [finance]}\n", "")
+	s.edit("\npeople:\n", fmt.Sprintf(signInConfig, newIDP(t, s.url+"/mcp").url)).edit("  oidc:", "  passwords: false\n  oidc:").start()
+	through := func(pg page, email string) page {
+		arrival := pg.open(pg.leave().String()).press("Login", "username", email, "password", password)
+		return arrival.press("Continue")
+	}
+	r := s.agent(botKey).prepare("refund", refundOf("A", "600.00"))
+	login := s.stranger().open(r.URL)
+	equal(t, "ways to sign in", login.texts("button"), "Continue with Acme|Use a passkey")
+	through(login, eve).refused(http.StatusForbidden, "none of your groups")
+	voted := through(login, kim).press("Approve").is(http.StatusOK, "1 of 2 from finance")
+	through(voted.open("/account"), kim).is(http.StatusOK, "Create the passkey")
 }
 
 func TestASignInThatTheProviderDoesNotVouchForIsRefused(t *testing.T) {

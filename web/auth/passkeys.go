@@ -61,11 +61,12 @@ func toChange(who Session, id string) purpose { return purpose("assent change\n"
 
 // toAdd names the passkeys that there are, so that a proof lapses when they change.
 func toAdd(who Session, keys []record[passkeyData]) purpose {
-	p := "assent add\n" + who.ID
+	var ids []string
 	for _, k := range keys {
-		p += "\n" + k.Key
+		ids = append(ids, k.Key)
 	}
-	return purpose(p)
+	slices.Sort(ids)
+	return purpose("assent add\n" + who.ID + "\n" + strings.Join(ids, "\n"))
 }
 
 // AskToChange returns what a browser needs to answer RemovePasskey or, with no id, AllowByPasskey.
