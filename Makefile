@@ -1,7 +1,13 @@
-.PHONY: build run test test-all eval lint generate
+.PHONY: build dist run test test-all eval lint generate
 
 build:
 	go build -o bin/assent ./cmd/assent
+
+TARGETS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+# Static archives and their checksums, in dist/. The version is git's tag or commit, unless VERSION is set.
+dist:
+	go run ./cmd/assent/internal/dist -version '$(VERSION)' $(TARGETS)
 
 # The first run writes a starter config into local/, which git ignores.
 run: build
@@ -12,7 +18,7 @@ run: build
 test:
 	go test ./...
 
-# Adds the race detector, and the tests that need chromium, mailpit and stripe-mock on the PATH.
+# Adds the race detector, and the tests that need chromium, mailpit, nginx and stripe-mock on the PATH.
 test-all:
 	go test -race -tags outside ./...
 

@@ -72,7 +72,7 @@ func condition(h approval.ConnectorHealth) (tone approval.State, words, detail s
 	case h.Off != "":
 		return "", "Off", "It is off because " + h.Off + "."
 	case h.Down != "":
-		return approval.Failed, "Down", h.Down
+		return approval.Failed, "Down", "Its actions are unavailable: " + h.Down
 	case h.Problem != "":
 		return approval.Unknown, "Last call failed", h.Problem
 	case h.Called.IsZero():

@@ -121,7 +121,7 @@ type request struct {
 }
 
 func newRequest(id, summary string, q approval.Requirement) request {
-	return request{id, must(approval.Encode(approval.Plan{Summary: summary, User: "ana", Requirement: q, Steps: make([]approval.PlanStep, 2)}))}
+	return request{id, must(approval.Encode(approval.Plan{Summary: summary, Agent: "bot", User: "ana", Requirement: q, Steps: make([]approval.PlanStep, 2)}))}
 }
 
 func (r request) digest() string { return fmt.Sprintf("%x", sha256.Sum256(r.plan)) }

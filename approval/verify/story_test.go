@@ -26,6 +26,8 @@ func with(e Event, change func(*Event)) Event {
 
 func then(first []Event, more ...Event) []Event { return slices.Concat(first, more) }
 
+func botStop(typ EventType) Event { return Event{Type: typ, Detail: Detail{Agent: "bot"}} }
+
 func TestTrueStories(t *testing.T) {
 	for name, c := range map[string]struct {
 		events []Event
@@ -59,6 +61,9 @@ func TestFalseStories(t *testing.T) {
 		{"no approval", []Event{refund.prepared(), refund.started(1)}},
 		{"no approval", then(approved, changed.event(EventEdited), changed.started(1))},
 		{"no approval", erased(refund.prepared(), refund.started(1))},
+		{"stop switch was on", then(approved, Event{Type: EventStopSet}, refund.started(1))},
+		{"stop switch was on", then(approved, botStop(EventStopSet), Event{Type: EventStopSet}, Event{Type: EventStopLifted}, refund.started(1))},
+		{"stop switch was on", then(erased(approved...), Event{Type: EventStopSet}, refund.started(1))},
 		{"never prepared", []Event{refund.vote("lee")}},
 		{"prepared before", then(refund.whole(), refund.prepared())},
 		{"does not have the digest", []Event{with(refund.prepared(), func(e *Event) { e.Plan = changed.plan })}},

@@ -56,7 +56,13 @@ func (versionCommand) Run() error {
 	return err
 }
 
+// release is set by the linker, for a build that cannot ask git.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

@@ -52,9 +52,10 @@ func (m mailpit) count() int {
 	return list.Total
 }
 
-func TestTheMainJob(t *testing.T) {
-	s := install(t)
-	smtp := s.useMailpit()
+func TestTheMainJob(t *testing.T) { install(t).doTheMainJob(newBrowser(t)) }
+
+func (s *server) doTheMainJob(b browser) {
+	t, smtp := s.t, s.useMailpit()
 	s.start().person(ana)
 
 	bot := s.agent(botKey)
@@ -64,7 +65,6 @@ func TestTheMainJob(t *testing.T) {
 	equal(t, "code before approval", bot.confirm(r).Error.Code, "approval_pending")
 	equal(t, "mails before approval", smtp.count(), 0)
 
-	b := newBrowser(t)
 	b.open(r.URL)
 	b.fill("email", ana)
 	b.fill("password", password)
@@ -91,6 +91,7 @@ func TestTheMainJob(t *testing.T) {
 	}
 	check(t, smtp.get("message/latest", &mail))
 	contains(t, fmt.Sprint(mail), "[{Zoë Müller zoe@example.com}] [{ boss@example.net}] Rückerstattung: 12,50 € <p>Grüße!</p>", "[{Beleg.csv 6}]")
+	s.verified()
 }
 
 func TestAKilledStepIsSettledInABrowserWithoutJavaScript(t *testing.T) {

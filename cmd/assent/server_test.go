@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net"
@@ -75,6 +76,7 @@ actions:
 type server struct {
 	t        *testing.T
 	dir, url string
+	program  string // in place of binary
 	shop     *shop
 	process  *exec.Cmd
 	out, log buffer
@@ -127,7 +129,7 @@ func (s *server) edit(old, replacement string) *server {
 }
 
 func (s *server) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(s.t.Context(), binary, args...)
+	cmd := exec.CommandContext(s.t.Context(), cmp.Or(s.program, binary), args...)
 	cmd.Dir = s.dir
 	cmd.Env = []string{"SHOP_TOKEN=" + shopSecret, "ASSENT_URL=" + s.url, "ASSENT_KEY=" + botKey, "GORACE=atexit_sleep_ms=0"}
 	return cmd
