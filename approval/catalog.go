@@ -105,8 +105,10 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 		add(actionFacet, e.Action)
 		add(agentFacet, e.Actor.Name())
 		add(userFacet, e.Person)
-	case EventConfigured:
-		add(typeFacet, string(e.Type))
+	case EventConfigured, EventRestored:
+		if r == nil {
+			add(typeFacet, string(e.Type))
+		}
 	case EventPasskeyAdded, EventPasskeyRemoved:
 		add(passkeyFacet, e.Person)
 	}

@@ -18,19 +18,25 @@ func (s *Service) Recover(ctx context.Context) error {
 	}
 	return s.applyAll(ctx,
 		func(rd Reader, _ time.Time) iter.Seq2[*Request, error] { return rd.Requests(byState(Running), Newest) },
-		func(r *Request, now time.Time) []Event {
-			return lose(r, now, "The server stopped while the step was running.")
+		func(tx *Tx, r *Request) error {
+			return tx.save(r, lose(r, tx.Now, "The server stopped while the step was running."))
 		})
 }
 
 // Sweep records the end of every request that is past its deadline. Every access sweeps first, so
 // calling it regularly matters only to the log's times when nobody is looking.
 func (s *Service) Sweep(ctx context.Context) error {
-	return s.applyAll(ctx, Reader.Due, lapse)
+	return s.applyAll(ctx, Reader.Due, func(tx *Tx, r *Request) error {
+		if !r.State.Open() { // the last part of an erasure, which has been logged
+			r.forget()
+			tx.change.Requests = append(tx.change.Requests, r)
+		}
+		return tx.save(r, lapse(r, tx.Now))
+	})
 }
 
 // applyAll changes the selected requests until none is left. If there are none, it only reads.
-func (s *Service) applyAll(ctx context.Context, selected func(Reader, time.Time) iter.Seq2[*Request, error], change func(*Request, time.Time) []Event) error {
+func (s *Service) applyAll(ctx context.Context, selected func(Reader, time.Time) iter.Seq2[*Request, error], change func(*Tx, *Request) error) error {
 	for {
 		found := false
 		err := s.ledger.Store.View(ctx, func(rd Reader) error {
@@ -46,7 +52,7 @@ func (s *Service) applyAll(ctx context.Context, selected func(Reader, time.Time)
 		err = s.write(ctx, func(tx *Tx) error {
 			for r, err := range selected(tx, tx.Now) {
 				if err == nil {
-					err = tx.save(r, change(r, tx.Now))
+					err = change(tx, r)
 				}
 				if err != nil || len(tx.change.Requests) == sweepBatch {
 					return err

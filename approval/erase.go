@@ -117,22 +117,32 @@ func (tx *Tx) eraseRequest(r *Request, by Actor, d Detail) error {
 	for _, n := range notices {
 		tx.Drop(n)
 	}
-	r = r.skeleton(tx.Now)
+	earlier, _, err := twinsBefore(tx, r)
+	if err != nil {
+		return err
+	}
+	// A fingerprint can confirm a guess at the arguments, so it stays only while it answers a repeated prepare:
+	// for good if it tells whether a partial run is unfinished, and otherwise until Sweep forgets it.
+	forGood := r.State == Partial || earlier != nil && earlier.State == Partial
+	if r = r.skeleton(); !forGood {
+		if r.Deadline = r.Changed.Add(repeatWindow); !tx.Now.Before(r.Deadline) {
+			r.forget()
+		}
+	}
 	r.Erasure = tx.next()
 	tx.change.Requests = append(tx.change.Requests, r)
 	return tx.aside(r, EventErased, by, d)
 }
 
+func (r *Request) forget() { r.Fingerprint, r.EditedFingerprint, r.Deadline = "", "", time.Time{} }
+
 // skeleton copies who did what and when, field by field, so that a new field is erased unless it is named here.
-func (r *Request) skeleton(now time.Time) *Request {
+func (r *Request) skeleton() *Request {
 	bare := &Request{
-		ID: r.ID, Token: r.Token, Agent: r.Agent, User: r.User, Action: r.Action, RepeatOf: r.RepeatOf, Follows: r.Follows,
+		ID: r.ID, Token: r.Token, Agent: r.Agent, User: r.User, Subject: r.Subject, Action: r.Action, RepeatOf: r.RepeatOf, Follows: r.Follows,
 		Summary: r.Action + " (erased)", PlanEntry: r.PlanEntry, Requirement: r.Requirement, State: r.State,
 		Created: r.Created, Changed: r.Changed, Entries: r.Entries, Asides: r.Asides,
-	}
-	// A fingerprint can confirm a guess at the arguments, so it stays only where it keeps a step from being asked for twice.
-	if r.State == Partial || r.Follows != "" || r.RepeatOf != "" || now.Sub(r.Changed) < repeatWindow {
-		bare.Fingerprint, bare.EditedFingerprint = r.Fingerprint, r.EditedFingerprint
+		Fingerprint: r.Fingerprint, EditedFingerprint: r.EditedFingerprint,
 	}
 	for _, v := range r.Votes {
 		bare.Votes = append(bare.Votes, Vote{Person: v.Person, At: v.At})

@@ -72,6 +72,38 @@ func TestAnErasedPartialRunIsNotStartedOver(t *testing.T) {
 	})
 }
 
+func TestAFingerprintOutlivesAnErasureOnlyWhileItIsNeeded(t *testing.T) {
+	scenario(t, func(w *world) {
+		kept := func(s Snapshot) bool {
+			r, err := w.Peek(w.t.Context(), ana.Person, s.ID)
+			w.must(err)
+			return r.Fingerprint != ""
+		}
+		w.failStep("half", Errorf(CodePartial, "some of it"))
+		plain, partial := w.run("plain"), w.run("half")
+		w.onStep = nil
+		retry := w.run("half")
+		w.must(errors.Join(w.erase(plain), w.erase(partial), w.erase(retry)))
+		w.equal("within the hour", kept(plain), true)
+		w.jump(time.Hour)
+		w.equal("after it", kept(plain), false)
+		w.equal("what was finished can be asked for again", w.prepare("half").State, Pending)
+	})
+}
+
+func TestAnErasedRequestStillBelongsToItsUser(t *testing.T) {
+	scenario(t, func(w *world) {
+		user := bot
+		user.Subject = "u-1"
+		s, err := w.Prepare(w.t.Context(), user, "do", []byte("a"))
+		w.must(errors.Join(err, w.Deny(w.t.Context(), ana, s.ID, ""), w.erase(s)))
+		_, err = w.Confirm(w.t.Context(), user, s.Token, 0)
+		w.must(err)
+		_, err = w.Confirm(w.t.Context(), bot, s.Token, 0)
+		w.equal("for another account", CodeOf(err), CodeNotFound)
+	})
+}
+
 func TestRetentionCountsFromTheLastChange(t *testing.T) {
 	scenario(t, func(w *world) {
 		const month = 30 * 24 * time.Hour

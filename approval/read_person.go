@@ -40,6 +40,8 @@ type Dossier struct {
 	Counted []Person
 	// Twins are the last request with the same arguments that ran, and the last denied one since.
 	Twins []*Request
+	// AcrossRestore is set if it continues a request from before a restore, which may have been finished since the backup.
+	AcrossRestore bool
 	// Notices are the notifications that have yet to arrive.
 	Notices []Notice
 }
@@ -93,6 +95,9 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 		d.Counted = r.Requirement.counted(r, r.Digest, voters)
 		ran, denied, err := twinsBefore(rd, r)
 		d.Twins = slices.DeleteFunc([]*Request{ran, denied}, func(r *Request) bool { return r == nil })
+		if err == nil && ran != nil && ran.State == Partial {
+			d.AcrossRestore, err = restoredBetween(rd, slices.Max(ran.Entries), r.Seq())
+		}
 		return err
 	})
 	return d, err

@@ -83,7 +83,7 @@ type Request struct {
 
 	Created time.Time `json:"created"`
 	Changed time.Time `json:"changed"`
-	// Deadline is when an open request expires or, while it runs, becomes unknown.
+	// Deadline is when an open request expires or, while it runs, becomes unknown. An erased one then loses its fingerprint.
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Entries are the log indexes of the request's changes, and Asides those of the rest of its history.
 	Entries []int64 `json:"entries"`

@@ -61,3 +61,8 @@ func doubt(r *Request, now time.Time) []Event {
 	r.conclude(now)
 	return r.event(EventRestored, Operator, Detail{Step: i + 1, Outcome: Unknown, Reason: reason})
 }
+
+func restoredBetween(rd Reader, after, before int64) (bool, error) {
+	index, found, err := first(rd.Positions(typeFacet.is(string(EventRestored)), before))
+	return found && index > after, err
+}

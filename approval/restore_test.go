@@ -49,3 +49,16 @@ func TestAfterARestoreEachStepIsSettledInTurn(t *testing.T) {
 		w.equal("effects", w.count(), 2)
 	})
 }
+
+func TestAFollowUpAcrossARestoreSaysSo(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.failStep("mail", Errorf(CodeFailed, "refused"))
+		w.run("charge mail")
+		w.restore()
+		for _, want := range []bool{true, false} {
+			d, err := w.Inspect(w.t.Context(), ana.Person, w.run("charge mail").ID)
+			w.must(err)
+			w.equal("the warning", d.AcrossRestore, want)
+		}
+	})
+}

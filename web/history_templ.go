@@ -80,7 +80,7 @@ func records(f frame, d approval.Dossier) templ.Component {
 			}
 		}
 		if d.Erasable() && f.Who.Has(approval.Admin) {
-			templ_7745c5c3_Err = eraseForm(d.Seq(), "This removes the request's plan, notes and results from the store and from search.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = eraseForm(d.Seq(), "This removes the request's plan, notes and results from the store and from search. Other requests, such as a repeat or a follow-up, keep their own: search again afterwards.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

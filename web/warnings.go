@@ -48,6 +48,9 @@ func repeatWarnings(d approval.Dossier, now time.Time) (all []warning) {
 	if d.Follows != "" {
 		all = append(all, warning{"This continues a request that was partly done. Its finished steps will not run again.", d.Follows})
 	}
+	if d.AcrossRestore {
+		all = append(all, warning{Text: "Assent has been restored from a backup since that was partly done. The rest may have been done meanwhile, with no record here: look before you approve."})
+	}
 	for _, twin := range d.Twins {
 		text := fmt.Sprintf("The very same request %s %s.", twinWords[twin.State], ago(twin.Changed, now))
 		if twin.ID == d.RepeatOf {

@@ -16,9 +16,11 @@ type course struct {
 	*ballot
 	// bareFrom is 1 more than the index of its first entry without content that no erasure has accounted for.
 	bareFrom int64
-	// step is the last that was started or inherited.
-	step  int32
+	// done is how many steps are known to have happened, inherited ones too. The next one runs, or is in doubt.
+	done  int32
 	phase phase
+	// continued is set once a follow-up of it has started a step.
+	continued bool
 	// voted and erased are all that is known of an erased request's votes.
 	voted, erased bool
 }
@@ -72,8 +74,18 @@ func (s *story) advance(c *course, e told) error {
 			c.bareFrom = e.Index + 1
 		}
 	}
+	if typ == approval.EventStepFinished && !c.erased && e.Step != int(c.done)+1 {
+		return fmt.Errorf("step %d finished when step %d was running", e.Step, c.done+1)
+	} else if e.Outcome == approval.Succeeded {
+		c.done = int32(e.Step)
+	} else if e.Outcome != "" && typ != approval.EventStepStarted {
+		c.done = int32(e.Step) - 1
+	}
 	switch typ {
 	case approval.EventPrepared, approval.EventEdited:
+		if e.Follows != "" {
+			c.done = s.requests[keyOf(e.Follows)].done
+		}
 		c.voted = false
 		return c.adopt(e)
 	case approval.EventApproved:
@@ -87,7 +99,6 @@ func (s *story) advance(c *course, e told) error {
 		}
 	case approval.EventStepLost, approval.EventLateResult, approval.EventReconciled, approval.EventSettled, approval.EventRestored:
 		c.phase, c.ballot = stopped, nil
-		c.step = max(c.step, int32(e.Step))
 	case approval.EventDenied, approval.EventCancelled, approval.EventExpired, approval.EventStale:
 		c.phase, c.ballot = closed, nil
 	case approval.EventErased:
@@ -143,8 +154,8 @@ func (s *story) count(b *ballot, e told) error {
 
 func (s *story) start(c *course, e told) error {
 	s.Steps++
-	first, expected := c.phase == deciding, c.step+1
-	c.phase, c.step = running, int32(e.Step)
+	first := c.phase == deciding
+	c.phase = running
 	switch {
 	case !c.voted:
 		return errors.New("a step started with no approval")
@@ -157,17 +168,34 @@ func (s *story) start(c *course, e told) error {
 	case e.Step > len(c.plan.Steps):
 		return errors.New("a step started that is not in the plan")
 	case first && c.follows != "":
-		earlier := s.requests[keyOf(c.follows)]
-		if e.Step < 2 || !s.excerpt && !earlier.erased && c.step > earlier.step+1 {
-			return fmt.Errorf("step %d is not where the request that it follows left off", e.Step)
+		if err := s.takeOver(c, e); err != nil {
+			return err
 		}
-	case c.step != expected:
-		return fmt.Errorf("step %d started when step %d was next", e.Step, expected)
+	}
+	if e.Step != int(c.done)+1 {
+		return fmt.Errorf("step %d started when step %d was next", e.Step, c.done+1)
 	}
 	for _, quorum := range c.plan.Requirement.Parts() {
 		if n := quorum.Count(c.voters); n < quorum.Approvals {
 			return fmt.Errorf("a step started that needs %v, and had %d", quorum, n)
 		}
+	}
+	return nil
+}
+
+// takeOver lets a follow-up start, if no other has gone on from the same request.
+func (s *story) takeOver(c *course, e told) error {
+	key := keyOf(c.follows)
+	earlier, known := s.requests[key]
+	if s.excerpt || earlier.erased {
+		c.done = max(int32(e.Step)-1, 1) // there is nothing to hold it against
+	} else if !known || c.done == 0 {
+		return errors.New("it follows a request of which no step had happened")
+	}
+	if earlier.continued {
+		return errors.New("another request has continued the one that it follows")
+	} else if earlier.continued = true; known {
+		s.requests[key] = earlier
 	}
 	return nil
 }

@@ -44,6 +44,7 @@ func File(file io.Reader, o Options) (Report, error) {
 	lines := reader{Scanner: bufio.NewScanner(file)}
 	lines.Buffer(nil, maxLine)
 	header, err := lines.next()
+	lines.proofs = header.Receipt != ""
 	if err != nil || header.Format == "" {
 		return Report{}, errors.New("it does not start as an export or a receipt does; make one with assent export, or on a request's page")
 	} else if header.Format != audit.Format {
@@ -192,7 +193,21 @@ func (r *receipt) match(c audit.Checkpoint) error {
 type reader struct {
 	*bufio.Scanner
 	number int
+	proofs bool // entries have them
 	again  bytes.Buffer
+}
+
+// ownKeys leaves out what does not belong on that kind of line, and would therefore go unchecked.
+func (r *reader) ownKeys(l audit.Line) audit.Line {
+	switch {
+	case l.Checkpoint != "":
+		return audit.Line{Checkpoint: l.Checkpoint}
+	case l.Entry == nil:
+		return audit.Line{Format: l.Format, Key: l.Key, Receipt: l.Receipt}
+	case !r.proofs:
+		l.Proof = nil
+	}
+	return audit.Line{Entry: l.Entry, Leaf: l.Leaf, Proof: l.Proof, Salt: l.Salt, Content: l.Content}
 }
 
 func (r *reader) next() (line audit.Line, _ error) {
@@ -205,7 +220,7 @@ func (r *reader) next() (line audit.Line, _ error) {
 	}
 	// Only one spelling is accepted, so that no other parser can read something else into a line, as from a repeated key.
 	r.again.Reset()
-	if json.Unmarshal(text, &line) != nil || line.Append(&r.again) != nil || !bytes.Equal(text, bytes.TrimSpace(r.again.Bytes())) {
+	if json.Unmarshal(text, &line) != nil || r.ownKeys(line).Append(&r.again) != nil || !bytes.Equal(text, bytes.TrimSpace(r.again.Bytes())) {
 		return line, errors.New("the line is not as Assent wrote it: it was cut off, changed or reformatted")
 	}
 	return line, nil

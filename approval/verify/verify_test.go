@@ -41,11 +41,14 @@ func TestTamperingIsCaughtAndNamed(t *testing.T) {
 		tamper     func([]string) []string
 		where, why string
 	}{
-		"a changed entry":  {replace(7, "person:lee", "person:kim"), "entry 7,", "does not match its hash"},
-		"changed content":  {replace(0, "12.50", "92.50"), "entry 0,", "content was changed"},
-		"a changed salt":   {replace(3, `"salt":"A`, `"salt":"B`), "entry 3,", "content was changed"},
-		"a repeated key":   {replace(3, `"content":`, `"content":{"state":"denied"},"content":`), "entry 3,", "not as Assent wrote it"},
-		"a key in capital": {replace(3, `"content":`, `"Content":`), "entry 3,", "not as Assent wrote it"},
+		"a changed entry":                {replace(7, "person:lee", "person:kim"), "entry 7,", "does not match its hash"},
+		"changed content":                {replace(0, "12.50", "92.50"), "entry 0,", "content was changed"},
+		"a changed salt":                 {replace(3, `"salt":"A`, `"salt":"B`), "entry 3,", "content was changed"},
+		"a repeated key":                 {replace(3, `"content":`, `"content":{"state":"denied"},"content":`), "entry 3,", "not as Assent wrote it"},
+		"a key in capital":               {replace(3, `"content":`, `"Content":`), "entry 3,", "not as Assent wrote it"},
+		"an entry beside the checkpoint": {replace(12, `{"checkpoint"`, strings.TrimSuffix(longer[13], "}\n")+`,"checkpoint"`), "entry 12,", "not as Assent wrote it"},
+		"an entry beside the header":     {replace(-1, `"}`, `",`+strings.TrimSpace(longer[13][1:])), "it does not start as", ""},
+		"a key beside an entry":          {replace(3, `{"entry"`, `{"key":"x","entry"`), "entry 3,", "not as Assent wrote it"},
 		"a change with its hash": {
 			func(l []string) []string { l[8] = rehashed(l[8], "person:lee", "person:kim"); return l },
 			"the entries are not those", "",

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"encoding/csv"
 	"encoding/json"
 	"net/http"
@@ -114,7 +115,7 @@ func TestFiltersLiveInTheAddressAndExportWhatTheyShow(t *testing.T) {
 	check(t, json.Unmarshal([]byte(auditor.open("/log?kind=requests&q=ada@").press("JSON Lines").source), &row))
 	equal(t, "the request and its vote", row.ID+row.History[1].Type+row.History[1].Method, sent.ID+"approved"+"password")
 	auditor.open("/log?kind=operations").is(http.StatusOK, raj+" made an export").follow(raj).is(http.StatusOK, "/log?kind=requests&q=ada@ as jsonl")
-	auditor.open("/log/overview?days=7").is(http.StatusOK, "2 requests", "call_shop")
+	auditor.open("/log/overview?days=7").is(http.StatusOK, "2 in all", "Denied 1", "call_shop")
 }
 
 func TestAChangeOfConfigIsLoggedWithoutItsSecrets(t *testing.T) {
@@ -194,7 +195,11 @@ func TestADamagedBackupChangesNothing(t *testing.T) {
 	s.succeeds("backup", "backup.db")
 	s.kill()
 	whole := s.read("backup.db")
-	for _, damaged := range []string{strings.ReplaceAll(whole, "12.50", "92.50"), whole[:len(whole)/4], whole[:100], "not a store", ""} {
+	bare := whole[:len(whole)-sha256.Size] // as a raw copy is
+	for _, damaged := range []string{
+		strings.ReplaceAll(whole, `"state":"succeeded","votes"`, `"state":"approved" ,"votes"`), whole[:len(whole)/4], whole[:100], "not a store", "",
+		strings.ReplaceAll(bare, "12.50", "92.50"), bare[:2*os.Getpagesize()] + strings.Repeat("\x00", len(bare)),
+	} {
 		s.write("damaged.db", damaged)
 		out := s.fails("restore", "damaged.db")
 		contains(t, out, "damaged.db")

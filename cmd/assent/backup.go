@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net/url"
 	"os"
@@ -101,6 +102,7 @@ func (cmd restoreCommand) Run(ctx context.Context, path configPath) error {
 
 func printInDoubt(n int) {
 	fmt.Printf("Requests that may have run since the backup: %d. They are unknown until somebody settles them in the inbox.\n", n)
+	fmt.Println("Passwords, passkeys, erasures and the stop switch are as they were in the backup. Make any later change to them again.")
 }
 
 // makeWay installs a backup's keys, and moves what it replaces into a new folder, which it returns if there was any.
@@ -149,7 +151,11 @@ func (compactCommand) Run(path configPath) error {
 		return err
 	}
 	fmt.Println("Rewrote", filepath.Join(c.Data, storeFile), "without the bytes of what was erased or deleted.")
-	return nil
+	replaced, err := fs.Glob(os.DirFS(c.Data), "replaced-*")
+	for _, name := range replaced {
+		fmt.Println("They may still be in", filepath.Join(c.Data, name)+", which a restore set aside.")
+	}
+	return err
 }
 
 func errRunning(c *config) error {

@@ -85,9 +85,7 @@ func (s *server) workForAMonth() {
 func TestEveryPageOfAMonthsLogFitsItsScreen(t *testing.T) {
 	s := installTeam(t)
 	s.workForAMonth()
-	b := newBrowser(t)
-	b.accept(s.start().invite(root))
-	admin := s.person(root)
+	b, admin := newBrowser(t), s.start().person(root)
 	firstOf := func(query, prefix string) string {
 		_, rest, _ := strings.Cut(admin.open("/log?"+query).source, `<li><a href="`+prefix)
 		id, _, _ := strings.Cut(rest, `"`)
@@ -95,7 +93,7 @@ func TestEveryPageOfAMonthsLogFitsItsScreen(t *testing.T) {
 	}
 	erased := firstOf("state=denied", "/r/")
 	admin.open(erased).press("Erase for good", "reason", "Privacy ticket 81")
-	for name, page := range map[string][2]string{
+	pages := map[string][2]string{
 		"month":    {"/log?kind=requests", "Older"},
 		"filtered": {"/log?action=refund&state=succeeded&approver=" + joe + "&q=EUR", "Export all"},
 		"overview": {"/log/overview", "Outcome unknown"},
@@ -103,7 +101,9 @@ func TestEveryPageOfAMonthsLogFitsItsScreen(t *testing.T) {
 		"refusal":  {firstOf("kind=refusals", "/log/"), "Refunds stop"},
 		"config":   {firstOf("kind=operations", "/log/"), "people." + root},
 		"erased":   {erased, "erased"},
-	} {
+	}
+	b.accept(s.invite(root))
+	for name, page := range pages {
 		b.open(s.url + page[0])
 		b.sees(page[1])
 		b.look("log-" + name)

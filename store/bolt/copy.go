@@ -1,12 +1,15 @@
 package bolt
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"go.etcd.io/bbolt"
 )
@@ -87,14 +90,47 @@ func (s *Store) Backup(w io.Writer, files Files) error {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(w, file)
+	sum := sha256.New()
+	if _, err = io.Copy(io.MultiWriter(w, sum), file); err == nil {
+		_, err = w.Write(sum.Sum(nil))
+	}
+	return err
+}
+
+// checkSum checks the SHA-256 that ends a backup. A plain store has none, and is whole pages long.
+func checkSum(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || info.Size()%512 != sha256.Size {
+		return err
+	}
+	sum := sha256.New()
+	_, copyErr := io.CopyN(sum, file, info.Size()-sha256.Size)
+	want, err := io.ReadAll(file)
+	if err = errors.Join(copyErr, err); err == nil && !bytes.Equal(sum.Sum(nil), want) {
+		return errors.New("it is damaged: it does not match its checksum")
+	}
 	return err
 }
 
 // Restore puts a copy of a backup, or of a plain store, at path. First mend gets the copy, with the
 // backup's files; only if it succeeds is there anything that Open accepts.
-func Restore(from, path string, mend func(*Store, Files) error) error {
-	db, err := openToRead(from)
+func Restore(from, path string, mend func(*Store, Files) error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if fault := recover(); fault != nil { // which is bbolt's answer to a damaged page
+			removeCopies(path)
+			err = fmt.Errorf("cannot read %s: it is damaged: %v", from, fault)
+		}
+	}()
+	var db *bbolt.DB
+	if err = checkSum(from); err == nil {
+		db, err = openToRead(from)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot read %s: %w", from, err)
 	}
