@@ -126,7 +126,7 @@ func eventWords(e approval.Event) string {
 	case approval.EventSettled:
 		return "settled " + step + outcome
 	case approval.EventRefused:
-		return "was refused " + cmp.Or(e.Action, "an action")
+		return "asked for " + cmp.Or(e.Action, "an action") + ", and was refused"
 	default:
 		return cmp.Or(operationWords(e), accountWords(e), deliveryWords(e), string(e.Type))
 	}
