@@ -3,10 +3,22 @@
 package postgres
 
 import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
 	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/audit"
 	"github.com/assent/assent/store/postgres/pgtest"
 	"github.com/assent/assent/store/storetest"
 )
@@ -41,4 +53,246 @@ func mustOpen(t *testing.T, url, seenFile string) *Store {
 		t.Fatal(err)
 	}
 	return s
+}
+
+func open(t *testing.T, url string) *Store {
+	t.Helper()
+	s := mustOpen(t, url, filepath.Join(t.TempDir(), "seen"))
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func refused(t *testing.T, err error, why string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), why) || strings.Contains(err.Error(), pgtest.Password) {
+		t.Fatalf("got %v, want a refusal with %q", err, why)
+	}
+}
+
+// extend adds an entry unlike any other, and a request that is named after its index.
+func extend(rd approval.Reader) (approval.Change, error) {
+	record, err := audit.Seal(rd, audit.Entry{}, audit.Content{Salt: make([]byte, audit.SaltSize), Data: []byte(rand.Text())})
+	r := &approval.Request{ID: fmt.Sprint(record.Index), Entries: []int64{record.Index}}
+	return approval.Change{Records: []audit.Record{record}, Requests: []*approval.Request{r}}, err
+}
+
+func verify(rd approval.Reader) error { return audit.Verify(rd) }
+
+func size(t *testing.T, s *Store) (n int64) {
+	t.Helper()
+	check(t, s.View(t.Context(), func(rd approval.Reader) (err error) {
+		n, err = rd.LogSize()
+		return errors.Join(err, verify(rd))
+	}))
+	return n
+}
+
+func TestReplicasShareADatabase(t *testing.T) {
+	t.Parallel()
+	cluster := pgtest.New(t)
+	for name, test := range map[string]func(*testing.T, *pgtest.Cluster, string){
+		"they start together, and write one log":             startTogether,
+		"a newer format is refused untouched":                refuseNewer,
+		"another program's tables are left alone":            refuseForeign,
+		"one that freezes with the lock is cut off":          outlastFrozen,
+		"the server's defaults do not weaken a write":        overrideDefaults,
+		"every query has an index that gives its order":      useIndexes,
+		"a restored dump waits to be recovered":              refuseDump,
+		"a load needs an empty one, and is whole or nothing": loadOnce,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, cluster, cluster.Database())
+		})
+	}
+}
+
+func startTogether(t *testing.T, _ *pgtest.Cluster, url string) {
+	var replicas errgroup.Group
+	for range 4 {
+		replicas.Go(func() error {
+			s, err := tryOpen(t, url, filepath.Join(t.TempDir(), "seen"))
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			var writers errgroup.Group
+			for range 100 {
+				writers.Go(func() error { return s.Update(t.Context(), extend) })
+			}
+			return writers.Wait()
+		})
+	}
+	check(t, replicas.Wait())
+	if n := size(t, open(t, url)); n != 400 {
+		t.Errorf("%d entries, want 400", n)
+	}
+}
+
+func refuseNewer(t *testing.T, c *pgtest.Cluster, url string) {
+	running := open(t, url)
+	c.Exec(url, "INSERT INTO assent_migrations (version_id, is_applied) VALUES (999, true)")
+	const state = "SELECT concat((SELECT count(*) FROM assent_migrations), head) FROM head"
+	before := c.Exec(url, state)
+	_, err := tryOpen(t, url, filepath.Join(t.TempDir(), "seen"))
+	refused(t, err, "format 999")
+	refused(t, running.Update(t.Context(), extend), "format 999")
+	if after := c.Exec(url, state); after != before {
+		t.Errorf("%s became %s", before, after)
+	}
+}
+
+func refuseForeign(t *testing.T, c *pgtest.Cluster, url string) {
+	c.Exec(url, "CREATE TABLE orders (); CREATE SCHEMA guard")
+	_, err := tryOpen(t, url, filepath.Join(t.TempDir(), "seen"))
+	refused(t, err, "not Assent's")
+	check(t, open(t, url+"&search_path=guard").Update(t.Context(), extend))
+	if n := c.Exec(url, "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'"); n != "1" {
+		t.Errorf("%s tables, want only the other program's", n)
+	}
+}
+
+func outlastFrozen(t *testing.T, _ *pgtest.Cluster, url string) {
+	frozen, other := open(t, url), open(t, url)
+	for i, freeze := range []func(*tx){
+		func(*tx) {},
+		func(held *tx) { // in the middle of a long reply, where none of PostgreSQL's timeouts ends it soon
+			held.conn.Conn().PgConn().Exec(context.Background(), "SELECT repeat('x', 1000000) FROM generate_series(1, 1000)")
+		},
+	} {
+		held, err := frozen.lock(t.Context())
+		check(t, err)
+		change, err := extend(held)
+		check(t, errors.Join(err, held.apply(change), held.flush(statementTimeout)))
+		freeze(held)
+		err = other.Update(t.Context(), extend)
+		late := frozen.commit(held)
+		held.end()
+		check(t, err)
+		if late == nil || size(t, frozen) != int64(i+1) {
+			t.Errorf("case %d: the frozen replica's write was saved", i)
+		}
+	}
+	check(t, frozen.Update(t.Context(), extend))
+}
+
+func overrideDefaults(t *testing.T, c *pgtest.Cluster, url string) {
+	c.Exec(url, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET synchronous_commit = off', current_database()); END $$`)
+	held, err := open(t, url+"&default_transaction_isolation=serializable").lock(t.Context())
+	check(t, err)
+	defer held.end()
+	got, err := one(query(held, pgx.RowTo[string], `SELECT concat_ws(', ', current_setting('synchronous_commit'),
+		current_setting('transaction_isolation'), current_setting('idle_in_transaction_session_timeout'))`))
+	if check(t, err); got != "on, read committed, 5s" {
+		t.Error(got)
+	}
+}
+
+func useIndexes(t *testing.T, _ *pgtest.Cluster, url string) {
+	s := open(t, url)
+	check(t, s.Update(t.Context(), extend))
+	check(t, s.View(t.Context(), func(rd approval.Reader) error {
+		// Call every method, so that its statement is prepared.
+		for method := range reflect.TypeFor[approval.Reader]().Methods() {
+			var args []reflect.Value
+			for in := range method.Type.Ins() {
+				args = append(args, reflect.Zero(in))
+			}
+			if result := reflect.ValueOf(rd).MethodByName(method.Name).Call(args)[0]; result.Type().CanSeq2() && result.Kind() == reflect.Func {
+				for range result.Seq2() {
+					break
+				}
+			}
+		}
+		calls, err := query(rd.(*tx), pgx.RowTo[string], `SELECT name || '(' || rtrim(repeat('NULL,', cardinality(parameter_types)), ',') || ')'
+			FROM pg_prepared_statements WHERE statement ~ '\$1' AND statement !~ 'FROM head|pg_'`)
+		if len(calls) < 13 {
+			t.Errorf("only %d statements were found", len(calls))
+		}
+		for _, call := range calls {
+			lines, err := query(rd.(*tx), pgx.RowTo[string], "EXPLAIN EXECUTE "+call)
+			plan := strings.Join(lines, "\n")
+			if check(t, err); strings.Contains(plan, "Seq Scan") || strings.Contains(plan, "Sort") || strings.Count(plan, "Index Cond") != strings.Count(plan, " using ") {
+				t.Error(plan)
+			}
+		}
+		return err
+	}))
+}
+
+func refuseDump(t *testing.T, c *pgtest.Cluster, url string) {
+	check(t, open(t, url).Update(t.Context(), extend))
+	s := open(t, c.Dump(url))
+	refused(t, s.View(t.Context(), verify), "assent restore")
+	refused(t, s.Recover(t.Context(), func(approval.Store) error { return errors.New("interrupted") }), "interrupted")
+	refused(t, s.Update(t.Context(), extend), "assent restore")
+	check(t, s.Rehome(t.Context()))
+	check(t, s.Update(t.Context(), extend))
+}
+
+func loadOnce(t *testing.T, _ *pgtest.Cluster, url string) {
+	s := open(t, url)
+	fill := func(to approval.Store) error { return to.Update(t.Context(), extend) }
+	refused(t, s.Load(t.Context(), func(to approval.Store) error { return errors.Join(fill(to), errors.New("interrupted")) }), "interrupted")
+	check(t, s.Load(t.Context(), fill))
+	refused(t, s.Load(t.Context(), fill), "not empty")
+	if n := size(t, s); n != 1 {
+		t.Errorf("%d entries, want 1", n)
+	}
+}
+
+func TestADatabaseThatWentBackInTimeStopsEveryReplica(t *testing.T) {
+	t.Parallel()
+	cluster := pgtest.New(t)
+	url, file := cluster.Database(), filepath.Join(t.TempDir(), "seen")
+	write := func() {
+		s := mustOpen(t, url, file)
+		check(t, errors.Join(s.Update(t.Context(), extend), s.Close()))
+	}
+	write()
+	rewind := cluster.Snapshot()
+	write()
+	rewind()
+	// A new replica cannot know, and lets the log grow past what the other has seen.
+	fresh := open(t, url)
+	check(t, errors.Join(fresh.Update(t.Context(), extend), fresh.Update(t.Context(), extend)))
+
+	s := mustOpen(t, url, file)
+	defer s.Close()
+	refused(t, s.View(t.Context(), verify), "assent restore")
+	refused(t, fresh.Update(t.Context(), extend), "assent restore")
+	refused(t, fresh.Rehome(t.Context()), "something was lost")
+	check(t, fresh.Recover(t.Context(), func(approval.Store) error { return nil }))
+	check(t, s.Update(t.Context(), extend))
+}
+
+func TestAListenerHearsOtherReplicasAndKnowsWhenItMayHaveMissedSome(t *testing.T) {
+	t.Parallel()
+	cluster := pgtest.New(t)
+	url := cluster.Database()
+	s, heard := open(t, url), make(chan string, 10)
+	ctx, stop := context.WithCancel(t.Context())
+	var listener sync.WaitGroup
+	defer listener.Wait()
+	defer stop()
+	listener.Go(func() { s.Listen(ctx, slog.New(slog.DiscardHandler), func(id string) { heard <- id }) })
+	for _, id := range []string{"0", "1"} {
+		if got := <-heard; got != "" {
+			t.Fatalf("heard %q on connecting", got)
+		}
+		check(t, open(t, url).Update(t.Context(), extend))
+		if got := <-heard; got != id {
+			t.Fatalf("heard %q, want %q", got, id)
+		}
+		cluster.Crash()
+		refused(t, s.View(t.Context(), verify), "database: ")
+		cluster.Start()
+	}
 }
