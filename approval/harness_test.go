@@ -82,11 +82,15 @@ func (w *world) ledger() Ledger {
 	return Ledger{Store: w.store, Now: w.now, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler)}
 }
 
-func (w *world) start() {
-	w.Service = NewService(Config{
-		Ledger: w.ledger(), Key: logKey,
+func (w *world) serviceOn(ledger Ledger) *Service {
+	return NewService(Config{
+		Ledger: ledger, Key: logKey,
 		Actions: outside{world: w}, People: staff, Limits: w.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
 	})
+}
+
+func (w *world) start() {
+	w.Service = w.serviceOn(w.ledger())
 	w.must(w.Recover(w.t.Context()))
 }
 

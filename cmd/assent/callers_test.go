@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -51,8 +52,12 @@ type reply struct {
 	text string
 }
 
-func (a agent) try(tool, arguments string) (r reply, err error) {
-	result, err := a.session.CallTool(a.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
+func (a agent) try(tool, arguments string) (reply, error) {
+	return a.tryWithin(a.t.Context(), tool, arguments)
+}
+
+func (a agent) tryWithin(ctx context.Context, tool, arguments string) (r reply, err error) {
+	result, err := a.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
 	if err != nil {
 		return r, err
 	}

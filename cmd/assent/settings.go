@@ -13,7 +13,7 @@ import (
 
 // plainSections hold no secret but a key_sha256 and a client_secret, so the log shows their values.
 var plainSections = []string{
-	"url", "listen", "tls", "trusted_proxies", "metrics", "log_format", "data", "limits", "expiry", "retain", "people", "sign_in", "agents", "actions",
+	"url", "listen", "tls", "trusted_proxies", "metrics", "log_format", "data", "revision", "limits", "expiry", "retain", "people", "sign_in", "agents", "actions",
 }
 
 // ownSections say where one replica runs, and nothing about what it allows. Replicas may differ in them.

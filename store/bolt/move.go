@@ -47,10 +47,11 @@ func OpenToMove(path string) (s *Store, destination string, err error) {
 	if s, err = openDespite(path, ErrMoving); err != nil {
 		return nil, "", err
 	}
-	return s, destination, s.db.View(func(tx *bbolt.Tx) error {
+	err = s.db.View(func(tx *bbolt.Tx) error {
 		destination = string(tx.Bucket(metaBucket).Get(movingKey))
 		return nil
 	})
+	return s, destination, err
 }
 
 // Leave makes Open refuse the file. Call it before a copy is committed, so that the two never both serve.

@@ -24,12 +24,16 @@ func Open(path string) (*Store, error) { return openDespite(path, nil) }
 func openDespite(path string, tolerated error) (*Store, error) {
 	var db *bbolt.DB
 	err := checkServable(path)
-	if errors.Is(err, tolerated) {
+	if err == nil || errors.Is(err, tolerated) {
 		// The free list is rebuilt at each start instead of being written with every commit; no data depends on it.
 		db, err = openFile(path, bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType})
 	}
 	if err == nil {
-		if err = errors.Join(migrations.Bolt(db), syncFolder(filepath.Dir(path))); err != nil {
+		// Again, since the file was not locked in between.
+		if err = checkHere(db); err == nil || errors.Is(err, tolerated) {
+			err = errors.Join(migrations.Bolt(db), syncFolder(filepath.Dir(path)))
+		}
+		if err != nil {
 			db.Close()
 		}
 	}
