@@ -1,4 +1,4 @@
-.PHONY: build dist run test test-all eval lint generate
+.PHONY: bench build dist run test test-all eval lint generate
 
 build:
 	go build -o bin/assent ./cmd/assent
@@ -25,6 +25,10 @@ test-all:
 # A scripted agent does tasks through the built binary. Fails on a loop, or over a task's budget.
 eval:
 	go test -C cmd/assent -tags eval -run '^TestEval$$'
+
+# Speed and memory, in turn with two yardsticks. It takes about a quarter of an hour, and needs Linux and Node.
+bench:
+	go run ./cmd/assent/internal/bench $(FLAGS)
 
 lint:
 	go vet -tags outside,eval ./...

@@ -1,0 +1,171 @@
+//go:build linux
+
+// Bench measures the built binary against two yardsticks, for make bench. docs/performance.md has its method.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var (
+	pairs    = flag.Int("pairs", 5, "runs of each kind")
+	seconds  = flag.Int("seconds", 6, "length of a run, after a second of warm-up")
+	only     = flag.String("only", "floor,langgraph,filled,memory,postgres", "the parts to run")
+	database = flag.String("database", "", "the URL of an empty PostgreSQL database; without one, that part is left out")
+)
+
+// work is a temporary folder, for the binaries and the stores.
+var work string
+
+const here = "./cmd/assent/internal/bench"
+
+func main() {
+	flag.Parse()
+	log.SetFlags(0)
+	work = must(os.MkdirTemp("", "bench"))
+	defer os.RemoveAll(work)
+	output("go", "build", "-o", work, "./cmd/assent", here+"/floor")
+	for part := range strings.SplitSeq(*only, ",") {
+		switch part {
+		case "floor":
+			compare("the floor", func(clients string) string {
+				return output(filepath.Join(work, "floor"), "-clients", clients, "-seconds", fmt.Sprint(*seconds))
+			})
+		case "langgraph":
+			output("npm", "install", "--prefix", here+"/langgraph", "--no-package-lock")
+			compare("LangGraph", func(clients string) string {
+				return output("node", here+"/langgraph/bench.mjs", clients, fmt.Sprint(*seconds))
+			})
+		case "filled":
+			filled()
+		case "memory":
+			memory()
+		case "postgres":
+			postgres()
+		default:
+			log.Panicf("there is no part %q", part)
+		}
+	}
+}
+
+// compare runs Assent and a yardstick in turn, since the machine's speed drifts.
+func compare(name string, yardstick func(clients string) string) {
+	for _, clients := range []int{1, 32} {
+		var ours runs
+		var theirs []float64
+		for range *pairs {
+			ours = append(ours, newSite("", 1).measure(clients))
+			rate, _, _ := strings.Cut(yardstick(fmt.Sprint(clients)), " ")
+			theirs = append(theirs, must(strconv.ParseFloat(rate, 64)))
+		}
+		fmt.Printf("%d at once: %v; %s against %s (%.0f cycles/s)\n", clients, ours, ours.against(theirs), name, median(theirs))
+	}
+}
+
+func filled() {
+	const finished = 100_000
+	full := newSite("", 1)
+	full.start()
+	full.repeat(64, func() bool { return full.orders.Load() < finished })
+	full.stop()
+	for _, clients := range []int{1, 32} {
+		var ours runs
+		var empty []float64
+		for range *pairs {
+			ours, empty = append(ours, full.measure(clients)), append(empty, newSite("", 1).measure(clients).rate)
+		}
+		fmt.Printf("%d at once, after %d requests: %v; %s against an empty store\n", clients, finished, ours, ours.against(empty))
+	}
+}
+
+func memory() {
+	const waiting, quiet = 2000, 10 * time.Second
+	s := newSite("", 1)
+	s.start()
+	defer s.stop()
+	s.cycle()
+	idle := func(what string) {
+		before := s.replicas[0].cpu()
+		time.Sleep(quiet)
+		fmt.Printf("%s: %.0f MB resident, and %v of CPU in %v\n", what, s.replicas[0].megabytes("VmRSS"), s.replicas[0].cpu()-before, quiet)
+	}
+	idle("Idle")
+	release := s.wait(waiting)
+	idle(fmt.Sprint(waiting, " waiting confirms"))
+	release()
+}
+
+func postgres() {
+	if *database == "" {
+		fmt.Println("PostgreSQL is left out: give -database.")
+		return
+	}
+	s := newSite(*database, 3)
+	all := s.replicas
+	for _, clients := range []int{1, 32} {
+		for _, n := range []int{1, 3} {
+			var ours runs
+			for s.replicas = all[:n]; len(ours) < *pairs; {
+				ours = append(ours, s.measure(clients))
+			}
+			fmt.Printf("%d at once, PostgreSQL with %d of 3 replicas: %v\n", clients, n, ours)
+		}
+	}
+}
+
+// A run has cycles a second, their times in milliseconds, and the most resident memory of a server.
+type run struct{ rate, p50, p99, megabytes float64 }
+
+type runs []run
+
+func (rs runs) String() string {
+	of := func(value func(run) float64) float64 {
+		var values []float64
+		for _, r := range rs {
+			values = append(values, value(r))
+		}
+		return median(values)
+	}
+	return fmt.Sprintf("%.0f cycles/s, p50 %.1f ms, p99 %.1f ms, %.0f MB", of(func(r run) float64 { return r.rate }),
+		of(func(r run) float64 { return r.p50 }), of(func(r run) float64 { return r.p99 }), of(func(r run) float64 { return r.megabytes }))
+}
+
+func (rs runs) against(rates []float64) string {
+	var ratios []float64
+	for i, r := range rs {
+		ratios = append(ratios, r.rate/rates[i])
+	}
+	return fmt.Sprintf("%.2fx (%.2f to %.2f)", median(ratios), slices.Min(ratios), slices.Max(ratios))
+}
+
+func median(values []float64) float64 { return percentile(values, 50) }
+
+func percentile(values []float64, p int) float64 {
+	return slices.Sorted(slices.Values(values))[len(values)*p/100]
+}
+
+func output(program string, args ...string) string {
+	cmd := exec.Command(program, args...)
+	cmd.Stderr = os.Stderr
+	return string(must(cmd.Output()))
+}
+
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

@@ -1,0 +1,130 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	_ "embed"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/assent/assent/actions/tools"
+)
+
+//go:embed assent.yaml
+var job string
+
+const agentKey = "the benchmark's key"
+
+// site is an installation, and the sink that counts its effects.
+type site struct {
+	url      string
+	replicas []*replica
+	sink     *httptest.Server
+	client   *http.Client
+	cookie   string
+
+	orders, effects, calls atomic.Int64
+}
+
+type replica struct {
+	dir, address string
+	process      *exec.Cmd
+}
+
+func newSite(database string, replicas int) *site {
+	s := &site{client: &http.Client{
+		Transport:     &http.Transport{MaxIdleConnsPerHost: 64},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	s.sink = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		s.effects.Add(1)
+		fmt.Fprint(w, "done")
+	}))
+	for range replicas {
+		free := must(net.Listen("tcp", "127.0.0.1:0"))
+		defer free.Close()
+		r := &replica{dir: must(os.MkdirTemp(work, "")), address: free.Addr().String()}
+		s.replicas = append(s.replicas, r)
+		s.url = "http://" + s.replicas[0].address
+		config := fmt.Sprintf("%surl: %s\nlisten: %s\n", job, s.url, r.address)
+		if database != "" {
+			config += fmt.Sprintf("database: %q\n", database)
+		}
+		check(os.WriteFile(filepath.Join(r.dir, "assent.yaml"), []byte(config), 0o600))
+	}
+	return s
+}
+
+func (s *site) command(r *replica, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(work, "assent"), args...)
+	cmd.Dir, cmd.Env = r.dir, append(os.Environ(), "SINK="+s.sink.URL, "KEY_SHA256="+tools.KeyHash(agentKey))
+	return cmd
+}
+
+func (s *site) start() {
+	for i, r := range s.replicas {
+		if i > 0 {
+			r.shareKeys(s.replicas[0])
+		}
+		serverLog := must(os.Create(filepath.Join(r.dir, "log")))
+		defer serverLog.Close()
+		r.process = s.command(r, "serve")
+		r.process.Stderr, r.process.SysProcAttr = serverLog, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+		out := must(r.process.StdoutPipe())
+		check(r.process.Start())
+		for lines := bufio.NewScanner(out); !strings.Contains(lines.Text(), "Assent is running"); {
+			if !lines.Scan() {
+				log.Panicf("the server did not start: %s", must(os.ReadFile(serverLog.Name())))
+			}
+		}
+		go io.Copy(io.Discard, out) //nolint:errcheck // it ends with the process
+	}
+	if s.cookie == "" {
+		link := must(s.command(s.replicas[0], "invite", "ana@example.com").Output())
+		s.signIn(strings.TrimPrefix(strings.TrimSpace(string(link)), s.url))
+	}
+}
+
+func (s *site) stop() {
+	s.client.CloseIdleConnections()
+	for _, r := range s.replicas {
+		check(r.process.Process.Signal(syscall.SIGTERM))
+		check(r.process.Wait())
+	}
+}
+
+func (r *replica) shareKeys(first *replica) {
+	check(os.MkdirAll(filepath.Join(r.dir, "assent-data"), 0o700))
+	for _, name := range []string{"assent-data/log.key", "assent-data/account.key"} {
+		check(os.WriteFile(filepath.Join(r.dir, name), must(os.ReadFile(filepath.Join(first.dir, name))), 0o600))
+	}
+}
+
+func (r *replica) proc(name string) string {
+	return string(must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", r.process.Process.Pid, name))))
+}
+
+func (r *replica) megabytes(field string) float64 {
+	kibibytes := regexp.MustCompile(field + `:\s*(\d+)`).FindStringSubmatch(r.proc("status"))[1]
+	return must(strconv.ParseFloat(kibibytes, 64)) * 1024 / 1e6
+}
+
+func (r *replica) cpu() time.Duration {
+	const tick = 10 * time.Millisecond
+	fields := strings.Fields(r.proc("stat"))
+	return time.Duration(must(strconv.Atoi(fields[13]))+must(strconv.Atoi(fields[14]))) * tick
+}
