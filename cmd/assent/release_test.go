@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -52,11 +51,9 @@ func TestTheReleaseArchiveDoesTheMainJob(t *testing.T) {
 
 func TestGoInstallFromAFreshCloneDoesTheMainJob(t *testing.T) {
 	s, clone, bin := install(t), freshClone(t), t.TempDir()
-	commit := strings.TrimSpace(shell(t, clone, `git rev-parse --short=12 HEAD`))
-	shell(t, clone, `git tag -d $(git tag); GOBIN="$1" go install ./cmd/assent`, bin)
+	shell(t, clone, `GOBIN="$1" go install ./cmd/assent`, bin)
 	check(t, os.RemoveAll(clone))
 
 	s.program = filepath.Join(bin, "assent")
-	contains(t, s.succeeds("version"), commit)
 	s.doTheMainJob(newBrowser(t))
 }

@@ -60,7 +60,7 @@ func build(version, target string) (name string, archive []byte, err error) {
 	}
 	path := filepath.Join(folder, program)
 	defer os.Remove(path)
-	cmd := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w -X main.release="+version, "-o", path, "./cmd/assent")
+	cmd := exec.Command("go", "build", "-trimpath", fmt.Sprint("-buildvcs=", version == ""), "-ldflags=-s -w -X main.release="+version, "-o", path, "./cmd/assent")
 	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
 	if err := cmd.Run(); err != nil {
 		return "", nil, err
