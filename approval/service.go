@@ -51,7 +51,8 @@ type Service struct {
 	runs     sync.WaitGroup
 }
 
-// NewService returns a Service. Unless its ledger has joined others, call Recover before it serves. Call Stop when it is done.
+// NewService returns a Service.
+// Unless its ledger has joined others, call Recover before it serves. Call Stop when it is done.
 func NewService(c Config) *Service {
 	return &Service{
 		ledger: c.Ledger, actions: c.Actions, people: c.People, limits: c.Limits, expiry: c.Expiry, key: c.Key,

@@ -144,9 +144,11 @@ func serve(ctx context.Context, listener net.Listener, service *approval.Service
 
 // keepUp does a chore that no caller prompts, now and at every interval.
 func keepUp(ctx context.Context, interval time.Duration, logger *slog.Logger, failure string, chore func(context.Context) error) {
+	var said time.Time // a store that is away must not fill the log
 	for tick := time.Tick(interval); ctx.Err() == nil; {
-		if err := chore(ctx); err != nil && ctx.Err() == nil {
+		if err := chore(ctx); err != nil && ctx.Err() == nil && time.Since(said) >= time.Minute {
 			logger.Error(failure, "error", err)
+			said = time.Now()
 		}
 		select {
 		case <-tick:

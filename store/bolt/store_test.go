@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -105,6 +106,23 @@ func TestAPanicFailsOnlyItsOwnUpdate(t *testing.T) {
 	if s.Update(t.Context(), grant) == nil {
 		t.Error("a closed store took an update")
 	}
+}
+
+func TestADumpLeavesOutNoBucket(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "db"))
+	defer s.Close()
+	covered := []string{string(metaBucket), contents, due, holders, queues} // these follow from the others
+	for name := range (tables{}).dumpers() {
+		covered = append(covered, name)
+	}
+	_ = s.db.View(func(tx *bbolt.Tx) error {
+		return tx.ForEach(func(name []byte, _ *bbolt.Bucket) error {
+			if !slices.Contains(covered, string(name)) {
+				t.Errorf("copy-store would lose the bucket %s", name)
+			}
+			return nil
+		})
+	})
 }
 
 func TestAFileThatWasCutShortIsRefused(t *testing.T) {
