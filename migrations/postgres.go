@@ -44,11 +44,12 @@ func Postgres(ctx context.Context, db *sql.DB, upgrade bool) (format int64, err 
 		return 0, err
 	}
 	found, format, err := provider.GetVersions(ctx)
-	if err != nil {
+	switch {
+	case err != nil:
 		return 0, err
-	} else if found > format {
+	case found > format:
 		return 0, Newer(found, format)
-	} else if found < format && !upgrade {
+	case found < format && !upgrade:
 		return 0, fmt.Errorf("it has format %d, and this version of Assent needs format %d; nothing was changed, run the version that the replicas run", found, format)
 	}
 	_, err = provider.Up(ctx)

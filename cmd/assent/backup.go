@@ -68,7 +68,8 @@ func (cmd restoreCommand) Run(ctx context.Context, path configPath) error {
 	c, err := loadConfig(path)
 	if err != nil {
 		return err
-	} else if c.Database != nil {
+	}
+	if c.Database != nil {
 		return cmd.restoreDatabase(ctx, c)
 	} else if cmd.File == "" || cmd.NothingLost {
 		return errors.New("with no database in the config, give the backup's file and nothing else: assent restore FILE")

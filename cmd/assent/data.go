@@ -23,11 +23,12 @@ func openStore(data string) (*bolt.Store, error) {
 	}
 	path := filepath.Join(data, storeFile)
 	store, err := bolt.Open(path)
-	if errors.Is(err, bolt.ErrBackup) {
+	switch {
+	case errors.Is(err, bolt.ErrBackup):
 		err = fmt.Errorf("%w; run: assent restore %s", err, path)
-	} else if errors.Is(err, bolt.ErrMoved) {
+	case errors.Is(err, bolt.ErrMoved):
 		err = fmt.Errorf("%w; name that database in the config or, to go back to the file with those requests in doubt, run: assent restore %s", err, path)
-	} else if errors.Is(err, bolt.ErrMoving) {
+	case errors.Is(err, bolt.ErrMoving):
 		err = fmt.Errorf("%w; name that database in the config, and run assent copy-store again", err)
 	}
 	return store, err

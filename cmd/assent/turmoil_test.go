@@ -65,9 +65,9 @@ func (c *crowd) vote(id string) (acknowledged bool) {
 		body, _ := io.ReadAll(resp.Body)
 		return string(body)
 	}
-	page := read(c.browser.Get(c.anyReplica() + "/r/" + id)) //nolint:bodyclose // read does
+	page := read(c.browser.Get(c.anyReplica() + "/r/" + id))
 	if digest := digestField.FindStringSubmatch(page); digest != nil {
-		page = read(c.browser.PostForm(c.anyReplica()+"/r/"+id, url.Values{"decision": {"approve"}, "digest": {digest[1]}})) //nolint:bodyclose // read does
+		page = read(c.browser.PostForm(c.anyReplica()+"/r/"+id, url.Values{"decision": {"approve"}, "digest": {digest[1]}}))
 	}
 	return strings.Contains(page, "Approved by")
 }

@@ -31,11 +31,12 @@ type seen struct {
 func readSeen(file string) (*seen, error) {
 	s := &seen{file: file, marks: map[string]mark{}}
 	data, err := os.ReadFile(file)
-	if errors.Is(err, os.ErrNotExist) {
+	switch {
+	case errors.Is(err, os.ErrNotExist):
 		return s, s.save()
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if json.Unmarshal(data, &s.marks) != nil || s.marks == nil {
+	case json.Unmarshal(data, &s.marks) != nil || s.marks == nil:
 		return nil, fmt.Errorf("%s is damaged; remove it, and if the database has been restored, run assent restore", file)
 	}
 	s.saved = data
