@@ -40,7 +40,7 @@ func (copyStoreCommand) Run(ctx context.Context, path configPath) error {
 		return err
 	}
 	defer to.Close()
-	head, err := move(ctx, from, to, destination)
+	head, err := moveStore(ctx, from, to, destination)
 	if err != nil {
 		return fmt.Errorf("the copy did not finish, and it is safe to run assent copy-store again: %w", err)
 	}
@@ -49,9 +49,9 @@ func (copyStoreCommand) Run(ctx context.Context, path configPath) error {
 	return nil
 }
 
-// move leaves at most one of the stores able to serve, wherever it is interrupted. Destination is
+// moveStore leaves at most one of the stores able to serve, wherever it is interrupted. Destination is
 // where an earlier try had got as far as its commit.
-func move(ctx context.Context, from *bolt.Store, to *postgres.Store, destination string) (head tlog.Tree, err error) {
+func moveStore(ctx context.Context, from *bolt.Store, to *postgres.Store, destination string) (head tlog.Tree, err error) {
 	id, err := to.ID(ctx)
 	if err != nil {
 		return head, err

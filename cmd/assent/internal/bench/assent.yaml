@@ -23,13 +23,14 @@ actions:
         amount: {type: string, pattern: '^\d+\.\d\d$'}
         email: {type: string, format: email}
     summary: "Refund ${{ args.amount }} EUR for order ${{ args.order }}"
+    target: "${{ args.order }}"
     steps:
       - name: refund
         uses: shop.request
         with:
           method: POST
-          path: /refund
-          json: {order: "${{ args.order }}", amount: "${{ args.amount }}"}
+          path: "/orders/${{ args.order }}/refund"
+          json: {amount: "${{ args.amount }}"}
       - name: mail
         uses: shop.request
         with:
