@@ -82,6 +82,10 @@ type outside struct {
 	approval.Actions
 }
 
+func (outside) Admit(approval.Agent, string) error { return nil }
+
+func (outside) Lend(ctx context.Context, _ approval.Agent) context.Context { return ctx }
+
 func (outside) Parse(action string, arguments []byte) (approval.Intent, error) {
 	return approval.Intent{Action: action, Note: string(arguments), Identity: arguments}, nil
 }
