@@ -24,6 +24,14 @@ const versionTable = "assent_migrations"
 // to one that is current, newer, or not Assent's. Several processes may call it at once.
 // Without upgrade it only checks.
 func Postgres(ctx context.Context, db *sql.DB, upgrade bool) (format int64, err error) {
+	steps, err := fs.Sub(postgresSteps, "postgres")
+	if err != nil {
+		return 0, err
+	}
+	return migratePostgres(ctx, db, steps, upgrade)
+}
+
+func migratePostgres(ctx context.Context, db *sql.DB, steps fs.FS, upgrade bool) (format int64, err error) {
 	var ours sql.NullBool // null if there are no tables
 	err = db.QueryRowContext(ctx, `SELECT bool_or(tablename = $1) FROM pg_tables WHERE schemaname = current_schema()`, versionTable).Scan(&ours)
 	switch {
@@ -34,9 +42,8 @@ func Postgres(ctx context.Context, db *sql.DB, upgrade bool) (format int64, err 
 	case ours.Valid && !ours.Bool:
 		return 0, errors.New("it has tables that are not Assent's; nothing was changed, give Assent a database or a schema of its own")
 	}
-	steps, stepsErr := fs.Sub(postgresSteps, "postgres")
-	locker, lockerErr := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
-	if err := errors.Join(stepsErr, lockerErr); err != nil {
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	if err != nil {
 		return 0, err
 	}
 	provider, err := goose.NewProvider(goose.DialectPostgres, db, steps, goose.WithTableName(versionTable), goose.WithSessionLocker(locker))
@@ -52,7 +59,12 @@ func Postgres(ctx context.Context, db *sql.DB, upgrade bool) (format int64, err 
 	case found < format && !upgrade:
 		return 0, fmt.Errorf("it has format %d, and this version of Assent needs format %d; nothing was changed, run the version that the replicas run", found, format)
 	}
+	// Each step has its own transaction, so a failure leaves a whole format, from which the next start goes on.
 	_, err = provider.Up(ctx)
+	if e, ok := errors.AsType[*goose.PartialError](err); ok {
+		step := e.Failed.Source.Version
+		return 0, fmt.Errorf("upgrading to format %d failed, and it was left at format %d: %w", step, step-1, e.Err)
+	}
 	return format, err
 }
 

@@ -45,11 +45,13 @@ func (c *config) checkRoles(path keyPath, roles []approval.Role) {
 // signIn is how people prove who they are.
 type signIn struct{ auth.Config }
 
+type signInSettings struct {
+	Passwords bool                 `yaml:"passwords"`
+	OIDC      *auth.ProviderConfig `yaml:"oidc"`
+}
+
 func (c *config) decodeSignIn() *signIn {
-	settings := struct {
-		Passwords bool                 `yaml:"passwords"`
-		OIDC      *auth.ProviderConfig `yaml:"oidc"`
-	}{Passwords: true}
+	settings := signInSettings{Passwords: true}
 	if c.SignIn != nil {
 		c.doc.decode(c.SignIn, keyPath{"sign_in"}, reflect.ValueOf(&settings).Elem())
 	}
