@@ -146,7 +146,7 @@ func readDetail(log audit.Log, index int64) (Detail, error) {
 	var d Detail
 	content, err := log.Content(index)
 	if err == nil {
-		err = json.Unmarshal(content.Data, &d)
+		err = Decode(content.Data, &d)
 	}
 	if err != nil {
 		return d, fmt.Errorf("reading log entry %d: %w", index, err)
@@ -175,5 +175,5 @@ func readPlanAt(log audit.Log, index int64) (frozenPlan, error) {
 		return frozenPlan{}, err
 	}
 	p := frozenPlan{new(Plan), d.Plan, digestOf(d.Plan)}
-	return p, json.Unmarshal(d.Plan, p.Plan)
+	return p, Decode(d.Plan, p.Plan)
 }

@@ -31,7 +31,7 @@ func searchText(e Event) string {
 		w.add(e.Actor.Name())
 	}
 	var plan Plan
-	if json.Unmarshal(e.Plan, &plan) == nil {
+	if Decode(e.Plan, &plan) == nil {
 		w.add(e.Request[:min(len(e.Request), 8)], plan.Summary, plan.Action)
 		w.add(plan.Targets...)
 	}

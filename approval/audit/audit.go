@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	fast "github.com/segmentio/encoding/json"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -85,7 +86,7 @@ func Read(log Log, index int64) (Entry, error) {
 	var e Entry
 	leaf, err := log.Leaf(index)
 	if err == nil {
-		err = json.Unmarshal(leaf.Data, &e)
+		err = fast.Unmarshal(leaf.Data, &e)
 	}
 	return e, err
 }

@@ -16,7 +16,7 @@ func queueKey(n *approval.Notice) []byte {
 
 func (t tables) notice(id []byte) (approval.Notice, error) {
 	var n approval.Notice
-	err := json.Unmarshal(t.bucket(outbox).Get(id), &n)
+	err := approval.Decode(t.bucket(outbox).Get(id), &n)
 	return n, err
 }
 

@@ -3,7 +3,6 @@ package bolt
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -58,7 +57,7 @@ func decode[T any](b *bbolt.Bucket, key []byte) (*T, error) {
 		return nil, nil
 	}
 	value := new(T)
-	return value, json.Unmarshal(data, value)
+	return value, approval.Decode(data, value)
 }
 
 // indexed returns the request whose seq ends an index key.
@@ -158,7 +157,7 @@ func (t tables) AllCredentials() iter.Seq2[approval.Credential, error] {
 		cursor := t.bucket(credentials).Cursor()
 		for k, data := cursor.First(); k != nil; k, data = cursor.Next() {
 			var c approval.Credential
-			if err := json.Unmarshal(data, &c); !yield(c, err) {
+			if err := approval.Decode(data, &c); !yield(c, err) {
 				return
 			}
 		}

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"encoding/json"
 	"iter"
 	"math"
 	"time"
@@ -22,7 +21,7 @@ func requests(page func(last *requestRow, limit int) ([]requestRow, error)) iter
 		for row, err := range paged(page) {
 			var r *approval.Request
 			if err == nil {
-				err = json.Unmarshal(row.Data, &r)
+				err = approval.Decode(row.Data, &r)
 			}
 			if !yield(r, err) {
 				return

@@ -131,7 +131,7 @@ func load[T any](rd approval.Reader, key string) (*record[T], error) {
 		return nil, err
 	}
 	r := &record[T]{Credential: *c}
-	return r, json.Unmarshal(c.Data, &r.data)
+	return r, approval.Decode(c.Data, &r.data)
 }
 
 func loadAll[T any](rd approval.Reader, holder, kind string) (records []record[T], _ error) {
@@ -139,7 +139,7 @@ func loadAll[T any](rd approval.Reader, holder, kind string) (records []record[T
 	for _, c := range all {
 		if c.Kind == kind {
 			r := record[T]{Credential: c}
-			if err := json.Unmarshal(c.Data, &r.data); err != nil {
+			if err := approval.Decode(c.Data, &r.data); err != nil {
 				return nil, err
 			}
 			records = append(records, r)
