@@ -113,9 +113,13 @@ func (s site) frame(c echo.Context, who *auth.Session) frame {
 func ctx(c echo.Context) context.Context { return c.Request().Context() }
 
 func render(c echo.Context, status int, page templ.Component) error {
-	c.Response().Header().Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
-	c.Response().WriteHeader(status)
-	return page.Render(ctx(c), c.Response())
+	buf := templ.GetBuffer()
+	defer templ.ReleaseBuffer(buf)
+	if err := page.Render(ctx(c), buf); err != nil {
+		return err // before any of it is sent, so that half a plan is never shown
+	}
+	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(buf.Len()))
+	return c.HTMLBlob(status, buf.Bytes())
 }
 
 func seeOther(c echo.Context, path string) error { return c.Redirect(http.StatusSeeOther, path) }

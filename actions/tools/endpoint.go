@@ -37,14 +37,20 @@ func currentServer(c Config, agent approval.Agent) func(*http.Request) *mcp.Serv
 // endpoint is one agent's. It notices when a caller gives up, which a stateless SDK server does not:
 // some hang up, and some send a cancellation on another connection.
 type endpoint struct {
-	sdk      http.Handler
-	agent    approval.Agent
-	confirms *sync.Map // *context.CancelFunc -> callID, for all endpoints
+	// plain answers with one JSON document, which costs less than a stream, but cannot report progress.
+	plain, streaming http.Handler
+	agent            approval.Agent
+	confirms         *sync.Map // *context.CancelFunc -> callID, for all endpoints
 }
 
 func newEndpoint(c Config, agent approval.Agent, confirms *sync.Map) *endpoint {
-	options := &mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxCall}
-	return &endpoint{mcp.NewStreamableHTTPHandler(currentServer(c, agent), options), agent, confirms}
+	server := currentServer(c, agent)
+	handler := func(plain bool) http.Handler {
+		return mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{
+			Stateless: true, JSONResponse: plain, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxCall,
+		})
+	}
+	return &endpoint{handler(true), handler(false), agent, confirms}
 }
 
 // callID is a JSON-RPC id, and whose it is.
@@ -63,6 +69,9 @@ type message struct {
 	Params struct {
 		Name      string          `json:"name"`
 		RequestID json.RawMessage `json:"requestId"`
+		Meta      struct {
+			ProgressToken json.RawMessage `json:"progressToken"`
+		} `json:"_meta"`
 	} `json:"params"`
 }
 
@@ -90,7 +99,11 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	r = r.WithContext(context.WithValue(r.Context(), callerKey{}, caller))
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	e.sdk.ServeHTTP(w, r)
+	if m.Method == "tools/call" && m.Params.Meta.ProgressToken == nil {
+		e.plain.ServeHTTP(w, r)
+	} else {
+		e.streaming.ServeHTTP(w, r)
+	}
 }
 
 func readCall(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {

@@ -120,6 +120,7 @@ func serve(ctx context.Context, listener net.Listener, service *approval.Service
 
 	ctx, stopUpkeep := context.WithCancel(ctx)
 	var upkeep sync.WaitGroup
+	upkeep.Go(func() { manageMemory(ctx) })
 	upkeep.Go(func() { keepUp(ctx, time.Second, logger, "cannot reconcile", service.Reconcile) })
 	if retain != 0 {
 		upkeep.Go(func() {
