@@ -97,7 +97,7 @@ type compiler struct {
 	input     *jsonschema.Schema
 }
 
-func (c *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
+func (e *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 	definition, err := approval.Encode(cfg)
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func (c *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 	if cfg.Uses == "" {
 		a.Schema, err = inputSchema(cfg.Input)
 	} else {
-		op, err := c.operation(cfg.Uses)
+		op, err := e.operation(cfg.Uses)
 		if err != nil {
 			return nil, under(err, "uses")
 		}
@@ -129,7 +129,7 @@ func (c *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 		return nil, under(err, "input")
 	}
 
-	co := compiler{edition: c, input: a.Schema.compiled, variables: map[string][]string{
+	co := compiler{edition: e, input: a.Schema.compiled, variables: map[string][]string{
 		"args": a.Schema.argumentNames(), "lookups": append([]string{}, slices.Sorted(maps.Keys(cfg.Lookups))...), "agent": {}, "user": {}, userGroups: nil,
 	}}
 	if co.scope, err = expr.NewScope(co.variables); err != nil {

@@ -58,22 +58,22 @@ func (c *Catalog) newEdition() *edition {
 	return e
 }
 
-func (c *edition) remark(format string, args ...any) {
-	c.remarks = append(c.remarks, fmt.Sprintf(format, args...))
+func (e *edition) remark(format string, args ...any) {
+	e.remarks = append(e.remarks, fmt.Sprintf(format, args...))
 }
 
-func (c *edition) addConfigured(name string, cfg ActionConfig) {
-	action, err := c.newAction(name, cfg)
+func (e *edition) addConfigured(name string, cfg ActionConfig) {
+	action, err := e.newAction(name, cfg)
 	if err == nil {
-		c.actions[name] = action
+		e.actions[name] = action
 		return
 	}
-	c.absent[name] = err
+	e.absent[name] = err
 	if off, ok := errors.AsType[offError](err); ok {
-		c.absent[name] = off
-		c.remark("Action %s is off: %v.", name, off)
+		e.absent[name] = off
+		e.remark("Action %s is off: %v.", name, off)
 	} else if _, ok := errors.AsType[unknownError](err); !ok {
-		c.mistakes.note(err, "actions", name)
+		e.mistakes.note(err, "actions", name)
 	}
 }
 
@@ -88,26 +88,26 @@ type unknownError string
 func (e unknownError) Error() string { return "its connector " + string(e) + " has not been reached" }
 
 // operation finds CONNECTOR.OPERATION while an action is compiled.
-func (c *edition) operation(uses string) (*operation, error) {
+func (e *edition) operation(uses string) (*operation, error) {
 	connector, _, _ := strings.Cut(uses, ".")
-	if _, off := c.catalog.offConnectors[connector]; off {
+	if _, off := e.catalog.offConnectors[connector]; off {
 		return nil, offError(connector)
-	} else if slices.Contains(c.unknown, connector) {
+	} else if slices.Contains(e.unknown, connector) {
 		return nil, unknownError(connector)
-	} else if op := c.operations[uses]; op != nil {
+	} else if op := e.operations[uses]; op != nil {
 		return op, nil
 	}
-	offered := strings.Join(slices.Sorted(maps.Keys(c.operations)), ", ")
+	offered := strings.Join(slices.Sorted(maps.Keys(e.operations)), ", ")
 	return nil, fmt.Errorf("there is no operation %q; the connectors offer: %s", uses, cmp.Or(offered, "(none)"))
 }
 
 // awaits returns the connector that has to be reached before a name can be on offer, or "".
-func (c *edition) awaits(name string) string {
-	if err, configured := c.absent[name]; configured {
+func (e *edition) awaits(name string) string {
+	if err, configured := e.absent[name]; configured {
 		connector, _ := errors.AsType[unknownError](err)
 		return string(connector)
 	}
-	for _, connector := range c.unknown {
+	for _, connector := range e.unknown {
 		if strings.HasPrefix(name, namePrefix(connector)) {
 			return connector
 		}
@@ -120,21 +120,21 @@ func errNotReached(connector string) error {
 }
 
 // find returns the action, or says why it is not on offer.
-func (c *edition) find(action string) (*Action, error) {
-	if a, ok := c.actions[action]; ok {
+func (e *edition) find(action string) (*Action, error) {
+	if a, ok := e.actions[action]; ok {
 		return a, nil
-	} else if c.readTools[action] != nil {
+	} else if e.readTools[action] != nil {
 		return nil, approval.Errorf(approval.CodeNotFound, "%s only reads, so it needs no approval.", action).Then("Call the tool " + action + " itself.")
 	}
-	return nil, c.whyAbsent(action)
+	return nil, e.whyAbsent(action)
 }
 
-func (c *edition) whyAbsent(name string) error {
-	reason, configured := c.absent[name]
+func (e *edition) whyAbsent(name string) error {
+	reason, configured := e.absent[name]
 	off, isOff := errors.AsType[offError](reason)
 	switch {
-	case c.awaits(name) != "":
-		return errNotReached(c.awaits(name))
+	case e.awaits(name) != "":
+		return errNotReached(e.awaits(name))
 	case isOff:
 		return approval.Errorf(approval.CodeForbidden, "The action %s is not offered: %v.", name, off)
 	case configured:

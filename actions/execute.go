@@ -12,17 +12,17 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-func (c *edition) check(ctx context.Context, plan *approval.Plan, first int) error {
-	if _, err := c.unchangedAction(plan); err != nil {
+func (e *edition) check(ctx context.Context, plan *approval.Plan, first int) error {
+	if _, err := e.unchangedAction(plan); err != nil {
 		return err
 	}
 	for _, l := range plan.Lookups {
-		if op := c.operations[l.Uses]; op != nil && op.as(plan.User) != l.As {
+		if op := e.operations[l.Uses]; op != nil && op.as(plan.User) != l.As {
 			return approval.Errorf(approval.CodeStale, "The operator has changed whether %s calls as the user.", l.Uses)
 		}
 	}
 	for _, step := range plan.Steps[first:] {
-		op, err := c.unchanged(step.Uses, step.Destination, step.Account)
+		op, err := e.unchanged(step.Uses, step.Destination, step.Account)
 		if err == nil {
 			_, _, err = op.borrow(ctx) // now, while a failure can still leave the request approved
 		}
@@ -33,21 +33,21 @@ func (c *edition) check(ctx context.Context, plan *approval.Plan, first int) err
 			return err
 		}
 	}
-	return c.checkPins(ctx, plan.Lookups)
+	return e.checkPins(ctx, plan.Lookups)
 }
 
-func (c *edition) execute(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error) {
-	op, err := c.unchanged(step.Uses, step.Destination, step.Account)
+func (e *edition) execute(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error) {
+	op, err := e.unchanged(step.Uses, step.Destination, step.Account)
 	if err != nil {
 		return nil, approval.Errorf(approval.CodeFailed, "%v", err)
 	}
 	return op.execute(ctx, step, key)
 }
 
-func (c *edition) unchangedAction(plan *approval.Plan) (*Action, error) {
-	switch a := c.actions[plan.Action]; {
-	case a == nil && c.awaits(plan.Action) != "":
-		return nil, errNotReached(c.awaits(plan.Action))
+func (e *edition) unchangedAction(plan *approval.Plan) (*Action, error) {
+	switch a := e.actions[plan.Action]; {
+	case a == nil && e.awaits(plan.Action) != "":
+		return nil, errNotReached(e.awaits(plan.Action))
 	case a == nil:
 		return nil, approval.Errorf(approval.CodeStale, "The action %s is no longer offered.", plan.Action)
 	case a.definition != plan.Definition:
@@ -58,14 +58,14 @@ func (c *edition) unchangedAction(plan *approval.Plan) (*Action, error) {
 }
 
 // unchanged returns an operation if it still leads where a plan says.
-func (c *edition) unchanged(uses, destination, account string) (*operation, error) {
+func (e *edition) unchanged(uses, destination, account string) (*operation, error) {
 	connector, _, _ := strings.Cut(uses, ".")
-	switch op := c.operations[uses]; {
-	case slices.Contains(c.unknown, connector):
+	switch op := e.operations[uses]; {
+	case slices.Contains(e.unknown, connector):
 		return nil, errNotReached(connector)
 	case op == nil || op.Destination != destination:
 		return nil, approval.Errorf(approval.CodeStale, "%s no longer leads to %s.", uses, destination)
-	case c.account(op) != account:
+	case e.account(op) != account:
 		return nil, approval.Errorf(approval.CodeStale, "The account or credentials of %s have changed.", uses)
 	default:
 		return op, nil
@@ -74,11 +74,11 @@ func (c *edition) unchanged(uses, destination, account string) (*operation, erro
 
 // account stands for a connector's Account in a plan. It is keyed, so that whoever reads the plan
 // cannot test guesses at a password against it.
-func (c *edition) account(op *operation) string {
+func (e *edition) account(op *operation) string {
 	if op.Account == "" {
 		return ""
 	}
-	mac := hmac.New(sha256.New, c.catalog.AccountKey)
+	mac := hmac.New(sha256.New, e.catalog.AccountKey)
 	mac.Write([]byte(op.Account))
 	return fmt.Sprintf("%x", mac.Sum(nil)[:16])
 }

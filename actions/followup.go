@@ -69,12 +69,12 @@ func (a *Action) requireAsAtFirst(plan *approval.Plan, done approval.Progress) e
 }
 
 // followUpSummary returns the summary of a follow-up, and warns if its steps have come out differently.
-func (c *edition) followUpSummary(a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) string {
+func (e *edition) followUpSummary(a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) string {
 	const prefix = "Finish the rest of: "
 	first, changed := firstVars(plan, done), []string{}
 	for _, s := range a.steps[len(done.Results):] {
-		was, _, _ := c.stepArguments(s, first, done)
-		if now, _, _ := c.stepArguments(s, vars, done); !bytes.Equal(was, now) {
+		was, _, _ := e.stepArguments(s, first, done)
+		if now, _, _ := e.stepArguments(s, vars, done); !bytes.Equal(was, now) {
 			changed = append(changed, s.name)
 		}
 	}

@@ -88,9 +88,9 @@ func (co compiler) lookup(name string, cfg LookupConfig) (l lookup, err error) {
 }
 
 // look reads the action's lookups into the plan and into vars.
-func (c *edition) look(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
+func (e *edition) look(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
 	for _, l := range a.lookups {
-		found := approval.Lookup{Name: l.name, Uses: l.uses, Destination: l.op.Destination, Account: c.account(l.op), As: l.op.as(plan.User)}
+		found := approval.Lookup{Name: l.name, Uses: l.uses, Destination: l.op.Destination, Account: e.account(l.op), As: l.op.as(plan.User)}
 		arguments, err := l.arguments(vars, nil)
 		switch found.Arguments = arguments; {
 		case err != nil:

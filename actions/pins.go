@@ -14,8 +14,8 @@ import (
 func (l lookup) pins() []string { return union(l.config.Pin, slices.Sorted(maps.Keys(l.diffs))) }
 
 // reread reads a plan's lookup again, from where it was read before.
-func (c *edition) reread(ctx context.Context, l approval.Lookup) (any, error) {
-	op, err := c.unchanged(l.Uses, l.Destination, l.Account)
+func (e *edition) reread(ctx context.Context, l approval.Lookup) (any, error) {
+	op, err := e.unchanged(l.Uses, l.Destination, l.Account)
 	if err != nil {
 		return nil, err
 	}
@@ -28,14 +28,14 @@ func (c *edition) reread(ctx context.Context, l approval.Lookup) (any, error) {
 }
 
 // checkPins returns CodeStale if any pinned value reads differently now.
-func (c *edition) checkPins(ctx context.Context, lookups []approval.Lookup) error {
+func (e *edition) checkPins(ctx context.Context, lookups []approval.Lookup) error {
 	stale := &approval.Error{Code: approval.CodeStale}
 	var changes []string
 	for _, l := range lookups {
 		if len(l.Pins) == 0 {
 			continue
 		}
-		now, err := c.reread(ctx, l)
+		now, err := e.reread(ctx, l)
 		switch code := approval.CodeOf(err); {
 		case code == approval.CodeStale || code == approval.CodeForbidden:
 			return err

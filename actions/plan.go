@@ -17,8 +17,8 @@ const userGroups = "user_groups"
 // maxTargets bounds the index entries of one request.
 const maxTargets = 20
 
-func (c *edition) plan(ctx context.Context, intent approval.Intent) (*approval.Plan, error) {
-	a, err := c.find(intent.Action)
+func (e *edition) plan(ctx context.Context, intent approval.Intent) (*approval.Plan, error) {
+	a, err := e.find(intent.Action)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (c *edition) plan(ctx context.Context, intent approval.Intent) (*approval.P
 	if len(done.Results) == 0 { // finished steps have used the arguments as they were
 		plan.Editable = a.fields(vars["args"])
 	}
-	if err := c.lookAndJudge(ctx, a, plan, vars, done, intent.Amends); err != nil {
+	if err := e.lookAndJudge(ctx, a, plan, vars, done, intent.Amends); err != nil {
 		return nil, about("", err)
 	}
 	var summaries []string
@@ -46,7 +46,7 @@ func (c *edition) plan(ctx context.Context, intent approval.Intent) (*approval.P
 			plan.Steps = append(plan.Steps, done.Plan.Steps[i])
 			continue
 		}
-		summary, err := c.addStep(ctx, plan, s, vars, done)
+		summary, err := e.addStep(ctx, plan, s, vars, done)
 		if err != nil && len(a.steps) > 1 {
 			return nil, about("Step "+s.name, err)
 		} else if err != nil {
@@ -64,7 +64,7 @@ func (c *edition) plan(ctx context.Context, intent approval.Intent) (*approval.P
 		return nil, about("", err)
 	}
 	if plan.Summary = cmp.Or(summary, strings.Join(summaries, "; ")); len(done.Results) > 0 {
-		plan.Summary = c.followUpSummary(a, plan, vars, done)
+		plan.Summary = e.followUpSummary(a, plan, vars, done)
 	}
 	if target != "" {
 		plan.Targets = []string{strings.ToLower(target)}
@@ -85,7 +85,7 @@ func newVars(plan *approval.Plan) expr.Vars {
 }
 
 // lookAndJudge makes the action's lookups and applies its rules.
-func (c *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
+func (e *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
 	refuses := func(err error) bool { return approval.CodeOf(err) == approval.CodeRefused }
 	// What is refused whatever the lookups say need not wait for them.
 	blind := maps.Clone(vars)
@@ -93,7 +93,7 @@ func (c *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Pl
 	if err := a.refusal(blind); refuses(err) {
 		return err
 	}
-	lookErr := c.look(ctx, a, plan, vars, done, amends)
+	lookErr := e.look(ctx, a, plan, vars, done, amends)
 	switch ruleErr := a.refusal(vars); {
 	case lookErr == nil:
 		return cmp.Or(a.waive(ruleErr, plan, done), a.require(plan, vars), a.requireAsAtFirst(plan, done))
@@ -104,8 +104,8 @@ func (c *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Pl
 }
 
 // addStep plans a step, and returns its summary.
-func (c *edition) addStep(ctx context.Context, plan *approval.Plan, s step, vars expr.Vars, done approval.Progress) (string, error) {
-	arguments, open, err := c.stepArguments(s, vars, done)
+func (e *edition) addStep(ctx context.Context, plan *approval.Plan, s step, vars expr.Vars, done approval.Progress) (string, error) {
+	arguments, open, err := e.stepArguments(s, vars, done)
 	if err != nil {
 		return "", err
 	}
@@ -118,7 +118,7 @@ func (c *edition) addStep(ctx context.Context, plan *approval.Plan, s step, vars
 	}
 	planned := approval.PlanStep{
 		Name: s.name, Uses: s.uses, Definition: s.definition, Title: draft.Title, Files: draft.Files, Input: draft.Input,
-		Destination: s.op.Destination, Account: c.account(s.op), As: s.op.as(plan.User), Timeout: s.op.Timeout,
+		Destination: s.op.Destination, Account: e.account(s.op), As: s.op.as(plan.User), Timeout: s.op.Timeout,
 		Reconciles: s.op.reconcile != nil || s.probe != nil,
 	}
 	if s.named {

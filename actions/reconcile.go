@@ -50,21 +50,21 @@ func (co compiler) probe(a *Action, cfg ReconcileConfig) (*probe, error) {
 	return p, under(err, "did_not_happen")
 }
 
-func (c *edition) reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
+func (e *edition) reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
 	step := d.Plan.Steps[d.Step]
-	op, err := c.unchanged(step.Uses, step.Destination, step.Account)
+	op, err := e.unchanged(step.Uses, step.Destination, step.Account)
 	if err != nil {
 		return nil, err
 	} else if op.reconcile != nil {
 		return op.reconcile(ctx, d)
 	}
-	a, err := c.unchangedAction(d.Plan)
+	a, err := e.unchangedAction(d.Plan)
 	if err != nil {
 		return nil, err
 	} else if a.steps[d.Step].probe == nil {
 		return nil, approval.Errorf(approval.CodeRefused, "%s cannot find out what became of a step.", step.Uses)
 	}
-	return nil, c.probe(ctx, a.steps[d.Step].probe, d)
+	return nil, e.probe(ctx, a.steps[d.Step].probe, d)
 }
 
 var (
@@ -74,7 +74,7 @@ var (
 
 // observe returns the variables of a probe's conditions as they are now. What held at prepare, or
 // was not known then, is no evidence of the step.
-func (c *edition) observe(ctx context.Context, p *probe, plan *approval.Plan) (_ expr.Vars, err error) {
+func (e *edition) observe(ctx context.Context, p *probe, plan *approval.Plan) (_ expr.Vars, err error) {
 	vars := newVars(plan)
 	var source approval.Lookup
 	for _, l := range plan.Lookups {
@@ -88,20 +88,20 @@ func (c *edition) observe(ctx context.Context, p *probe, plan *approval.Plan) (_
 	if already, _ := p.happened.Holds(vars); already {
 		return nil, errNoBaseline
 	}
-	if vars["current"], err = c.reread(ctx, source); approval.CodeOf(err) == approval.CodeNotFound {
+	if vars["current"], err = e.reread(ctx, source); approval.CodeOf(err) == approval.CodeNotFound {
 		err = nil
 	}
 	return vars, err
 }
 
 // checkBaseline runs just before a step, so that no earlier effect can later pass for that step's.
-func (c *edition) checkBaseline(ctx context.Context, plan *approval.Plan, step int) error {
-	a, err := c.unchangedAction(plan)
+func (e *edition) checkBaseline(ctx context.Context, plan *approval.Plan, step int) error {
+	a, err := e.unchangedAction(plan)
 	if err != nil || a.steps[step].probe == nil {
 		return err
 	}
 	p := a.steps[step].probe
-	vars, err := c.observe(ctx, p, plan)
+	vars, err := e.observe(ctx, p, plan)
 	if errors.Is(err, errNoBaseline) {
 		return nil
 	} else if err != nil {
@@ -113,8 +113,8 @@ func (c *edition) checkBaseline(ctx context.Context, plan *approval.Plan, step i
 	return nil
 }
 
-func (c *edition) probe(ctx context.Context, p *probe, d approval.Doubt) error {
-	vars, err := c.observe(ctx, p, d.Plan)
+func (e *edition) probe(ctx context.Context, p *probe, d approval.Doubt) error {
+	vars, err := e.observe(ctx, p, d.Plan)
 	if err != nil {
 		return err
 	}

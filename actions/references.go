@@ -32,14 +32,14 @@ func placeholder(reference string) string {
 var clippedPlaceholder = regexp.MustCompile(`~steps[\w.-]*…`)
 
 // referenced returns the value that a reference names, or nil if its step has yet to run.
-func (c *edition) referenced(reference string, done approval.Progress) (any, error) {
+func (e *edition) referenced(reference string, done approval.Progress) (any, error) {
 	path := referencePath(reference)
 	for i, result := range done.Results {
 		step := done.Plan.Steps[i]
 		if step.Name != path[1] {
 			continue
 		}
-		if op := c.operations[step.Uses]; op != nil && op.valueAt != "" {
+		if op := e.operations[step.Uses]; op != nil && op.valueAt != "" {
 			path = append([]string{op.valueAt}, path[3:]...)
 		} else {
 			path = path[3:]
@@ -58,9 +58,9 @@ func (c *edition) referenced(reference string, done approval.Progress) (any, err
 }
 
 // stepArguments evaluates a step's arguments, and returns the references that are still open in them.
-func (c *edition) stepArguments(s step, vars expr.Vars, done approval.Progress) (arguments json.RawMessage, open []string, err error) {
+func (e *edition) stepArguments(s step, vars expr.Vars, done approval.Progress) (arguments json.RawMessage, open []string, err error) {
 	arguments, err = s.arguments(vars, func(reference string) (any, error) {
-		value, err := c.referenced(reference, done)
+		value, err := e.referenced(reference, done)
 		if value != nil || err != nil {
 			return value, err
 		}
@@ -96,14 +96,14 @@ func showPlaceholders(d *Draft[json.RawMessage], references []string) {
 	d.Blocks = append(d.Blocks, later)
 }
 
-func (c *edition) resolve(ctx context.Context, done approval.Progress) (approval.PlanStep, error) {
+func (e *edition) resolve(ctx context.Context, done approval.Progress) (approval.PlanStep, error) {
 	step := done.Plan.Steps[len(done.Results)]
-	if err := c.checkBaseline(ctx, done.Plan, len(done.Results)); err != nil || step.Deferred == nil {
+	if err := e.checkBaseline(ctx, done.Plan, len(done.Results)); err != nil || step.Deferred == nil {
 		return step, err
 	}
 	values := map[string]any{}
 	for _, reference := range step.Deferred.References {
-		value, err := c.referenced(reference, done)
+		value, err := e.referenced(reference, done)
 		if err != nil {
 			return step, err
 		}
@@ -113,7 +113,7 @@ func (c *edition) resolve(ctx context.Context, done approval.Progress) (approval
 	if err != nil {
 		return step, err
 	}
-	op := c.operations[step.Uses]
+	op := e.operations[step.Uses]
 	for name := range object {
 		object[name], err = mapLeaves(object[name], func(leaf any) (any, error) { return fill(leaf, values, op.fields[name]) })
 		if err != nil {

@@ -40,31 +40,31 @@ func namePrefix(connector string) string { return fmt.Sprintf("%.25s", connector
 
 // addUnasked offers each operation of a watched connector as CONNECTOR_OPERATION. A name that is
 // too long, or that is not this operation's alone, ends in a hash, which no order of listing changes.
-func (c *edition) addUnasked() {
+func (e *edition) addUnasked() {
 	rivals := map[string][]string{}
-	for _, s := range c.catalog.sources {
+	for _, s := range e.catalog.sources {
 		for _, opName := range s.unasked {
 			name := s.name + "_" + snakeCase(opName)
 			rivals[name] = append(rivals[name], s.name+"."+opName)
 		}
 	}
 	for name, all := range rivals {
-		if c.absent[name] != nil {
+		if e.absent[name] != nil {
 			continue // the operator's action of that name is off, and its rules must not fall away with it
 		}
 		exact := slices.DeleteFunc(slices.Clone(all), func(uses string) bool { return strings.Replace(uses, ".", "_", 1) != name })
 		for _, uses := range all {
 			limit := maxActionName
-			if c.operations[uses].pass != nil {
+			if e.operations[uses].pass != nil {
 				limit = maxToolName
 			}
 			own := name
-			cfg, configured := c.catalog.configs[name]
+			cfg, configured := e.catalog.configs[name]
 			if len(name) > limit || len(all) > 1 && !slices.Equal(exact, []string{uses}) || configured && !cfg.runs(uses) {
 				own = fmt.Sprintf("%.*s_%.3x", limit-7, name, sha256.Sum256([]byte(uses)))
 			}
-			if err := c.offer(own, uses); err != nil {
-				c.remarks = append(c.remarks, leftOut(uses, err))
+			if err := e.offer(own, uses); err != nil {
+				e.remarks = append(e.remarks, leftOut(uses, err))
 			}
 		}
 	}
@@ -75,38 +75,38 @@ func (cfg ActionConfig) runs(uses string) bool {
 	return cfg.Uses == uses || slices.ContainsFunc(cfg.Steps, func(s StepConfig) bool { return s.Uses == uses })
 }
 
-func (c *edition) offer(name, uses string) error {
-	op := c.operations[uses]
-	if _, configured := c.catalog.configs[name]; configured {
+func (e *edition) offer(name, uses string) error {
+	op := e.operations[uses]
+	if _, configured := e.catalog.configs[name]; configured {
 		return nil
-	} else if c.actions[name] != nil || c.readTools[name] != nil {
+	} else if e.actions[name] != nil || e.readTools[name] != nil {
 		return fmt.Errorf("another tool has the name %s", name)
 	}
-	for other, cfg := range c.catalog.configs {
+	for other, cfg := range e.catalog.configs {
 		if cfg.runs(uses) && (len(cfg.Rules) > 0 || op.pass != nil) {
-			c.remark("%s is also offered as %s, without what the action %s requires; list it under hide if that is not meant.", uses, name, other)
+			e.remark("%s is also offered as %s, without what the action %s requires; list it under hide if that is not meant.", uses, name, other)
 		}
 	}
 	if op.pass == nil {
-		action, err := c.newAction(name, ActionConfig{Uses: uses})
+		action, err := e.newAction(name, ActionConfig{Uses: uses})
 		if err == nil {
-			c.actions[name] = action
+			e.actions[name] = action
 		}
 		return err
 	}
 	if ownTools.MatchString(name) {
 		return errors.New("its name would be one of Assent's own; rename the connector")
 	}
-	c.readTools[name] = &ReadTool{Name: name, Description: op.description, Uses: uses, Schema: op.schema, op: op}
+	e.readTools[name] = &ReadTool{Name: name, Description: op.description, Uses: uses, Schema: op.schema, op: op}
 	return nil
 }
 
-func (c *edition) pass(ctx context.Context, name string, arguments []byte) (json.RawMessage, error) {
-	tool := c.readTools[name]
-	if tool == nil && c.actions[name] != nil {
+func (e *edition) pass(ctx context.Context, name string, arguments []byte) (json.RawMessage, error) {
+	tool := e.readTools[name]
+	if tool == nil && e.actions[name] != nil {
 		return nil, approval.Errorf(approval.CodeNotFound, "%s needs a person's approval.", name).Then("Call prepare_" + name + " with the same arguments.")
 	} else if tool == nil {
-		return nil, c.whyAbsent(name)
+		return nil, e.whyAbsent(name)
 	}
 	object, err := tool.Schema.parse(arguments)
 	data, encodeErr := approval.Encode(object)

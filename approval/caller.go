@@ -62,6 +62,8 @@ const (
 // ErrNoAdmin is the answer to anybody else who tries to operate.
 var ErrNoAdmin = Errorf(CodeForbidden, "Only an admin may do that.")
 
+var errRole = Errorf(CodeForbidden, "Your role does not allow that.")
+
 // Person is somebody who may sign in.
 type Person struct {
 	Email  string   `yaml:"-"`

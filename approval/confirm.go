@@ -20,7 +20,7 @@ const (
 // A request that has not succeeded is no error: the Snapshot's state says where it stands.
 func (s *Service) Confirm(ctx context.Context, agent Agent, token string, wait time.Duration) (Snapshot, error) {
 	began := time.Now()
-	snap, err := s.byToken(ctx, agent, token)
+	snap, err := s.GetByToken(ctx, agent, token)
 	if err != nil || !snap.State.Open() {
 		snap.Replayed = err == nil && snap.State.Ran()
 		return snap, err
@@ -31,7 +31,7 @@ func (s *Service) Confirm(ctx context.Context, agent Agent, token string, wait t
 	until, started, sawRun := began.Add(wait), false, false
 	for {
 		// Read after watching, so that no change can slip in between.
-		if snap, err = s.byToken(ctx, agent, token); err != nil {
+		if snap, err = s.GetByToken(ctx, agent, token); err != nil {
 			return Snapshot{}, err
 		}
 		stopping := s.stopping
@@ -148,7 +148,7 @@ func (s *Service) check(ctx context.Context, agent Agent, r *Request) (plan froz
 // Cancel withdraws a request that has not been claimed. If it is too late, the Snapshot's state
 // says why.
 func (s *Service) Cancel(ctx context.Context, agent Agent, token string) (Snapshot, error) {
-	snap, err := s.byToken(ctx, agent, token)
+	snap, err := s.GetByToken(ctx, agent, token)
 	if err != nil || !snap.State.Unclaimed() {
 		snap.Replayed = err == nil && snap.State == Cancelled
 		return snap, err
@@ -156,5 +156,5 @@ func (s *Service) Cancel(ctx context.Context, agent Agent, token string) (Snapsh
 	if r, err := s.command(ctx, snap.ID, cancel(agent.actor())); r == nil {
 		return snap, err
 	}
-	return s.byToken(ctx, agent, token)
+	return s.GetByToken(ctx, agent, token)
 }

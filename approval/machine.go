@@ -72,7 +72,7 @@ func approve(by Session, digest, reason string, earlier People, confirmWithin ti
 func errNotEligible(p Person, r *Request) error {
 	switch {
 	case !p.Has(Approver):
-		return Errorf(CodeForbidden, "Your role does not allow that.")
+		return errRole
 	case p.MayDeny(r):
 		return Errorf(CodeForbidden, "The agent acts for you, so this request needs somebody else.")
 	}

@@ -13,7 +13,7 @@ import (
 // viewAs is view for a person who may see requests.
 func (s *Service) viewAs(ctx context.Context, p Person, fn func(Reader) error) error {
 	if !p.Has(Approver) && !p.ReadsAll() {
-		return Errorf(CodeForbidden, "Your role does not allow that.")
+		return errRole
 	}
 	return s.view(ctx, func(rd Reader) error { return fn(tokenless{rd}) })
 }

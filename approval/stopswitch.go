@@ -112,7 +112,7 @@ func (s *Service) Switch(ctx context.Context, by Session, to Switch) error {
 // Stops returns those that are on. Everybody who has a role may know.
 func (s *Service) Stops(ctx context.Context, p Person) (Stops, error) {
 	if len(p.Roles) == 0 {
-		return nil, Errorf(CodeForbidden, "Your role does not allow that.")
+		return nil, errRole
 	}
 	return s.ledger.Stops(ctx)
 }

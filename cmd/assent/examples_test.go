@@ -117,7 +117,7 @@ func TestQuotesRefusesAndSaysWhatIsAllowed(t *testing.T) {
 	contains(t, bot.call("prepare_send_quote", strings.Replace(aQuote, "ada@", "bob@", 1)).text,
 		`"code":"refused"`, "0 customers have the address bob@example.com.")
 	contains(t, bot.call("list_requests", "{}").text, `"total":0`)
-	s.person(ana).open("/log").is(http.StatusOK, "sales-bot was refused send_quote", "at most 15% off", "0 customers")
+	s.person(ana).open("/log").is(http.StatusOK, "sales-bot asked for send_quote, and was refused", "at most 15% off", "0 customers")
 	bot.prepare("send_quote", strings.Replace(aQuote, "12.50", "15", 1))
 }
 

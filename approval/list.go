@@ -1,0 +1,81 @@
+package approval
+
+import (
+	"context"
+	"strings"
+	"time"
+)
+
+// Query selects requests. A zero field selects all.
+type Query struct {
+	State  State
+	Action string
+	// Text is looked for in the id, the summary and the agent's note, in any letter case.
+	Text         string
+	Since, Until time.Time
+	Agent        string
+	// viewer, if set, leaves out what they may not see.
+	viewer *Person
+	// Mine leaves out what does not wait for the person who browses.
+	Mine bool
+}
+
+func (q Query) matches(r *Request) bool {
+	return (q.Action == "" || r.Action == q.Action) && (q.Agent == "" || r.Agent == q.Agent) && (q.viewer == nil || q.viewer.MaySee(r) && (!q.Mine || r.Awaits(*q.viewer))) &&
+		!r.Created.Before(q.Since) && (q.Until.IsZero() || r.Created.Before(q.Until)) &&
+		(q.Text == "" || strings.Contains(strings.ToLower(r.ID+"\n"+r.Summary+"\n"+r.Note), strings.ToLower(q.Text)))
+}
+
+// Page is part of a list of requests, newest first.
+type Page struct {
+	Requests []*Request
+	// Total counts the whole list.
+	Total int
+	// Next is the cursor of the following page, or 0 on the last.
+	Next int64
+}
+
+// List returns up to limit of the agent's requests, from the cursor on.
+func (s *Service) List(ctx context.Context, agent Agent, q Query, cursor int64, limit int) (page Page, err error) {
+	t := byOwner(agent)
+	if q.State != "" {
+		t, q.State = byOwnerState(agent, q.State), ""
+	} else if q.Action != "" {
+		t, q.Action = byOwnerAction(agent, q.Action), ""
+	}
+	err = s.view(ctx, func(rd Reader) (err error) {
+		page, err = readPage(rd, t, q, cursor, limit)
+		return err
+	})
+	return page, err
+}
+
+// readPage lists the requests with the term that also match q. Only when the term alone decides
+// can the index give the total; otherwise every request with the term is read.
+func readPage(rd Reader, t Term, q Query, cursor int64, limit int) (page Page, err error) {
+	indexed, from := q == Query{}, Newest
+	if indexed {
+		from = cursor
+	}
+	for r, err := range rd.Requests(t, from) {
+		if err != nil {
+			return Page{}, err
+		}
+		if !q.matches(r) {
+			continue
+		}
+		page.Total++
+		if r.Seq() < cursor && len(page.Requests) < limit {
+			page.Requests = append(page.Requests, r)
+		} else if r.Seq() < cursor {
+			page.Next = page.Requests[limit-1].Seq()
+			if indexed {
+				break
+			}
+		}
+	}
+	if indexed {
+		page.Total, err = rd.Count(t)
+	}
+	return page, err
+}
