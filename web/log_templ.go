@@ -801,7 +801,7 @@ func eventItem(e approval.Event) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.Method != "" {
+		if e.Method != "" && e.Type != approval.EventSignedIn {
 			var templ_7745c5c3_Var37 string
 			templ_7745c5c3_Var37, templ_7745c5c3_Err = templ.JoinStringErrs(" · " + methodWords(e))
 			if templ_7745c5c3_Err != nil {
