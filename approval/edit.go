@@ -30,17 +30,18 @@ type Field struct {
 // Edit plans the pending request with that digest again, with values in place of its Editable
 // fields' own. Rules run again and votes start over; it approves nothing.
 func (s *Service) Edit(ctx context.Context, by Session, id, digest string, values map[string]string) error {
-	var r *Request
 	var old frozenPlan
-	err := s.view(ctx, func(rd Reader) (err error) {
-		if r, err = mustFind(rd, id); err == nil {
-			old, err = readPlan(rd, r)
+	err := s.view(ctx, func(rd Reader) error {
+		r, err := mustFind(rd, id)
+		if err != nil {
+			return err
+		} else if err := checkEditable(r, by, digest); err != nil {
+			return err // first, since a finished request's plan may have been erased
 		}
+		old, err = readPlan(rd, r)
 		return err
 	})
 	if err != nil {
-		return err
-	} else if err := checkEditable(r, by, digest); err != nil {
 		return err
 	}
 	intent, changes, err := s.actions.Amend(old.Plan, values)
