@@ -5,15 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"pgregory.net/rapid"
 
 	. "github.com/assent/assent/approval" //nolint:revive // these tests read as the package's own
 	"github.com/assent/assent/approval/audit"
@@ -144,7 +141,7 @@ func (a altered) View(ctx context.Context, fn func(Reader) error) error {
 
 func (a altered) Content(index int64) (audit.Content, error) {
 	c, err := a.Reader.Content(index)
-	c.Data = bytes.ReplaceAll(c.Data, []byte("small"), []byte("large"))
+	c.Data = bytes.ReplaceAll(c.Data, []byte("Do "), []byte("Undo "))
 	return c, err
 }
 
@@ -229,33 +226,5 @@ func TestAResultPastTheLimitIsCutAndMarked(t *testing.T) {
 			w.equal("cut", cut.Cut, size > 1<<20)
 			w.equal("kept", string(stored) == whole || len(stored) <= 1<<20 && len(cut.Text) > 1<<19 && strings.HasPrefix(whole, cut.Text), true)
 		}
-	})
-}
-
-func TestNoHistoryBreaksAPromise(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1")
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		w := newWorld(t) // which checks the promises at the end
-		ctx, known := t.Context(), []Snapshot{w.prepare("a b")}
-		pick := func(t *rapid.T) Snapshot { return known[len(known)-1-rapid.IntRange(0, len(known)-1).Draw(t, "age")] }
-		t.Repeat(map[string]func(*rapid.T){
-			"prepare": func(t *rapid.T) {
-				known = append(known, w.prepare(rapid.SampledFrom([]string{"a", "a b", "a b#" + known[0].ID}).Draw(t, "arguments")))
-			},
-			"approve": func(t *rapid.T) { s := pick(t); _ = w.Approve(ctx, ana, s.ID, s.Digest, "") },
-			"deny":    func(t *rapid.T) { _ = w.Deny(ctx, ana, pick(t).ID, "") },
-			"cancel":  func(t *rapid.T) { _, _ = w.Cancel(ctx, bot, pick(t).Token) },
-			"settle":  func(t *rapid.T) { _ = w.Settle(ctx, ana, pick(t).ID, 0, rapid.Bool().Draw(t, "happened"), "checked") },
-			"jump":    func(t *rapid.T) { w.jump(time.Duration(rapid.IntRange(-30, 90).Draw(t, "minutes")) * time.Minute) },
-			"restart": func(*rapid.T) { w.Stop(); w.start() },
-			"confirm": func(t *rapid.T) {
-				w.failStep(rapid.SampledFrom([]string{"a", "b"}).Draw(t, "step"), rapid.SampledFrom([]error{nil, errRefused, errDisk}).Draw(t, "error"))
-				s := pick(t)
-				first, second := w.confirm(s), w.confirm(s)
-				w.equal("replay", fmt.Sprint(second.Steps, second.Results), fmt.Sprint(first.Steps, first.Results))
-			},
-		})
 	})
 }

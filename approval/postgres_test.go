@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -37,6 +38,31 @@ func TestTheSameHistoryGivesTheSameLogOnBothStores(t *testing.T) {
 	w.equal("root", otherRoot, root)
 	w.equal("the exports are the same", bytes.Equal(otherExport, export), true)
 	w.equal("what searches find", otherFound, found)
+}
+
+func TestRacingCallsAreLinearizableOnTwoReplicas(t *testing.T) {
+	t.Parallel()
+	w := &world{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}}
+	address, err := postgres.ParseAddress(pgtest.New(t).Database())
+	w.must(err)
+	var replicas []*Service
+	var listeners sync.WaitGroup
+	t.Cleanup(listeners.Wait)
+	for range 2 {
+		store, err := postgres.Open(t.Context(), address, filepath.Join(t.TempDir(), "seen"), postgres.Upgrade)
+		w.must(err)
+		t.Cleanup(func() { store.Close() })
+		w.store = &faultyStore{Store: store}
+		ledger, err := w.ledger().Join(t.Context(), map[string]string{"rule": "same"}, func(map[string]string) error { return nil })
+		w.must(err)
+		w.Service = w.ruledService(ledger, directory())
+		defer w.Stop()
+		service := w.Service
+		listeners.Go(func() { store.Listen(t.Context(), ledger.Logger, service.Changed) })
+		replicas = append(replicas, w.Service)
+	}
+	w.race(t, replicas...)
+	w.checkPromises()
 }
 
 // script takes requests to every end, with a fixed clock and fixed randomness.
