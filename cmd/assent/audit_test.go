@@ -207,3 +207,19 @@ func TestADamagedBackupChangesNothing(t *testing.T) {
 	}
 	equal(t, "the request", s.start().agent(botKey).confirm(r).Status, "succeeded")
 }
+
+func TestTheServerErasesWhatIsPastRetain(t *testing.T) {
+	s := install(t)
+	for customer, age := range map[string]time.Duration{"old": 91 * 24 * time.Hour, "recent": 89 * 24 * time.Hour} {
+		s.inThePast(func() time.Time { return time.Now().Add(-age) }, func(p past) {
+			r, err := p.Prepare(t.Context(), p.agent("support-bot"), "call_shop", []byte(post("/"+customer+"-customer")))
+			check(t, err)
+			check(t, p.Deny(t.Context(), p.person(lee), r.ID, ""))
+		})
+	}
+	s.write("assent.yaml", s.read("assent.yaml")+"\nretain: 90d\n")
+	s.start()
+	eventually(t, "an erasure", func() bool { return strings.Contains(s.verified(), "Erased 1 ") })
+	contains(t, s.read("log.jsonl"), "recent-customer")
+	lacks(t, s.read("log.jsonl"), "old-customer")
+}

@@ -1,5 +1,3 @@
-//go:build eval || outside
-
 package main
 
 import (
