@@ -105,7 +105,10 @@ func TestAnyCommitMayBeLostOrLandAndReportFailure(t *testing.T) {
 func TestAClockThatJumpsDuringAStep(t *testing.T) {
 	scenario(t, func(w *world) {
 		for jump, want := range map[time.Duration]State{-48 * time.Hour: Succeeded, 48 * time.Hour: Partial} {
-			w.onStep = func(context.Context, string) (json.RawMessage, error) { w.jump(jump); return json.RawMessage(`{}`), nil }
+			w.onStep = func(context.Context, string) (json.RawMessage, error) {
+				w.jump(jump)
+				return json.RawMessage(`{}`), nil
+			}
 			before, s := w.count(), w.run(fmt.Sprint("a b", jump))
 			w.equal(fmt.Sprint("state after a jump of ", jump), s.State, want)
 			w.equal("effects", w.count()-before, s.Finished())
