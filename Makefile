@@ -1,4 +1,4 @@
-.PHONY: bench build dist run test test-all eval lint generate
+.PHONY: bench build dist run test test-all torture eval lint generate
 
 build:
 	go build -o bin/assent ./cmd/assent
@@ -21,6 +21,13 @@ test:
 # Adds the race detector, and the tests that need chromium, mailpit, nginx and stripe-mock on the PATH.
 test-all:
 	go test -race -tags outside ./...
+
+KILLS = 500
+SEED = 1
+
+# Kills the built binary under load, and checks every promise after each restart. make test does so 10 times.
+torture:
+	go test -C cmd/assent -run '^TestTorture$$' -v -timeout 2h -kills $(KILLS) -seed $(SEED)
 
 # A scripted agent does tasks through the built binary. Fails on a loop, or over a task's budget.
 eval:

@@ -45,7 +45,11 @@ type reply struct {
 	URL                             string `json:"approval_url"`
 	Replayed                        bool
 	Result                          json.RawMessage
-	Error                           struct {
+	Steps                           []struct {
+		Name, Status string
+		SettledBy    string `json:"settled_by"`
+	}
+	Error struct {
 		Code, Message string
 		Retryable     bool
 	}

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/natefinch/atomic"
+
 	"github.com/assent/assent/actions/tools"
 	"github.com/assent/assent/web/auth"
 )
@@ -43,7 +45,7 @@ func writeStarterIfNeeded(path configPath) (key string, err error) {
 	}
 	key = newKey()
 	text := strings.NewReplacer("PORT", strconv.Itoa(freePort()), "KEY_SHA256", tools.KeyHash(key)).Replace(starterConfig)
-	return key, os.WriteFile(defaultConfig, []byte(text), 0o600)
+	return key, atomic.WriteFile(defaultConfig, strings.NewReader(text))
 }
 
 func writeSamples() error {

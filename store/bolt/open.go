@@ -49,14 +49,22 @@ func openDespite(path string, tolerated error) (*Store, error) {
 
 func openFile(path string, options bbolt.Options) (*bbolt.DB, error) {
 	options.Timeout = 100 * time.Millisecond // or a file that is in use would be waited for without end
+	before, _ := os.Stat(path)
 	db, err := bbolt.Open(path, 0o600, &options)
 	switch {
+	case (before == nil || before.Size() == 0) && isWriteError(err):
+		os.Remove(path) // a full disk leaves part of the first pages, which the next start would take for a damaged store
 	case errors.Is(err, bberrors.ErrTimeout):
 		err = ErrInUse
 	case errors.Is(err, bberrors.ErrInvalid):
 		err = errors.New("it is not an Assent store")
 	}
 	return db, err
+}
+
+func isWriteError(err error) bool {
+	e, ok := errors.AsType[*os.PathError](err)
+	return ok && e.Op == "write"
 }
 
 // InUse reports whether a process has the file open to write.

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+var (
+	tortureKills = flag.Int("kills", 10, "how often TestTorture kills a server under load")
+	tortureSeed  = flag.Uint64("seed", 1, "decides the crowd's orders, the sink's faults, and when the kills come")
+)
+
+// killsPerStore keeps the run linear, although each inspection reads its whole store.
+const killsPerStore = 20
+
+// tally adds up the figures of a run.
+type tally struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+func (t *tally) add(what string, n int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.counts[what] += n
+}
+
+func TestTorture(t *testing.T) {
+	t.Parallel()
+	total := &tally{counts: map[string]int{}}
+	t.Cleanup(func() {
+		for _, what := range slices.Sorted(maps.Keys(total.counts)) {
+			t.Logf("%7d %s", total.counts[what], what)
+		}
+	})
+	for done := 0; done < *tortureKills; done += killsPerStore {
+		t.Run(fmt.Sprint("from kill ", done+1), func(t *testing.T) {
+			torture(install(t), *tortureSeed<<32+uint64(done), min(killsPerStore, *tortureKills-done), total)
+		})
+	}
+}
+
+func torture(s *server, seed uint64, kills int, total *tally) {
+	c, dice := newCrowd(s, seed), rand.New(rand.NewPCG(seed, 0))
+	var startup time.Duration
+	for range kills {
+		// Counted in calls, so that a slow machine gets as far as a fast one.
+		moment, stop := c.calls.Load()+1+dice.Int32N(150), c.work()
+		eventually(s.t, "the moment comes", func() bool { return c.calls.Load() >= moment })
+		time.Sleep(time.Duration(dice.IntN(5000)) * time.Microsecond)
+		s.kill()
+		stop()
+		total.add("kills under load", 1)
+
+		if again, share := dice.IntN(4) == 0, dice.Float64(); again {
+			s.process = s.command("serve")
+			check(s.t, s.process.Start())
+			time.Sleep(time.Duration(share * float64(startup)))
+			s.kill()
+			total.add("more kills, during the start", 1)
+		}
+		began := time.Now()
+		s.start()
+		startup = time.Since(began)
+		c.keptPromises()
+	}
+	stop := c.work()
+	c.goesOn("after the last kill", lanes)
+	stop()
+	statuses := c.keptPromises()
+	equal(s.t, "some requests succeeded", statuses["succeeded"] > 0, true)
+
+	total.add("calls by agents and approvers", int(c.calls.Load()))
+	total.add("steps that a kill left in doubt", strings.Count(s.read("log.jsonl"), `"type":"step_lost"`))
+	total.add("steps that a person settled", strings.Count(s.read("log.jsonl"), `"type":"settled"`))
+	total.add("log entries", strings.Count(s.read("log.jsonl"), `{"entry":`))
+	for status, n := range statuses {
+		total.add("requests", n)
+		total.add("requests, "+status, n)
+	}
+	for _, d := range c.sink.all() {
+		total.add("sink calls", 1)
+		total.add("sink calls, "+string(d.treatment), 1)
+	}
+}
+
+// An old copy of the store, put back behind the server's back, is a disk that lost what it had confirmed.
+func TestTheInspectionNoticesEachBreach(t *testing.T) {
+	s := install(t)
+	c := newCrowd(s, 1)
+	bots, o := []agent{s.agent(botKey)}, order{"chosen", "approve"}
+	r := bots[0].prepare("ship", `{"order": "chosen"}`)
+	c.prepared(o, r)
+	c.approve(r.ID)
+	s.kill()
+	old := s.read("assent-data/" + storeFile)
+	bots[0] = s.start().agent(botKey)
+	c.confirmed(r.ID, func() reply { return <-bots[0].confirmInBackground(r) })
+	c.checkpoint = c.get("/checkpoint")
+	equal(t, "requests that succeeded", c.keptPromises()["succeeded"], 1)
+
+	s.kill()
+	s.write("assent-data/"+storeFile, old)
+	bots[0] = s.start().agent(botKey)
+	c.asked(r.ID, func() reply { return bots[0].call("get_request", fmt.Sprintf(`{"request_id": %q}`, r.ID)) })
+	c.confirmed(r.ID, func() reply { return <-bots[0].confirmInBackground(r) })
+
+	unseen := bots[0].prepare("ship", `{"order": "unseen"}`)
+	c.prepared(o, unseen)
+	s.stranger().send(http.MethodPost, c.sink.URL+o.path("ship"), nil, "Idempotency-Key", unseen.ID+"-2")
+	_, breaches := c.inspect()
+	contains(t, breaches, "lost:", "twice:", "unequal replay:", "log:", "no approval:", "untrue:", "two requests:")
+}

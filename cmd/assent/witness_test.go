@@ -1,0 +1,204 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// witness remembers what a crowd was told, outside the server, and notes each breach of a promise.
+type witness struct {
+	// checkpoint is the last that was served. It has one writer, and is read when the crowd has stopped.
+	checkpoint string
+
+	mu       sync.Mutex
+	requests map[string]*testimony
+	breaches []string
+}
+
+// testimony is what is known of one request.
+type testimony struct {
+	order    order
+	prepared reply
+	// voting and settling are set before the first such form is sent.
+	voting, settling bool
+	// status is the furthest that has been acknowledged.
+	status string
+	// outcome is the first reply of a confirm that nothing can change.
+	outcome reply
+	// firsts counts the results that were not marked as replays.
+	firsts int
+}
+
+// stages orders the statuses. No request goes back, or from one last status to another.
+var stages = map[string]int{
+	"pending": 1, "approved": 2, "running": 3, "unknown": 4,
+	"succeeded": lastStage, "failed": lastStage, "partial": lastStage, "denied": lastStage, "cancelled": lastStage, "stale": lastStage,
+}
+
+const lastStage = 5
+
+func (w *witness) breach(format string, args ...any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.breaches = append(w.breaches, fmt.Sprintf(format, args...))
+}
+
+// update changes what is known of a request, and returns it.
+func (w *witness) update(id string, change func(*testimony)) testimony {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.requests[id] == nil {
+		w.requests[id] = new(testimony)
+	}
+	change(w.requests[id])
+	return *w.requests[id]
+}
+
+func (w *witness) recall(id string) testimony { return w.update(id, func(*testimony) {}) }
+
+func (w *witness) prepared(o order, r reply) {
+	w.update(r.ID, func(t *testimony) { t.order, t.prepared = o, r })
+	w.acknowledged(r.ID, r.Status)
+}
+
+func (w *witness) acknowledged(id, status string) {
+	t := w.update(id, func(t *testimony) {
+		if stages[status] > stages[t.status] {
+			t.status = status
+		}
+	})
+	if stages[status] == lastStage && status != t.status {
+		w.breach("two outcomes: %s was %s, and is %s", id, t.status, status)
+	}
+}
+
+// asked holds an answer against what had been acknowledged before the question.
+func (w *witness) asked(id string, ask func() reply) reply {
+	before, got := w.recall(id).status, ask()
+	if got.Error.Code == "not_found" || got.ID != "" && stages[got.Status] < stages[before] {
+		w.breach("lost: %s was %s, and now: %s", id, before, got.text)
+	}
+	w.acknowledged(id, got.Status)
+	return got
+}
+
+func (w *witness) confirmed(id string, confirm func() reply) reply {
+	got := w.asked(id, confirm)
+	t := w.update(id, func(t *testimony) {
+		if !got.Replayed && slices.Contains([]string{"succeeded", "failed", "partial", "unknown"}, got.Status) {
+			t.firsts++
+		}
+		// A late result may still add to what a person has settled.
+		if stages[got.Status] == lastStage && t.outcome.ID == "" && !strings.Contains(got.text, "settled_by") {
+			t.outcome = got
+		}
+	})
+	if t.firsts > 1 {
+		w.breach("unequal replay: %s gave %d results as the first", id, t.firsts)
+	}
+	if stages[got.Status] == lastStage && t.outcome.ID != "" && !t.settling && got.asReplay() != t.outcome.asReplay() {
+		w.breach("unequal replay: first %s, and now %s", t.outcome.text, got.text)
+	}
+	return got
+}
+
+// dispatched judges a call as it arrives, so that no later vote can excuse it.
+func (w *witness) dispatched(d dispatch) {
+	id := d.key[:max(0, strings.LastIndex(d.key, "-"))]
+	if t := w.recall(id); !t.voting || !strings.HasPrefix(d.path, t.order.path("")) {
+		w.breach("no approval: %s under the key %s", d.path, d.key)
+	}
+}
+
+// keptPromises ends the test at any breach, and otherwise returns how many requests have each status.
+func (c *crowd) keptPromises() map[string]int {
+	t := c.replicas[0].t
+	t.Helper()
+	statuses, breaches := c.inspect()
+	if breaches != "" {
+		t.Fatalf("with seed %d:\n%.6000s", c.seed, breaches)
+	}
+	return statuses
+}
+
+// inspect holds every request and the log against the witness and the sink. Stop the crowd first.
+func (c *crowd) inspect() (statuses map[string]int, breaches string) {
+	s := c.replicas[rand.N(len(c.replicas))]
+	bot := s.agent(botKey)
+	c.mu.Lock()
+	ids := slices.Collect(maps.Keys(c.requests))
+	c.mu.Unlock()
+
+	statuses, standing := map[string]int{}, map[order]int{}
+	for _, id := range ids {
+		var got reply
+		eventually(s.t, id+" comes to rest", func() bool {
+			if t := c.recall(id); stages[t.status] >= stages["unknown"] {
+				got = c.confirmed(id, func() reply { return bot.confirm(t.prepared) })
+			} else { // a confirm could run it
+				got = c.asked(id, func() reply { return bot.call("get_request", fmt.Sprintf(`{"request_id": %q}`, id)) })
+			}
+			return got.Status != "running" && got.Error.Code != "unavailable"
+		})
+		statuses[got.Status]++
+		t := c.recall(id)
+		c.compareSteps(t, got)
+		if !slices.Contains([]string{"failed", "partial", "cancelled", "stale"}, got.Status) {
+			if standing[t.order]++; standing[t.order] > 1 {
+				c.breach("two requests: %s was prepared anew while another stood", t.order.name)
+			}
+		}
+	}
+	c.countDispatches()
+
+	s.write("log.jsonl", s.succeeds("export"))
+	s.write("checkpoint", c.checkpoint)
+	s.write("key", c.replicas[0].read("key"))
+	if out, err := s.run("verify", "log.jsonl", "--key", "key", "--since", "checkpoint"); err != nil {
+		c.breach("log: %s", out)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return statuses, strings.Join(c.breaches, "\n")
+}
+
+// compareSteps checks that all that a reply says of its steps is so at the sink.
+func (c *crowd) compareSteps(t testimony, got reply) {
+	if got.ID != "" && len(got.Steps) != 2 {
+		c.breach("untrue: the steps are missing from %s", got.text)
+	}
+	for i, step := range got.Steps {
+		key := fmt.Sprint(got.ID, "-", i+1)
+		own, effects := c.sink.find(func(d dispatch) bool { return d.key == key }), c.sink.effects(t.order.path(step.Name))
+		var truthful bool
+		switch step.Status {
+		case "succeeded": // perhaps under an earlier request
+			truthful = len(effects) > 0 && (step.SettledBy != "" ||
+				slices.Contains([]treatment{answered, delayed}, effects[0].treatment) && strings.Contains(string(got.Result), effects[0].key))
+		case "failed":
+			truthful = len(own) == 0 || own[0].treatment == refused
+		case "not_run":
+			truthful = len(own) == 0
+		case "unknown":
+			truthful = got.Status == "unknown"
+		}
+		if !truthful || got.Status == "succeeded" && step.Status != "succeeded" {
+			c.breach("untrue: step %d had the calls %v and the effects %v, but: %s", i+1, own, effects, got.text)
+		}
+	}
+}
+
+// countDispatches allows one call for a key, and one effect for a step of an order, under whichever request.
+func (c *crowd) countDispatches() {
+	keys, paths := map[string]bool{}, map[string]bool{}
+	for _, d := range c.sink.all() {
+		if keys[d.key] || paths[d.path] {
+			c.breach("twice: %s under the key %s", d.path, d.key)
+		}
+		keys[d.key], paths[d.path] = true, paths[d.path] || d.treatment != refused
+	}
+}
