@@ -11,23 +11,40 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/legible"
 )
 
 const (
-	maxDepth = 64
+	// MaxDepth is how far arguments may nest.
+	MaxDepth = 64
 	// maxNumber bounds a number's digits, because exact arithmetic on it takes quadratic time.
 	maxNumber = 256
 	// maxValues bounds the time and memory of validation, which grow faster than the bytes.
 	maxValues = 100_000
+	// maxInvisible bounds the page, on which each is spelled out in some twenty bytes.
+	maxInvisible = 100_000
 )
 
 // hugeExponent is as costly as that many digits.
 var hugeExponent = regexp.MustCompile(`[eE][+-]?0*[1-9]\d{3}`)
 
-// parser counts the values that it reads.
+// parser counts the values and the invisible characters that it reads.
 type parser struct {
 	*jsontext.Decoder
-	values int
+	values, invisible int
+}
+
+func (p *parser) text(token jsontext.Token) (string, error) {
+	text := token.String()
+	for _, hidden := range legible.Pieces(text, true) {
+		if !hidden {
+			continue
+		}
+		if p.invisible++; p.invisible > maxInvisible {
+			return "", approval.Errorf(approval.CodeLimitExceeded, "The arguments hold more than the limit of %d invisible or control characters.", maxInvisible)
+		}
+	}
+	return text, nil
 }
 
 // parseArguments reads a JSON object so that every later reader finds the same values in it. It
@@ -56,8 +73,8 @@ func readValue(dec *parser) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if dec.StackDepth() > maxDepth {
-		return nil, approval.Errorf(approval.CodeLimitExceeded, "The arguments nest deeper than the limit of %d levels.", maxDepth)
+	if dec.StackDepth() > MaxDepth {
+		return nil, approval.Errorf(approval.CodeLimitExceeded, "The arguments nest deeper than the limit of %d levels.", MaxDepth)
 	}
 	if dec.values++; dec.values > maxValues {
 		return nil, approval.Errorf(approval.CodeLimitExceeded, "The arguments hold more than the limit of %d values.", maxValues)
@@ -68,7 +85,7 @@ func readValue(dec *parser) (any, error) {
 	case '[':
 		return readArray(dec)
 	case '"':
-		return token.String(), nil
+		return dec.text(token)
 	case '0':
 		digits := token.String()
 		if len(digits) > maxNumber || hugeExponent.MatchString(digits) {
@@ -89,7 +106,10 @@ func readObject(dec *parser) (map[string]any, error) {
 		if err != nil {
 			return nil, err
 		}
-		key := token.String()
+		key, err := dec.text(token)
+		if err != nil {
+			return nil, err
+		}
 		folded := strings.ToUpper(strings.ToLower(key)) // both ways, so that K (kelvin) and ſ fold too
 		if other, ok := spellings[folded]; ok {
 			return nil, invalid("The keys %q and %q differ only in case.", Clip(other, 60), Clip(key, 60))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -128,7 +129,7 @@ func (s *Service) check(ctx context.Context, agent Agent, r *Request) (plan froz
 			return err // before any connector is called
 		}
 		if earlier, _, err = twinsBefore(rd, r); err == nil {
-			plan, err = readPlan(rd, r)
+			plan, err = s.sharedPlan(rd, r)
 		}
 		return err
 	})
@@ -143,6 +144,15 @@ func (s *Service) check(ctx context.Context, agent Agent, r *Request) (plan froz
 		return plan, Errorf(CodeStale, "Request %s, with the same arguments, has since turned out to have happened.", earlier.ID)
 	}
 	return plan, s.actions.Check(ctx, plan.Plan, r.Finished())
+}
+
+// sharedPlan lets confirms that come at once share one copy of a plan, which can be very large.
+func (s *Service) sharedPlan(rd Reader, r *Request) (frozenPlan, error) {
+	plan, err, shared := s.plans.Do(strconv.FormatInt(r.PlanEntry, 10), func() (any, error) { return readPlan(rd, r) })
+	if err != nil && shared { // perhaps only because that caller hung up
+		return readPlan(rd, r)
+	}
+	return plan.(frozenPlan), err
 }
 
 // Cancel withdraws a request that has not been claimed. If it is too late, the Snapshot's state

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/assent/assent/approval/audit"
 )
 
@@ -45,6 +47,7 @@ type Service struct {
 
 	watchers watchers
 	rates    sync.Map // allowance and kind -> *rate.Limiter
+	plans    singleflight.Group
 
 	stopMu   sync.Mutex // orders runs.Add before runs.Wait
 	stopping chan struct{}

@@ -31,6 +31,10 @@ func (s site) showEdit(c echo.Context, who *auth.Session) error {
 }
 
 func (s site) edit(c echo.Context, who *auth.Session) error {
+	// Only now, so that no stranger can have this much of the server's memory for each connection.
+	if err := parseForm(c, maxEditForm); err != nil {
+		return err
+	}
 	id, values := c.Param("id"), map[string]string{}
 	for key := range c.Request().PostForm {
 		if name, ok := strings.CutPrefix(key, fieldPrefix); ok {

@@ -62,21 +62,26 @@ func (s site) checkOrigin() echo.MiddlewareFunc {
 	}
 }
 
-// readForm bounds and parses the body, so that handlers can use PostForm.
-func readForm(limit uint64) echo.MiddlewareFunc {
-	return func(next echo.HandlerFunc) echo.HandlerFunc {
-		return func(c echo.Context) error {
-			r := c.Request()
-			r.Body = http.MaxBytesReader(c.Response(), r.Body, int64(limit))
-			err := r.ParseForm()
-			if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-				return echo.NewHTTPError(http.StatusRequestEntityTooLarge, "Nothing was done: the form is larger than the limit of "+humanize.IBytes(limit)+".")
-			} else if err != nil {
-				return echo.NewHTTPError(http.StatusBadRequest, "Nothing was done: the form could not be read.")
-			}
-			return next(c)
+func readForm(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if err := parseForm(c, maxForm); err != nil {
+			return err
 		}
+		return next(c)
 	}
+}
+
+// parseForm bounds and parses the body, so that handlers can use PostForm.
+func parseForm(c echo.Context, limit uint64) error {
+	r := c.Request()
+	r.Body = http.MaxBytesReader(c.Response(), r.Body, int64(limit))
+	err := r.ParseForm()
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return echo.NewHTTPError(http.StatusRequestEntityTooLarge, "Nothing was done: the form is larger than the limit of "+humanize.IBytes(limit)+".")
+	} else if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, "Nothing was done: the form could not be read.")
+	}
+	return nil
 }
 
 func field(c echo.Context, name string) string { return c.Request().PostForm.Get(name) }

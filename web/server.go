@@ -49,7 +49,7 @@ func NewHandler(c Config) http.Handler {
 	e.Pre(s.setHeaders, s.checkEncrypted, s.checkHost, s.checkOrigin())
 
 	get := func(path string, h echo.HandlerFunc) { e.Match([]string{http.MethodGet, http.MethodHead}, path, h) }
-	post := func(path string, h echo.HandlerFunc) { e.POST(path, h, readForm(maxForm)) }
+	post := func(path string, h echo.HandlerFunc) { e.POST(path, h, readForm) }
 
 	e.Any("/mcp", echo.WrapHandler(c.MCP))
 	get("/.well-known/oauth-protected-resource", echo.WrapHandler(c.MCP))
@@ -67,7 +67,7 @@ func NewHandler(c Config) http.Handler {
 	get("/r/:id", s.signedIn(s.showRequest))
 	post("/r/:id", s.signedIn(s.decide))
 	get("/r/:id/edit", s.signedIn(s.showEdit))
-	e.POST("/r/:id/edit", s.signedIn(s.edit), readForm(maxEditForm))
+	e.POST("/r/:id/edit", s.signedIn(s.edit))
 	get("/r/:id/version", s.signedIn(s.showVersion))
 	get("/r/:id/plan.json", s.signedIn(s.downloadPlan))
 	get("/r/:id/steps/:step/files/:n", s.signedIn(s.downloadFile))

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"sync"
@@ -13,11 +12,8 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-const (
-	maxCall = 16 << 20
-	// maxPeek is larger than any confirm or cancellation, and spares other calls a second parse.
-	maxPeek = 64 << 10
-)
+// maxPeek is larger than any confirm or cancellation, and spares other calls a second parse.
+const maxPeek = 64 << 10
 
 // currentServer makes the agent's server anew when the catalog has changed. A call keeps the one that it began on.
 func currentServer(c Config, agent approval.Agent) func(*http.Request) *mcp.Server {
@@ -75,11 +71,7 @@ type message struct {
 	} `json:"params"`
 }
 
-func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) {
-	body, ok := readCall(w, r)
-	if !ok {
-		return
-	}
+func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, body []byte) {
 	caller, giveUp := context.WithCancel(r.Context())
 	defer giveUp()
 	var m message
@@ -104,22 +96,4 @@ func (e *endpoint) serve(w http.ResponseWriter, r *http.Request) {
 	} else {
 		e.streaming.ServeHTTP(w, r)
 	}
-}
-
-func readCall(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
-	var err error = &http.MaxBytesError{}
-	if r.ContentLength <= maxCall {
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, maxCall))
-	}
-	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	case tooLarge:
-		http.Error(w, "Nothing was done: the call is larger than the limit of 16 MiB.", http.StatusRequestEntityTooLarge)
-	case err != nil:
-		http.Error(w, "Nothing was done: the call did not arrive whole.", http.StatusBadRequest)
-	case bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")):
-		http.Error(w, "Nothing was done: send one JSON-RPC message at a time, not a batch.", http.StatusBadRequest)
-	default:
-		return body, true
-	}
-	return nil, false
 }

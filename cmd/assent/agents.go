@@ -115,7 +115,7 @@ func (c *config) admission() (*admission, error) {
 	}
 	var settings oauth.Config
 	path := keyPath{"oauth"}
-	if c.doc.decodeFields(c.doc.entries(c.OAuth, path, len(path)), path, &settings); c.doc.err() != nil {
+	if c.doc.decodeFields(c.doc.entries(c.OAuth, path), path, &settings); c.doc.err() != nil {
 		return nil, c.doc.err()
 	}
 	var mistake *actions.Mistake

@@ -77,7 +77,7 @@ func (c *config) mayOffer(entry string) bool {
 }
 
 func (d *document) decodeConnector(n *yaml.Node, path keyPath) (c actions.ConnectorConfig) {
-	entries := d.entries(n, path, len(path))
+	entries := d.entries(n, path)
 	if i := slices.IndexFunc(entries, func(e entry) bool { return e.key == "type" }); i >= 0 {
 		d.decodeFields(entries[i:i+1], path, &c)
 	}

@@ -74,7 +74,7 @@ func loadConfig(path configPath) (*config, error) {
 		return nil, err
 	}
 	// Keys that start with x- are a place for anchors.
-	entries := slices.DeleteFunc(doc.entries(doc.root, nil, 0), func(e entry) bool { return strings.HasPrefix(e.key, "x-") })
+	entries := slices.DeleteFunc(doc.entries(doc.root, nil), func(e entry) bool { return strings.HasPrefix(e.key, "x-") })
 	if doc.decodeFields(entries, nil, c); doc.err() != nil {
 		return nil, doc.err()
 	}

@@ -20,12 +20,7 @@ import (
 // The YAML library would decode too, but it turns 0123 into a string without a word, and its
 // errors name Go types. This decoder is strict, and says how to mend what it refuses.
 
-const (
-	nullTag, mergeTag = "!!null", "!!merge"
-
-	maxVisits = 500_000
-	maxDepth  = 64
-)
+const nullTag, mergeTag = "!!null", "!!merge"
 
 // entry is one key of a mapping.
 type entry struct {
@@ -34,15 +29,8 @@ type entry struct {
 	value *yaml.Node
 }
 
-// enter follows an alias. It returns nil for a null, and once aliases have run away.
-func (d *document) enter(n *yaml.Node, depth int) *yaml.Node {
-	if d.visits++; d.visits > maxVisits || depth > maxDepth {
-		if d.visits <= maxVisits+1 {
-			d.at(n.Line, nil, "this goes past the limit of %d values or %d levels; look for an alias that repeats itself", maxVisits, maxDepth)
-		}
-		d.visits = maxVisits + 1
-		return nil
-	}
+// resolve follows an alias. It returns nil for a null.
+func resolve(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
@@ -53,8 +41,8 @@ func (d *document) enter(n *yaml.Node, depth int) *yaml.Node {
 }
 
 // entries returns a mapping's keys, followed by those that it merges in with <<.
-func (d *document) entries(n *yaml.Node, path keyPath, depth int) []entry {
-	if n = d.enter(n, depth); n == nil {
+func (d *document) entries(n *yaml.Node, path keyPath) []entry {
+	if n = resolve(n); n == nil {
 		return nil
 	}
 	if n.Kind != yaml.MappingNode {
@@ -68,10 +56,10 @@ func (d *document) entries(n *yaml.Node, path keyPath, depth int) []entry {
 		switch {
 		case key.ShortTag() == mergeTag && value.Kind == yaml.SequenceNode:
 			for _, item := range value.Content {
-				merged = append(merged, d.entries(item, path, depth+1)...)
+				merged = append(merged, d.entries(item, path)...)
 			}
 		case key.ShortTag() == mergeTag:
-			merged = append(merged, d.entries(value, path, depth+1)...)
+			merged = append(merged, d.entries(value, path)...)
 		case key.Kind != yaml.ScalarNode:
 			d.at(key.Line, path, "a key must be plain text; put it in quotes")
 		case seen[key.Value] != 0:
@@ -81,7 +69,7 @@ func (d *document) entries(n *yaml.Node, path keyPath, depth int) []entry {
 		}
 	}
 	for _, e := range merged {
-		if d.visits++; seen[e.key] == 0 {
+		if seen[e.key] == 0 {
 			own, seen[e.key] = append(own, e), e.line
 		}
 	}
@@ -118,7 +106,7 @@ func (d *document) decode(n *yaml.Node, path keyPath, v reflect.Value) {
 	if v.Type() == reflect.TypeFor[*string]() {
 		v.Set(reflect.ValueOf(new(""))) // a key with no value is not the same as no key
 	}
-	if n = d.enter(n, len(path)); n == nil {
+	if n = resolve(n); n == nil {
 		return
 	}
 	if v.Type() == reflect.TypeFor[json.RawMessage]() {
@@ -131,10 +119,10 @@ func (d *document) decode(n *yaml.Node, path keyPath, v reflect.Value) {
 		v.Set(reflect.New(v.Type().Elem()))
 		d.decode(n, path, v.Elem())
 	case reflect.Struct:
-		d.decodeFields(d.entries(n, path, len(path)), path, v.Addr().Interface())
+		d.decodeFields(d.entries(n, path), path, v.Addr().Interface())
 	case reflect.Map:
 		v.Set(reflect.MakeMap(v.Type()))
-		for _, e := range d.entries(n, path, len(path)) {
+		for _, e := range d.entries(n, path) {
 			item := reflect.New(v.Type().Elem()).Elem()
 			d.decode(e.value, path.to(e.key), item)
 			v.SetMapIndex(reflect.ValueOf(e.key), item)

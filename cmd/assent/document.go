@@ -11,9 +11,16 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/assent/assent/actions"
 )
 
-const maxConfig = 1 << 20
+const (
+	maxConfig = 1 << 20
+	// maxExpanded bounds the memory of decoding, which aliases can make far more than the file's size.
+	maxExpanded = 32 << 20
+	maxDepth    = 64
+)
 
 // document is a YAML file, and the mistakes found in it so far.
 type document struct {
@@ -24,8 +31,6 @@ type document struct {
 	mistakes []mistake
 	// secrets are the values that the environment has supplied.
 	secrets []string
-	// visits counts decoded values, which aliases can make far more than the file holds.
-	visits int
 }
 
 // keyPath leads from the top of a document to a value.
@@ -74,7 +79,30 @@ func readDocument(name string) (*document, error) {
 	if d.root == nil {
 		return nil, fmt.Errorf("%s:1: the file is empty; remove it, and assent serve writes a starter", name)
 	}
+	if n := overflow(d.root, 0, 0, new(0)); n != nil {
+		d.at(n.Line, nil, "this goes past the limit of %d levels, or of %d MiB with every alias and key written out; look for an alias that repeats itself", maxDepth, maxExpanded>>20)
+	}
 	return d, d.err()
+}
+
+// overflow returns the value at which a document becomes too deep or too large to decode, if there
+// is one. Each value counts with the keys above it, since its line is kept under them.
+func overflow(n *yaml.Node, depth, keys int, size *int) *yaml.Node {
+	const overhead = 64
+	value := cmp.Or(n.Alias, n)
+	if *size += overhead + keys + len(value.Value); *size > maxExpanded || depth > maxDepth {
+		return n
+	}
+	for i, child := range value.Content {
+		key := 1
+		if value.Kind == yaml.MappingNode {
+			key += len(value.Content[i&^1].Value)
+		}
+		if last := overflow(child, depth+1, keys+key, size); last != nil {
+			return last
+		}
+	}
+	return nil
 }
 
 func syntaxError(name string, err error) error {
@@ -112,7 +140,7 @@ func (d *document) at(line int, path keyPath, format string, args ...any) {
 	if len(path) > 0 {
 		text = strings.Join(path, ".") + ": " + text
 	}
-	d.mistakes = append(d.mistakes, mistake{line: line, text: text})
+	d.mistakes = append(d.mistakes, mistake{line: line, text: actions.Clip(text, 2000)})
 }
 
 // wrong records a mistake at a key or, if that is missing, at the nearest one around it.

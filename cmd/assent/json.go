@@ -11,13 +11,13 @@ import (
 // jsonValue reads the operator's own JSON, such as a schema or a step's arguments, written as YAML.
 // Numbers keep their digits.
 func (d *document) jsonValue(n *yaml.Node, path keyPath) any {
-	if n = d.enter(n, len(path)); n == nil {
+	if n = resolve(n); n == nil {
 		return nil
 	}
 	switch {
 	case n.Kind == yaml.MappingNode:
 		object := map[string]any{}
-		for _, e := range d.entries(n, path, len(path)) {
+		for _, e := range d.entries(n, path) {
 			if n.Style&yaml.FlowStyle != 0 && e.value.ShortTag() == "!!null" && e.value.Value == "" {
 				d.at(e.value.Line, path.to(e.key), "this key has no value; inside { } a comma ends a value, so put text that has one in quotes")
 			}

@@ -39,7 +39,7 @@ func (c *config) notifications(s *signIn) (*notifications, error) {
 	if c.Notify == nil {
 		return n, nil
 	}
-	for _, e := range c.doc.entries(c.Notify, keyPath{"notify"}, 1) {
+	for _, e := range c.doc.entries(c.Notify, keyPath{"notify"}) {
 		channel, off := c.decodeChannel(e.key, e.value)
 		if off != "" {
 			n.remarks = append(n.remarks, fmt.Sprintf("Channel %s is off: %s.", e.key, off))
@@ -69,7 +69,7 @@ func (c *config) decodeChannel(name string, node *yaml.Node) (channel notify.Cha
 	}
 	// A channel has a connector's type, enabled and egress.
 	var common actions.ConnectorConfig
-	entries := d.entries(node, path, len(path))
+	entries := d.entries(node, path)
 	if i := slices.IndexFunc(entries, func(e entry) bool { return e.key == "type" }); i >= 0 {
 		d.decodeFields(entries[i:i+1], path, &common)
 	}

@@ -25,7 +25,10 @@ import (
 
 // The tests in this package drive the built binary. This file starts and stops it.
 
-var binary string
+var (
+	binary string
+	race   bool // whether it has the race detector
+)
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "assent")
@@ -35,7 +38,7 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "assent")
 	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	race = slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binary, ".").CombinedOutput(); err != nil {
 		panic(string(out))
 	}

@@ -25,9 +25,9 @@ func (c *config) settings(k keys) map[string]string {
 	all := k.settings()
 	all["version"] = version()
 	d := describer{document{lines: map[string]int{}}, k.files[accountKeyFile]}
-	for _, section := range d.entries(c.doc.root, nil, 0) {
+	for _, section := range d.entries(c.doc.root, nil) {
 		if slices.Contains([]string{"people", "agents", "connectors", "actions"}, section.key) {
-			for _, e := range d.entries(section.value, nil, 0) {
+			for _, e := range d.entries(section.value, nil) {
 				all[section.key+"."+e.key] = d.describe(e.value, keyPath{section.key, e.key})
 			}
 		} else if !strings.HasPrefix(section.key, "x-") {
@@ -45,11 +45,11 @@ type describer struct {
 // describe writes a value on one line. What may be a secret becomes a keyed hash, which shows only that it changed.
 func (d *describer) describe(n *yaml.Node, path keyPath) string {
 	var parts []string
-	switch n = d.enter(n, len(path)); {
+	switch n = resolve(n); {
 	case n == nil:
 		return "null"
 	case n.Kind == yaml.MappingNode:
-		for _, e := range d.entries(n, path, len(path)) {
+		for _, e := range d.entries(n, path) {
 			parts = append(parts, e.key+": "+d.describe(e.value, path.to(e.key)))
 		}
 		slices.Sort(parts)

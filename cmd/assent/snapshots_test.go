@@ -42,11 +42,11 @@ func commandLines(t *testing.T) (lines []string) {
 	parser, err := kong.New(new(commands), kong.Name("assent"))
 	check(t, err)
 	for _, command := range append(parser.Model.Leaves(false), parser.Model.Node) {
-		line := command.FullPath()
+		words := []string{command.FullPath()}
 		for _, argument := range command.Positional {
-			line += " " + argument.Summary()
+			words = append(words, argument.Summary())
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(words, " "))
 		for _, f := range command.Flags {
 			lines = append(lines, command.FullPath()+" "+f.String())
 		}

@@ -48,7 +48,7 @@ type Accounts struct {
 	passwords bool
 	webauthn  *webauthn.WebAuthn // nil where passkeys cannot work
 	provider  *provider          // nil if there is none
-	hasher    hasher
+	hasher    *hasher
 	// A guesser at one address soon runs out, without locking the owner out at another. The wider
 	// limit is for guessers with many addresses.
 	byAddress, byEmail *throttle
@@ -58,7 +58,7 @@ type Accounts struct {
 func New(ledger approval.Ledger, c Config) *Accounts {
 	return &Accounts{
 		ledger: ledger, people: c.People, url: c.URL, passwords: !c.NoPasswords, webauthn: relyingParty(c.URL), provider: newProvider(c),
-		hasher: make(hasher, 2), byAddress: newThrottle(5, 30*time.Second), byEmail: newThrottle(50, 10*time.Second),
+		hasher: newHasher(), byAddress: newThrottle(5, 30*time.Second), byEmail: newThrottle(50, 10*time.Second),
 	}
 }
 

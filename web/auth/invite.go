@@ -98,7 +98,7 @@ func (a *Accounts) Accept(ctx context.Context, code, password string, device Dev
 	} else if !i.Password {
 		return "", approval.Errorf(approval.CodeForbidden, "This invitation cannot set a password.")
 	}
-	hash, err := a.hasher.hash(ctx, password)
+	hash, err := a.hasher.hash(ctx, password, device)
 	if err != nil {
 		return "", err
 	}

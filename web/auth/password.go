@@ -7,7 +7,6 @@ import (
 	"crypto/subtle"
 	"encoding/json"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"golang.org/x/crypto/argon2"
@@ -62,7 +61,7 @@ func (a *Accounts) checkPassword(ctx context.Context, email, password string, de
 	if err != nil {
 		return nobody, nil, err
 	}
-	if ok, err := a.hasher.matches(ctx, password, checked); err != nil {
+	if ok, err := a.hasher.matches(ctx, password, checked, device); err != nil {
 		return nobody, nil, err
 	} else if !ok {
 		// The address is left out: people type passwords into that field by mistake.
@@ -88,41 +87,33 @@ func newHash() passwordHash {
 	return passwordHash{Passes: 2, MemoryKiB: 19 << 10, Lanes: 1, Salt: []byte(rand.Text())}
 }
 
-// hasher is a semaphore: it bounds the memory and processors that a flood of sign-ins can take.
-type hasher chan struct{}
-
-func (h hasher) derive(ctx context.Context, password string, p passwordHash) ([]byte, error) {
-	select {
-	case h <- struct{}{}:
-		defer func() { <-h }()
-	case <-time.After(10 * time.Second):
-		return nil, approval.Errorf(approval.CodeUnavailable, "The server is busy. Try again in a moment.")
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	// Keyboards differ in how they encode an accented letter.
-	return argon2.IDKey([]byte(norm.NFKC.String(password)), p.Salt, p.Passes, p.MemoryKiB, p.Lanes, 32), nil
+func (h *hasher) derive(ctx context.Context, password string, p passwordHash, from Device) (key []byte, err error) {
+	err = h.inTurn(ctx, from.Address, func() {
+		// Keyboards differ in how they encode an accented letter.
+		key = argon2.IDKey([]byte(norm.NFKC.String(password)), p.Salt, p.Passes, p.MemoryKiB, p.Lanes, 32)
+	})
+	return key, err
 }
 
-func (h hasher) hash(ctx context.Context, password string) (_ json.RawMessage, err error) {
+func (h *hasher) hash(ctx context.Context, password string, from Device) (_ json.RawMessage, err error) {
 	if n := utf8.RuneCountInString(password); n < MinPassword || n > maxPassword {
 		return nil, approval.Errorf(approval.CodeInvalidInput, "Choose a password of %d to %d characters.", MinPassword, maxPassword)
 	}
 	p := newHash()
-	if p.Argon2id, err = h.derive(ctx, password, p); err != nil {
+	if p.Argon2id, err = h.derive(ctx, password, p, from); err != nil {
 		return nil, err
 	}
 	return json.Marshal(p)
 }
 
 // matches does the same work when there is no credential, so that its time names no account.
-func (h hasher) matches(ctx context.Context, password string, c *approval.Credential) (bool, error) {
+func (h *hasher) matches(ctx context.Context, password string, c *approval.Credential, from Device) (bool, error) {
 	p := newHash()
 	if c != nil {
 		if err := json.Unmarshal(c.Data, &p); err != nil {
 			return false, err
 		}
 	}
-	got, err := h.derive(ctx, password, p)
+	got, err := h.derive(ctx, password, p, from)
 	return err == nil && subtle.ConstantTimeCompare(got, p.Argon2id) == 1, err
 }
