@@ -1,4 +1,4 @@
-.PHONY: bench build dist run test test-all torture eval lint generate
+.PHONY: bench build dist run test test-all torture fuzz eval lint generate
 
 build:
 	go build -o bin/assent ./cmd/assent
@@ -28,6 +28,14 @@ SEED = 1
 # Kills the built binary under load, and checks every promise after each restart. make test does so 10 times.
 torture:
 	go test -C cmd/assent -run '^TestTorture$$' -v -timeout 2h -kills $(KILLS) -seed $(SEED)
+
+FUZZTIME = 30s
+
+# Runs each fuzz target in turn. make test runs only their seeds, and the inputs that once failed.
+fuzz:
+	@git grep -o '^func Fuzz\w*' | sed 's,/[^/]*:func , ,' | while read -r dir name; do \
+		echo "$$name" && go test "./$$dir" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s || exit 1; \
+	done
 
 # A scripted agent does tasks through the built binary. Fails on a loop, or over a task's budget.
 eval:

@@ -100,7 +100,7 @@ func upgrade(s map[string]any) {
 	keepOpenBranchesOpen(s)
 	nullable := s["nullable"] == true
 	// x-mcp-header is for the call to the schema's owner, not for the call to Assent.
-	for _, key := range strings.Fields("$schema id $id $anchor $recursiveAnchor additionalItems dependencies nullable contentSchema x-mcp-header") {
+	for key := range strings.FieldsSeq("$schema id $id $anchor $recursiveAnchor additionalItems dependencies nullable contentSchema x-mcp-header") {
 		delete(s, key)
 	}
 	if nullable { // as OpenAPI has it

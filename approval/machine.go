@@ -62,7 +62,7 @@ func approve(by Session, digest, reason string, earlier People, confirmWithin ti
 		r.Votes = append(r.Votes, vote)
 		today := People{by.Email: by.Person}
 		maps.Copy(today, earlier)
-		if _, short := r.Requirement.unmet(r.Requirement.counted(r, digest, today)); !short {
+		if r.Requirement.metBy(r.Requirement.counted(r, digest, today)) {
 			r.move(now, Approved, "", now.Add(confirmWithin))
 		}
 		return r.event(EventApproved, by.Actor(), Detail{Digest: digest, Reason: reason, Method: by.Method, Groups: by.Groups, Assertion: vote.Assertion}), nil
@@ -126,7 +126,7 @@ func claim(by Actor, plan frozenPlan, people People) command {
 		if slices.ContainsFunc(r.Votes, func(v Vote) bool { return v.Digest != plan.digest }) {
 			return markStale("The stored plan is not the one that was approved.")(r, now)
 		}
-		if _, short := plan.Requirement.unmet(plan.Requirement.counted(r, plan.digest, people)); short {
+		if !plan.Requirement.metBy(plan.Requirement.counted(r, plan.digest, people)) {
 			return markStale("Somebody who approved it is no longer an approver of such requests.")(r, now)
 		}
 		return start(r, now, by, plan), nil

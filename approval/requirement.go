@@ -107,14 +107,9 @@ func (q Requirement) admits(p Person, requester string) bool {
 	return q.asks(p) && (!q.NotRequester || p.Email != requester)
 }
 
-// unmet returns the first part that the people do not make up. They are all different, and admitted.
-func (q Requirement) unmet(people []Person) (Quorum, bool) {
-	for _, quorum := range q.Parts() {
-		if quorum.Count(people) < quorum.Approvals {
-			return quorum, true
-		}
-	}
-	return Quorum{}, false
+// metBy reports whether the people make up every part. They are all different, and admitted.
+func (q Requirement) metBy(people []Person) bool {
+	return !slices.ContainsFunc(q.Parts(), func(part Quorum) bool { return part.Count(people) < part.Approvals })
 }
 
 // counted returns those whose votes count today: on that plan, eligible, and proved as required.

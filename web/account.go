@@ -1,88 +1,12 @@
 package web
 
 import (
-	"errors"
 	"net/http"
-	"net/url"
-	"regexp"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/assent/assent/web/auth"
 )
-
-func (s site) cookieName() string {
-	if s.secure() {
-		return "__Host-assent" // which a sibling domain cannot set
-	}
-	// Cookies ignore ports, and two servers on localhost should not sign each other out.
-	return "assent" + s.URL.Port()
-}
-
-// setCookie stores a secret in the browser, or with "" removes it.
-func (s site) setCookie(c echo.Context, suffix, secret string, life time.Duration) {
-	cookie := &http.Cookie{
-		Name: s.cookieName() + suffix, Value: secret, Path: "/", MaxAge: int(life.Seconds()),
-		HttpOnly: true, Secure: s.secure(), SameSite: http.SameSiteLaxMode, // Lax, so that a link in a chat opens signed in
-	}
-	if secret == "" {
-		cookie.MaxAge = -1
-	}
-	c.SetCookie(cookie)
-}
-
-func (s site) cookie(c echo.Context, suffix string) string {
-	if cookie, err := c.Cookie(s.cookieName() + suffix); err == nil {
-		return cookie.Value
-	}
-	return ""
-}
-
-func (s site) setSession(c echo.Context, secret string) { s.setCookie(c, "", secret, auth.SessionLife) }
-
-func (s site) session(c echo.Context) (*auth.Session, error) {
-	secret := s.cookie(c, "")
-	if secret == "" {
-		return nil, auth.ErrNoSession
-	}
-	who, err := s.Accounts.Session(ctx(c), secret)
-	if err != nil {
-		return nil, err
-	}
-	return &who, nil
-}
-
-// signedIn admits a session cookie and nothing else. An agent's key means nothing here.
-func (s site) signedIn(next func(echo.Context, *auth.Session) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		who, err := s.session(c)
-		switch r := c.Request(); {
-		case err == nil:
-			return next(c, who)
-		case !errors.Is(err, auth.ErrNoSession):
-			return err
-		case r.Method == http.MethodPost:
-			f := s.frame(c, nil)
-			f.Notice = "You are not signed in, so nothing was changed."
-			return render(c, http.StatusUnauthorized, loginPage(f, s.Accounts.Ways(), "", returnPath(pageOf(r.URL.Path))))
-		case r.URL.RequestURI() == "/":
-			return seeOther(c, "/login")
-		default:
-			return seeOther(c, "/login?next="+url.QueryEscape(r.URL.RequestURI()))
-		}
-	}
-}
-
-var ownPage = regexp.MustCompile(`^/(r/|log\b|review\b|account\b|admin$|\?)[\w/.?&=%+-]*$`)
-
-// returnPath is where to go after signing in: one of our own pages, never another site.
-func returnPath(next string) string {
-	if len(next) <= 1024 && ownPage.MatchString(next) { // it has to fit in a cookie
-		return next
-	}
-	return "/"
-}
 
 func (s site) showLogin(c echo.Context) error {
 	next := returnPath(c.QueryParam("next"))
@@ -105,21 +29,6 @@ func (s site) signedInOrNot(c echo.Context, secret, next string, refusal error) 
 	}
 	f, status := s.refused(c, nil, refusal)
 	return render(c, status, loginPage(f, s.Accounts.Ways(), field(c, "email"), next))
-}
-
-// refused returns the frame and status of a page that shows a refusal, if there is one.
-func (s site) refused(c echo.Context, who *auth.Session, refusal error) (f frame, status int) {
-	if f = s.frame(c, who); refusal == nil {
-		return f, http.StatusOK
-	}
-	status, f.Notice = s.explain(c, refusal)
-	if errors.Is(refusal, auth.ErrWrongPassword) {
-		status = http.StatusUnauthorized
-	} else if errors.Is(refusal, auth.ErrThrottled) {
-		status = http.StatusTooManyRequests
-		c.Response().Header().Set("Retry-After", "60")
-	}
-	return f, status
 }
 
 func (s site) showInvitation(c echo.Context) error { return s.renderInvitation(c, nil) }

@@ -3,7 +3,6 @@ package web
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 	"net/netip"
@@ -134,46 +133,4 @@ func cursor(c echo.Context, name string) (int64, error) {
 		return 0, badAddress(name, "a whole number")
 	}
 	return n, nil
-}
-
-var statusByCode = map[approval.Code]int{
-	approval.CodeInvalidInput:  http.StatusBadRequest,
-	approval.CodeLimitExceeded: http.StatusBadRequest,
-	approval.CodeForbidden:     http.StatusForbidden,
-	approval.CodeNotFound:      http.StatusNotFound,
-	approval.CodeRefused:       http.StatusConflict,
-	approval.CodeStale:         http.StatusConflict,
-}
-
-// explain turns any error into a status and words that are safe to show.
-func (s site) explain(c echo.Context, err error) (status int, message string) {
-	if e, ok := errors.AsType[*approval.Error](err); ok {
-		if status = statusByCode[e.Code]; status == 0 {
-			status = http.StatusServiceUnavailable
-		}
-		return status, e.Message + " " + e.NextStep
-	}
-	if e, ok := errors.AsType[*echo.HTTPError](err); ok {
-		if text, ok := e.Message.(string); ok && text != http.StatusText(e.Code) {
-			return e.Code, text
-		}
-		return e.Code, "There is no such page. Check that the link is whole."
-	}
-	if !errors.Is(err, context.Canceled) {
-		// The route, not the path, which can hold an invitation's code.
-		s.Logger.Error("page failed", "route", c.Path(), "error", err)
-	}
-	return http.StatusServiceUnavailable, "The server could not finish that; its log has the cause. Reload the page to see where things stand."
-}
-
-func (s site) showError(err error, c echo.Context) {
-	status, message := s.explain(c, err)
-	switch {
-	case c.Response().Committed:
-	case c.Request().URL.Path == "/mcp" || isProbe(c) || errors.Is(err, errHost) || errors.Is(err, errPlain):
-		_ = c.String(status, message+"\n")
-	default:
-		who, _ := s.session(c)
-		_ = render(c, status, errorPage(s.frame(c, who), http.StatusText(status), message))
-	}
 }

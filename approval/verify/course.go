@@ -74,11 +74,12 @@ func (s *story) advance(c *course, e told) error {
 			c.bareFrom = e.Index + 1
 		}
 	}
-	if typ == approval.EventStepFinished && !c.erased && e.Step != int(c.done)+1 {
+	switch {
+	case typ == approval.EventStepFinished && !c.erased && e.Step != int(c.done)+1:
 		return fmt.Errorf("step %d finished when step %d was running", e.Step, c.done+1)
-	} else if e.Outcome == approval.Succeeded {
+	case e.Outcome == approval.Succeeded:
 		c.done = int32(e.Step)
-	} else if e.Outcome != "" && typ != approval.EventStepStarted {
+	case e.Outcome != "" && typ != approval.EventStepStarted:
 		c.done = int32(e.Step) - 1
 	}
 	switch typ {

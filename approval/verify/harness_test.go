@@ -142,9 +142,9 @@ func (r request) vote(person string, groups ...string) approval.Event {
 	return e
 }
 
-func (r request) signed(person, passkey string) approval.Event {
+func (r request) signed(person string) approval.Event {
 	e := r.vote(person)
-	e.Assertion = fmt.Appendf(nil, `"%s %s %s"`, passkey, r.id, r.digest())
+	e.Assertion = fmt.Appendf(nil, `"phone %s %s"`, r.id, r.digest())
 	return e
 }
 

@@ -54,7 +54,7 @@ func TestTamperingIsCaughtAndNamed(t *testing.T) {
 			"the entries are not those", "",
 		},
 		"removed content": {
-			func(l []string) []string { l[2] = l[2][:strings.Index(l[2], `,"salt"`)] + "}\n"; return l },
+			func(l []string) []string { l[2] = strings.Split(l[2], `,"salt"`)[0] + "}\n"; return l },
 			"entry 1:", "no erasure",
 		},
 		"a dropped entry":        {func(l []string) []string { return slices.Delete(l, 5, 6) }, "entry 4,", "missing or was moved"},

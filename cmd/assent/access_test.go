@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log/slog"
 	"maps"
 	"net/http"
 	"net/url"
@@ -100,7 +99,7 @@ var toolAccess = map[string][3]string{
 func routes(t *testing.T, s *server) (all []string) {
 	c, err := loadConfig(configPath(filepath.Join(s.dir, "assent.yaml")))
 	check(t, err)
-	accounts := c.signInWithoutSecrets().accounts(newLedger(nil, slog.New(slog.DiscardHandler)))
+	accounts := c.signInWithoutSecrets().accounts(quietLedger(nil))
 	for _, r := range web.NewHandler(web.Config{URL: c.url, Accounts: accounts, MCP: http.NotFoundHandler()}).(*echo.Echo).Routes() {
 		if r.Method != http.MethodHead && (r.Path != "/mcp" || r.Method == http.MethodGet) {
 			all = append(all, r.Method+" "+r.Path)

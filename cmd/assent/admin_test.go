@@ -43,9 +43,9 @@ func TestAnAdminStopsOneAgentAndLiftsTheStop(t *testing.T) {
 func TestAStopThatWouldHoldNothingIsRefused(t *testing.T) {
 	s := running(t)
 	admin := s.person(root).open("/admin")
-	admin.press("Stop", "agent", "suport-bot", "reason", "Typed with care").is(http.StatusBadRequest, "Nothing was changed", "no such agent", "Typed with care")
+	admin.press("Stop", "agent", "support-bat", "reason", "Typed with care").is(http.StatusBadRequest, "Nothing was changed", "no such agent", "Typed with care")
 	admin.press("Stop", "reason", strings.Repeat("a", 2001)).is(http.StatusBadRequest, "limit of 2000")
-	contains(t, s.fails("stop-switch", "on", "--agent", "suport-bot"), "other-bot, support-bot")
+	contains(t, s.fails("stop-switch", "on", "--agent", "support-bat"), "other-bot, support-bot")
 	contains(t, s.fails("stop-switch", "off", "--agent", ""), "nothing was changed")
 	contains(t, s.fails("stop-switch", "on", "--reason", strings.Repeat("a", 2001)), "limit of 2000")
 	equal(t, "status", s.succeeds("stop-switch"), "The stop switch is off.\n")

@@ -78,10 +78,7 @@ func (c *config) mayOffer(entry string) bool {
 
 func (d *document) decodeConnector(n *yaml.Node, path keyPath) (c actions.ConnectorConfig) {
 	entries := d.entries(n, path)
-	if i := slices.IndexFunc(entries, func(e entry) bool { return e.key == "type" }); i >= 0 {
-		d.decodeFields(entries[i:i+1], path, &c)
-	}
-	settings, ok := connectorTypes[c.Type]
+	settings, ok := connectorTypes[d.typeOf(entries, path)]
 	if !ok {
 		d.wrong(path.to("type"), "give the connector one of these types: %s", sortedKeys(connectorTypes))
 		return c
@@ -96,8 +93,7 @@ func (d *document) decodeConnector(n *yaml.Node, path keyPath) (c actions.Connec
 		d.wrong(path.to("as_user"), "say what the token is for, as in as_user: {audience: shop-api}")
 	}
 	if c.Off() != "" {
-		// A connector that is off does without its secrets.
-		d.mistakes = append(d.mistakes[:before], slices.DeleteFunc(d.mistakes[before:], func(m mistake) bool { return m.unset })...)
+		d.excuseUnset(before)
 	}
 	return c
 }

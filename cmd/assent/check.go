@@ -9,17 +9,15 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval/legible"
 )
-
-type checkCommand struct{}
 
 // checkPatience is how long check waits for an MCP server to list its tools.
 const checkPatience = 30 * time.Second
 
-func (checkCommand) Run(ctx context.Context, path configPath) error {
+func runCheck(ctx context.Context, path configPath) error {
 	c, err := loadConfig(path)
 	if err != nil {
 		return err
@@ -37,13 +35,13 @@ func (checkCommand) Run(ctx context.Context, path configPath) error {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(w, "%s is valid.\n\nApprovers: %s\n\nACTION\tUSES\tAGENTS\n", path, strings.Join(p.signIn.approvers(), ", "))
 	for _, action := range catalog.Actions() {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, printable(strings.Join(action.Uses(), ", ")), c.agentsOf(p, action.Name))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, legible.Line(strings.Join(action.Uses(), ", ")), c.agentsOf(p, action.Name))
 	}
 	for i, tool := range catalog.ReadTools() {
 		if i == 0 {
 			fmt.Fprint(w, "\nWITHOUT APPROVAL\tUSES\tAGENTS\n")
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", tool.Name, printable(tool.Uses), c.agentsOf(p, tool.Name))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", tool.Name, legible.Line(tool.Uses), c.agentsOf(p, tool.Name))
 	}
 	if remarks := c.remarks(p); len(remarks) > 0 {
 		fmt.Fprintf(w, "\n%s\n", strings.Join(remarks, "\n"))
@@ -51,23 +49,13 @@ func (checkCommand) Run(ctx context.Context, path configPath) error {
 	return w.Flush()
 }
 
-// printable keeps an MCP server's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsPrint(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
 // remarks are what does not stop the server, but may not be what the operator meant.
 func (c *config) remarks(p parts) (remarks []string) {
 	for _, remark := range slices.Concat(p.catalog.Remarks(), p.remarks) {
-		remarks = append(remarks, printable(remark))
+		remarks = append(remarks, legible.Line(remark))
 	}
 	for _, m := range p.catalog.Mistakes() {
-		remarks = append(remarks, printable(fmt.Sprintf("Action %s is off: %v", m.Key[1], c.locate(actions.Mistakes{m}))))
+		remarks = append(remarks, legible.Line(fmt.Sprintf("Action %s is off: %v", m.Key[1], c.locate(actions.Mistakes{m}))))
 	}
 	return append(remarks, c.networkRemarks()...)
 }

@@ -64,6 +64,7 @@ func TestAConfigAsPeopleSaveItMeansTheSame(t *testing.T) {
 		"document marks":   "---\n" + cleanConfig + "---\n",
 		"trailing spaces":  changed("\n", "  \n\n"),
 		"letter case":      changed("zoë@example", "ZOË@Example", "ab", "AB", "//localhost", "//LocalHost"),
+		"comments":         "# Für Zoë\n" + changed("\n", " # a: ${NOT_SET}\n  # - b\n"),
 		"final slash":      changed(":9000", ":9000/"),
 		"listen alone":     changed("url: http://localhost", "listen: 127.0.0.1"),
 		"empty sections":   cleanConfig + "limits:\nexpiry:\n",

@@ -15,9 +15,7 @@ import (
 	"github.com/assent/assent/store/postgres"
 )
 
-type copyStoreCommand struct{}
-
-func (copyStoreCommand) Run(ctx context.Context, path configPath) error {
+func runCopyStore(ctx context.Context, path configPath) error {
 	c, err := loadConfig(path)
 	if err != nil {
 		return err

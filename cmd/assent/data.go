@@ -38,6 +38,11 @@ func newLedger(store approval.Store, logger *slog.Logger) approval.Ledger {
 	return approval.Ledger{Store: store, Now: time.Now, Rand: rand.Reader, Logger: logger}
 }
 
+// quietLedger is for commands, which report their errors themselves.
+func quietLedger(store approval.Store) approval.Ledger {
+	return newLedger(store, slog.New(slog.DiscardHandler))
+}
+
 // keys are the server's own secrets.
 type keys struct {
 	// files are both as they are kept. A new account key only makes open requests stale.
@@ -47,17 +52,15 @@ type keys struct {
 
 // loadKeys makes those that are missing. Call it with the store open, which keeps other processes away.
 func loadKeys(data string) (k keys, err error) {
+	logKey, err := audit.GenerateKey(rand.Reader)
+	if err != nil {
+		return k, err
+	}
 	k.files = bolt.Files{}
-	for name, generate := range map[string]func() (string, error){
-		accountKeyFile: func() (string, error) { return rand.Text(), nil },
-		logKeyFile:     func() (string, error) { return audit.GenerateKey(rand.Reader) },
-	} {
+	for name, fresh := range map[string]string{accountKeyFile: rand.Text(), logKeyFile: logKey} {
 		key, err := os.ReadFile(filepath.Join(data, name))
 		if len(key) == 0 && (err == nil || errors.Is(err, os.ErrNotExist)) {
-			var text string
-			if text, err = generate(); err == nil {
-				key, err = []byte(text), writeKey(filepath.Join(data, name), []byte(text))
-			}
+			key, err = []byte(fresh), writeKey(filepath.Join(data, name), []byte(fresh))
 		}
 		if k.files[name] = key; err != nil {
 			return k, err
@@ -76,4 +79,8 @@ func writeKey(path string, key []byte) error {
 	}
 	_, err = file.Write(key)
 	return errors.Join(err, file.Close())
+}
+
+func errRunning(c *config) error {
+	return fmt.Errorf("a server is using %s; stop it first", c.Data)
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/legible"
 	"github.com/assent/assent/store/bolt"
 	"github.com/assent/assent/store/postgres"
 	"github.com/assent/assent/web/auth"
@@ -59,7 +59,7 @@ func (c *config) withDatabase(ctx context.Context, work func(approval.Ledger) er
 		return err
 	}
 	defer store.Close()
-	return work(newLedger(store, slog.New(slog.DiscardHandler)))
+	return work(quietLedger(store))
 }
 
 // The settings that name the keys.
@@ -129,7 +129,7 @@ func (r replica) enter(ctx context.Context, c *config, ledger approval.Ledger, k
 	})
 	if e, ok := errors.AsType[*approval.ReplacedError](err); ok {
 		err = fmt.Errorf("%w, which differs in: %s; start with that one or, to go back on purpose, put revision: %d into the config of every replica",
-			err, printable(strings.Join(e.Keys, ", ")), e.Entry+1)
+			err, legible.Line(strings.Join(e.Keys, ", ")), e.Entry+1)
 	}
 	return ledger, err
 }
@@ -147,7 +147,7 @@ func (r replica) attend(ctx context.Context, _ *config, service *approval.Servic
 
 // restoreDatabase is the half of a restore that PostgreSQL's own tools cannot do.
 func (cmd restoreCommand) restoreDatabase(ctx context.Context, c *config) error {
-	if cmd.File != "" {
+	if cmd.file != "" {
 		return errors.New("nothing was changed: restore a database with pg_restore or to a point in time, then run assent restore with no file; " +
 			"for a file of assent backup, restore it with no database in the config, then run assent copy-store")
 	}
@@ -156,7 +156,7 @@ func (cmd restoreCommand) restoreDatabase(ctx context.Context, c *config) error 
 		return err
 	}
 	defer store.Close()
-	if cmd.NothingLost {
+	if cmd.nothingLost {
 		if err = store.Rehome(ctx); err == nil {
 			fmt.Println("The database can serve again, with its open requests as they were.")
 		}
@@ -164,7 +164,7 @@ func (cmd restoreCommand) restoreDatabase(ctx context.Context, c *config) error 
 	}
 	var inDoubt int
 	err = store.Recover(ctx, func(locked approval.Store) (err error) {
-		inDoubt, err = newLedger(locked, slog.New(slog.DiscardHandler)).Restore(ctx, auth.EndAllSessions)
+		inDoubt, err = quietLedger(locked).Restore(ctx, auth.EndAllSessions)
 		return err
 	})
 	if err == nil {

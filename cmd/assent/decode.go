@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,6 +75,14 @@ func (d *document) entries(n *yaml.Node, path keyPath) []entry {
 		d.lines[path.to(e.key).id()] = e.line
 	}
 	return own
+}
+
+// typeOf reads the key that decides which other keys a connector or a channel has.
+func (d *document) typeOf(entries []entry, path keyPath) (name string) {
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.key == "type" }); i >= 0 {
+		d.decode(entries[i].value, path.to("type"), reflect.ValueOf(&name).Elem())
+	}
+	return name
 }
 
 // decodeFields fills structs, which between them must have a field for every key.
@@ -182,42 +188,6 @@ func (d *document) decodeScalar(n *yaml.Node, path keyPath, v reflect.Value) str
 		v.SetString(text)
 	}
 	return ""
-}
-
-var (
-	variable = regexp.MustCompile(`\$\{(?:([A-Za-z_]\w*)\})?`)
-	// noSecret matches variables that programs need, and whose values honest results hold.
-	noSecret      = regexp.MustCompile(`^(?i:PATH|PATHEXT|HOME|PWD|USER|USERNAME|LOGNAME|SHELL|LANG|LC_ALL|TZ|TMPDIR|TEMP|TMP|USERPROFILE|APPDATA|LOCALAPPDATA|SYSTEMROOT)$`)
-	shellVariable = regexp.MustCompile(`(^|[\s/])\$[A-Z][A-Z0-9_]+($|/)`)
-)
-
-// expand replaces each ${NAME}, except under actions, so that no secret can enter a plan. What
-// comes from the environment is not looked into again.
-func (d *document) expand(n *yaml.Node, path keyPath) (text string, ok bool) {
-	if path[0] == "actions" {
-		return n.Value, true
-	}
-	before := len(d.mistakes)
-	if n.Style == 0 && shellVariable.MatchString(n.Value) {
-		d.at(n.Line, path, "a variable needs braces, as ${NAME}; if the $ is meant as it is, put the value in quotes")
-	} else if strings.HasPrefix(n.Value, "~/") {
-		d.at(n.Line, path, "only a shell knows what ~ means; write the full path")
-	}
-	text = variable.ReplaceAllStringFunc(n.Value, func(match string) string {
-		name := strings.Trim(match, "${}")
-		value := os.Getenv(name)
-		if name == "" {
-			d.at(n.Line, path, "${ must start a variable, written as ${NAME}")
-		} else if value == "" {
-			d.at(n.Line, path, "the environment variable %s is empty or not set; export it before you run assent", name)
-			d.mistakes[len(d.mistakes)-1].unset = true
-		}
-		if !noSecret.MatchString(name) {
-			d.secrets = append(d.secrets, value)
-		}
-		return value
-	})
-	return text, len(d.mistakes) == before
 }
 
 func sortedKeys[V any](m map[string]V) string {

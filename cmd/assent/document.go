@@ -143,6 +143,11 @@ func (d *document) at(line int, path keyPath, format string, args ...any) {
 	d.mistakes = append(d.mistakes, mistake{line: line, text: actions.Clip(text, 2000)})
 }
 
+// excuseUnset forgets the missing variables among the mistakes from that one on. What is off does without its secrets.
+func (d *document) excuseUnset(from int) {
+	d.mistakes = append(d.mistakes[:from], slices.DeleteFunc(d.mistakes[from:], func(m mistake) bool { return m.unset })...)
+}
+
 // wrong records a mistake at a key or, if that is missing, at the nearest one around it.
 func (d *document) wrong(path keyPath, format string, args ...any) {
 	nearest := path

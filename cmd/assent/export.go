@@ -8,9 +8,7 @@ import (
 	"os"
 )
 
-type exportCommand struct{}
-
-func (exportCommand) Run(ctx context.Context, path configPath) error {
+func runExport(ctx context.Context, path configPath) error {
 	c, err := loadConfig(path)
 	if err != nil {
 		return err

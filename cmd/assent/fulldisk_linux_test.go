@@ -52,7 +52,7 @@ func TestAFullDiskStartsNothingAndKeepsAResultUntilThereIsRoom(t *testing.T) {
 		contains(t, got.Error.Message, "its log has the cause", "safe to repeat")
 	}
 	for _, button := range []string{"Approve", "Deny"} {
-		approver.open(waiting.URL).press(button).is(http.StatusInternalServerError, "XXX")
+		approver.open(waiting.URL).press(button).is(http.StatusServiceUnavailable, "could not finish that")
 	}
 	s.shop.release()
 	eventually(t, "the result cannot be saved", func() bool { return strings.Contains(s.log.String(), "cannot save a step's result") })

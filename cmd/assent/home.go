@@ -25,7 +25,7 @@ type home interface {
 func (cmd serveCommand) openHome(ctx context.Context, c *config) (home, error) {
 	if c.Database != nil {
 		store, err := c.openDatabase(ctx, postgres.Upgrade)
-		return replica{store, cmd.NewKeys}, err
+		return replica{store, cmd.newKeys}, err
 	}
 	store, err := openStore(c.Data)
 	if errors.Is(err, bolt.ErrInUse) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/url"
 	"os"
 	"strings"
@@ -14,35 +13,32 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
-type inviteCommand struct {
-	Email string `arg:"" help:"The person's address, as under people in the config or at the sign-in provider."`
-}
-
-func (cmd inviteCommand) Run(ctx context.Context, path configPath) error {
+func runInvite(ctx context.Context, path configPath, address string) error {
 	c, err := loadConfig(path)
 	if err != nil {
 		return err
 	}
 	how := c.signInWithoutSecrets()
-	_, listed := c.People.Find(cmd.Email)
+	_, listed := c.People.Find(address)
 	if !listed && how.Provider == nil {
-		return fmt.Errorf("%s is not under people in %s; add them there, and restart the server (it has: %s)", cmd.Email, path, sortedKeys(c.People))
+		return fmt.Errorf("%s is not under people in %s; add them there, and restart the server (it has: %s)", address, path, sortedKeys(c.People))
 	}
-	link, err := cmd.link(ctx, c, how)
+	link, err := c.invite(ctx, how, address)
 	if err != nil {
 		return err
 	}
 	fmt.Println(link)
-	fmt.Fprintf(os.Stderr, "This link works once, within %.0f hours. Whoever opens it becomes %s, so send it privately.\n", auth.InvitationLife.Hours(), cmd.Email)
+	fmt.Fprintf(os.Stderr, "This link works once, within %.0f hours. Whoever opens it becomes %s, so send it privately.\n", auth.InvitationLife.Hours(), address)
 	if !listed {
 		fmt.Fprintln(os.Stderr, "They are not under people, so only their groups at the provider can give them a role.")
 	}
 	return nil
 }
 
-func (cmd inviteCommand) link(ctx context.Context, c *config, how *signIn) (link string, err error) {
+// invite writes to the store itself, or else asks the server that holds it.
+func (c *config) invite(ctx context.Context, how *signIn, address string) (link string, err error) {
 	invite := func(ledger approval.Ledger) (err error) {
-		link, err = invitationLink(ctx, c, how.accounts(ledger), cmd.Email)
+		link, err = invitationLink(ctx, c, how.accounts(ledger), address)
 		return err
 	}
 	if c.Database != nil {
@@ -52,13 +48,13 @@ func (cmd inviteCommand) link(ctx context.Context, c *config, how *signIn) (link
 	store, err := openStore(c.Data)
 	if errors.Is(err, bolt.ErrInUse) {
 		var answer strings.Builder
-		err = askServer(ctx, c.Data, "invite", url.Values{"email": {cmd.Email}}, &answer)
+		err = askServer(ctx, c.Data, "invite", url.Values{"email": {address}}, &answer)
 		return answer.String(), err
 	} else if err != nil {
 		return "", err
 	}
 	defer store.Close()
-	err = invite(newLedger(store, slog.New(slog.DiscardHandler)))
+	err = invite(quietLedger(store))
 	return link, err
 }
 

@@ -8,17 +8,12 @@ import (
 	"github.com/assent/assent/actions/tools"
 )
 
-type keyCommand struct {
-	Name    string `arg:"" optional:"" help:"The agent's name, as approvers will see it."`
-	Metrics bool   `help:"Make the key with which Prometheus reads /metrics, in place of an agent's."`
-}
-
-func (cmd keyCommand) Run() error {
+func runKey(name string, metrics bool) error {
 	key := newKey()
 	switch {
-	case cmd.Metrics == (cmd.Name != ""):
+	case metrics == (name != ""):
 		return errors.New("name the agent, as in assent key support-bot, or else give --metrics")
-	case cmd.Metrics:
+	case metrics:
 		_, err := fmt.Printf(`The key for /metrics, shown only this once:
 
   %s
@@ -29,7 +24,7 @@ metrics:
   key_sha256: "%s"
 `, key, tools.KeyHash(key))
 		return err
-	case !agentName.MatchString(cmd.Name):
+	case !agentName.MatchString(name):
 		return errors.New(agentNameRule)
 	}
 	_, err := fmt.Printf(`The key for %[1]s, shown only this once:
@@ -42,7 +37,7 @@ agents:
   %[1]s:
     key_sha256: "%[3]s"
     actions: ["*"]
-`, cmd.Name, key, tools.KeyHash(key))
+`, name, key, tools.KeyHash(key))
 	return err
 }
 

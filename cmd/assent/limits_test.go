@@ -107,7 +107,7 @@ func TestEachLimitAdmitsItsValueAndRefusesOneMore(t *testing.T) {
 				check(s.t, os.Link(filepath.Join(old, "..", "report.txt"), filepath.Join(old, strconv.Itoa(n))))
 			}
 			return s.agent(otherKey).call("check_permission", `{"action": "delete_files", "arguments": {"paths": ["old"], "recursive": true}}`).text
-		}, `"allowed":true`, "limit of 10,000 files"},
+		}, `"allowed":true`, "limit of 10000 files"},
 		"bytes of config": {mib, 256, "", func(s *server, n int) string {
 			config := s.read("assent.yaml")
 			s.write("large.yaml", config+fill("*", "# A comment.\n", n-len(config)))

@@ -129,13 +129,13 @@ func TestJSONLogsHaveAnObjectOnEveryLine(t *testing.T) {
 	check(t, s.process.Process.Signal(syscall.SIGTERM))
 	check(t, s.process.Wait())
 
-	var told string
+	var told strings.Builder
 	for line := range strings.Lines(s.log.String()) {
 		var l struct{ Time, Level, Msg, Actor, Request, State, From, Agent string }
 		check(t, json.Unmarshal([]byte(line), &l))
 		equal(t, "it has a time", l.Time != "", true)
-		told += strings.Join(strings.Fields(fmt.Sprintln(l.Level, l.Msg, l.Actor, l.Request, l.State, l.From, l.Agent)), " ") + "\n"
+		fmt.Fprintln(&told, strings.Join(strings.Fields(fmt.Sprintln(l.Level, l.Msg, l.Actor, l.Request, l.State, l.From, l.Agent)), " "))
 	}
-	contains(t, told, "INFO serving\n", "WARN Connector up is down", "INFO step_finished server "+r.ID+" succeeded\n", "WARN sign-in failed 127.0.0.1\n", "INFO stop_set operator other-bot\n")
+	contains(t, told.String(), "INFO serving\n", "WARN Connector up is down", "INFO step_finished server "+r.ID+" succeeded\n", "WARN sign-in failed 127.0.0.1\n", "INFO stop_set operator other-bot\n")
 	lacks(t, s.log.String(), r.Token, "12.50")
 }

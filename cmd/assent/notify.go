@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
@@ -70,10 +69,7 @@ func (c *config) decodeChannel(name string, node *yaml.Node) (channel notify.Cha
 	// A channel has a connector's type, enabled and egress.
 	var common actions.ConnectorConfig
 	entries := d.entries(node, path)
-	if i := slices.IndexFunc(entries, func(e entry) bool { return e.key == "type" }); i >= 0 {
-		d.decodeFields(entries[i:i+1], path, &common)
-	}
-	medium, ok := channelTypes[common.Type]
+	medium, ok := channelTypes[d.typeOf(entries, path)]
 	if !ok {
 		d.wrong(path.to("type"), "give the channel one of these types: %s", sortedKeys(channelTypes))
 		return channel, ""
@@ -91,8 +87,7 @@ func (c *config) decodeChannel(name string, node *yaml.Node) (channel notify.Cha
 		off = c.connectMail(mail)
 	}
 	if off != "" {
-		// A channel that is off does without its secrets.
-		d.mistakes = append(d.mistakes[:before], slices.DeleteFunc(d.mistakes[before:], func(m mistake) bool { return m.unset })...)
+		d.excuseUnset(before)
 	} else if len(d.mistakes) == before {
 		c.checkChannel(channel, path)
 	}

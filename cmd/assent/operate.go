@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"os"
@@ -58,7 +57,7 @@ func operate(ctx context.Context, c *config, name string, form url.Values, w io.
 	if err != nil {
 		return err
 	}
-	return operations[name](vault{store, newLedger(store, slog.New(slog.DiscardHandler)), k}, ctx, form, w)
+	return operations[name](vault{store, quietLedger(store), k}, ctx, form, w)
 }
 
 // failureTrailer carries an error that comes after the reply has begun.

@@ -36,7 +36,9 @@ func TestACallOfAnyShapeIsAnsweredInBoundedMemory(t *testing.T) {
 		"control characters":        {toolCall("prepare_call_shop", shopJSON(`"*"`)), "\x7f", "limit of 100000 invisible"},
 		"no end":                    {`{"method": "ping", "id": "*`, "a", "not JSON"},
 	} {
-		s.measure(name, func() { contains(t, s.postAsOlderHost(t.Context(), fill(c.call, c.piece, 16*mib)), c.refusal, "Nothing was") })
+		s.measure(name, func() {
+			contains(t, s.postAsOlderHost(t.Context(), fill(c.call, c.piece, 16*mib)), c.refusal, "Nothing was")
+		})
 	}
 }
 
@@ -44,11 +46,11 @@ func TestAConfigOfAnyShapeIsCheckedInBoundedMemory(t *testing.T) {
 	s := install(t).capped(512)
 	// bomb doubles a value 40 times.
 	bomb := func(first, doubled string) string {
-		text := "x-0: &a0 " + first + "\n"
+		lines := []string{"x-0: &a0 " + first + "\n"}
 		for i := range 40 {
-			text += fmt.Sprintf("x-%d: &a%[1]d %s\n", i+1, strings.ReplaceAll(doubled, "*", fmt.Sprint("*a", i)))
+			lines = append(lines, fmt.Sprintf("x-%d: &a%[1]d %s\n", i+1, strings.ReplaceAll(doubled, "*", fmt.Sprint("*a", i))))
 		}
-		return text
+		return strings.Join(lines, "")
 	}
 	long := strings.Repeat("k", mib/2)
 	const tooLarge = "or of 32 MiB with every alias and key written out"

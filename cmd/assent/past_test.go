@@ -1,7 +1,6 @@
 package main
 
 import (
-	"log/slog"
 	"path/filepath"
 	"time"
 
@@ -22,7 +21,7 @@ func (s *server) inThePast(now func() time.Time, live func(past)) {
 	check(s.t, err)
 	store, err := openStore(c.Data)
 	check(s.t, err)
-	ledger := newLedger(store, slog.New(slog.DiscardHandler))
+	ledger := quietLedger(store)
 	ledger.Now = now
 	service := approval.NewService(approval.Config{Ledger: ledger, Actions: catalog, People: c.People, Limits: c.Limits, Expiry: c.Expiry})
 	live(past{service, c, ledger})

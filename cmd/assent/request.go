@@ -11,22 +11,11 @@ import (
 	"time"
 )
 
-type requestCommand struct {
-	Action    string `arg:"" help:"The action's name, such as send_email."`
-	Arguments string `arg:"" name:"json" help:"Its arguments as a JSON object, or - to read them from standard input."`
-}
-
-func (requestCommand) Help() string {
-	return agentHelp + `
-
-The link to approve goes to standard error, and the last reply to standard output as JSON. The exit status is 0 only if the action has happened. Running the same command again takes up the same request.`
-}
-
 // maxSetbacks is how many times in a row the server may be away, say for a restart, at a try a second.
 const maxSetbacks = 30
 
-func (cmd requestCommand) Run(ctx context.Context) error {
-	arguments, err := cmd.readArguments()
+func runRequest(ctx context.Context, action, text string) error {
+	arguments, err := readArguments(text)
 	if err != nil {
 		return err
 	}
@@ -36,7 +25,7 @@ func (cmd requestCommand) Run(ctx context.Context) error {
 	}
 	defer client.Close()
 
-	reply, err := client.call(ctx, "prepare_"+strings.TrimPrefix(cmd.Action, "prepare_"), arguments)
+	reply, err := client.call(ctx, "prepare_"+strings.TrimPrefix(action, "prepare_"), arguments)
 	if err != nil {
 		return fmt.Errorf("this command ran nothing: %w", err)
 	}
@@ -57,8 +46,8 @@ func (cmd requestCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-func (cmd requestCommand) readArguments() (arguments json.RawMessage, err error) {
-	if arguments = []byte(cmd.Arguments); cmd.Arguments == "-" {
+func readArguments(text string) (arguments json.RawMessage, err error) {
+	if arguments = []byte(text); text == "-" {
 		if arguments, err = io.ReadAll(os.Stdin); err != nil {
 			return nil, err
 		}

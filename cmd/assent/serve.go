@@ -7,9 +7,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/assent/assent/actions/tools"
@@ -17,11 +14,9 @@ import (
 	"github.com/assent/assent/web"
 )
 
-type serveCommand struct {
-	NewKeys bool `help:"Use a database with the keys in this data folder, or with new ones. For when its own are lost."`
-}
+type serveCommand struct{ newKeys bool }
 
-func (cmd serveCommand) Run(ctx context.Context, path configPath) error {
+func (cmd serveCommand) run(ctx context.Context, path configPath) error {
 	starterKey, err := writeStarterIfNeeded(path)
 	if err != nil {
 		return err
@@ -87,28 +82,6 @@ func (cmd serveCommand) Run(ctx context.Context, path configPath) error {
 	}))
 }
 
-// startPatience is how long the start waits for MCP servers. One that is slower joins when it is ready.
-const startPatience = 5 * time.Second
-
-// watch follows the MCP servers, and logs each remark when it comes to hold and when it no longer does.
-func (c *config) watch(ctx context.Context, p parts, logger *slog.Logger) (stop func()) {
-	var said []string
-	return p.catalog.Watch(ctx, startPatience, func() {
-		now := c.remarks(p)
-		for _, remark := range said {
-			if topic, _, _ := strings.Cut(remark, ":"); !strings.Contains(strings.Join(now, "\n"), topic) {
-				logger.Info("this no longer holds", "remark", topic)
-			}
-		}
-		for _, remark := range now {
-			if !slices.Contains(said, remark) {
-				logger.Warn(remark)
-			}
-		}
-		said = now
-	})
-}
-
 // serve answers until ctx ends, and then until the running steps have finished and been reported.
 func serve(ctx context.Context, listener net.Listener, service *approval.Service, retain time.Duration, logger *slog.Logger, handler http.Handler) (err error) {
 	server := &http.Server{
@@ -119,15 +92,7 @@ func serve(ctx context.Context, listener net.Listener, service *approval.Service
 	go func() { failed <- server.Serve(listener) }()
 
 	ctx, stopUpkeep := context.WithCancel(ctx)
-	var upkeep sync.WaitGroup
-	upkeep.Go(func() { manageMemory(ctx) })
-	upkeep.Go(func() { keepUp(ctx, time.Second, logger, "cannot reconcile", service.Reconcile) })
-	if retain != 0 {
-		upkeep.Go(func() {
-			keepUp(ctx, time.Minute, logger, "cannot erase what is past retain", func(ctx context.Context) error { return service.Retain(ctx, retain) })
-		})
-	}
-	defer upkeep.Wait()
+	defer startUpkeep(ctx, service, retain, logger).Wait()
 
 	select {
 	case err = <-failed:
@@ -141,19 +106,4 @@ func serve(ctx context.Context, listener net.Listener, service *approval.Service
 	defer cancel()
 	_ = server.Shutdown(lastReplies) // whoever is slower can ask again after the restart
 	return err
-}
-
-// keepUp does a chore that no caller prompts, now and at every interval.
-func keepUp(ctx context.Context, interval time.Duration, logger *slog.Logger, failure string, chore func(context.Context) error) {
-	var said time.Time // a store that is away must not fill the log
-	for tick := time.Tick(interval); ctx.Err() == nil; {
-		if err := chore(ctx); err != nil && ctx.Err() == nil && time.Since(said) >= time.Minute {
-			logger.Error(failure, "error", err)
-			said = time.Now()
-		}
-		select {
-		case <-tick:
-		case <-ctx.Done():
-		}
-	}
 }

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/alecthomas/kong"
 	"github.com/google/go-cmp/cmp"
+	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v4"
 
 	"github.com/assent/assent/actions"
@@ -39,17 +39,14 @@ func TestFlagsRoutesAndConfigKeysMatchTheirSnapshots(t *testing.T) {
 }
 
 func commandLines(t *testing.T) (lines []string) {
-	parser, err := kong.New(new(commands), kong.Name("assent"))
-	check(t, err)
-	for _, command := range append(parser.Model.Leaves(false), parser.Model.Node) {
-		words := []string{command.FullPath()}
-		for _, argument := range command.Positional {
-			words = append(words, argument.Summary())
-		}
-		lines = append(lines, strings.Join(words, " "))
-		for _, f := range command.Flags {
-			lines = append(lines, command.FullPath()+" "+f.String())
-		}
+	root := commands(t.Context())
+	for _, command := range append(root.Commands(), root) {
+		command.DisableFlagsInUseLine = true
+		lines = append(lines, command.UseLine())
+		command.LocalFlags().VisitAll(func(f *pflag.Flag) {
+			value, _ := pflag.UnquoteUsage(f)
+			lines = append(lines, strings.TrimSpace(command.CommandPath()+" --"+f.Name+" "+value))
+		})
 	}
 	return lines
 }

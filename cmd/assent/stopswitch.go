@@ -7,29 +7,33 @@ import (
 	"io"
 	"net/url"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/legible"
 )
 
 type stopSwitchCommand struct {
-	Position string  `arg:"" enum:"on,off,status" default:"status" help:"on holds every confirm, off lifts that, and status only shows what is held."`
-	Agent    *string `placeholder:"NAME" help:"Switch for this agent alone, and not for all."`
-	Reason   string  `placeholder:"TEXT" help:"Why, for the approvers and the log. Agents do not see it."`
+	agent  *string
+	reason string
 }
 
-func (cmd stopSwitchCommand) Run(ctx context.Context, path configPath) error {
+func (cmd stopSwitchCommand) run(ctx context.Context, path configPath, position string) error {
+	if !slices.Contains([]string{"on", "off", "status"}, position) {
+		return fmt.Errorf("nothing was changed: give on, off or status, not %q", position)
+	}
 	c, err := loadConfig(path)
 	if err != nil {
 		return err
 	}
-	form := url.Values{"position": {cmd.Position}, "reason": {cmd.Reason}}
-	if cmd.Agent != nil {
+	form := url.Values{"position": {position}, "reason": {cmd.reason}}
+	if cmd.agent != nil {
 		// A stop can outlast its agent's entry in the config, so any name can be lifted.
-		if _, known := c.Agents[*cmd.Agent]; !known && cmd.Position == "on" || *cmd.Agent == "" {
-			return fmt.Errorf("nothing was changed: %s has no agent %q; it has: %s", path, *cmd.Agent, sortedKeys(c.Agents))
+		if _, known := c.Agents[*cmd.agent]; !known && position == "on" || *cmd.agent == "" {
+			return fmt.Errorf("nothing was changed: %s has no agent %q; it has: %s", path, *cmd.agent, sortedKeys(c.Agents))
 		}
-		form.Set("agent", *cmd.Agent)
+		form.Set("agent", *cmd.agent)
 	}
 	return operate(ctx, c, "stop-switch", form, os.Stdout)
 }
@@ -48,7 +52,7 @@ func (v vault) stopSwitch(ctx context.Context, form url.Values, w io.Writer) err
 	for _, stop := range stops {
 		line := fmt.Sprintf("The stop switch is on for %s, set by %s at %s.", stop.Whom(), stop.By.Name(), stop.Since.Format(time.RFC3339))
 		if stop.Reason != "" {
-			line += " Reason: " + printable(stop.Reason)
+			line += " Reason: " + legible.Line(stop.Reason)
 		}
 		_, unwritten := fmt.Fprintln(w, line)
 		err = errors.Join(err, unwritten)

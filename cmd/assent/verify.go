@@ -15,10 +15,14 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
-type verifyCommand struct {
-	File  *os.File `arg:"" help:"An export or a receipt, or - for standard input."`
-	Key   *string  `placeholder:"KEY" help:"The log's public key, as /checkpoint/key gives it, or a file that holds it."`
-	Since *os.File `placeholder:"CHECKPOINT" help:"A file with an older checkpoint, which the log must extend."`
+type verifyCommand struct{ key, since *string }
+
+// openInput takes - for standard input.
+func openInput(name string) (*os.File, error) {
+	if name == "-" {
+		return os.Stdin, nil
+	}
+	return os.Open(name)
 }
 
 // asText undoes what a shell or an editor on Windows does to a file's encoding.
@@ -36,41 +40,52 @@ func smallText(file *os.File) (string, error) {
 
 func (cmd verifyCommand) options() (o verify.Options, err error) {
 	o.Passkeys = verify.Passkeys{Verify: auth.VerifyEvidence, Name: auth.PasskeyOf}
-	if cmd.Key != nil {
-		o.Key = *cmd.Key
+	if cmd.key != nil {
+		o.Key = *cmd.key
 		if file, notAFile := os.Open(o.Key); notAFile == nil {
 			defer file.Close()
 			o.Key, err = smallText(file)
 		}
 		// An unset variable in a script must not pass for a pinned key.
 		if o.Key = strings.TrimSpace(o.Key); err == nil && strings.Count(o.Key, "+") < 2 {
-			err = fmt.Errorf("--key: %.100q is neither a public key, such as assent/…+…+…, nor a file that holds one", *cmd.Key)
+			err = fmt.Errorf("--key: %.100q is neither a public key, such as assent/…+…+…, nor a file that holds one", *cmd.key)
 		}
 	}
-	if cmd.Since != nil && err == nil {
-		o.Since, err = smallText(cmd.Since)
+	if cmd.since != nil && err == nil {
+		file, err := openInput(*cmd.since)
+		if err != nil {
+			return o, fmt.Errorf("--since: %w", err)
+		}
+		defer file.Close()
+		o.Since, err = smallText(file)
+		return o, err
 	}
 	return o, err
 }
 
-func (cmd verifyCommand) Run() error {
+func (cmd verifyCommand) run(name string) error {
 	options, err := cmd.options()
 	if err != nil {
 		return err
 	}
-	info, err := cmd.File.Stat()
+	file, err := openInput(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
 	if err != nil {
 		return err
 	}
 	progress := newProgress("Verifying", info.Size())
-	report, err := verify.File(asText(io.TeeReader(cmd.File, progress)), options)
+	report, err := verify.File(asText(io.TeeReader(file, progress)), options)
 	if progress.end(); err != nil {
-		return fmt.Errorf("%s does not verify: %s", cmd.File.Name(), legible.Line(err.Error()))
+		return fmt.Errorf("%s does not verify: %s", file.Name(), legible.Line(err.Error()))
 	}
 
 	row := func(label string, value any) { fmt.Printf("  %-20s%s\n", label, legible.Line(fmt.Sprint(value))) }
 	count := func(label string, n int) { row(label, humanize.Comma(int64(n))) }
-	fmt.Println(cmd.File.Name(), "verifies.")
+	fmt.Println(file.Name(), "verifies.")
 	if report.Receipt != "" {
 		row("Receipt for", report.Receipt)
 		row("Summary", report.Summary)
@@ -83,11 +98,11 @@ func (cmd verifyCommand) Run() error {
 	count("Passkey signatures", report.Signatures)
 	count("Erased", report.Erased)
 	row("Checkpoint", fmt.Sprintf("%d entries, root %v", report.Checkpoint.N, report.Checkpoint.Hash))
-	if cmd.Since != nil {
+	if cmd.since != nil {
 		row("Extends", fmt.Sprintf("the checkpoint of %d entries", report.Since))
 	}
 	row("Key", report.Key)
-	if cmd.Key == nil {
+	if cmd.key == nil {
 		fmt.Println("The key is unpinned: it came from the file itself, and anybody can make a file that verifies with their own.\nGive --key with a copy that you got from the server.")
 	}
 	return nil

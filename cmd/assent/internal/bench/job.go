@@ -13,34 +13,41 @@ import (
 	"time"
 )
 
+// reply is a response that has been read.
+type reply struct {
+	*http.Response
+	body []byte
+}
+
 // send goes to each replica in turn. Like the floor's, this client is bare, since it shares the machine.
-func (s *site) send(method, path, body string, headers ...string) *http.Response {
+func (s *site) send(method, path, body string, headers ...string) reply {
 	r := s.replicas[int(s.calls.Add(1))%len(s.replicas)]
 	req := must(http.NewRequest(method, "http://"+r.address+path, strings.NewReader(body)))
 	req.Host = s.replicas[0].address
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
-	return must(s.client.Do(req))
+	resp, err := s.client.Do(req)
+	check(err)
+	defer resp.Body.Close()
+	return reply{resp, must(io.ReadAll(resp.Body))}
 }
 
-func (s *site) tool(name, arguments string) *http.Response {
+func (s *site) tool(name, arguments string) reply {
 	return s.send(http.MethodPost, "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+name+`","arguments":`+arguments+`}}`,
 		"Authorization", "Bearer "+agentKey, "Content-Type", "application/json", "Accept", "application/json, text/event-stream", "Mcp-Protocol-Version", "2025-11-25")
 }
 
-func (s *site) browse(method, path, form string) *http.Response {
+func (s *site) browse(method, path, form string) reply {
 	return s.send(method, path, form, "Cookie", s.cookie, "Content-Type", "application/x-www-form-urlencoded", "Origin", s.url, "Sec-Fetch-Site", "same-origin")
 }
 
-// expect reads a reply that must have that status.
-func expect(status int, resp *http.Response) []byte {
-	defer resp.Body.Close()
-	body := must(io.ReadAll(resp.Body))
-	if resp.StatusCode != status {
-		log.Panicf("%s: %s: %s", resp.Request.URL.Path, resp.Status, body)
+// expect returns the body of a reply that must have that status.
+func expect(status int, r reply) []byte {
+	if r.StatusCode != status {
+		log.Panicf("%s: %s: %s", r.Request.URL.Path, r.Status, r.body)
 	}
-	return body
+	return r.body
 }
 
 // quoted returns what stands between the label and the next quotation mark.

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// commands is the whole command line. A parser that finds methods by reflection would stop the
+// linker from dropping unused ones, and so add a quarter to the binary and to its resident memory.
+func commands(ctx context.Context) *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use: "assent", Short: "Assent lets an AI agent send, charge or delete only after a person approves.",
+		SilenceErrors: true, SilenceUsage: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.SetFlagErrorFunc(misuse)
+	var path configPath
+	root.PersistentFlags().StringVar((*string)(&path), "config", "", "The config `FILE`, for commands that need one (default: assent.yaml).")
+
+	var newKeys bool
+	c := add(root, "serve", "Run the server. With no config in the folder, write a starter first.",
+		func([]string) error { return serveCommand{newKeys}.run(ctx, path) })
+	c.Flags().BoolVar(&newKeys, "new-keys", false, "Use a database with the keys in this data folder, or with new ones. For when its own are lost.")
+
+	add(root, "check", "Validate the config, list the actions, and say what is off and why.",
+		func([]string) error { return runCheck(ctx, path) })
+
+	add(root, "invite EMAIL", "Print a one-time link with which a person sets their passkey or password.",
+		func(args []string) error { return runInvite(ctx, path, args[0]) },
+		"EMAIL is the person's address, as under people in the config or at the sign-in provider.")
+
+	var metrics bool
+	c = add(root, "key [NAME]", "Print a new agent key, and the config lines for it.",
+		func(args []string) error { return runKey(args[0], metrics) },
+		"NAME is the agent's name, as approvers will see it.")
+	c.Flags().BoolVar(&metrics, "metrics", false, "Make the key with which Prometheus reads /metrics, in place of an agent's.")
+
+	add(root, "request ACTION JSON", "Prepare an action as an agent would, wait for the decision, and confirm.",
+		func(args []string) error { return runRequest(ctx, args[0], args[1]) },
+		"ACTION is a name such as send_email. JSON is its arguments as an object, or - to read them from standard input.", agentHelp,
+		"The link to approve goes to standard error, and the last reply to standard output as JSON.\n"+
+			"The exit status is 0 only if the action has happened. Running the same command again takes up the same request.")
+
+	add(root, "stdio", "Connect a host that speaks MCP over standard input and output to the server.",
+		func([]string) error { return runStdio(ctx) }, agentHelp,
+		"It needs no config file. The server may start later, and may restart.\n"+
+			"Standard output carries only MCP; what goes wrong is also written to standard error.")
+
+	var allowEgress bool
+	c = add(root, "import FILE", "Print connectors for the MCP servers in a host's settings.",
+		func(args []string) error { return runImport(ctx, args[0], allowEgress) },
+		"FILE is a host's JSON settings, such as .mcp.json, .vscode/mcp.json or claude_desktop_config.json.",
+		"It changes no file. Secrets become ${NAME}, and comments say what to export and what was left out.")
+	c.Flags().BoolVar(&allowEgress, "allow-egress", false,
+		"Consent to running these servers' programs and reaching their hosts: now, to list their tools, and from then on, as egress: true.")
+
+	add(root, "export", "Write the whole log, with a signed checkpoint, to standard output.",
+		func([]string) error { return runExport(ctx, path) })
+
+	var verify verifyCommand
+	c = add(root, "verify FILE", "Check an export or a receipt, offline.",
+		func(args []string) error { return verify.run(args[0]) }, "With - for FILE, it reads standard input.")
+	c.Flags().Func("key", "The log's public `KEY`, as /checkpoint/key gives it, or a file that holds it.", given(&verify.key))
+	c.Flags().Func("since", "A file with an older `CHECKPOINT`, which the log must extend.", given(&verify.since))
+
+	add(root, "backup FILE", "Write the store and its keys to a new file. The server may be running.",
+		func(args []string) error { return runBackup(ctx, path, args[0]) })
+
+	var nothingLost bool
+	c = add(root, "restore [FILE]", "Put a backup in place. What was open in it becomes unknown.",
+		func(args []string) error { return restoreCommand{args[0], nothingLost}.run(ctx, path) },
+		"FILE is what assent backup wrote, or a copy of assent.db. With a database, restore that first, and give no file.")
+	c.Flags().BoolVar(&nothingLost, "nothing-lost", false,
+		"The database was only upgraded or moved while all replicas were stopped, so leave its open requests as they are.")
+
+	add(root, "compact", "Rewrite the store without the bytes of what was erased. The server must be stopped.",
+		func([]string) error { return runCompact(path) })
+
+	add(root, "copy-store", "Move the store from its file into the database that the config names. The server must be stopped.",
+		func([]string) error { return runCopyStore(ctx, path) })
+
+	var stopSwitch stopSwitchCommand
+	c = add(root, "stop-switch [on|off|status]", "Hold every confirm, of one agent or of all, or lift that.",
+		func(args []string) error { return stopSwitch.run(ctx, path, cmp.Or(args[0], "status")) },
+		"on holds every confirm, off lifts that, and status, the default, only shows what is held.")
+	c.Flags().Func("agent", "Switch for the agent of this `NAME` alone, and not for all.", given(&stopSwitch.agent))
+	c.Flags().StringVar(&stopSwitch.reason, "reason", "", "A `TEXT` that tells the approvers and the log why. Agents do not see it.")
+
+	add(root, "version", "Print the version.", func([]string) error {
+		_, err := fmt.Println("assent", version())
+		return err
+	})
+	return root
+}
+
+// add makes a command that takes the arguments which use names. One in brackets is "" if it is left out.
+func add(root *cobra.Command, use, summary string, run func(args []string) error, paragraphs ...string) *cobra.Command {
+	names := strings.Fields(use)[1:]
+	c := &cobra.Command{
+		Use: use, Short: summary, Long: strings.Join(append([]string{summary}, paragraphs...), "\n\n"),
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) > len(names) {
+				return misuse(c, fmt.Errorf("unexpected argument %q", args[len(names)]))
+			} else if len(args) < len(names)-strings.Count(use, "[") {
+				return misuse(c, fmt.Errorf("%s is missing", names[len(args)]))
+			}
+			return run(append(args, ""))
+		},
+	}
+	root.AddCommand(c)
+	return c
+}
+
+func misuse(c *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nUsage: %s\nFor more, run: %s --help", err, c.UseLine(), c.CommandPath())
+}
+
+// given tells an empty value, as from a script's unset variable, from a flag that was left out.
+func given(target **string) func(string) error {
+	return func(value string) error {
+		*target = &value
+		return nil
+	}
+}

@@ -1,0 +1,69 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/web/auth"
+)
+
+var statusByCode = map[approval.Code]int{
+	approval.CodeInvalidInput:  http.StatusBadRequest,
+	approval.CodeLimitExceeded: http.StatusBadRequest,
+	approval.CodeForbidden:     http.StatusForbidden,
+	approval.CodeNotFound:      http.StatusNotFound,
+	approval.CodeRefused:       http.StatusConflict,
+	approval.CodeStale:         http.StatusConflict,
+}
+
+// explain turns any error into a status and words that are safe to show.
+func (s site) explain(c echo.Context, err error) (status int, message string) {
+	if e, ok := errors.AsType[*approval.Error](err); ok {
+		if status = statusByCode[e.Code]; status == 0 {
+			status = http.StatusServiceUnavailable
+		}
+		return status, e.Message + " " + e.NextStep
+	}
+	if e, ok := errors.AsType[*echo.HTTPError](err); ok {
+		if text, ok := e.Message.(string); ok && text != http.StatusText(e.Code) {
+			return e.Code, text
+		}
+		return e.Code, "There is no such page. Check that the link is whole."
+	}
+	if !errors.Is(err, context.Canceled) {
+		// The route, not the path, which can hold an invitation's code.
+		s.Logger.Error("page failed", "route", c.Path(), "error", err)
+	}
+	return http.StatusServiceUnavailable, "The server could not finish that; its log has the cause. Reload the page to see where things stand."
+}
+
+func (s site) showError(err error, c echo.Context) {
+	status, message := s.explain(c, err)
+	switch {
+	case c.Response().Committed:
+	case c.Request().URL.Path == "/mcp" || isProbe(c) || errors.Is(err, errHost) || errors.Is(err, errPlain):
+		_ = c.String(status, message+"\n")
+	default:
+		who, _ := s.session(c)
+		_ = render(c, status, errorPage(s.frame(c, who), http.StatusText(status), message))
+	}
+}
+
+// refused returns the frame and status of a page that shows a refusal, if there is one.
+func (s site) refused(c echo.Context, who *auth.Session, refusal error) (f frame, status int) {
+	if f = s.frame(c, who); refusal == nil {
+		return f, http.StatusOK
+	}
+	status, f.Notice = s.explain(c, refusal)
+	if errors.Is(refusal, auth.ErrWrongPassword) {
+		status = http.StatusUnauthorized
+	} else if errors.Is(refusal, auth.ErrThrottled) {
+		status = http.StatusTooManyRequests
+		c.Response().Header().Set("Retry-After", "60")
+	}
+	return f, status
+}
