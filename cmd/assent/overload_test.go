@@ -43,7 +43,7 @@ func TestACallOfAnyShapeIsAnsweredInBoundedMemory(t *testing.T) {
 }
 
 func TestAConfigOfAnyShapeIsCheckedInBoundedMemory(t *testing.T) {
-	s := install(t).capped(512)
+	s := install(t).capped(1280) // the YAML library holds every token of a nested { }, which for the tiny items is most of this
 	// bomb doubles a value 40 times.
 	bomb := func(first, doubled string) string {
 		lines := []string{"x-0: &a0 " + first + "\n"}
