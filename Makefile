@@ -14,13 +14,14 @@ run: build
 	@mkdir -p local
 	@cd local && exec ../bin/assent serve
 
-# Needs only Go.
+# Needs only Go. Many tests mostly wait, so more run at once than a small machine has cores.
+TEST = go test -vet=off -parallel 4
 test:
-	go test ./...
+	$(TEST) ./...
 
 # Adds the race detector, and the tests that need chromium, mailpit, nginx and stripe-mock on the PATH.
 test-all:
-	go test -race -tags outside ./...
+	CGO_ENABLED=1 $(TEST) -race -tags outside ./...
 
 KILLS = 500
 SEED = 1
@@ -39,14 +40,13 @@ fuzz:
 
 # A scripted agent does tasks through the built binary. Fails on a loop, or over a task's budget.
 eval:
-	go test -C cmd/assent -tags eval -run '^TestEval$$'
+	go test -C cmd/assent -vet=off -tags eval -run '^TestEval$$'
 
 # Speed and memory, in turn with two yardsticks. It takes about a quarter of an hour, and needs Linux and Node.
 bench:
 	go run ./cmd/assent/internal/bench $(FLAGS)
 
 lint:
-	go vet -tags outside,eval ./...
 	golangci-lint run --build-tags outside,eval
 
 # After changing a .templ file. The result is committed, so that go install needs nothing else.

@@ -51,7 +51,7 @@ func TestTheReleaseArchiveDoesTheMainJob(t *testing.T) {
 
 func TestGoInstallFromAFreshCloneDoesTheMainJob(t *testing.T) {
 	s, clone, bin := install(t), freshClone(t), t.TempDir()
-	shell(t, clone, `GOBIN="$1" go install ./cmd/assent`, bin)
+	shell(t, clone, `CGO_ENABLED=0 GOBIN="$1" go install ./cmd/assent`, bin)
 	check(t, os.RemoveAll(clone))
 
 	s.program = filepath.Join(bin, "assent")

@@ -25,7 +25,9 @@ type seen struct {
 	mu sync.Mutex
 	// marks are by the head's id, so that they say nothing about another database, or a recovered one.
 	marks map[string]mark
-	saved []byte
+
+	saving sync.Mutex // apart from mu, so that no read waits for the disk
+	saved  []byte
 }
 
 func readSeen(file string) (*seen, error) {
@@ -58,8 +60,9 @@ func (s *seen) encode() []byte {
 	return data
 }
 
-// save is for one goroutine at a time.
 func (s *seen) save() error {
+	s.saving.Lock()
+	defer s.saving.Unlock()
 	data := s.encode()
 	if bytes.Equal(data, s.saved) {
 		return nil
