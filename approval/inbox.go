@@ -52,7 +52,7 @@ func (s *Service) Askers(ctx context.Context, p Person) (actions, agents []strin
 			for r, err := range rd.Requests(byState(state), Newest) {
 				if err != nil {
 					return err
-				} else if p.MaySee(r) {
+				} else if p.maySee(r) {
 					seenActions[r.Action], seenAgents[r.Agent] = true, true
 				}
 			}

@@ -21,7 +21,7 @@ type Query struct {
 }
 
 func (q Query) matches(r *Request) bool {
-	return (q.Action == "" || r.Action == q.Action) && (q.Agent == "" || r.Agent == q.Agent) && (q.viewer == nil || q.viewer.MaySee(r) && (!q.Mine || r.Awaits(*q.viewer))) &&
+	return (q.Action == "" || r.Action == q.Action) && (q.Agent == "" || r.Agent == q.Agent) && (q.viewer == nil || q.viewer.maySee(r) && (!q.Mine || r.Awaits(*q.viewer))) &&
 		!r.Created.Before(q.Since) && (q.Until.IsZero() || r.Created.Before(q.Until)) &&
 		(q.Text == "" || strings.Contains(strings.ToLower(r.ID+"\n"+r.Summary+"\n"+r.Note), strings.ToLower(q.Text)))
 }

@@ -20,7 +20,7 @@ func (s *Service) viewAs(ctx context.Context, p Person, fn func(Reader) error) e
 
 func findFor(rd Reader, p Person, id string) (*Request, error) {
 	r, err := mustFind(rd, id)
-	if err == nil && !p.MaySee(r) {
+	if err == nil && !p.maySee(r) {
 		return nil, errNotEligible(p, r)
 	}
 	return r, err
@@ -84,7 +84,7 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 			return err
 		}
 		for _, other := range d.Similar {
-			if !p.MaySee(other) { // the warning is still owed
+			if !p.maySee(other) { // the warning is still owed
 				other.Summary = "A request for other approvers"
 			}
 		}

@@ -131,8 +131,8 @@ func (p Person) MayDeny(r *Request) bool { return r.Requirement.asks(p) }
 // MaySettle reports whether the person may say what became of the request's step in doubt.
 func (p Person) MaySettle(r *Request) bool { return p.MayApprove(r) || p.Has(Admin) }
 
-// MaySee includes an approver whose own edit has handed the request to others.
-func (p Person) MaySee(r *Request) bool {
+// maySee includes an approver whose own edit has handed the request to others.
+func (p Person) maySee(r *Request) bool {
 	return p.ReadsAll() || p.MayDeny(r) || p.Has(Approver) && slices.ContainsFunc(r.Edits, func(e Edit) bool { return e.Person == p.Email })
 }
 

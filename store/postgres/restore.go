@@ -9,20 +9,20 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// ErrRestored is the answer to every call until Recover or Rehome. It is bolt.ErrBackup's counterpart.
-var ErrRestored = errors.New("the database was restored from a backup or has lost commits, so requests that have run could be open again; " +
+// errRestored is the answer to every call until Recover or Rehome. It is bolt.ErrBackup's counterpart.
+var errRestored = errors.New("the database was restored from a backup or has lost commits, so requests that have run could be open again; " +
 	"run: assent restore (with --nothing-lost if it was only upgraded or moved while all replicas were stopped)")
 
 // admit refuses a database that has gone back in time.
 func (s *Store) admit(t *tx) error {
 	switch {
 	case t.restored:
-		return ErrRestored
+		return errRestored
 	case t.behind:
 		// Replicas that have seen less must stop too.
 		t.exec("ROLLBACK")
 		t.exec("UPDATE head SET home = '' WHERE id = $1", t.id)
-		return errors.Join(ErrRestored, t.flush(reachTimeout))
+		return errors.Join(errRestored, t.flush(reachTimeout))
 	}
 	s.seen.note(t.id, t.head)
 	return nil
