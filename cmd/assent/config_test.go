@@ -57,19 +57,20 @@ func TestAConfigAsPeopleSaveItMeansTheSame(t *testing.T) {
 	contains(t, want, "http://localhost:9000 127.0.0.1:9000{1000 600} {24h0m0s 1h0m0s}", "localhost:2525")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(cleanConfig)
 	for name, text := range map[string]string{
-		"CRLF":             changed("\n", "\r\n"),
-		"byte-order mark":  "\ufeff" + cleanConfig,
-		"UTF-16":           utf16,
-		"no final newline": strings.TrimSpace(cleanConfig),
-		"document marks":   "---\n" + cleanConfig + "---\n",
-		"trailing spaces":  changed("\n", "  \n\n"),
-		"letter case":      changed("zoë@example", "ZOË@Example", "ab", "AB", "//localhost", "//LocalHost"),
-		"comments":         "# Für Zoë\n" + changed("\n", " # a: ${NOT_SET}\n  # - b\n"),
-		"final slash":      changed(":9000", ":9000/"),
-		"listen alone":     changed("url: http://localhost", "listen: 127.0.0.1"),
-		"empty sections":   cleanConfig + "limits:\nexpiry:\n",
-		"variable":         changed("2525", "${MAIL_PORT}"),
-		"anchors":          "x-smtp: &smtp {host: &host localhost, port: 1}\nx-who: &who {roles: [approver]}\n" + changed("host: localhost", "<<: *smtp", "{roles: [approver]}", "*who"),
+		"CRLF":                    changed("\n", "\r\n"),
+		"byte-order mark":         "\ufeff" + cleanConfig,
+		"UTF-16":                  utf16,
+		"no final newline":        strings.TrimSpace(cleanConfig),
+		"document marks":          "---\n" + cleanConfig + "---\n",
+		"trailing spaces":         changed("\n", "  \n\n"),
+		"letter case":             changed("zoë@example", "ZOË@Example", "ab", "AB", "//localhost", "//LocalHost"),
+		"comments":                "# Für Zoë\n" + changed("\n", " # a: ${NOT_SET}\n  # - b\n"),
+		"no-break spaces in text": cleanConfig + "x-a: Prix 5\u00a0€ # a:\u00a0b\nx-b: |\n  \u00a0c:\u00a0d\n",
+		"final slash":             changed(":9000", ":9000/"),
+		"listen alone":            changed("url: http://localhost", "listen: 127.0.0.1"),
+		"empty sections":          cleanConfig + "limits:\nexpiry:\n",
+		"variable":                changed("2525", "${MAIL_PORT}"),
+		"anchors":                 "x-smtp: &smtp {host: &host localhost, port: 1}\nx-who: &who {roles: [approver]}\n" + changed("host: localhost", "<<: *smtp", "{roles: [approver]}", "*who"),
 	} {
 		got, err := load(t, text)
 		if got != want || err != nil {
@@ -120,6 +121,10 @@ func TestAMistakeNamesTheFileTheLineAndTheFix(t *testing.T) {
 		"20: the # starts a comment, which":                                                         cleanConfig + "  b:\n    uses: mail.send\n    description: order #A-${{ args.order }}\n",
 		"15: connectors.mail.smtp.password: a variable":                                             changed("port: 2525", "password: $SECRET"),
 		"18: data: only a shell knows":                                                              cleanConfig + "data: ~/assent\n",
+		"1: this has a no-break or other special space":                                             changed("url: ", "url:\u00a0"),
+		"3: this has a no-break":                                                                    changed("  zoë@", "\u00a0\u00a0zoë@"),
+		"14: this has a no-break":                                                                   changed("host: localhost", "host: localhost\u3000"),
+		"15: this has a no-break":                                                                   changed("port: ", "port: \u202f"),
 		"1: the file is empty":                                                                      "# nothing\n",
 		"1: expected keys and values":                                                               "hello",
 	} {

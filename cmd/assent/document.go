@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,7 +68,7 @@ func readDocument(name string) (*document, error) {
 		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, syntaxError(name, err)
+			return nil, syntaxError(name, data, err)
 		}
 		d.findTraps(&doc)
 		if top := doc.Content[0]; d.root == nil {
@@ -105,7 +106,12 @@ func overflow(n *yaml.Node, depth, keys int, size *int) *yaml.Node {
 	return nil
 }
 
-func syntaxError(name string, err error) error {
+// falseSpace finds a no-break or other special space, as pasting from a web page leaves, where YAML needs a plain one.
+var falseSpace = regexp.MustCompile(`(?m)(^[ -]*|:)[^\PZ ]|[^\PZ ]\z`)
+
+const falseSpaceAdvice = "this has a no-break or other special space, which YAML takes for a letter; type a plain one, or put the text in quotes"
+
+func syntaxError(name string, data []byte, err error) error {
 	e, ok := errors.AsType[*yaml.LoadError](err)
 	switch {
 	case !ok:
@@ -113,14 +119,18 @@ func syntaxError(name string, err error) error {
 	case e.Stage == yaml.ReaderStage:
 		return fmt.Errorf("%s: %s; save the file as UTF-8 text", name, e.Message)
 	}
+	var also string
+	if at := falseSpace.FindIndex(data); at != nil {
+		also = fmt.Sprintf("\n%s:%d: %s", name, 1+bytes.Count(data[:at[0]], []byte("\n")), falseSpaceAdvice)
+	}
 	if start := e.ContextMark.Line; start != 0 && start != e.Mark.Line {
 		e.Message += fmt.Sprintf(" (%s from line %d)", e.ContextMsg, start)
 	}
-	return fmt.Errorf(`%s:%d: this is not valid YAML: %s; indent with spaces, and quote a value that has ": " or starts with * or @, or has ${NAME} or ${{ }} inside { } or [ ]`,
-		name, max(e.Mark.Line, 1), e.Message)
+	return fmt.Errorf(`%s:%d: this is not valid YAML: %s; indent with spaces, and quote a value that has ": " or starts with * or @, or has ${NAME} or ${{ }} inside { } or [ ]%s`,
+		name, max(e.Mark.Line, 1), e.Message, also)
 }
 
-// findTraps reports the places where YAML would silently drop part of a value.
+// findTraps reports the places where YAML would silently read something other than what was meant.
 func (d *document) findTraps(n *yaml.Node) {
 	if n.Style&yaml.TaggedStyle != 0 || n.Tag == "!" {
 		d.at(n.Line, nil, "a value that starts with ! is a YAML tag; put the value in quotes")
@@ -128,6 +138,9 @@ func (d *document) findTraps(n *yaml.Node) {
 	unquoted := n.Kind == yaml.ScalarNode && n.Style == 0
 	if strings.HasPrefix(n.LineComment, "#${{") || unquoted && strings.Contains(n.LineComment, "${{") {
 		d.at(n.Line, nil, "the # starts a comment, which drops the rest of the value; put the value in quotes")
+	}
+	if unquoted && falseSpace.MatchString(n.Value) {
+		d.at(n.Line, nil, falseSpaceAdvice)
 	}
 	for _, child := range n.Content {
 		d.findTraps(child)
