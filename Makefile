@@ -30,6 +30,7 @@ SEED = 1
 torture:
 	go test -C cmd/assent -run '^TestTorture$$' -v -timeout 2h -kills $(KILLS) -seed $(SEED)
 
+# A count, since go test can report its own deadline as a failure when given a time.
 FUZZTIME = 100000x
 
 # Runs each fuzz target in turn. make test runs only their seeds, and the inputs that once failed.
