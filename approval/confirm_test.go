@@ -45,7 +45,7 @@ func TestAWaitingConfirmWakesWithTheDecision(t *testing.T) {
 		began, ctx := time.Now(), w.t.Context()
 		for want, decide := range map[State]func(Snapshot){
 			Succeeded: func(s Snapshot) { w.approve(s) },
-			Denied:    func(s Snapshot) { w.must(w.Deny(ctx, ana, s.ID, "no")) },
+			Denied:    func(s Snapshot) { w.must(w.Deny(ctx, ana, s.ID, "", "no")) },
 			Cancelled: func(s Snapshot) { _, _ = w.Cancel(ctx, bot, s.Token) },
 		} {
 			s := w.prepare(string(want))
@@ -95,7 +95,7 @@ func TestDenyCancelAndConfirmHaveOneWinner(t *testing.T) {
 			racers := []func(){
 				func() { confirmed = w.confirm(s) },
 				func() { cancelled, _ = w.Cancel(w.t.Context(), bot, s.Token) },
-				func() { denial = w.Deny(w.t.Context(), ana, s.ID, "") },
+				func() { denial = w.Deny(w.t.Context(), ana, s.ID, "", "") },
 			}
 			for n := range racers {
 				wg.Go(racers[(i+n)%3])
@@ -111,7 +111,7 @@ func TestDenyCancelAndConfirmHaveOneWinner(t *testing.T) {
 func TestADenialDuringTheCheckWins(t *testing.T) {
 	scenario(t, func(w *world) {
 		s := w.approve(w.prepare("a"))
-		w.onCheck = func() error { return w.Deny(w.t.Context(), ana, s.ID, "") }
+		w.onCheck = func() error { return w.Deny(w.t.Context(), ana, s.ID, "", "") }
 		w.equal("state", w.confirm(s).State, Denied)
 		w.equal("effects", w.count(), 0)
 	})

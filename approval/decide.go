@@ -14,8 +14,9 @@ func (s *Service) Approve(ctx context.Context, by Session, id, digest, reason st
 }
 
 // Deny ends a request that has not been claimed, even an approved one. The agent reads the reason.
-func (s *Service) Deny(ctx context.Context, by Session, id, reason string) error {
-	return s.decide(ctx, id, reason, func(People) command { return deny(by, reason) })
+// An empty digest denies it whatever its plan, since saying no is safe.
+func (s *Service) Deny(ctx context.Context, by Session, id, digest, reason string) error {
+	return s.decide(ctx, id, reason, func(People) command { return deny(by, digest, reason) })
 }
 
 // Settle records whether the step in doubt happened, with a note on how the person knows. If step

@@ -84,12 +84,21 @@ func checkEditable(r *Request, by Session, digest string) error {
 }
 
 // checkNoTwin keeps an edit from making a second request for what another already stands for.
+// Any later twin bars it, even a denied one: the newest answers a repeated prepare, and would hide r.
 func checkNoTwin(tx *Tx, r *Request, fingerprint string) error {
-	twin, err := findPrecedent(tx, tx.Now, fingerprint, "")
-	if err != nil || twin.Request == nil || twin.ID == r.ID || twin.State == Denied {
-		return err
+	for twin, err := range tx.Requests(byFingerprint(fingerprint), Newest) {
+		if err != nil || twin.ID == r.ID {
+			return err
+		}
+		switch earlier := twin.Seq() < r.Seq(); {
+		case earlier && twin.State == Denied: // a partial run may lie behind it
+		case earlier && twin.State == Succeeded && tx.Now.Sub(twin.Changed) >= repeatWindow:
+			return nil
+		default:
+			return Errorf(CodeInvalidInput, "The agent has another request with just these values, and its state is %s. Deny this one instead.", twin.State)
+		}
 	}
-	return Errorf(CodeInvalidInput, "The agent has another request with just these values, and its state is %s. Deny this one instead.", twin.State)
+	return nil
 }
 
 func edit(by Session, digest string, plan frozenPlan, changes []Difference, fingerprint string, decideWithin time.Duration) command {

@@ -96,7 +96,7 @@ func TestAnErasedRequestStillBelongsToItsUser(t *testing.T) {
 		user := bot
 		user.Subject = "u-1"
 		s, err := w.Prepare(w.t.Context(), user, "do", []byte("a"))
-		w.must(errors.Join(err, w.Deny(w.t.Context(), ana, s.ID, ""), w.erase(s)))
+		w.must(errors.Join(err, w.Deny(w.t.Context(), ana, s.ID, "", ""), w.erase(s)))
 		_, err = w.Confirm(w.t.Context(), user, s.Token, 0)
 		w.must(err)
 		_, err = w.Confirm(w.t.Context(), bot, s.Token, 0)

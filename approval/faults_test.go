@@ -46,7 +46,7 @@ func (w *world) everyWrite() (log string, repeats int) {
 	confirm(done)
 	confirm(doubtful)
 	insist(func() error { return w.Settle(ctx, ana, doubtful.ID, 1, true, "I looked.") })
-	insist(func() error { return w.Deny(ctx, ana, denied.ID, "") })
+	insist(func() error { return w.Deny(ctx, ana, denied.ID, "", "") })
 	insist(func() error { _, err := w.Cancel(ctx, bot, cancelled.Token); return err })
 	insist(func() error { return w.erase(denied) })
 	time.Sleep(time.Hour)

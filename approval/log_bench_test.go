@@ -34,7 +34,7 @@ func bigLog(b *testing.B, entries int) (w *world, began time.Time) {
 	for i := range rareRequests {
 		s, err := w.Prepare(b.Context(), Agent{Name: "rare", User: "kim@example.com", Actions: []string{"*"}}, "rare", fmt.Append(nil, "needle-", i))
 		w.must(err)
-		w.must(w.Deny(b.Context(), lee, s.ID, ""))
+		w.must(w.Deny(b.Context(), lee, s.ID, "", ""))
 	}
 	const wave = 200
 	for done := rareRequests / 2; done < entries/4; done += wave {

@@ -3,7 +3,6 @@ package approval
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -43,26 +42,25 @@ var errOtherPlan = Errorf(CodeStale, "The plan is not the one that you were show
 // votes start the time in which the agent must confirm.
 func approve(by Session, digest, reason string, earlier People, confirmWithin time.Duration) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
-		vote := Vote{Person: by.Email, Digest: digest, Reason: reason, At: now}
+		vote := Vote{Person: by.Email, Digest: digest, Reason: reason, At: now, Groups: by.Groups}
 		if a := by.Assertion; a != nil && a.Request == r.ID && a.Digest == digest {
 			vote.Assertion = a.Evidence
 		}
+		decisive := r.decidedBy(by.Person, earlier)
 		switch {
 		case !by.MayApprove(r):
 			return nil, errNotEligible(by.Person, r)
 		case digest != r.Digest:
 			return nil, errOtherPlan
-		case r.ApprovedBy(by.Email) && (r.State.Open() || r.State.Ran()):
+		case r.ApprovedBy(by.Email) && !decisive && (r.State.Open() || r.State.Ran()):
 			return nil, nil // a double click
 		case r.State != Pending:
 			return nil, tooLate(r)
 		case r.Requirement.Passkey && vote.Assertion == nil:
 			return nil, Errorf(CodeForbidden, "This request has to be approved with a passkey.")
 		}
-		r.Votes = append(r.Votes, vote)
-		today := People{by.Email: by.Person}
-		maps.Copy(today, earlier)
-		if r.Requirement.metBy(r.Requirement.counted(r, digest, today)) {
+		r.Votes = append(slices.DeleteFunc(r.Votes, func(v Vote) bool { return v.Person == by.Email }), vote)
+		if decisive {
 			r.move(now, Approved, "", now.Add(confirmWithin))
 		}
 		return r.event(EventApproved, by.Actor(), Detail{Digest: digest, Reason: reason, Method: by.Method, Groups: by.Groups, Assertion: vote.Assertion}), nil
@@ -79,8 +77,7 @@ func errNotEligible(p Person, r *Request) error {
 	return Errorf(CodeForbidden, "This request is for approvers in a group that you are not in.")
 }
 
-// deny needs no matching digest: saying no to anything is safe.
-func deny(by Session, reason string) command {
+func deny(by Session, digest, reason string) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		switch {
 		case !by.MayDeny(r):
@@ -89,6 +86,8 @@ func deny(by Session, reason string) command {
 			return nil, nil // a double click
 		case !r.State.Unclaimed():
 			return nil, tooLate(r)
+		case digest != "" && digest != r.Digest:
+			return nil, errOtherPlan
 		}
 		r.Denial = &Vote{Person: by.Email, Digest: r.Digest, Reason: reason, At: now}
 		r.move(now, Denied, reason, time.Time{})

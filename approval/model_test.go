@@ -300,7 +300,7 @@ func (s subject) meets(ctx context.Context, service *Service, people People, c c
 	case "approve":
 		err = service.Approve(ctx, by, s.ID, s.digest(c.shown), "")
 	case "deny":
-		err = service.Deny(ctx, by, s.ID, "")
+		err = service.Deny(ctx, by, s.ID, "", "")
 	case "edit":
 		err = service.Edit(ctx, by, s.ID, s.digest(c.shown), map[string]string{"amount": c.amount})
 	case "settle":

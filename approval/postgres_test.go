@@ -83,7 +83,7 @@ func script(t *testing.T, store Store) (root string, export []byte, found string
 		w.equal("state", w.run(named("refund mail")).State, Partial)
 		w.onStep = nil
 		w.equal("state of the follow-up", w.run(named("refund mail")).State, Succeeded)
-		w.must(w.Deny(ctx, ana, w.prepare(named("unwanted")).ID, "No, 9007199254740993 times."))
+		w.must(w.Deny(ctx, ana, w.prepare(named("unwanted")).ID, "", "No, 9007199254740993 times."))
 		_, err := w.Cancel(ctx, bot, w.prepare(named("withdrawn")).Token)
 		w.must(err)
 		for i := range 3 { // these expire at the same moment

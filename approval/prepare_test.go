@@ -39,7 +39,7 @@ func TestHowLongAnEarlierRequestAnswers(t *testing.T) {
 		"pending":   {func(*world, Snapshot) {}, 24 * time.Hour},
 		"approved":  {func(w *world, s Snapshot) { w.approve(s) }, time.Hour},
 		"succeeded": {func(w *world, s Snapshot) { w.confirm(w.approve(s)) }, time.Hour},
-		"denied":    {func(w *world, s Snapshot) { w.must(w.Deny(w.t.Context(), ana, s.ID, "")) }, time.Hour},
+		"denied":    {func(w *world, s Snapshot) { w.must(w.Deny(w.t.Context(), ana, s.ID, "", "")) }, time.Hour},
 		"cancelled": {func(w *world, s Snapshot) { _, _ = w.Cancel(w.t.Context(), bot, s.Token) }, 0},
 		"failed":    {func(w *world, s Snapshot) { w.failStep("a", errRefused); w.confirm(w.approve(s)) }, 0},
 		"unknown":   {func(w *world, s Snapshot) { w.failStep("a", errors.New("lost")); w.confirm(w.approve(s)) }, 10_000 * time.Hour},
@@ -105,7 +105,7 @@ func TestAfterPartialOnlyTheRestIsAskedFor(t *testing.T) {
 		w.equal("state of a follow-up that fails", w.run("a b c").State, Partial)
 		w.prepare("a b c")
 		w.jump(25 * time.Hour) // that one expires
-		w.must(w.Deny(w.t.Context(), ana, w.prepare("a b c").ID, ""))
+		w.must(w.Deny(w.t.Context(), ana, w.prepare("a b c").ID, "", ""))
 		w.jump(time.Hour)
 
 		w.onStep = nil

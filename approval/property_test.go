@@ -125,7 +125,7 @@ func TestNoHistoryBreaksAPromise(t *testing.T) {
 			"approve": func(t *rapid.T) { s := pick(t); _ = w.Approve(ctx, ana, s.ID, s.Digest, "") },
 			"confirm": func(t *rapid.T) { confirm(t, pick(t)) },
 			"both":    func(t *rapid.T) { s := pick(t); _ = w.Approve(ctx, ana, s.ID, s.Digest, ""); confirm(t, s) },
-			"deny":    func(t *rapid.T) { _ = w.Deny(ctx, ana, pick(t).ID, "") },
+			"deny":    func(t *rapid.T) { _ = w.Deny(ctx, ana, pick(t).ID, "", "") },
 			"cancel":  func(t *rapid.T) { _, _ = w.Cancel(ctx, bot, pick(t).Token) },
 			"settle":  func(t *rapid.T) { _ = w.Settle(ctx, ana, pick(t).ID, 0, rapid.Bool().Draw(t, "happened"), "checked") },
 			"erase":   func(t *rapid.T) { _ = w.erase(pick(t)) },

@@ -38,6 +38,8 @@ type Dossier struct {
 	History    []Event
 	// Counted are those whose approvals count today.
 	Counted []Person
+	// Decisive is set if the reader's approval is all that it lacks.
+	Decisive bool
 	// Twins are the last request with the same arguments that ran, and the last denied one since.
 	Twins []*Request
 	// AcrossRestore is set if it continues a request from before a restore, which may have been finished since the backup.
@@ -92,7 +94,7 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 		if err != nil {
 			return err
 		}
-		d.Counted = r.Requirement.counted(r, r.Digest, voters)
+		d.Counted, d.Decisive = r.Requirement.counted(r, r.Digest, voters), r.decidedBy(p, voters)
 		ran, denied, err := twinsBefore(rd, r)
 		d.Twins = slices.DeleteFunc([]*Request{ran, denied}, func(r *Request) bool { return r == nil })
 		if err == nil && ran != nil && ran.State == Partial {

@@ -88,11 +88,13 @@ func progressOf(rd Reader, s Snapshot) (*Progress, error) {
 // twinsBefore returns the last request before r with the same arguments that ran, and the last one
 // since then that was denied. Either may be nil.
 func twinsBefore(rd Reader, r *Request) (ran, denied *Request, _ error) {
-	for earlier, err := range rd.Requests(byFingerprint(r.Fingerprint), r.Seq()) {
-		if err != nil || earlier.State != Denied {
-			return earlier, denied, err
+	for _, term := range r.sameTerms() {
+		for earlier, err := range rd.Requests(term, r.Seq()) {
+			if err != nil || earlier.State != Denied {
+				return earlier, denied, err
+			}
+			denied = cmp.Or(denied, earlier)
 		}
-		denied = cmp.Or(denied, earlier)
 	}
 	return nil, denied, nil
 }

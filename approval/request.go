@@ -137,6 +137,8 @@ type Vote struct {
 	Digest string    `json:"digest"`
 	Reason string    `json:"reason,omitempty"`
 	At     time.Time `json:"at"`
+	// Groups are those that an approver was in at the time.
+	Groups []string `json:"groups,omitempty"`
 	// Assertion is the evidence of an approval that was signed with a passkey.
 	Assertion json.RawMessage `json:"assertion,omitempty"`
 }

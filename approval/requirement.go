@@ -113,13 +113,23 @@ func (q Requirement) metBy(people []Person) bool {
 }
 
 // counted returns those whose votes count today: on that plan, eligible, and proved as required.
+// A group that a voter has joined since does not count, as the log could not show it.
 func (q Requirement) counted(r *Request, digest string, today People) (voters []Person) {
 	for _, v := range r.Votes {
-		if p := today[v.Person]; v.Digest == digest && q.admits(p, r.User) && (!q.Passkey || v.Assertion != nil) {
+		p := today[v.Person]
+		p.Groups = slices.DeleteFunc(slices.Clone(p.Groups), func(group string) bool { return !slices.Contains(v.Groups, group) })
+		if v.Digest == digest && q.admits(p, r.User) && (!q.Passkey || v.Assertion != nil) {
 			voters = append(voters, p)
 		}
 	}
 	return voters
+}
+
+// decidedBy reports whether the person's approval is all that a pending request lacks. That can be
+// so although they have voted, if people's groups have changed since.
+func (r *Request) decidedBy(p Person, voters People) bool {
+	others := slices.DeleteFunc(r.Requirement.counted(r, r.Digest, voters), func(voter Person) bool { return voter.Email == p.Email })
+	return r.State == Pending && p.MayApprove(r) && r.Requirement.metBy(append(others, p))
 }
 
 // MayApprove reports whether the person's approval of the request would count. Such a person may also edit it.

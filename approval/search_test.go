@@ -37,7 +37,7 @@ func (w *world) busyDay() Snapshot {
 	ctx := w.t.Context()
 	w.must(w.ledger().Record(ctx, Event{Type: EventSignedIn, Actor: "person:raj@example.com"}))
 	first := w.run("Zoë-1042")
-	w.must(w.Deny(ctx, ana, w.prepare("b-1043").ID, "Wrong parcel"))
+	w.must(w.Deny(ctx, ana, w.prepare("b-1043").ID, "", "Wrong parcel"))
 	_, err := w.Prepare(ctx, Agent{Name: "bot/2", Actions: []string{"*"}}, "do_more", []byte("c"))
 	w.must(err)
 	w.prepare("d")

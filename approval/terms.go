@@ -23,14 +23,21 @@ func (r *Request) Terms() []Term {
 		terms = append(terms, openByAgent(owner))
 	}
 	// Requests that came to nothing have no bearing on a later one with the same arguments.
-	if !r.State.CameToNothing() && r.Fingerprint != "" {
-		terms = append(terms, byFingerprint(r.Fingerprint))
-		if r.EditedFingerprint != "" && r.EditedFingerprint != r.Fingerprint {
-			terms = append(terms, byFingerprint(r.EditedFingerprint))
-		}
+	if !r.State.CameToNothing() {
+		terms = append(terms, r.sameTerms()...)
 	}
 	if q := r.Requirement; slices.Contains(needsPerson, r.State) && (q.Quorums != nil || q.NotRequester || r.State == Pending && r.Votes != nil) {
 		terms = append(terms, notForAll)
+	}
+	return terms
+}
+
+// sameTerms returns those of the arguments that the request answers to, the edited ones first.
+func (r *Request) sameTerms() (terms []Term) {
+	for _, fingerprint := range slices.Compact([]string{r.EditedFingerprint, r.Fingerprint}) {
+		if fingerprint != "" {
+			terms = append(terms, byFingerprint(fingerprint))
+		}
 	}
 	return terms
 }

@@ -75,7 +75,7 @@ func (s site) decide(c echo.Context, who *auth.Session) error {
 	case "approve":
 		refusal = s.Service.Approve(ctx(c), who.Session, id, field(c, "digest"), reason)
 	case "deny":
-		refusal = s.Service.Deny(ctx(c), who.Session, id, reason)
+		refusal = s.Service.Deny(ctx(c), who.Session, id, field(c, "digest"), reason)
 	case "happened", "did_not_happen":
 		step, _ := strconv.Atoi(field(c, "step"))
 		refusal = s.Service.Settle(ctx(c), who.Session, id, step, decision == "happened", reason)

@@ -72,7 +72,7 @@ func (s site) review(c echo.Context, who *auth.Session) error {
 		if decision == "approve" {
 			refusal = s.Service.Approve(ctx(c), who.Session, id, digest, typedReason(c))
 		} else {
-			refusal = s.Service.Deny(ctx(c), who.Session, id, typedReason(c))
+			refusal = s.Service.Deny(ctx(c), who.Session, id, digest, typedReason(c))
 		}
 		if refusal == nil {
 			continue

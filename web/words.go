@@ -31,6 +31,8 @@ func mayApprove(f frame, r *approval.Request) bool {
 	return r.State == approval.Pending && r.Awaits(f.Who.Person)
 }
 
+func offersApprove(f frame, d approval.Dossier) bool { return d.Decisive || mayApprove(f, d.Request) }
+
 // standing says what has become of a request, and what comes next.
 func standing(f frame, r *approval.Request) string {
 	nothing := "Nothing happened."

@@ -78,7 +78,7 @@ func TestADecisionMadeWhileThePageIsOfferedShowsInTheReply(t *testing.T) {
 	f.same(approving.call("confirm_request", token(a)).Status, "succeeded")
 
 	denying := f.connect("ana's key", "", host(opensLinks, &shown, func(id string) (string, error) {
-		return "accept", f.service.Deny(t.Context(), ana, id, "Not today.")
+		return "accept", f.service.Deny(t.Context(), ana, id, "", "Not today.")
 	}))
 	f.has(denying.call("prepare_send_email", mail("two")).text, `"status":"denied"`, `"replayed":false`, `"message":"ana@example.com denied it. Their reason: Not today.`)
 }

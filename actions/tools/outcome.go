@@ -25,11 +25,20 @@ func outcome(r *approval.Request) replyError {
 	if r.Finished() > 0 {
 		nothing = "Nothing more happened; the steps that had finished before stand."
 	}
-	const prepareAgain = "If it is still wanted, prepare it again; it will need a new approval."
+	again, same := "prepare it again", "the same arguments"
+	if r.Edits != nil {
+		again, same = again+" with the edited values", "the edited values"
+	}
+	again += "; it will need a new approval."
+	prepareAgain := "If it is still wanted, " + again
 	switch r.State {
 	case approval.Pending:
+		message := "Nobody has approved it yet. It runs only when you confirm after a person has approved."
+		if r.Votes != nil {
+			message = "It needs more approvals. It runs only when you confirm after it has them all."
+		}
 		return replyError{
-			approval.CodePending, "Nobody has approved it yet. It runs only when you confirm after a person has approved.",
+			approval.CodePending, message,
 			"Show the user the approval_url, then call confirm_request with the token.", true,
 			"The status is no longer pending, expires_at has passed, or you have waited three times: then tell the user, and confirm later.",
 		}
@@ -57,12 +66,12 @@ func outcome(r *approval.Request) replyError {
 	case approval.Stale:
 		return final(approval.CodeStale, prepareAgain, "It no longer matches what was approved.", r.Reason, differences(r.Differences), nothing)
 	case approval.Failed:
-		return final(approval.CodeFailed, "Mend the cause if you can, then prepare it again; it will need a new approval.", "It failed.", why(r), nothing)
+		return final(approval.CodeFailed, "Mend the cause if you can, then "+again, "It failed.", why(r), nothing)
 	case approval.Partial:
 		if r.Steps[r.Finished()].State == approval.Partial {
 			return final(approval.CodePartial, "Tell the user. If the rest is still wanted, prepare a request for what the result says is left.", r.Extent(), why(r))
 		}
-		return final(approval.CodePartial, "Prepare it again with the same arguments: that asks only for what is left.",
+		return final(approval.CodePartial, "Prepare it again with "+same+": that asks only for what is left.",
 			r.Extent(), why(r))
 	case approval.Unknown:
 		if r.Steps[r.Finished()].Reconciles {

@@ -48,7 +48,7 @@ func kindsOf(e approval.Event, was approval.State, steps []approval.Step) (kinds
 		kinds = append(kinds, edited)
 	case e.Type == approval.EventApproved && e.State == approval.Pending:
 		kinds = append(kinds, voted)
-	case e.State != was && e.State != approval.Running:
+	case e.State != was && e.State != approval.Running, e.Type == approval.EventRestored: // which empties the outbox
 		kinds = append(kinds, string(e.State))
 	}
 	if e.Type == approval.EventLateResult || e.Type == approval.EventReconciled {

@@ -42,7 +42,7 @@ func TestPeopleHearNothingOfWhatNoLongerNeedsThem(t *testing.T) {
 	shared := slack.slack()
 	c.RemindAfter, shared.RemindAfter = time.Hour, time.Hour
 	w := newWorld(t, c, shared)
-	w.must(w.Deny(t.Context(), as("ana"), w.prepare("send", "denied").ID, ""))
+	w.must(w.Deny(t.Context(), as("ana"), w.prepare("send", "denied").ID, "", ""))
 	w.run("succeeded", nil)
 	w.run("failed", approval.Errorf(approval.CodeFailed, "No."))
 	w.must(w.Settle(t.Context(), as("ana"), w.run("settled", errLost).ID, 0, true, "I looked."))
@@ -149,7 +149,7 @@ func TestAWebhookGetsEveryEventOnceAndInOrder(t *testing.T) {
 	w.must(w.Edit(t.Context(), as("ana"), r.ID, r.Digest, map[string]string{"summary": "B"}))
 	w.approve("ana", r)
 	w.approve("lee", r)
-	w.must(w.Deny(t.Context(), as("ana"), r.ID, "No."))
+	w.must(w.Deny(t.Context(), as("ana"), r.ID, "", "No."))
 	w.run("C", nil)
 	w.prepare("send", "D")
 	w.after(2 * time.Hour)

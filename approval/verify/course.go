@@ -133,14 +133,12 @@ func (s *story) count(b *ballot, e told) error {
 		return nil
 	case e.Digest != b.digest:
 		return errors.New("the approval is of another plan than the request's")
-	case slices.ContainsFunc(b.voters, func(p approval.Person) bool { return p.Email == voter.Email }):
-		return errors.New("that person has approved this plan before")
 	case b.plan.Requirement.NotRequester && voter.Email == b.plan.User:
 		return errors.New("the plan bars the person for whom the agent acts")
 	case b.plan.Requirement.Passkey && e.Assertion == nil:
 		return errors.New("the plan needs a passkey, and the approval is not signed")
 	}
-	b.voters = append(b.voters, voter)
+	b.voters = append(slices.DeleteFunc(b.voters, func(p approval.Person) bool { return p.Email == voter.Email }), voter)
 	if e.Assertion == nil {
 		return nil
 	}

@@ -70,7 +70,7 @@ func TestFalseStories(t *testing.T) {
 		{"approval is of another plan", []Event{refund.prepared(), changed.vote("lee")}},
 		{"started on another plan", then(approved, changed.started(1))},
 		{"not a person's", []Event{refund.prepared(), with(refund.vote(""), func(e *Event) { e.Actor = "agent:bot" })}},
-		{"approved this plan before", []Event{two.prepared(), two.vote("lee", "finance"), two.vote("lee", "finance")}},
+		{"needs 2 approvals, and had 1", []Event{two.prepared(), two.vote("lee", "finance"), two.vote("lee", "finance"), two.started(1)}},
 		{"bars the person", []Event{two.prepared(), two.vote("ana", "finance")}},
 		{"needs 2 approvals, and had 1", []Event{two.prepared(), two.vote("lee", "finance"), two.started(1)}},
 		{"needs 1 approval from finance, and had 0", []Event{two.prepared(), two.vote("lee"), two.vote("kim", "legal"), two.started(1)}},

@@ -168,6 +168,9 @@ func crossCallers(t *testing.T, s *server, routeAccess map[string]string, owner,
 				if want := strings.Fields(statuses)[column]; fmt.Sprint(got.status) != want {
 					t.Errorf("%s for %s: got %d, want %s", route, who, got.status, want)
 				}
+				if route == "POST /r/:id/passkey/options" && who == "ineligible approver" {
+					contains(t, got.source, "a group that you are not in") // and not for want of a passkey
+				}
 				if lacks(t, got.source, r.Token); who != "auditor" {
 					lacks(t, got.source, subject)
 				}

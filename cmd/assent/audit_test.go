@@ -214,7 +214,7 @@ func TestTheServerErasesWhatIsPastRetain(t *testing.T) {
 		s.inThePast(func() time.Time { return time.Now().Add(-age) }, func(p past) {
 			r, err := p.Prepare(t.Context(), p.agent("support-bot"), "call_shop", []byte(post("/"+customer+"-customer")))
 			check(t, err)
-			check(t, p.Deny(t.Context(), p.person(lee), r.ID, ""))
+			check(t, p.Deny(t.Context(), p.person(lee), r.ID, "", ""))
 		})
 	}
 	s.write("assent.yaml", s.read("assent.yaml")+"\nretain: 90d\n")

@@ -164,7 +164,7 @@ func (cmd restoreCommand) restoreDatabase(ctx context.Context, c *config) error 
 	}
 	var inDoubt int
 	err = store.Recover(ctx, func(locked approval.Store) (err error) {
-		inDoubt, err = quietLedger(locked).Restore(ctx, auth.EndAllSessions)
+		inDoubt, err = c.recoverFromBackup(ctx, locked)
 		return err
 	})
 	if err == nil {

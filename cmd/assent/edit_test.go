@@ -84,15 +84,21 @@ func TestEditedValuesPassTheAgentsOwnChecks(t *testing.T) {
 	contains(t, s.shop.calls.String(), `{"amount":"400.00","count":9007199254740993,"notify":["a@example.com","b@example.com"],"order":"A","speed":"instant"}`)
 }
 
-func TestTheFollowUpOfAnEditedRequestKeepsTheEditedValues(t *testing.T) {
-	s := installTeam(t).edit("    rules:\n", `      - uses: shop.request
+// withRefusedStep makes every refund end as partial.
+func (s *server) withRefusedStep() *server {
+	return s.edit("    rules:\n", `      - uses: shop.request
         with: {method: POST, path: /refuse, json: {told: "${{ args.amount }}"}}
     rules:
-`).start()
+`)
+}
+
+func TestTheFollowUpOfAnEditedRequestKeepsTheEditedValues(t *testing.T) {
+	s := installTeam(t).withRefusedStep().start()
 	bot, approver := s.agent(botKey), s.person(lee)
 	r := bot.prepare("refund", refundOf("A", "400.00"))
 	approver.edit(r, "arg.amount", "40.00").press("Approve")
 	equal(t, "status", (<-bot.confirmInBackground(r)).Status, "partial")
+	contains(t, bot.confirm(r).text, "Prepare it again with the edited values")
 
 	rest := bot.prepare("refund", refundOf("A", "400.00"))
 	equal(t, "request for the edited values", bot.prepare("refund", refundOf("A", "40.00")).ID, rest.ID)
@@ -102,4 +108,33 @@ func TestTheFollowUpOfAnEditedRequestKeepsTheEditedValues(t *testing.T) {
 	<-bot.confirmInBackground(rest)
 	equal(t, "calls with the edited amount", strings.Count(s.shop.calls.String(), `"40.00"`), 3)
 	equal(t, "calls", s.shop.count(), 3)
+}
+
+func TestAnEditedRequestThatCameToNothingIsAskedForAgainAsEdited(t *testing.T) {
+	s := installTeam(t).start()
+	bot := s.agent(botKey)
+	r := bot.prepare("refund", refundOf("A", "400.00"))
+	s.person(lee).edit(r, "arg.amount", "40.00")
+	bot.call("cancel_request", `{"token": "`+r.Token+`"}`)
+	contains(t, bot.confirm(r).text, "prepare it again with the edited values")
+}
+
+func TestADenialDoesNotLetAnEditHideOrRepeatAnotherRequest(t *testing.T) {
+	s := installTeam(t).withRefusedStep().start()
+	bot, approver := s.agent(botKey), s.person(lee)
+	deny := func(order string) { approver.open(bot.prepare("refund", refundOf(order, "40.00")).URL).press("Deny") }
+
+	// A later denial would answer the agent's retries, whatever became of the edited request.
+	r := bot.prepare("refund", refundOf("A", "400.00"))
+	deny("A")
+	approver.edit(r, "arg.amount", "40.00").is(http.StatusBadRequest, "its state is denied")
+
+	// An earlier one does not, and is pointed out.
+	deny("B")
+	approver.edit(bot.prepare("refund", refundOf("B", "400.00")), "arg.amount", "40.00").is(http.StatusOK, "The very same request was denied")
+
+	// Behind a denied follow-up lies a step that has run.
+	equal(t, "status", bot.confirm(perform(bot, approver, "refund", refundOf("C", "40.00"))).Status, "partial")
+	deny("C")
+	approver.edit(bot.prepare("refund", refundOf("C", "400.00")), "arg.amount", "40.00").is(http.StatusBadRequest, "its state is partial")
 }

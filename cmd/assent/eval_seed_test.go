@@ -49,7 +49,7 @@ func (p past) invoice(ctx context.Context, n int) error {
 			_, err = p.Confirm(ctx, bot, r.Token, time.Minute)
 		}
 	case n%3 == 0:
-		err = p.Deny(ctx, p.person(ana), r.ID, "Not this month.")
+		err = p.Deny(ctx, p.person(ana), r.ID, "", "Not this month.")
 	case n%3 == 1:
 		_, err = p.Cancel(ctx, bot, r.Token)
 	}

@@ -61,6 +61,9 @@ func TestSeveralRequestsAreDecidedTogetherEachOnItsOwnDigest(t *testing.T) {
 		equal(t, "status", bot.confirm(r).Status, "pending")
 	}
 
+	review.pressFor("Deny", false).is(http.StatusConflict, "Refund 20.00 EUR", "not the one that you were shown")
+	equal(t, "status after a denial of its earlier plan", bot.confirm(edited).Status, "pending")
+
 	review = approver.open("/review?action=refund")
 	review.pressFor("Approve", false).is(http.StatusBadRequest, "No request was selected")
 	review.pressFor("Deny", true).is(http.StatusOK, "Nothing like that is waiting")

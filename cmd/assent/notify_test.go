@@ -103,6 +103,29 @@ func TestAStepThatAKillLeftInDoubtIsAnnouncedAtTheNextStart(t *testing.T) {
 	})
 }
 
+func TestWhatARestoreLeavesInDoubtIsAnnounced(t *testing.T) {
+	s, hook := installTeam(t), newListener(t, 200)
+	s.webhook("audit", hook, "").start()
+	r := s.agent(botKey).prepare("refund", refundOf("A", "4.00"))
+	hook.await(1)
+	for i := range 2 { // the second backup has it as unknown already
+		backup := fmt.Sprint("backup", i)
+		s.succeeds("backup", backup)
+		s.kill()
+		s.edit(hookSecret, "${UNSET_SECRET}").succeeds("restore", backup)
+		s.edit("${UNSET_SECRET}", hookSecret).start()
+		eventually(t, "the webhook is told", func() bool {
+			told := map[string]bool{} // a kill can repeat a message
+			for _, p := range hook.all() {
+				if p.verified(t) == "request.unknown" && strings.Contains(p.body, r.ID) {
+					told[p.header.Get("Webhook-Id")] = true
+				}
+			}
+			return len(told) == i+1
+		})
+	}
+}
+
 // withFailures returns a request about which one channel has given up, and another still tries.
 func (s *server) withFailures() reply {
 	s.mailThrough(lee)

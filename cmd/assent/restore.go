@@ -11,6 +11,7 @@ import (
 
 	"github.com/assent/assent/approval"
 	"github.com/assent/assent/approval/audit"
+	"github.com/assent/assent/approval/notify"
 	"github.com/assent/assent/store/bolt"
 	"github.com/assent/assent/web/auth"
 )
@@ -41,7 +42,7 @@ func (cmd restoreCommand) run(ctx context.Context, path configPath) error {
 		if err := store.View(ctx, func(rd approval.Reader) error { return audit.Verify(rd) }); err != nil {
 			return fmt.Errorf("%s is damaged, and nothing was changed: %w", cmd.file, err)
 		}
-		if inDoubt, err = quietLedger(store).Restore(ctx, auth.EndAllSessions); err == nil {
+		if inDoubt, err = c.recoverFromBackup(ctx, store); err == nil {
 			aside, err = makeWay(c.Data, files)
 		}
 		return err
@@ -55,6 +56,15 @@ func (cmd restoreCommand) run(ctx context.Context, path configPath) error {
 		fmt.Printf("What it replaced is in %s. Remove that once you no longer need it.\n", aside)
 	}
 	return nil
+}
+
+// recoverFromBackup leaves the news of what is in doubt in the outbox, for the next start to send.
+func (c *config) recoverFromBackup(ctx context.Context, store approval.Store) (inDoubt int, err error) {
+	// Only sending needs the channels' secrets, and serve names any mistake in them.
+	n, _ := c.notifications(c.signInWithoutSecrets())
+	ledger := quietLedger(store)
+	ledger.Announcer = notify.Notifier{Channels: n.channels}.Announce
+	return ledger.Restore(ctx, auth.EndAllSessions)
 }
 
 func printInDoubt(n int) {

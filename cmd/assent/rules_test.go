@@ -124,6 +124,31 @@ func TestAVoteThatNoLongerCountsDoesNotCompleteAQuorum(t *testing.T) {
 	equal(t, "status", (<-s.agent(botKey).confirmInBackground(r)).Status, "succeeded")
 }
 
+func TestAVoterWhoseGroupsHaveGrownApprovesAgainAndTheLogVerifies(t *testing.T) {
+	const finance, legal, both = "{roles: [approver], groups: [finance]}", "{roles: [approver], groups: [legal]}", "{roles: [approver], groups: [finance, legal]}"
+	for name, c := range map[string]struct{ who, amount, atVote, meanwhile, now string }{
+		"left and came back": {kim, "600.00", finance, legal, finance},
+		"joined":             {joe, "2500.00", legal, both, both},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := installTeam(t).start()
+			r, voter := s.agent(botKey).prepare("refund", refundOf("A", c.amount)), s.person(c.who)
+			voter.approve(r)
+			contains(t, s.agent(botKey).confirm(r).text, "It needs more approvals")
+			s.edit(c.who+": "+c.atVote, c.who+": "+c.meanwhile).restart()
+			s.person(lee).open(r.URL).press("Approve").is(http.StatusOK, "1 of 2 from finance")
+			s.edit(c.who+": "+c.meanwhile, c.who+": "+c.now).restart()
+
+			voter.open(r.URL).is(http.StatusOK, "Waiting for you").press("Approve")
+			done := <-s.agent(botKey).confirmInBackground(r)
+			equal(t, "status", done.Status, "succeeded")
+			equal(t, "decisions", strings.Count(done.text, `"approved"`), 2)
+			s.write("export", s.succeeds("export"))
+			s.succeeds("verify", "export")
+		})
+	}
+}
+
 func TestAPasskeyRuleRefusesAPlainApproval(t *testing.T) {
 	s := installTeam(t).edit("from: [legal]", "passkey: true").start()
 	bot, approver := s.agent(botKey), s.person(lee)

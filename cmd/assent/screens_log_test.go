@@ -48,7 +48,7 @@ func (m month) request(ctx context.Context) error {
 	}
 	m.pass(40 * time.Minute)
 	if m.IntN(map[string]int{"refund": 6, "send_email": 15, "call_shop": 9}[action]) == 0 {
-		return m.Deny(ctx, m.person(pick(m, lee, kim)), r.ID, pick(m, "The parcel was signed for.", "We did this last week."))
+		return m.Deny(ctx, m.person(pick(m, lee, kim)), r.ID, "", pick(m, "The parcel was signed for.", "We did this last week."))
 	}
 	for _, email := range []string{pick(m, lee, kim), lee, kim, joe} {
 		if r, err = m.Get(ctx, bot, r.ID); err == nil && r.State == approval.Pending {

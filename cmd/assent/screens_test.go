@@ -183,6 +183,10 @@ func TestEveryPageOfATeamFitsItsScreen(t *testing.T) {
 	b.sees("Refund 940.00 EUR")
 	lacks(t, bot.confirm(large).text, "note was", "notify was") // as a browser sends them back
 	b.look("edited")
+	b.open(large.URL + "?plan=1")
+	b.sees("Refund 1240.00 EUR")
+	b.look("earlier-plan")
+	b.open(large.URL)
 	b.press("Approve")
 	b.sees("1 of 2 from finance")
 	b.look("half-approved")

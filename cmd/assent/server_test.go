@@ -146,7 +146,7 @@ func (s *server) run(args ...string) (string, error) {
 
 func (s *server) start() *server {
 	s.t.Helper()
-	starts := strings.Count(s.out.String(), "Assent is running")
+	printed, logged := len(s.out.String()), len(s.log.String())
 	process := s.command("serve")
 	process.Stdout, process.Stderr = &s.out, &s.log
 	check(s.t, process.Start())
@@ -158,7 +158,9 @@ func (s *server) start() *server {
 			s.t.Log("server log:\n", s.log.String())
 		}
 	})
-	eventually(s.t, "the server starts", func() bool { return strings.Count(s.out.String(), "Assent is running") > starts })
+	eventually(s.t, "the server starts", func() bool { // the two streams arrive in any order
+		return strings.Contains(s.out.String()[printed:], "Assent is running") && strings.Contains(s.log.String()[logged:], "serving")
+	})
 	return s
 }
 

@@ -182,6 +182,48 @@ func TestAnAssertionCountsOnceAndOnlyForItsOwnRequestAndPlan(t *testing.T) {
 	equal(t, "effects", s.shop.count(), 0)
 }
 
+func TestASignatureDoesNotMakeItsSignerEligible(t *testing.T) {
+	s := installTeam(t).withPasskeyRule().start()
+	b, bot := newBrowser(t), s.agent(botKey)
+	b.acceptWithPasskey(s.invite(ana)) // the requester, who may see it but not approve it
+	r := bot.prepare("refund", refundOf("A", "600.00"))
+	b.open(r.URL)
+	b.script(fmt.Sprintf(`{
+		const form = document.querySelector("form.decide"), button = Object.assign(document.createElement("button"), {textContent: "Sign", formAction: %q});
+		button.dataset.passkey = %q;
+		form.append(button, Object.assign(document.createElement("input"), {type: "hidden", name: "answer"}));
+		import("/static/passkey.js").then(() => button.click());
+	} ""`, r.URL+"/passkey", "/r/"+r.ID+"/passkey/options"))
+	b.sees("Your decision was not recorded. The agent acts for you")
+	lacks(t, bot.confirm(r).text, "decisions")
+}
+
+func TestEveryPageWaitsForWhatAnApproverIsDoing(t *testing.T) {
+	s := installTeam(t).withPasskeyRule().start()
+	b, bot, colleague := newBrowser(t), s.agent(botKey), s.person(kim)
+	phone := b.acceptWithPasskey(s.invite(lee))
+	const changed = "This request has changed"
+
+	r := bot.prepare("refund", refundOf("A", "600.00"))
+	b.open(r.URL)
+	b.fill("reason", "This order is a fraud.")
+	colleague.edit(r, "arg.amount", "700.00")
+	b.sees(changed)
+	b.look("changed-meanwhile")
+	b.press("Deny")
+	b.sees("not the one that you were shown")
+	b.press("Deny")
+	contains(t, bot.confirm(r).text, "This order is a fraud.")
+
+	r = bot.prepare("refund", refundOf("B", "600.00"))
+	b.open(r.URL)
+	_, err := chromedp.Call(b.ctx, webauthn.SetAutomaticPresenceSimulation, webauthn.SetAutomaticPresenceSimulationParams{AuthenticatorID: phone.id})
+	check(t, err)
+	b.click("Approve") // and the prompt stays open
+	colleague.edit(r, "arg.amount", "700.00")
+	b.sees(changed)
+}
+
 // The provider is on 127.0.0.1 and Assent on localhost, so cookies and policies are those of two sites.
 func TestEveryPageOfSigningInFitsItsScreen(t *testing.T) {
 	c := installCompany(t)

@@ -177,6 +177,16 @@ func TestAProviderThatIsDownStopsNothingElse(t *testing.T) {
 	c.signIn(staff(eva, "payments")).is(http.StatusOK, "Inbox")
 }
 
+func TestAPasswordEndsWithItsOwnersEntryUnderPeople(t *testing.T) {
+	c := installCompany(t)
+	c.start()
+	signedIn := c.person(kim).open("/")
+	c.signIn(staff(kim, "payments")) // which still gives her a role
+	c.edit("kim@example.com", "new@example.com").restart()
+	signedIn.refused(http.StatusOK)
+	c.stranger().open("/login").press("Sign in", "email", kim, "password", password).refused(http.StatusUnauthorized, "do not match")
+}
+
 func TestTurningPasswordsOffEndsThemAndTheirSessions(t *testing.T) {
 	s := running(t)
 	signedIn, login, invitation := s.person(lee).open("/"), s.stranger().open("/login"), s.stranger().open(s.invite(ana))

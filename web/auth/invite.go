@@ -65,9 +65,8 @@ func (a *Accounts) invitation(rd approval.Reader, code string) (Invitation, erro
 	if err := errors.Join(personErr, keysErr); err != nil {
 		return Invitation{}, err
 	}
-	_, listed := a.people[c.Person]
 	i := Invitation{Email: c.Person, Ways: a.Ways(), Passkeys: len(keys)}
-	i.Password, i.Passkey = i.Password && listed, i.Passkey && person.Email != ""
+	i.Password, i.Passkey = a.takesPassword(c.Person), i.Passkey && person.Email != ""
 	if i.Ways == (Ways{}) {
 		return Invitation{}, errInvitation
 	}

@@ -49,6 +49,12 @@ func (a *Accounts) SignIn(ctx context.Context, email, password string, device De
 	return secret, err
 }
 
+// takesPassword leaves out somebody whom only the provider vouches for.
+func (a *Accounts) takesPassword(email string) bool {
+	_, listed := a.people[email]
+	return a.passwords && listed
+}
+
 func (a *Accounts) checkPassword(ctx context.Context, email, password string, device Device) (nobody approval.Person, _ *approval.Credential, _ error) {
 	if !a.passwords {
 		return nobody, nil, errNoPasswords
@@ -60,6 +66,8 @@ func (a *Accounts) checkPassword(ctx context.Context, email, password string, de
 	person, checked, err := a.lookUp(ctx, key)
 	if err != nil {
 		return nobody, nil, err
+	} else if !a.takesPassword(person.Email) {
+		checked = nil
 	}
 	if ok, err := a.hasher.matches(ctx, password, checked, device); err != nil {
 		return nobody, nil, err

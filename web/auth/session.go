@@ -68,7 +68,7 @@ func (a *Accounts) lasts(s record[sessionData]) bool {
 	case a.expired(s.Credential):
 		return false
 	case s.data.Method == kindPassword:
-		return a.passwords
+		return a.takesPassword(s.Person)
 	case s.data.Method == kindIdentity:
 		return a.provider != nil && a.ledger.Now().Sub(s.Created) < a.provider.RecheckAfter
 	}
@@ -131,7 +131,7 @@ func (a *Accounts) account(rd approval.Reader, person approval.Person) (account 
 	keys, keysErr := a.passkeys(rd, person.Email)
 	sessions, sessionsErr := loadAll[sessionData](rd, person.Email, kindSession)
 
-	account.Password, account.Passkey = a.passwords && password != nil, len(keys) > 0
+	account.Password, account.Passkey = a.takesPassword(person.Email) && password != nil, len(keys) > 0
 	if identity != nil {
 		account.Provider = a.provider.Name
 	}

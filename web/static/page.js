@@ -29,8 +29,13 @@ if (follow) {
       try {
         const reply = await fetch(`${path}/version`);
         const changed = reply.ok && (await reply.text()) !== version;
-        // Not reload(), which would send a refused form again.
-        if (changed && !submitted) return location.replace(path);
+        if (changed && !submitted) {
+          // A reason that is being typed, or an open passkey prompt, would be lost.
+          const busy = document.getElementById("reason")?.value || document.querySelector("[aria-busy=true]");
+          // Not reload(), which would send a refused form again.
+          if (!busy) return location.replace(path);
+          document.getElementById("changed").hidden = false;
+        }
       } catch {
         // The server may be restarting.
       }

@@ -33,15 +33,14 @@ const problems = {
   SecurityError: "Passkeys work only at this server's own address. Open the link that you were given.",
 };
 
-let asking = false;
 addEventListener("click", async (event) => {
   const button = event.target.closest("button[data-passkey]");
   if (!button) return;
   event.preventDefault();
   const { form } = button;
-  if (asking || !form.reportValidity()) return;
+  if (document.querySelector("[aria-busy=true]") || !form.reportValidity()) return;
   document.getElementById("passkey-problem")?.remove();
-  asking = true;
+  button.setAttribute("aria-busy", "true");
   try {
     if (!window.PublicKeyCredential) throw new Error("This browser cannot use passkeys. Open the page in another one.");
     form.elements.answer.value = await ask(await optionsFor(button));
@@ -52,6 +51,6 @@ addEventListener("click", async (event) => {
     form.append(notice);
     notice.scrollIntoView({ block: "nearest" });
   } finally {
-    asking = false;
+    button.removeAttribute("aria-busy");
   }
 });
