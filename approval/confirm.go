@@ -32,7 +32,10 @@ func (s *Service) Confirm(ctx context.Context, agent Agent, token string, wait t
 	until, started, sawRun := began.Add(wait), false, false
 	for {
 		// Read after watching, so that no change can slip in between.
-		if snap, err = s.GetByToken(ctx, agent, token); err != nil {
+		if snap, err = s.GetByToken(ctx, agent, token); started && errors.Is(err, ErrOutdated) {
+			snap, err = s.readUnfenced(ctx, token)
+		}
+		if err != nil {
 			return Snapshot{}, err
 		}
 		stopping := s.stopping

@@ -166,13 +166,17 @@ func finish(plan frozenPlan, rep report) command {
 		detail := r.record(now, rep)
 		var next []Event
 		if more := rep.outcome == Succeeded && r.State != Succeeded; more && rep.held {
-			r.Reason = fmt.Sprintf("The stop switch was on, so step %d was not started.", rep.step+2)
+			r.Reason = heldBack(rep.step + 1)
 			detail.Reason = r.Reason
 		} else if more {
 			next = start(r, now, Server, plan)
 		}
 		return append(r.event(EventStepFinished, Server, detail), next...), nil
 	}
+}
+
+func heldBack(step int) string {
+	return fmt.Sprintf("The stop switch was on, so step %d was not started.", step+1)
 }
 
 // reconcile records what Assent found out about a step in doubt, if that is news. Later steps never run.

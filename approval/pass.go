@@ -7,13 +7,11 @@ import (
 
 // Pass calls a tool that only reads, and so needs no approval. It stores nothing.
 func (s *Service) Pass(ctx context.Context, agent Agent, tool string, arguments []byte) (json.RawMessage, error) {
-	if !agent.May(tool) {
+	if err := s.checkInForce(ctx); err != nil {
+		return nil, err
+	} else if !agent.May(tool) {
 		return nil, Errorf(CodeForbidden, "The agent %s may not use the tool %.60q.", agent.Name, tool)
 	} else if err := s.actions.Admit(agent, tool); err != nil {
-		return nil, err
-	}
-	// A replica that cannot tell that its config is in force must not go by it.
-	if err := s.ledger.Store.View(ctx, func(Reader) error { return nil }); err != nil {
 		return nil, err
 	}
 	return s.actions.Pass(s.actions.Lend(ctx, agent), tool, arguments)

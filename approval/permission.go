@@ -13,6 +13,9 @@ type Permission struct {
 // CheckPermission returns the error that Prepare would, or else who would have to approve. The
 // arguments may be nil. It stores nothing.
 func (s *Service) CheckPermission(ctx context.Context, agent Agent, action string, arguments []byte) (Permission, error) {
+	if err := s.checkInForce(ctx); err != nil {
+		return Permission{}, err
+	}
 	p := Permission{Requirement: Requirement{Approvals: 1}}
 	intent, err := s.parse(agent, action, arguments)
 	switch {

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -13,7 +14,7 @@ import (
 func (s *Service) Prepare(ctx context.Context, agent Agent, action string, arguments []byte) (Snapshot, error) {
 	intent, err := s.parse(agent, action, arguments)
 	if err != nil {
-		return Snapshot{}, err
+		return Snapshot{}, cmp.Or(s.checkInForce(ctx), err)
 	}
 	snap, err := s.findOrPrepare(s.actions.Lend(ctx, agent), agent, intent)
 	if err != nil {

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -17,7 +18,11 @@ func (e *ReplacedError) Error() string {
 	return fmt.Sprintf("this config has been replaced by that of log entry %d", e.Entry)
 }
 
-var errOutdated = Errorf(CodeUnavailable, "This replica's config is outdated, so it has stopped serving.")
+// ErrOutdated can come between two transactions of one call, so the first may have been saved.
+var ErrOutdated = Errorf(CodeUnavailable, "This replica's config is outdated, so it has stopped serving.")
+
+// FileSetting identifies the config file alone, so that a new secret or version does not make an old file new.
+const FileSetting = "config file"
 
 // Join stands for Recover and RecordSettings in a store that replicas share. Settings that the log
 // has never had come into force; those that have been replaced are refused, so that an old replica
@@ -41,7 +46,7 @@ func (l Ledger) Join(ctx context.Context, settings map[string]string, agree func
 				return err
 			} else if earlier, err := readDetail(tx, index); err != nil {
 				return err
-			} else if maps.Equal(earlier.Settings, settings) {
+			} else if file := settings[FileSetting]; maps.Equal(earlier.Settings, settings) || file == earlier.Settings[FileSetting] && file != inForce[FileSetting] {
 				return &ReplacedError{Entry: entry, Keys: differingKeys(inForce, settings)}
 			}
 		}
@@ -60,6 +65,24 @@ func (l Ledger) Unfenced() Ledger {
 	return l
 }
 
+// checkInForce is for what goes by the config before any transaction would notice that it is outdated.
+func (s *Service) checkInForce(ctx context.Context) error {
+	return s.ledger.Store.View(ctx, func(Reader) error { return nil })
+}
+
+// readUnfenced lets the call that ran a request tell what came of it.
+func (s *Service) readUnfenced(ctx context.Context, token string) (snap Snapshot, err error) {
+	err = s.ledger.Unfenced().Store.View(ctx, func(rd Reader) error {
+		r, err := find(rd, byToken(token))
+		if r == nil {
+			return cmp.Or[error](err, ErrOutdated)
+		}
+		snap, err = snapshotOf(rd, r)
+		return err
+	})
+	return snap, err
+}
+
 // fenced checks within each transaction, so that nothing is saved under settings after those that replace them.
 type fenced struct {
 	Store
@@ -69,7 +92,7 @@ type fenced struct {
 func (f fenced) check(rd Reader) error {
 	entry, _, err := first(rd.Positions(configured, Newest))
 	if err == nil && entry != f.entry {
-		return errOutdated
+		return ErrOutdated
 	}
 	return err
 }

@@ -37,8 +37,14 @@ func TestAConfigThatIsReplacedJustBeforeTheClaimRunsNothing(t *testing.T) {
 		w.equal("effects", w.count(), 0)
 		_, err = w.Get(w.t.Context(), bot, s.ID)
 		w.equal("code of a read", CodeOf(err), CodeUnavailable)
-		_, err = w.Pass(w.t.Context(), bot, "read", nil)
-		w.equal("code of a tool that only reads", CodeOf(err), CodeUnavailable)
+		for _, agent := range []Agent{bot, {Name: "granted-since", Actions: []string{"other"}}} {
+			_, err = w.Pass(w.t.Context(), agent, "read", nil)
+			w.equal("code of a tool that only reads", CodeOf(err), CodeUnavailable)
+			_, err = w.Prepare(w.t.Context(), agent, "do", []byte("charge"))
+			w.equal("code of a prepare", CodeOf(err), CodeUnavailable)
+			_, err = w.CheckPermission(w.t.Context(), agent, "do", []byte("charge"))
+			w.equal("code of a check", CodeOf(err), CodeUnavailable)
+		}
 
 		w.Service = strict
 		w.equal("state", w.confirm(s).State, Succeeded)
@@ -54,7 +60,9 @@ func TestAnOutdatedReplicaStillFinishesWhatItHadBegun(t *testing.T) {
 			w.Service = w.replica("strict")
 			return nil, nil
 		}
-		_, _ = old.Confirm(w.t.Context(), bot, s.Token, 0)
+		ran, err := old.Confirm(w.t.Context(), bot, s.Token, 0)
+		w.must(err)
+		w.equal("state that its caller is told", ran.State, Succeeded)
 		old.Stop()
 		w.equal("state", w.confirm(s).State, Succeeded)
 		w.equal("effects", w.count(), 2)

@@ -21,8 +21,13 @@ const (
 func (s *Service) run(ctx context.Context, r *Request, plan frozenPlan) {
 	// A plan refers only to results of its own run: inherited ones were filled in when it was made.
 	done := Progress{Plan: plan.Plan, Results: make([]json.RawMessage, r.Finished())}
+	var rep report
 	for r != nil && r.State == Running {
-		rep := s.execute(ctx, r, done)
+		if rep.held { // the step was claimed by a save that landed but reported failure, and the stop came since
+			rep = report{step: r.Finished(), outcome: Failed, reason: heldBack(r.Finished())}
+		} else {
+			rep = s.execute(ctx, r, done)
+		}
 		done.Results = append(done.Results, rep.result)
 		r = s.saveReport(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
 			stops, err := readStops(rd)

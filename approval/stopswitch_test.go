@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	. "github.com/assent/assent/approval" //nolint:revive // these tests read as the package's own
@@ -77,6 +78,21 @@ func TestAStopLetsTheRunningStepEndAndStartsNoOther(t *testing.T) {
 		w.turn(false, "bot")
 		w.equal("state of the follow-up, whose only step is its last", w.run("charge mail").State, Succeeded)
 		w.equal("effects", w.count(), 2)
+	})
+}
+
+func TestAStopHoldsAStepWhoseClaimLandedButReportedFailure(t *testing.T) {
+	scenario(t, func(w *world) {
+		s := w.approve(w.prepare("charge mail"))
+		w.store.expect(fine, landsButFails)
+		ended := make(chan Snapshot)
+		go func() { ended <- w.confirm(s) }()
+		synctest.Wait() // until it pauses before saving again
+		w.turn(true, "bot")
+		s = <-ended
+		w.equal("state", s.State, Partial)
+		w.equal("reason", s.Steps[1].Reason, "The stop switch was on, so step 2 was not started.")
+		w.equal("effects", w.count(), 1)
 	})
 }
 

@@ -141,8 +141,10 @@ func (d *desk) failure(err error, nothing string) reply {
 		if !errors.Is(err, context.Canceled) {
 			d.Logger.Error("tool call failed", "agent", d.agent.Name, "error", err)
 		}
-		// Such an error can follow a commit, so it must not claim that nothing was done.
 		e = approval.Errorf(approval.CodeUnavailable, "Assent could not finish the call; its log has the cause.")
+	}
+	if !ok || errors.Is(err, approval.ErrOutdated) {
+		// Such an error can follow a commit, so it must not claim that nothing was done.
 		nothing = "Nothing runs without approval or runs twice, so it is safe to repeat."
 	}
 	failed := replyError{Code: e.Code, Message: join(sentence(e.Message), nothing)}

@@ -57,6 +57,14 @@ func TestAStoreMovesToADatabaseWholeAndItsFileStopsServing(t *testing.T) {
 	equal(t, "calls", s.shop.count(), 3)
 }
 
+func TestTheFirstStartAfterACopyIsNotTakenForAReplacedConfig(t *testing.T) {
+	s := running(t)
+	s.kill()
+	s.edit("people:\n", "trusted_proxies: [127.0.0.1]\npeople:\n").start().kill()
+	s.use(pgtest.New(t).Database()).succeeds("copy-store")
+	equal(t, "ready", s.start().ready(), true)
+}
+
 func TestAnInterruptedCopyLeavesAtMostOneStoreServingAndCanBeRepeated(t *testing.T) {
 	const failing = `CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''the disk is full''; END';`
 	for _, moment := range []string{"half way", "at the commit", "after the commit"} {

@@ -117,11 +117,7 @@ func (r replica) keys(ctx context.Context, c *config, ledger approval.Ledger) (k
 }
 
 func (r replica) enter(ctx context.Context, c *config, ledger approval.Ledger, k keys) (approval.Ledger, error) {
-	settings := c.settings(k)
-	for _, key := range ownSections {
-		delete(settings, key)
-	}
-	ledger, err := ledger.Join(ctx, settings, func(inForce map[string]string) error {
+	ledger, err := ledger.Join(ctx, c.sharedSettings(k), func(inForce map[string]string) error {
 		if r.newKeys {
 			return nil
 		}

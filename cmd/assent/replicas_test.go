@@ -136,11 +136,17 @@ func TestAnOutdatedReplicaStopsAndOnlyARevisionGoesBack(t *testing.T) {
 	current := old.replica().edit(leeLine, "").start()
 
 	form.press("Approve").is(http.StatusServiceUnavailable, "outdated")
-	contains(t, bot.call("prepare_send_email", aMail).text, `"code":"unavailable"`, "outdated")
+	contains(t, bot.call("prepare_send_email", aMail).text, `"code":"unavailable"`, "outdated", "safe to repeat")
 	equal(t, "ready", fmt.Sprint(old.ready(), current.ready()), "false true")
 	old.kill()
 	refusal := old.fails("serve")
 	contains(t, refusal, "has been replaced", "people.lee@example.com", "revision: ")
+	rotated, stop := old.command("serve"), make(chan error, 1)
+	var said buffer
+	rotated.Env, rotated.Stderr = append(rotated.Env, "SHOP_TOKEN=rotated"), &said
+	go func() { stop <- rotated.Run() }()
+	eventually(t, "a new secret does not make the old file new", func() bool { return len(stop) > 0 })
+	contains(t, said.String(), "has been replaced")
 	equal(t, "status", current.agent(botKey).confirm(r).Status, "pending")
 
 	old.edit("people:\n", "revision: 2\npeople:\n").start()
@@ -177,6 +183,25 @@ func TestAReplicaWithOtherKeysIsRefused(t *testing.T) {
 	eventually(t, "the replica with the old keys stops", func() bool { return !a.ready() })
 	a.kill()
 	contains(t, a.fails("serve"), "lacks the keys")
+}
+
+func TestAnEmptyDatabaseDoesNotPassForARestoredOne(t *testing.T) {
+	s, cluster, database := installReplica(t)
+	s.start().signal(syscall.SIGTERM)
+	check(t, s.process.Wait())
+	s.edit(database, cluster.Database()) // as a failed pg_restore leaves it
+	contains(t, s.fails("restore"), "the database is empty")
+	contains(t, s.fails("serve"), "the database is empty", seenFile)
+	check(t, os.Remove(filepath.Join(s.dir, "assent-data", seenFile)))
+	equal(t, "ready, when starting over on purpose", s.start().ready(), true)
+}
+
+func TestAReplicaThatRanThroughARestoreHasToRestart(t *testing.T) {
+	s, _, _ := installReplica(t)
+	s.start().succeeds("restore")
+	equal(t, "ready", s.ready(), false)
+	s.restart()
+	equal(t, "ready after a restart", s.ready(), true)
 }
 
 func TestATokenThatWasUsedAfterADatabasesBackupDoesNotRunAgain(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/assent/assent/approval"
 )
 
 // plainSections hold no secret but a key_sha256 and a client_secret, so the log shows their values.
@@ -24,7 +26,7 @@ var ownSections = []string{"listen", "data", "database", "tls", "trusted_proxies
 func (c *config) settings(k keys) map[string]string {
 	all := k.settings()
 	all["version"] = version()
-	d := describer{document{lines: map[string]int{}}, k.files[accountKeyFile]}
+	d := describer{document: document{lines: map[string]int{}}, secret: k.files[accountKeyFile]}
 	for _, section := range d.entries(c.doc.root, nil) {
 		if slices.Contains([]string{"people", "agents", "connectors", "actions"}, section.key) {
 			for _, e := range d.entries(section.value, nil) {
@@ -37,9 +39,28 @@ func (c *config) settings(k keys) map[string]string {
 	return all
 }
 
+// sharedSettings are those on which replicas must agree.
+func (c *config) sharedSettings(k keys) map[string]string {
+	all := c.settings(k)
+	d := describer{document: document{lines: map[string]int{}}, literal: true}
+	var file []string
+	for _, section := range d.entries(c.doc.root, nil) {
+		if slices.Contains(ownSections, section.key) {
+			delete(all, section.key)
+		} else if !strings.HasPrefix(section.key, "x-") {
+			file = append(file, section.key+": "+d.describe(section.value, keyPath{section.key}))
+		}
+	}
+	slices.Sort(file)
+	all[approval.FileSetting] = keyedHash(k.files[accountKeyFile], file)
+	return all
+}
+
 type describer struct {
 	document
 	secret []byte
+	// literal gives every value as it is written.
+	literal bool
 }
 
 // describe writes a value on one line. What may be a secret becomes a keyed hash, which shows only that it changed.
@@ -59,6 +80,8 @@ func (d *describer) describe(n *yaml.Node, path keyPath) string {
 			parts = append(parts, d.describe(item, path.to("")))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
+	case d.literal:
+		return strconv.Quote(n.Value)
 	case !shown(path):
 		return d.hash(n, path)
 	case path[0] != "actions" && variable.MatchString(n.Value):
@@ -73,8 +96,12 @@ func (d *describer) describe(n *yaml.Node, path keyPath) string {
 func (d *describer) hash(n *yaml.Node, path keyPath) string {
 	d.secrets = nil
 	d.expand(n, path)
-	mac := hmac.New(sha256.New, d.secret)
-	mac.Write([]byte(strings.Join(append([]string{path.id(), n.Value}, d.secrets...), "\x00")))
+	return keyedHash(d.secret, append([]string{path.id(), n.Value}, d.secrets...))
+}
+
+func keyedHash(secret []byte, parts []string) string {
+	mac := hmac.New(sha256.New, secret)
+	mac.Write([]byte(strings.Join(parts, "\x00")))
 	return fmt.Sprintf("#%.6x", mac.Sum(nil))
 }
 

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,9 +12,9 @@ import (
 
 // errRestored is the answer to every call until Recover or Rehome. It is bolt.ErrBackup's counterpart.
 var errRestored = errors.New("the database was restored from a backup or has lost commits, so requests that have run could be open again; " +
-	"run: assent restore (with --nothing-lost if it was only upgraded or moved while all replicas were stopped)")
+	"stop every replica, and run: assent restore (with --nothing-lost if it was only upgraded or moved while all replicas were stopped)")
 
-// admit refuses a database that has gone back in time.
+// admit refuses a database that has gone back in time, or is not the one that it was.
 func (s *Store) admit(t *tx) error {
 	switch {
 	case t.restored:
@@ -23,6 +24,11 @@ func (s *Store) admit(t *tx) error {
 		t.exec("ROLLBACK")
 		t.exec("UPDATE head SET home = '' WHERE id = $1", t.id)
 		return errors.Join(errRestored, t.flush(reachTimeout))
+	case t.head.Size == 0 && s.seen.anyBut(t.id):
+		return fmt.Errorf("the database is empty, but this host has used another; check the URL, or make the database anew and load its backup; to start over, remove %s", s.seen.file)
+	case !s.id.CompareAndSwap(nil, t.id) && s.id.Load() != t.id:
+		// In the log as it was then, this replica's config may be in force although it has been replaced.
+		return errors.New("the database has been restored since this replica started; restart it")
 	}
 	s.seen.note(t.id, t.head)
 	return nil
@@ -31,6 +37,9 @@ func (s *Store) admit(t *tx) error {
 // Recover lets a restored database serve again, in one transaction with what mend does to it.
 func (s *Store) Recover(ctx context.Context, mend func(approval.Store) error) error {
 	return s.alone(ctx, func(t *tx) error {
+		if t.head.Size == 0 {
+			return errors.New("the database is empty, so no backup has been loaded; make it anew, load the backup, and run assent restore again")
+		}
 		var err error
 		if t.id, err = one(query(t, pgx.RowTo[string], "UPDATE head SET home = home(tableoid), id = gen_random_uuid() RETURNING id")); err != nil {
 			return err

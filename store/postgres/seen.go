@@ -53,6 +53,14 @@ func (s *seen) note(id string, m mark) {
 	}
 }
 
+// anyBut reports whether another database's log has been seen.
+func (s *seen) anyBut(id string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, this := s.marks[id]
+	return !this && len(s.marks) > 0
+}
+
 func (s *seen) encode() []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()

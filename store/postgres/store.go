@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -22,6 +23,7 @@ type Store struct {
 	readers, writer *pgxpool.Pool
 	queue           *batch.Queue
 	seen            *seen
+	id              atomic.Value // the head's, when it was first admitted
 }
 
 // Close waits for the commit in progress, and disconnects. Call it once.

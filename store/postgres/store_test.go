@@ -270,6 +270,7 @@ func TestADatabaseThatWentBackInTimeStopsEveryReplica(t *testing.T) {
 	refused(t, fresh.Update(t.Context(), extend), "assent restore")
 	refused(t, fresh.Rehome(t.Context()), "something was lost")
 	check(t, fresh.Recover(t.Context(), func(approval.Store) error { return nil }))
+	refused(t, fresh.Update(t.Context(), extend), "restart it")
 	check(t, s.Update(t.Context(), extend))
 }
 
