@@ -33,7 +33,7 @@ func (s *Service) Confirm(ctx context.Context, agent Agent, token string, wait t
 	for {
 		// Read after watching, so that no change can slip in between.
 		if snap, err = s.GetByToken(ctx, agent, token); started && errors.Is(err, ErrOutdated) {
-			snap, err = s.readUnfenced(ctx, token)
+			snap, err = s.readUnfenced(ctx, agent, token)
 		}
 		if err != nil {
 			return Snapshot{}, err

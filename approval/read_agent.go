@@ -34,17 +34,21 @@ func snapshotOf(rd Reader, r *Request) (Snapshot, error) {
 	return snap, nil
 }
 
-// own finds a request of the agent's. Another's looks just like one that does not exist.
+// readOwn finds a request of the agent's. Another's looks just like one that does not exist.
+func readOwn(rd Reader, agent Agent, t Term, missing error) (Snapshot, error) {
+	r, err := find(rd, t)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	if r == nil || !agent.owns(r) {
+		return Snapshot{}, missing
+	}
+	return snapshotOf(rd, r)
+}
+
 func (s *Service) own(ctx context.Context, agent Agent, t Term, missing error) (snap Snapshot, err error) {
-	err = s.view(ctx, func(rd Reader) error {
-		r, err := find(rd, t)
-		if err != nil {
-			return err
-		}
-		if r == nil || !agent.owns(r) {
-			return missing
-		}
-		snap, err = snapshotOf(rd, r)
+	err = s.view(ctx, func(rd Reader) (err error) {
+		snap, err = readOwn(rd, agent, t, missing)
 		return err
 	})
 	return snap, err

@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -71,13 +70,9 @@ func (s *Service) checkInForce(ctx context.Context) error {
 }
 
 // readUnfenced lets the call that ran a request tell what came of it.
-func (s *Service) readUnfenced(ctx context.Context, token string) (snap Snapshot, err error) {
-	err = s.ledger.Unfenced().Store.View(ctx, func(rd Reader) error {
-		r, err := find(rd, byToken(token))
-		if r == nil {
-			return cmp.Or[error](err, ErrOutdated)
-		}
-		snap, err = snapshotOf(rd, r)
+func (s *Service) readUnfenced(ctx context.Context, agent Agent, token string) (snap Snapshot, err error) {
+	err = s.ledger.Unfenced().Store.View(ctx, func(rd Reader) (err error) {
+		snap, err = readOwn(rd, agent, byToken(token), ErrOutdated)
 		return err
 	})
 	return snap, err
