@@ -114,8 +114,11 @@ func (tx *Tx) eraseRequest(r *Request, by Actor, d Detail) error {
 	if err != nil {
 		return err
 	}
+	// The notices stay in the outbox, and are sent with what is left of the request.
 	for _, n := range notices {
-		tx.Drop(n)
+		if n.Problem != "" {
+			tx.Keep(n.erased())
+		}
 	}
 	earlier, _, err := twinsBefore(tx, r)
 	if err != nil {

@@ -33,11 +33,28 @@ type Notice struct {
 
 	Due time.Time `json:"due"`
 	// Told are the people who already have it, if it goes to several.
-	Told []string `json:"told,omitempty"`
+	// Notices with the same Due and ToldKey share one list, which only one of them holds.
+	Told    []string `json:"told,omitempty"`
+	ToldKey string   `json:"told_key,omitempty"`
+	// Round names the unfinished round that is sending it to several people. Those whom that round
+	// has reached are not in Told yet.
+	Round string `json:"round,omitempty"`
 	// Failures counts the tries since FailingSince. Problem says what stopped the last, and what to do.
 	Failures     int       `json:"failures,omitempty"`
 	FailingSince time.Time `json:"failing_since,omitzero"`
 	Problem      string    `json:"problem,omitempty"`
+}
+
+// erasedProblem replaces the Problem of an erased request's notice, which can quote a mail server
+// that quotes the request.
+const erasedProblem = "The cause is not kept, because the request was erased."
+
+// erased returns the notice without what could be its request's content.
+func (n Notice) erased() Notice {
+	if n.Problem != "" {
+		n.Problem = erasedProblem
+	}
+	return n
 }
 
 // ID is unique to the notice, and starts with its request's id and a slash.
@@ -49,6 +66,7 @@ func (n Notice) ID() string {
 func (n Notice) About(rd Reader) (*Request, error) { return mustFind(tokenless{rd}, n.Request) }
 
 // Lease keeps everybody but its Holder from sending through a channel. With no Holder it is a pause.
+// Package notify also keeps one for each recipient of a channel, which names the last round to reach them.
 type Lease struct {
 	Channel string    `json:"channel"`
 	Holder  string    `json:"holder,omitempty"`
@@ -76,8 +94,16 @@ func (tx *Tx) announce(r *Request, events []Event) error {
 	return nil
 }
 
-// Keep adds or replaces a notice.
-func (tx *Tx) Keep(n Notice) { tx.change.Notices = append(tx.change.Notices, n) }
+// Keep adds or replaces a notice. Its Problem is kept only if its request is known not to be erased.
+func (tx *Tx) Keep(n Notice) {
+	if n.Problem != "" {
+		r, err := mustFind(tx, n.Request)
+		if err != nil || r.Erasure != 0 {
+			n = n.erased()
+		}
+	}
+	tx.change.Notices = append(tx.change.Notices, n)
+}
 
 // Drop removes a notice.
 func (tx *Tx) Drop(n Notice) { tx.change.Dropped = append(tx.change.Dropped, n.ID()) }
@@ -97,6 +123,10 @@ func (tx *Tx) GiveUp(n Notice) error {
 		tx.change.Requests = append(tx.change.Requests, r)
 	}
 	tx.Drop(n)
+	n.Told, n.ToldKey, n.Round = nil, "", ""
+	if r.Erasure != 0 {
+		n = n.erased()
+	}
 	r.Undelivered = append(slices.DeleteFunc(r.Undelivered, func(old Notice) bool { return old.Channel == n.Channel }), n)
 	return tx.aside(r, EventUndelivered, Server, Detail{Channel: n.Channel, Reason: n.Problem})
 }

@@ -82,7 +82,7 @@ func (c Channel) Includes(p approval.Person) bool {
 }
 
 // audience returns who has yet to get a notice, as things now stand. Whoever reads a channel that
-// is not personal is one Person with no address.
+// is not personal is one Person with no address. The notice's Told must be sorted.
 func (c Channel) audience(n approval.Notice, r *approval.Request, known approval.People, now time.Time) (people []approval.Person) {
 	if !c.covers(r) || c.outdated(n, r, now) {
 		return nil
@@ -98,7 +98,8 @@ func (c Channel) audience(n approval.Notice, r *approval.Request, known approval
 			// Those who can only read it can still find somebody to decide.
 			concerned = concerned || p.ReadsAll() && !r.ApprovedBy(p.Email)
 		}
-		if concerned && c.Includes(p) && !slices.Contains(n.Told, p.Email) {
+		_, told := slices.BinarySearch(n.Told, p.Email)
+		if concerned && c.Includes(p) && !told {
 			people = append(people, p)
 		}
 	}
@@ -108,9 +109,17 @@ func (c Channel) audience(n approval.Notice, r *approval.Request, known approval
 // outdated reports whether the request has moved on from what a notice says. A webhook is owed
 // every event all the same.
 func (c Channel) outdated(n approval.Notice, r *approval.Request, now time.Time) bool {
-	if n.Kind == corrected || !c.forPeople() && n.Kind != reminder && n.Kind != escalated {
+	if n.Kind == corrected || !c.forPeople() && !delayed(n) {
 		return false
 	}
+	return movedOn(n, r, now)
+}
+
+// delayed reports whether a notice was written ahead of time, in case its request kept waiting.
+func delayed(n approval.Notice) bool { return n.Kind == reminder || n.Kind == escalated }
+
+// movedOn reports whether the request is no longer as it was at the notice's event.
+func movedOn(n approval.Notice, r *approval.Request, now time.Time) bool {
 	// After a long stop, an expiry may not have been recorded yet.
 	return r.State != n.State || r.State == approval.Pending && (r.PlanEntry != n.Entry || !now.Before(r.Deadline))
 }

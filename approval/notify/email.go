@@ -36,8 +36,16 @@ func (e *Email) send(ctx context.Context, l letter) *failure {
 		subject += ": " + strings.ReplaceAll(m.entries[0].summary, "=?", "= ?")
 	}
 	text.WriteString("Sent by Assent. Opening a link decides nothing, and neither does a reply.\n")
-	if err := e.Send(ctx, l.id(), l.to.Email, subject, text.String()); err != nil {
-		return &failure{problem: fmt.Sprintf("%v The operator should check the address, the mail server and the connector %s.", err, e.Connector)}
+	err := e.Send(ctx, l.id(), l.to.Email, subject, text.String())
+	if err == nil {
+		return nil
 	}
-	return nil
+	// A digest's problem is stored with each of its requests, where erasing another would not find it.
+	cause := err.Error()
+	if m.digest {
+		for _, entry := range m.entries {
+			cause = strings.ReplaceAll(cause, entry.summary, "[summary]")
+		}
+	}
+	return &failure{problem: fmt.Sprintf("%s The operator should check the address, the mail server and the connector %s.", cause, e.Connector)}
 }

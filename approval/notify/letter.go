@@ -48,64 +48,82 @@ func (l letter) id() string {
 func (l letter) link(r *approval.Request) string { return l.base + "/r/" + r.ID }
 
 // record saves what became of some letters. If there are several, only the first was really tried.
+// A failure on a personal channel is saved by finish, once every letter has been tried.
 func (c Channel) record(tx *approval.Tx, letters []letter, f *failure) error {
 	for i, l := range letters {
 		for _, it := range l.items {
-			if f == nil {
-				it.Told = append(it.Told, l.to.Email)
-			} else {
-				it.failure, it.missed = f, append(it.missed, l.to.Email)
+			it.unsent--
+			if f != nil {
+				it.failure = f
+				it.missed = append(it.missed, l.to.Email)
 			}
-			switch it.unsent--; {
-			case it.unsent > 0:
-				if f == nil {
-					tx.Keep(it.Notice)
-				}
-			case it.failure == nil:
+			if it.unsent == 0 && it.failure == nil {
 				tx.Drop(it.Notice)
-			default:
-				if err := c.putOff(tx, it, i == 0); err != nil {
+			}
+			if f == nil || c.personal() {
+				continue
+			}
+			n, again := c.putOff(it, tx.Now)
+			if !again {
+				if err := tx.GiveUp(n); err != nil {
 					return err
 				}
+				continue
 			}
+			if i == 0 {
+				// It goes behind the others, in case it is this one that the receiver chokes on.
+				n.Due = n.Due.Add(time.Millisecond)
+			}
+			tx.Keep(n)
 		}
 	}
 	return nil
 }
 
-// putOff sets the next try of a notice that failed, or gives it up.
-func (c Channel) putOff(tx *approval.Tx, it *item, tried bool) error {
-	n := it.Notice
-	if n.Failures++; n.Failures == 1 {
-		n.FailingSince = tx.Now
+// putOff returns a failed item's notice with the time of its next try, and whether there is to be one.
+func (c Channel) putOff(it *item, now time.Time) (n approval.Notice, again bool) {
+	n = it.Notice
+	n.Failures++
+	if n.Failures == 1 {
+		n.FailingSince = now
 	}
-	if n.Problem = it.failure.problem; c.personal() {
+	n.Problem = it.failure.problem
+	if c.personal() {
 		n.Problem = "It did not reach " + some(it.missed) + ". " + n.Problem
 	}
-	left := n.FailingSince.Add(c.GiveUpAfter).Sub(tx.Now)
+	left := n.FailingSince.Add(c.GiveUpAfter).Sub(now)
 	if it.failure.final || left <= 0 {
+		return n, false
+	}
+	n.Due = now.Add(min(firstPause<<min(n.Failures-1, 20), longestPause, left))
+	return n, true
+}
+
+// remove takes out of the outbox an item that is for nobody.
+func (c Channel) remove(tx *approval.Tx, it *item) error {
+	if !c.covers(it.request) && !c.outdated(it.Notice, it.request, tx.Now) {
+		return abandon(tx, it.Notice, "The channel's actions or groups no longer include this request.")
+	}
+	return discard(tx, it.Notice)
+}
+
+// discard removes a notice that no longer applies. One that failed while it did leaves a trace, which
+// may be why its request expired.
+func discard(tx *approval.Tx, n approval.Notice) error {
+	if n.Failures > 0 {
 		return tx.GiveUp(n)
 	}
-	n.Due = tx.Now.Add(min(firstPause<<min(n.Failures-1, 20), longestPause, left))
-	if tried {
-		// It goes behind the others, in case it is this one that the receiver chokes on.
-		n.Due = n.Due.Add(time.Millisecond)
-	}
-	tx.Keep(n)
+	tx.Drop(n)
 	return nil
 }
 
-// discard removes notices that no longer apply. One that failed while it did leaves a trace, which
-// may be why its request expired.
-func discard(tx *approval.Tx, notices []approval.Notice) error {
-	for _, n := range notices {
-		if n.Failures == 0 {
-			tx.Drop(n)
-		} else if err := tx.GiveUp(n); err != nil {
-			return err
-		}
+// abandon gives up a notice that still applies, but that its channel will not send.
+func abandon(tx *approval.Tx, n approval.Notice, problem string) error {
+	if n.Failures == 0 {
+		n.FailingSince = tx.Now
 	}
-	return nil
+	n.Problem = problem
+	return tx.GiveUp(n)
 }
 
 // some names the first few people.

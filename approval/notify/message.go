@@ -42,13 +42,18 @@ func (it *item) rank() int {
 	return slices.Index(pressing, it.Kind)
 }
 
-func (l letter) message() message {
+// ranked returns one item for each request, most pressing first.
+func (l letter) ranked() []*item {
 	items := slices.SortedStableFunc(slices.Values(l.items), func(a, b *item) int { return a.rank() - b.rank() })
 	seen := map[string]bool{}
-	items = slices.DeleteFunc(items, func(it *item) (twice bool) {
+	return slices.DeleteFunc(items, func(it *item) (twice bool) {
 		twice, seen[it.Request] = seen[it.Request], true
 		return twice
 	})
+}
+
+func (l letter) message() message {
+	items := l.ranked()
 	m := message{urgent: items[0].urgent(), digest: len(items) > 1}
 	for _, it := range items[:min(len(items), maxListed)] {
 		m.entries = append(m.entries, entry{it.heading(), quote(it.request.Summary), l.details(it), l.link(it.request)})

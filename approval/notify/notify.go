@@ -29,7 +29,7 @@ type Notifier struct {
 	Channels []Channel
 }
 
-// Start drops the notices of channels that are no longer there, and delivers the others until stop
+// Start gives up the notices of channels that are no longer there, and delivers the others until stop
 // is called. Each channel has its own worker, so that none waits for another.
 func (n Notifier) Start(ctx context.Context) (stop func(), err error) {
 	if err := n.dropOrphans(ctx); err != nil {
@@ -60,7 +60,9 @@ func (n Notifier) dropOrphans(ctx context.Context) error {
 					if err != nil || dropped == maxBatch {
 						return err
 					}
-					tx.Drop(notice)
+					if err := dropOrphan(tx, notice); err != nil {
+						return err
+					}
 					dropped++
 				}
 			}
@@ -73,4 +75,16 @@ func (n Notifier) dropOrphans(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// dropOrphan gives up a notice whose channel is gone, unless it would never have been sent.
+func dropOrphan(tx *approval.Tx, n approval.Notice) error {
+	r, err := n.About(tx)
+	if err != nil {
+		return err
+	}
+	if delayed(n) && movedOn(n, r, tx.Now) {
+		return discard(tx, n)
+	}
+	return abandon(tx, n, "The channel was turned off, renamed or removed before this was sent.")
 }

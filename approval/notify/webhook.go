@@ -56,6 +56,7 @@ type eventData struct {
 	Agent   string `json:"agent"`
 	User    string `json:"user,omitempty"`
 	Summary string `json:"summary"`
+	Erased  bool   `json:"erased,omitempty"`
 
 	// These are left out once the request has moved on, since they would be of a later state.
 	Reason    string      `json:"reason,omitempty"`
@@ -75,9 +76,12 @@ func (l letter) event() event {
 	data := eventData{
 		Entry: it.Entry, Actor: it.Actor, Status: it.State,
 		ID: r.ID, URL: l.link(r), Action: r.Action, Agent: r.Agent, User: r.User, Summary: r.Summary,
+		Erased: r.Erasure != 0,
 	}
 	if r.State == it.State {
-		data.Reason, data.ExpiresAt = r.Reason, r.Deadline
+		if !data.Erased {
+			data.Reason, data.ExpiresAt = r.Reason, r.Deadline
+		}
 		if r.State == approval.Pending {
 			data.Needs = r.Requirement.String()
 		} else if r.State.Ran() {

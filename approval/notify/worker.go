@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/assent/assent/approval"
@@ -48,33 +47,74 @@ func (w worker) round(ctx context.Context) error {
 	if claimed, err := w.claim(ctx); err != nil || !claimed {
 		return err
 	}
-	letters, outdated, err := w.collect(ctx)
-	if err == nil && outdated != nil {
-		err = w.save(ctx, w.lease, func(tx *approval.Tx) error { return discard(tx, outdated) })
+	b, err := w.collect(ctx)
+	if err != nil {
+		return err
 	}
-	var pause time.Duration
-	for err == nil && len(letters) > 0 && ctx.Err() == nil {
-		tried := letters[:1]
-		f := w.try(ctx, tried[0])
-		if f != nil && ctx.Err() != nil {
-			break // a shutdown is no fault of the channel's
+	if len(b.unwanted) > 0 || w.personal() {
+		if err := w.save(ctx, w.lease, func(tx *approval.Tx) error { return w.begin(tx, b) }); err != nil {
+			return err
 		}
-		if f == nil {
-			pause = max(pause, w.DigestEvery)
-		} else {
-			w.Ledger.Logger.Warn("a notification did not arrive", "channel", w.Name, "problem", f.problem)
-			if pause = max(pause, f.wait); f.general {
-				tried = letters
-			}
-		}
-		err = w.save(ctx, w.lease, func(tx *approval.Tx) error { return w.record(tx, tried, f) })
-		letters = letters[len(tried):]
 	}
+	pause, err := w.deliver(ctx, b)
 	if err != nil {
 		return err
 	}
 	release := func(now time.Time) approval.Lease { return approval.Lease{Channel: w.Name, Until: now.Add(pause)} }
-	return w.save(ctx, release, func(*approval.Tx) error { return nil })
+	return w.save(ctx, release, func(tx *approval.Tx) error { return w.finish(tx, b) })
+}
+
+// deliver sends the batch's letters, and returns how long the channel is to pause afterwards.
+// If it stops early, the next round collects what is left.
+func (w worker) deliver(ctx context.Context, b *batch) (pause time.Duration, _ error) {
+	for len(b.letters) > 0 && ctx.Err() == nil {
+		next := b.letters[0]
+		erased, err := w.erasedSinceCollected(ctx, next)
+		if err != nil || erased {
+			return pause, err
+		}
+		f := w.try(ctx, next)
+		if f != nil && ctx.Err() != nil {
+			break // a shutdown is no fault of the channel's
+		}
+		tried := b.letters[:1]
+		if f == nil {
+			pause = max(pause, w.DigestEvery)
+		} else {
+			w.Ledger.Logger.Warn("a notification did not arrive", "channel", w.Name, "problem", f.problem)
+			pause = max(pause, f.wait)
+			if f.general {
+				tried = b.letters
+			}
+		}
+		err = w.save(ctx, w.lease, func(tx *approval.Tx) error {
+			if f == nil && w.personal() {
+				w.markReached(tx, b, next.to.Email)
+			}
+			return w.record(tx, tried, f)
+		})
+		if err != nil {
+			return pause, err
+		}
+		b.letters = b.letters[len(tried):]
+	}
+	return pause, nil
+}
+
+// erasedSinceCollected reports whether a letter would show content that has been erased meanwhile.
+func (w worker) erasedSinceCollected(ctx context.Context, l letter) (erased bool, err error) {
+	items := l.ranked()
+	err = w.Ledger.Unfenced().Store.View(context.WithoutCancel(ctx), func(rd approval.Reader) error {
+		for _, it := range items[:min(len(items), maxListed)] {
+			r, err := it.About(rd)
+			if err != nil {
+				return err
+			}
+			erased = erased || r.Erasure != it.request.Erasure
+		}
+		return nil
+	})
+	return erased, err
 }
 
 // claim takes the channel if it is free and has work. If not, it only reads.
@@ -121,43 +161,6 @@ func (w worker) save(ctx context.Context, next func(time.Time) approval.Lease, f
 		tx.Hold(next(tx.Now))
 		return fn(tx)
 	})
-}
-
-// collect turns the notices that are due into letters, and returns those that are for nobody.
-func (w worker) collect(ctx context.Context) (letters []letter, outdated []approval.Notice, err error) {
-	now := w.Ledger.Now()
-	err = w.Ledger.Store.View(ctx, func(rd approval.Reader) (err error) {
-		var known approval.People
-		if w.personal() {
-			if known, _, err = w.People.Roster(rd); err != nil {
-				return err
-			}
-		}
-		taken := 0
-		for n, err := range rd.Notices(w.Name) {
-			if taken++; err != nil || n.Due.After(now) || taken > maxBatch {
-				return err
-			}
-			r, err := n.About(rd)
-			if err != nil {
-				return err
-			}
-			audience := w.audience(n, r, known, now)
-			if audience == nil {
-				outdated = append(outdated, n)
-			}
-			it := &item{Notice: n, request: r, unsent: len(audience)}
-			for _, to := range audience {
-				i := slices.IndexFunc(letters, func(l letter) bool { return w.forPeople() && l.to.Email == to.Email })
-				if i < 0 {
-					i, letters = len(letters), append(letters, letter{to: to, base: w.URL})
-				}
-				letters[i].items = append(letters[i].items, it)
-			}
-		}
-		return nil
-	})
-	return letters, outdated, err
 }
 
 func (w worker) try(stopping context.Context, l letter) *failure {
