@@ -16,6 +16,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/actions/internal/outcome"
 	"github.com/assent/assent/approval"
 )
 
@@ -38,6 +39,9 @@ type ActionConfig struct {
 	Rules  []RuleConfig `yaml:"rules" json:",omitempty"`
 	// Editable has the arguments that an approver may change.
 	Editable []string `yaml:"editable" json:",omitempty"`
+	// SucceededIf and FailedIf are those of a short form's one step.
+	SucceededIf *string `yaml:"succeeded_if" json:",omitempty"`
+	FailedIf    *string `yaml:"failed_if" json:",omitempty"`
 }
 
 // StepConfig is one effect of a long form.
@@ -47,6 +51,9 @@ type StepConfig struct {
 	Uses      string           `yaml:"uses" json:",omitempty"`
 	With      json.RawMessage  `yaml:"with" json:",omitempty"`
 	Reconcile *ReconcileConfig `yaml:"reconcile" json:",omitempty"`
+	// SucceededIf and FailedIf each take the place of the connector's.
+	SucceededIf *string `yaml:"succeeded_if" json:",omitempty"`
+	FailedIf    *string `yaml:"failed_if" json:",omitempty"`
 }
 
 // Action is something that agents can prepare.
@@ -73,6 +80,9 @@ type step struct {
 	// definition changes with what the step does.
 	definition string
 	probe      *probe
+	// conditions and conditionsID are set if the step has a succeeded_if or failed_if of its own.
+	conditions   outcome.Conditions
+	conditionsID string
 }
 
 // Uses returns the operation of each step.
@@ -110,6 +120,10 @@ func (e *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 		return nil, &Mistake{Problem: "give either uses, such as uses: mail.send, or a list of steps"}
 	case cfg.Uses != "" && cfg.Input != nil:
 		return nil, Mistakef("input", "with uses, the arguments are the operation's own; write the action with steps instead")
+	case cfg.Uses == "" && cfg.SucceededIf != nil:
+		return nil, Mistakef("succeeded_if", "it tests one step's reply; move it to that step")
+	case cfg.Uses == "" && cfg.FailedIf != nil:
+		return nil, Mistakef("failed_if", "it tests one step's reply; move it to that step")
 	}
 
 	if cfg.Uses == "" {
@@ -121,6 +135,9 @@ func (e *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 		}
 		_, opName, _ := strings.Cut(cfg.Uses, ".")
 		a.Schema, a.steps = op.schema, []step{{call: call{uses: cfg.Uses, op: op}, name: opName}}
+		if err := a.steps[0].setConditions(cfg.SucceededIf, cfg.FailedIf); err != nil {
+			return nil, err
+		}
 	}
 	if err == nil {
 		a.Schema, err = a.Schema.withCommonArguments()
@@ -185,6 +202,9 @@ func (co compiler) step(a *Action, cfg StepConfig) (s step, err error) {
 		return slices.ContainsFunc(a.steps, func(s step) bool { return s.name == name })
 	}
 	if s.call, err = co.call(cfg.Uses, cfg.With, taken); err != nil {
+		return s, err
+	}
+	if err := s.setConditions(cfg.SucceededIf, cfg.FailedIf); err != nil {
 		return s, err
 	}
 	s.definition = fmt.Sprintf("%x", sha256.Sum256(append([]byte(cfg.Uses), cfg.With...)))

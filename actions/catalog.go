@@ -22,6 +22,9 @@ type ConnectorConfig struct {
 	Egress bool `yaml:"egress"`
 	// AsUser makes the connector call with the rights of the agent's user.
 	AsUser *Delegation `yaml:"as_user"`
+	// SucceededIf and FailedIf are conditions on the reply to a step, which replace the connector's own tests.
+	SucceededIf *string `yaml:"succeeded_if"`
+	FailedIf    *string `yaml:"failed_if"`
 	// Settings are the entry's other keys.
 	Settings Config `yaml:"-"`
 	// Secrets are the values that the environment supplied to them.
@@ -91,6 +94,9 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 		return err
 	} else if err := connector.delegate(cfg.AsUser); err != nil {
 		return under(err, "as_user")
+	}
+	if err := connector.setConditions(cfg); err != nil {
+		return err
 	}
 	connector.lastCall = new(atomic.Pointer[contact])
 	s := &source{Connector: connector, name: name, operations: map[string]*operation{}, known: connector.Watch == nil}

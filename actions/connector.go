@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/assent/assent/actions/internal/outcome"
 	"github.com/assent/assent/approval"
 )
 
@@ -61,7 +62,11 @@ type Connector struct {
 	// CallsAsUser promises that under Site.AsUser, each Check, Execute, Read and Pass sends
 	// UserToken and no other credential. Without it, as_user is a mistake.
 	CallsAsUser bool
+	// ReplyFields are the fields of result in succeeded_if and failed_if. Without any, those keys are
+	// a mistake. With them, Execute returns an outcome.Reply whenever the other side has answered.
+	ReplyFields []string
 
+	conditions outcome.Conditions
 	delegation *Delegation
 	lastCall   *atomic.Pointer[contact]
 }
@@ -103,7 +108,8 @@ type Op[Args, Input any] struct {
 	// change. Any other error means "ask again later". It may resend only under the same Key.
 	Reconcile func(context.Context, Doubt[Input]) (any, error)
 	// Read is optional, and serves lookups. It changes nothing, and returns any JSON value. It refuses
-	// with CodeNotFound if the thing is not there, and with CodeUnavailable if it cannot tell.
+	// with CodeNotFound if the thing is not there, and with CodeUnavailable if it cannot tell. It returns
+	// a value along with an error only if the value itself seems to report that error.
 	Read func(context.Context, Args) (any, error)
 	// Pass is optional, and is called by agents with no approval. It changes nothing, and returns an MCP tool result.
 	Pass func(context.Context, Args) (any, error)

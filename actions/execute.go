@@ -13,7 +13,8 @@ import (
 )
 
 func (e *edition) check(ctx context.Context, plan *approval.Plan, first int) error {
-	if _, err := e.unchangedAction(plan); err != nil {
+	a, err := e.unchangedAction(plan)
+	if err != nil {
 		return err
 	}
 	for _, l := range plan.Lookups {
@@ -33,7 +34,7 @@ func (e *edition) check(ctx context.Context, plan *approval.Plan, first int) err
 			return err
 		}
 	}
-	return e.checkPins(ctx, plan.Lookups)
+	return e.checkPins(ctx, a, plan.Lookups)
 }
 
 func (e *edition) execute(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error) {
@@ -41,7 +42,11 @@ func (e *edition) execute(ctx context.Context, step approval.PlanStep, key strin
 	if err != nil {
 		return nil, approval.Errorf(approval.CodeFailed, "%v", err)
 	}
-	return op.execute(ctx, step, key)
+	conditions, err := e.conditionsFor(op, step)
+	if err != nil {
+		return nil, err
+	}
+	return op.execute(ctx, step, key, conditions)
 }
 
 func (e *edition) unchangedAction(plan *approval.Plan) (*Action, error) {

@@ -24,6 +24,8 @@ type LookupConfig struct {
 	Optional bool `yaml:"optional" json:",omitempty"`
 	// MayBeAbsent makes the value null if the thing is not there. Its appearing then counts as a change.
 	MayBeAbsent bool `yaml:"may_be_absent" json:",omitempty"`
+	// MayReportError takes a reply for the value even if it looks like an error, as a failed job's record may.
+	MayReportError bool `yaml:"may_report_error" json:",omitempty"`
 	// Diff has, by path, the text that the action would put there. Those paths are pinned.
 	Diff map[string]string `yaml:"diff" json:",omitempty"`
 }
@@ -87,6 +89,13 @@ func (co compiler) lookup(name string, cfg LookupConfig) (l lookup, err error) {
 	return l, nil
 }
 
+func (l lookup) read(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
+	if l.config.MayReportError {
+		return l.op.readAsIs(ctx, arguments)
+	}
+	return l.op.read(ctx, arguments)
+}
+
 // look reads the action's lookups into the plan and into vars.
 func (e *edition) look(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
 	for _, l := range a.lookups {
@@ -96,7 +105,7 @@ func (e *edition) look(ctx context.Context, a *Action, plan *approval.Plan, vars
 		case err != nil:
 			found.Arguments = nil
 		case amends == nil || l.op.delegation == nil:
-			found.Value, err = l.op.read(ctx, arguments)
+			found.Value, err = l.read(ctx, arguments)
 		default:
 			if found.Value, err = recall(amends, found); approval.CodeOf(err) == approval.CodeRefused {
 				return err // even if it is optional: an edit must not shed its pins

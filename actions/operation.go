@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/assent/assent/actions/internal/outcome"
 	"github.com/assent/assent/approval"
 )
 
@@ -23,10 +24,12 @@ type operation struct {
 	valueAt     string
 
 	plan       func(ctx context.Context, arguments json.RawMessage) (Draft[json.RawMessage], error)
-	execute    func(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error)
+	execute    func(ctx context.Context, step approval.PlanStep, key string, conditions outcome.Conditions) (json.RawMessage, error)
 	check      func(ctx context.Context, step approval.PlanStep) error
 	reconcile  func(ctx context.Context, d approval.Doubt) (json.RawMessage, error)
 	read, pass readFunc
+	// readAsIs is read for a lookup with may_report_error.
+	readAsIs readFunc
 }
 
 type readFunc func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error)
@@ -66,7 +69,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		input, err := approval.Encode(d.Input)
 		return Draft[json.RawMessage]{d.Summary, d.Title, d.Blocks, d.Files, d.Targets, input}, err
 	}
-	op.execute = func(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error) {
+	op.execute = func(ctx context.Context, step approval.PlanStep, key string, conditions outcome.Conditions) (json.RawMessage, error) {
 		input, err := decodeAs[Input](step.Input, approval.CodeFailed)
 		if err != nil {
 			return nil, err
@@ -76,6 +79,9 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			return nil, approval.Errorf(approval.CodeFailed, "The step was not started. %v", err)
 		}
 		result, err := o.Execute(ctx, Call[Input]{key, input, step.Files})
+		if reply, ok := result.(outcome.Reply); ok {
+			err = conditions.Decide(reply, err)
+		}
 		return c.redactResult(result), c.noteCall(c.RedactError(err))
 	}
 	if o.Check != nil {
@@ -113,6 +119,13 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		}
 	}
 	op.read, op.pass = reader(o.Read), reader(o.Pass)
+	op.readAsIs = reader(func(ctx context.Context, args Args) (any, error) {
+		value, err := o.Read(ctx, args)
+		if value != nil {
+			return value, nil
+		}
+		return nil, err
+	})
 	return op, err
 }
 

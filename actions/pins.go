@@ -14,28 +14,28 @@ import (
 func (l lookup) pins() []string { return union(l.config.Pin, slices.Sorted(maps.Keys(l.diffs))) }
 
 // reread reads a plan's lookup again, from where it was read before.
-func (e *edition) reread(ctx context.Context, l approval.Lookup) (any, error) {
-	op, err := e.unchanged(l.Uses, l.Destination, l.Account)
-	if err != nil {
+func (e *edition) reread(ctx context.Context, a *Action, l approval.Lookup) (any, error) {
+	if _, err := e.unchanged(l.Uses, l.Destination, l.Account); err != nil {
 		return nil, err
 	}
-	if op.read == nil {
-		return nil, approval.Errorf(approval.CodeStale, "%s may no longer be used for lookups.", l.Uses)
+	i := slices.IndexFunc(a.lookups, func(configured lookup) bool { return configured.name == l.Name })
+	if i < 0 {
+		return nil, approval.Errorf(approval.CodeStale, "The action no longer has the lookup %s.", l.Name)
 	}
-	data, err := op.read(ctx, l.Arguments)
+	data, err := a.lookups[i].read(ctx, l.Arguments)
 	value, _ := expr.Decode(data)
 	return value, err
 }
 
 // checkPins returns CodeStale if any pinned value reads differently now.
-func (e *edition) checkPins(ctx context.Context, lookups []approval.Lookup) error {
+func (e *edition) checkPins(ctx context.Context, a *Action, lookups []approval.Lookup) error {
 	stale := &approval.Error{Code: approval.CodeStale}
 	var changes []string
 	for _, l := range lookups {
 		if len(l.Pins) == 0 {
 			continue
 		}
-		now, err := e.reread(ctx, l)
+		now, err := e.reread(ctx, a, l)
 		switch code := approval.CodeOf(err); {
 		case code == approval.CodeStale || code == approval.CodeForbidden:
 			return err

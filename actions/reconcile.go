@@ -64,7 +64,7 @@ func (e *edition) reconcile(ctx context.Context, d approval.Doubt) (json.RawMess
 	} else if a.steps[d.Step].probe == nil {
 		return nil, approval.Errorf(approval.CodeRefused, "%s cannot find out what became of a step.", step.Uses)
 	}
-	return nil, e.probe(ctx, a.steps[d.Step].probe, d)
+	return nil, e.probe(ctx, a, a.steps[d.Step].probe, d)
 }
 
 var (
@@ -74,7 +74,7 @@ var (
 
 // observe returns the variables of a probe's conditions as they are now. What held at prepare, or
 // was not known then, is no evidence of the step.
-func (e *edition) observe(ctx context.Context, p *probe, plan *approval.Plan) (_ expr.Vars, err error) {
+func (e *edition) observe(ctx context.Context, a *Action, p *probe, plan *approval.Plan) (_ expr.Vars, err error) {
 	vars := newVars(plan)
 	var source approval.Lookup
 	for _, l := range plan.Lookups {
@@ -88,7 +88,7 @@ func (e *edition) observe(ctx context.Context, p *probe, plan *approval.Plan) (_
 	if already, _ := p.happened.Holds(vars); already {
 		return nil, errNoBaseline
 	}
-	if vars["current"], err = e.reread(ctx, source); approval.CodeOf(err) == approval.CodeNotFound {
+	if vars["current"], err = e.reread(ctx, a, source); approval.CodeOf(err) == approval.CodeNotFound {
 		err = nil
 	}
 	return vars, err
@@ -101,7 +101,7 @@ func (e *edition) checkBaseline(ctx context.Context, plan *approval.Plan, step i
 		return err
 	}
 	p := a.steps[step].probe
-	vars, err := e.observe(ctx, p, plan)
+	vars, err := e.observe(ctx, a, p, plan)
 	if errors.Is(err, errNoBaseline) {
 		return nil
 	} else if err != nil {
@@ -113,8 +113,8 @@ func (e *edition) checkBaseline(ctx context.Context, plan *approval.Plan, step i
 	return nil
 }
 
-func (e *edition) probe(ctx context.Context, p *probe, d approval.Doubt) error {
-	vars, err := e.observe(ctx, p, d.Plan)
+func (e *edition) probe(ctx context.Context, a *Action, p *probe, d approval.Doubt) error {
+	vars, err := e.observe(ctx, a, p, d.Plan)
 	if err != nil {
 		return err
 	}

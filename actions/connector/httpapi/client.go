@@ -13,6 +13,7 @@ import (
 
 	"github.com/assent/assent/actions"
 	"github.com/assent/assent/actions/connector/internal/wire"
+	"github.com/assent/assent/actions/internal/outcome"
 	"github.com/assent/assent/approval"
 )
 
@@ -30,8 +31,8 @@ type client struct {
 }
 
 // send puts r on the wire at most once, under the idempotency key if there is one. It returns the
-// reply if there was any, and an error unless that was a 2xx.
-func (c *client) send(ctx context.Context, r request, key string) (*reply, error) {
+// reply if there was any, and an error unless that shows success.
+func (c *client) send(ctx context.Context, r request, key string, purpose outcome.Purpose) (*reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	// GotConn comes after the TLS handshake, and before the first byte of the request.
@@ -55,7 +56,9 @@ func (c *client) send(ctx context.Context, r request, key string) (*reply, error
 		return nil, approval.Errorf(approval.CodeUnknown, "The reply from %s was lost (%v), and it may have acted on the request.", c.base.Host, err)
 	}
 	defer resp.Body.Close()
-	return readReply(resp, append([]string{token}, c.secrets...)), c.verdict(resp.StatusCode)
+	reply := readReply(resp, append([]string{token}, c.secrets...), purpose)
+	reply.host = c.base.Host
+	return reply, reply.verdict()
 }
 
 // read returns the body of a whole, successful reply.
@@ -63,7 +66,7 @@ func (c *client) read(ctx context.Context, r request) (any, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	what := "GET " + actions.Clip(r.Target, 200) + " at " + c.base.Host
-	switch reply, err := c.send(ctx, r, ""); {
+	switch reply, err := c.send(ctx, r, "", outcome.Lookup); {
 	case reply == nil && approval.CodeOf(err) == approval.CodeFailed:
 		return nil, approval.Errorf(approval.CodeUnavailable, "%v", err)
 	case reply == nil:
@@ -74,10 +77,12 @@ func (c *client) read(ctx context.Context, r request) (any, error) {
 		return nil, approval.Errorf(approval.CodeRefused, "%s was refused with %s.", what, status(reply.Status))
 	case reply.Status == http.StatusForbidden && actions.UserToken(ctx) != "":
 		return nil, approval.Errorf(approval.CodeRefused, "The user may not read this: %s was refused with %s.", what, status(reply.Status))
-	case err != nil:
+	case reply.Status/100 != 2:
 		return nil, approval.Errorf(approval.CodeUnavailable, "%s was answered with %s.", what, status(reply.Status))
-	case reply.Truncated:
+	case reply.Truncated || reply.report.Unfinished:
 		return nil, approval.Errorf(approval.CodeUnavailable, "The reply to %s broke off, or is past the limit of 1 MiB.", what)
+	case err != nil:
+		return reply.Body, approval.Errorf(approval.CodeUnavailable, "%s was answered with %s.", what, reply.describe())
 	default:
 		return reply.Body, nil
 	}
@@ -97,16 +102,3 @@ func (c *client) headerFor(r request, key, token string) http.Header {
 }
 
 func status(code int) string { return strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code))) }
-
-func (c *client) verdict(code int) error {
-	status := status(code)
-	switch code / 100 {
-	case 2:
-		return nil
-	case 3:
-		return approval.Errorf(approval.CodeUnknown, "%s answered %s. Redirects are not followed, and it may have acted on the request.", c.base.Host, status)
-	case 4:
-		return approval.Errorf(approval.CodeFailed, "%s refused the request with %s.", c.base.Host, status)
-	}
-	return approval.Errorf(approval.CodeUnknown, "%s answered %s, and may have acted on the request.", c.base.Host, status)
-}

@@ -28,8 +28,8 @@ func TestStatusDecidesTheOutcomeOfOneRequest(t *testing.T) {
 	t.Parallel()
 	for want, statuses := range map[approval.Code][]int{
 		"":                   {200, 202, 299},
-		approval.CodeFailed:  {400, 401, 429, 499},
-		approval.CodeUnknown: {301, 303, 307, 308, 500, 503},
+		approval.CodeFailed:  {400, 401, 402, 403, 404, 412, 422, 429},
+		approval.CodeUnknown: {207, 301, 303, 307, 308, 406, 408, 409, 418, 423, 424, 460, 499, 500, 503},
 	} {
 		for _, status := range statuses {
 			a := newAPI(t, func(w http.ResponseWriter, _ *http.Request) {

@@ -66,6 +66,7 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 		Secrets:     api.secrets,
 		Operations:  map[string]actions.Operation{"request": api.operation()},
 		CallsAsUser: true,
+		ReplyFields: replyFields,
 	}, nil
 }
 

@@ -10,10 +10,16 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/assent/assent/actions/internal/outcome"
 )
 
 const (
 	maxReply = 1 << 20
+	// maxScanned is how much of a longer reply is searched for an error.
+	maxScanned = 16 << 20
 	// maxDepth keeps a reply from nesting so deeply that the record which holds it cannot be read back.
 	maxDepth = 64
 )
@@ -24,18 +30,27 @@ type reply struct {
 	Body any `json:"body"`
 	// Truncated says that Body is only the start, because the reply was too long or broke off.
 	Truncated bool `json:"truncated,omitempty"`
+
+	host   string
+	report outcome.Report
 }
 
-// readReply cannot fail: the status alone says what happened.
-func readReply(resp *http.Response, secrets []string) *reply {
+// readReply cannot fail: a body that breaks off is kept as far as it came.
+func readReply(resp *http.Response, secrets []string, purpose outcome.Purpose) *reply {
 	r := &reply{Status: resp.StatusCode, Body: ""}
 	if r.Status == http.StatusSwitchingProtocols {
 		return r // its body is the bare connection, which no timeout covers
 	}
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
+	body := transform.NewReader(resp.Body, unicode.BOMOverride(transform.Nop))
+	data, err := io.ReadAll(io.LimitReader(body, maxReply+1))
+	r.report = outcome.Scan(io.LimitReader(io.MultiReader(bytes.NewReader(data), body), maxScanned), purpose)
+	if err != nil && len(bytes.TrimSpace(data)) == 0 {
+		r.report.Unfinished = true // nothing shows that it was not JSON
+	}
 	switch {
 	case err != nil || len(data) > maxReply:
 		r.Body, r.Truncated = trimSecret(string(data[:min(len(data), maxReply)]), secrets), true
+		r.report.Error = trimSecret(r.report.Error, secrets)
 	// Many servers leave JSON unlabelled, but a plain text of 42 is not a number.
 	case (isJSON(resp.Header) || bytes.ContainsAny(data, "{[")) && wellFormed(data):
 		r.Body = json.RawMessage(data)

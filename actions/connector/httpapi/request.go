@@ -9,6 +9,7 @@ import (
 	"net/url"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/internal/outcome"
 	"github.com/assent/assent/approval"
 )
 
@@ -126,7 +127,11 @@ func (c *client) operation() actions.Operation {
 			return c.describe(args, r)
 		},
 		Execute: func(ctx context.Context, call actions.Call[request]) (any, error) {
-			return c.send(ctx, call.Input, call.Key)
+			reply, err := c.send(ctx, call.Input, call.Key, outcome.Step)
+			if reply == nil {
+				return nil, err // and no nil *reply, which would pass for a reply
+			}
+			return reply, err
 		},
 		Read: func(ctx context.Context, args arguments) (any, error) {
 			r, err := newRequest(args)

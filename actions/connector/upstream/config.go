@@ -99,7 +99,7 @@ func (c *Config) ClaimedReadOnly(ctx context.Context, site actions.Site) (names 
 
 func (c *Config) open(site actions.Site) (s *server, connector *actions.Connector, err error) {
 	s = newServer(site.Name, c)
-	connector = &actions.Connector{Secrets: slices.Clone(site.Secrets)}
+	connector = &actions.Connector{Secrets: slices.Clone(site.Secrets), ReplyFields: replyFields}
 	switch local := len(c.Command) > 0; {
 	case local == (c.URL != ""):
 		err = &actions.Mistake{Problem: "give either command, such as command: [npx, some-server], or url, such as url: https://example.com/mcp"}

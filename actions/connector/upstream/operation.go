@@ -34,7 +34,9 @@ func (s *server) offer(l listing) actions.Offer {
 		}
 		if slices.Contains(s.config.ReadOnly, name) {
 			op.Pass = func(ctx context.Context, arguments json.RawMessage) (any, error) { return s.pass(ctx, name, arguments) }
-			op.Read = func(ctx context.Context, arguments json.RawMessage) (any, error) { return s.read(ctx, name, arguments) }
+			op.Read = func(ctx context.Context, arguments json.RawMessage) (any, error) {
+				return s.lookUp(ctx, name, arguments)
+			}
 		}
 		o.Operations[name] = op
 	}
@@ -87,9 +89,9 @@ func (s *server) execute(ctx context.Context, call actions.Call[input]) (any, er
 		return nil, s.errChanged(approval.CodeFailed, in)
 	}
 	f, err := session.effect(ctx, in.Tool, in.Arguments)
-	r, err := s.verdict(in.Tool, f, err)
+	r := resultOf(f)
 	if r == nil {
-		return nil, err
+		return nil, s.verdictWithoutResult(in.Tool, f, err)
 	}
-	return r.fitted(), err
+	return s.verdict(in.Tool, r.fitted())
 }

@@ -1,0 +1,97 @@
+package actions
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/actions/internal/outcome"
+	"github.com/assent/assent/approval"
+)
+
+// conditionsMark parts a planned step's Definition: before it is what the step does, and after it
+// the id of its own succeeded_if and failed_if. A step with none has no mark.
+const conditionsMark = "+"
+
+// compileConditions compiles succeeded_if and failed_if for the connector's replies. One that is nil
+// is the connector's own, if it has one.
+func (c *Connector) compileConditions(succeededIf, failedIf *string) (outcome.Conditions, error) {
+	succeeded, succeededErr := c.compileCondition("succeeded_if", succeededIf)
+	failed, failedErr := c.compileCondition("failed_if", failedIf)
+	return outcome.Conditions{
+		Succeeded: cmp.Or(succeeded, c.conditions.Succeeded),
+		Failed:    cmp.Or(failed, c.conditions.Failed),
+	}, cmp.Or(succeededErr, failedErr)
+}
+
+func (c *Connector) compileCondition(key string, source *string) (*expr.Condition, error) {
+	if source == nil {
+		return nil, nil
+	}
+	if c.ReplyFields == nil {
+		return nil, Mistakef(key, "only an http or mcp connector has replies to test; remove this")
+	}
+	scope, err := expr.NewScope(map[string][]string{"result": c.ReplyFields})
+	if err != nil {
+		return nil, err
+	}
+	condition, err := scope.Condition(*source)
+	return &condition, under(err, key)
+}
+
+// setConditions gives the connector its succeeded_if and failed_if.
+func (c *Connector) setConditions(cfg ConnectorConfig) (err error) {
+	// An error quotes its condition, with whatever the environment has put there.
+	for _, secret := range cfg.Secrets {
+		for _, source := range []*string{cfg.SucceededIf, cfg.FailedIf} {
+			if source != nil && strings.Contains(*source, secret) {
+				c.Secrets = append(c.Secrets, secret)
+			}
+		}
+	}
+	c.conditions, err = c.compileConditions(cfg.SucceededIf, cfg.FailedIf)
+	return c.RedactError(err)
+}
+
+// setConditions gives the step its own succeeded_if and failed_if, if there are any.
+func (s *step) setConditions(succeededIf, failedIf *string) (err error) {
+	if succeededIf == nil && failedIf == nil {
+		return nil
+	}
+	sources, _ := approval.Encode([]*string{succeededIf, failedIf}) // strings always encode
+	s.conditionsID = fmt.Sprintf("%.16x", sha256.Sum256(sources))
+	s.conditions, err = s.op.compileConditions(succeededIf, failedIf)
+	return err
+}
+
+// plannedDefinition returns the step's Definition in a plan.
+func (s *step) plannedDefinition() string {
+	if s.conditionsID == "" {
+		return s.definition
+	}
+	return s.definition + conditionsMark + s.conditionsID
+}
+
+// does reports whether the step has the effect of a planned one, however their replies are tested.
+func (s *step) does(planned approval.PlanStep) bool {
+	definition, _, _ := strings.Cut(planned.Definition, conditionsMark)
+	return s.name == planned.Name && s.definition == definition
+}
+
+// conditionsFor returns the conditions that apply to a planned step of an operation.
+func (e *edition) conditionsFor(op *operation, planned approval.PlanStep) (outcome.Conditions, error) {
+	_, id, hasOwn := strings.Cut(planned.Definition, conditionsMark)
+	if !hasOwn {
+		return op.conditions, nil
+	}
+	for _, a := range e.actions {
+		for _, s := range a.steps {
+			if s.op == op && s.conditionsID == id {
+				return s.conditions, nil
+			}
+		}
+	}
+	return outcome.Conditions{}, approval.Errorf(approval.CodeFailed, "The step was not started, because its succeeded_if or failed_if is no longer configured.")
+}
