@@ -35,6 +35,14 @@ func (all Stops) For(agent string) *Stop {
 	return nil
 }
 
+// At returns the stop that a log entry set, or nil if that stop is not on.
+func (all Stops) At(entry int64) *Stop {
+	if i := slices.IndexFunc(all, func(s Stop) bool { return s.Entry == entry }); i >= 0 {
+		return &all[i]
+	}
+	return nil
+}
+
 func readStops(rd Reader) (all Stops, _ error) {
 	for index, err := range rd.Positions(stopsOn, Newest) {
 		if err != nil {
@@ -93,12 +101,16 @@ func (l Ledger) flip(ctx context.Context, by Actor, method string, to Switch) er
 		if err != nil || to.On == (on != nil) {
 			return err
 		}
-		e := Event{Type: EventStopSet, Actor: by, Detail: Detail{Agent: to.Agent, Reason: to.Reason, Method: method}}
 		if on != nil {
-			e.Type, e.Entries = EventStopLifted, []int64{on.Entry}
+			return tx.Log(on.liftedBy(by, method, to.Reason))
 		}
-		return tx.Log(e)
+		return tx.Log(Event{Type: EventStopSet, Actor: by, Detail: Detail{Agent: to.Agent, Reason: to.Reason, Method: method}})
 	})
+}
+
+// liftedBy returns the event that ends the stop.
+func (s Stop) liftedBy(by Actor, method, reason string) Event {
+	return Event{Type: EventStopLifted, Actor: by, Detail: Detail{Agent: s.Agent, Reason: reason, Method: method, Entries: []int64{s.Entry}}}
 }
 
 // Switch sets or lifts a stop. Once it has returned from setting one, no replica claims a step that it covers.
@@ -107,6 +119,30 @@ func (s *Service) Switch(ctx context.Context, by Session, to Switch) error {
 		return ErrNoAdmin
 	}
 	return s.ledger.flip(ctx, by.Actor(), by.Method, to)
+}
+
+// Lift lifts the stop that a log entry set, and never a later one for the same agent. kept has the entries of the
+// stops that the admin was told would stay on. If any of these stops is off, it returns CodeStale and changes nothing.
+func (s *Service) Lift(ctx context.Context, by Session, entry int64, kept []int64) error {
+	if !by.Has(Admin) {
+		return ErrNoAdmin
+	}
+	return s.ledger.Write(ctx, func(tx *Tx) error {
+		stops, err := readStops(tx)
+		if err != nil {
+			return err
+		}
+		stop := stops.At(entry)
+		if stop == nil {
+			return Errorf(CodeStale, "That stop had already been lifted.")
+		}
+		for _, other := range kept {
+			if stops.At(other) == nil {
+				return Errorf(CodeStale, "Another stop has been lifted meanwhile, so more may run than you were shown.")
+			}
+		}
+		return tx.Log(stop.liftedBy(by.Actor(), by.Method, ""))
+	})
 }
 
 // Stops returns those that are on. Everybody who has a role may know.
