@@ -2,7 +2,6 @@ package web
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -15,8 +14,8 @@ type admin struct {
 	agents     []string
 	connectors []approval.ConnectorHealth
 	members    []auth.Member
-	// typed is the reason from a stop that was refused.
-	typed string
+	// chosen and typed are the agent and the reason from a stop that was refused.
+	chosen, typed string
 }
 
 func (s site) showAdmin(c echo.Context, who *auth.Session) error {
@@ -24,7 +23,7 @@ func (s site) showAdmin(c echo.Context, who *auth.Session) error {
 }
 
 func (s site) renderAdmin(c echo.Context, who *auth.Session, refusal error) (err error) {
-	a := admin{agents: s.Agents, typed: typedReason(c)}
+	a := admin{agents: s.Agents, chosen: field(c, "agent"), typed: typedReason(c)}
 	if a.Status, a.connectors, err = s.Service.Status(ctx(c), who.Person); err != nil {
 		return err
 	}
@@ -48,18 +47,6 @@ func (s site) operated(c echo.Context, who *auth.Session, err error) error {
 		return err // the store's, after which the change may or may not be saved
 	}
 	return s.renderAdmin(c, who, err)
-}
-
-func (s site) setStop(c echo.Context, who *auth.Session) error {
-	agent := field(c, "agent")
-	if agent != "" && !slices.Contains(s.Agents, agent) {
-		return s.operated(c, who, approval.Errorf(approval.CodeInvalidInput, "There is no such agent."))
-	}
-	return s.operated(c, who, s.Service.Switch(ctx(c), who.Session, approval.Switch{On: true, Agent: agent, Reason: typedReason(c)}))
-}
-
-func (s site) liftStop(c echo.Context, who *auth.Session) error {
-	return s.operated(c, who, s.Service.Switch(ctx(c), who.Session, approval.Switch{Agent: field(c, "agent")}))
 }
 
 func (s site) endSessions(c echo.Context, who *auth.Session) error {

@@ -46,7 +46,7 @@ type inbox struct {
 // version changes with what the inbox lists, so that an open one is redrawn only then.
 func (in inbox) version(f frame) string {
 	h := sha256.New()
-	fmt.Fprint(h, in.Unknown.Total, in.Pending.Total, f.Waiting, f.Stops, f.Now.Unix()/60)
+	fmt.Fprint(h, f.Who.Email, in.Unknown.Total, in.Pending.Total, f.Waiting, f.Stops, f.Now.Unix()/60)
 	for _, r := range slices.Concat(in.Unknown.Requests, in.Pending.Requests, in.Recent) {
 		fmt.Fprint(h, r.ID, len(r.Entries))
 	}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -23,12 +22,6 @@ func (s site) passkeyRoutes(post func(path string, h echo.HandlerFunc)) {
 	post("/account/passkeys/remove", s.signedIn(s.removePasskey))
 	post("/r/:id/passkey/options", s.signedIn(s.askToApprove))
 	post("/r/:id/passkey", s.signedIn(s.approveWithPasskey))
-}
-
-// pageOf returns the page that has the form for a path.
-func pageOf(path string) string {
-	page, _, _ := strings.Cut(path, "/passkey")
-	return page
 }
 
 // sendOptions answers the script.

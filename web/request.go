@@ -44,11 +44,16 @@ func asProposed(d approval.Dossier) approval.Dossier {
 }
 
 // version changes whenever the request does, or whether it is held. An open page polls it.
+// While the request can be approved it ends with the plan's entry, by which that page notices an edit.
 func version(r *approval.Request, stops approval.Stops) string {
+	v := strconv.Itoa(len(r.Entries))
 	if stops.Holding(r.Agent) != nil {
-		return strconv.Itoa(len(r.Entries)) + " held"
+		v += " held"
 	}
-	return strconv.Itoa(len(r.Entries))
+	if r.State == approval.Pending {
+		v += " plan " + strconv.FormatInt(r.PlanEntry, 10)
+	}
+	return v
 }
 
 func (s site) showVersion(c echo.Context, who *auth.Session) error {

@@ -19,19 +19,37 @@ type review struct {
 	Dossiers []approval.Dossier
 	Total    int
 	Next     int64
+	// before is the page's cursor, as its address has it.
+	before string
+	// typed is the reason from a decision that was refused.
+	typed string
 }
 
-// preselected leaves out whatever needs a second look, or a signature of its own.
-func preselected(f frame, d approval.Dossier) bool {
+// routine reports whether a request may be selected along with others: it needs no second look and no passkey.
+func routine(f frame, d approval.Dossier) bool {
 	return !d.Requirement.Passkey && len(warnings(d, f.Now))+len(nearDuplicates(d))+len(d.Edits) == 0
 }
 
+func (rv review) countRoutine(f frame) int {
+	n := 0
+	for _, d := range rv.Dossiers {
+		if routine(f, d) {
+			n++
+		}
+	}
+	return n
+}
+
 func (s site) showReview(c echo.Context, who *auth.Session) error {
+	return s.renderReview(c, who, nil)
+}
+
+func (s site) renderReview(c echo.Context, who *auth.Session, refusal error) error {
 	from, err := cursor(c, "before")
 	if err != nil {
 		return err
 	}
-	rv := review{filter: filterOf(c)}
+	rv := review{filter: filterOf(c), before: c.QueryParam("before"), typed: typedReason(c)}
 	q := rv.query(approval.Pending)
 	q.Mine = true
 	page, err := s.Service.Browse(ctx(c), who.Person, q, from, reviewSize)
@@ -46,7 +64,8 @@ func (s site) showReview(c echo.Context, who *auth.Session) error {
 			return err
 		}
 	}
-	return render(c, http.StatusOK, reviewPage(s.frame(c, who), rv))
+	f, status := s.refused(c, who, refusal)
+	return render(c, status, reviewPage(f, rv))
 }
 
 // missed is a decision that was not recorded.
@@ -60,7 +79,7 @@ func (s site) review(c echo.Context, who *auth.Session) error {
 	case decision != "approve" && decision != "deny":
 		return approval.Errorf(approval.CodeInvalidInput, "The form named no decision.")
 	case len(picks) == 0:
-		return approval.Errorf(approval.CodeInvalidInput, "No request was selected, so nothing was decided. Go back, and select some.")
+		return s.renderReview(c, who, approval.Errorf(approval.CodeInvalidInput, "No request was selected, so nothing was decided. Tick the box under each one that you mean."))
 	case len(picks) > reviewSize:
 		return approval.Errorf(approval.CodeLimitExceeded, "Nothing was decided: that is more than the limit of %d requests at a time.", reviewSize)
 	}

@@ -83,6 +83,7 @@ func NewHandler(c Config) http.Handler {
 
 	get("/admin", s.signedIn(s.showAdmin))
 	post("/admin/stop", s.signedIn(s.setStop))
+	get("/admin/lift", s.signedIn(s.showLift))
 	post("/admin/lift", s.signedIn(s.liftStop))
 	post("/admin/sign-out", s.signedIn(s.endSessions))
 	return e
@@ -98,10 +99,14 @@ type frame struct {
 	Now     time.Time
 	// Notice says why what the person just tried did not work.
 	Notice string
+	// AfterClick is set if a click on another of our pages led here, so that a double click may end on this one.
+	AfterClick bool
 }
 
 func (s site) frame(c echo.Context, who *auth.Session) frame {
 	f := frame{Who: who, Path: c.Request().URL.Path, Now: s.Now()}
+	header := c.Request().Header
+	f.AfterClick = header.Get("Sec-Fetch-Site") == "same-origin" && header.Get("Sec-Fetch-User") == "?1"
 	if who != nil {
 		f.Waiting, _ = s.Service.Waiting(ctx(c), who.Person) // a page is still of use without its badge
 		f.Stops, _ = s.Service.Stops(ctx(c), who.Person)

@@ -65,7 +65,7 @@ func (s site) signedIn(next func(echo.Context, *auth.Session) error) echo.Handle
 		case r.Method == http.MethodPost:
 			f := s.frame(c, nil)
 			f.Notice = "You are not signed in, so nothing was changed."
-			return render(c, http.StatusUnauthorized, loginPage(f, s.Accounts.Ways(), "", returnPath(pageOf(r.URL.Path))))
+			return render(c, http.StatusUnauthorized, loginPage(f, s.Accounts.Ways(), "", returnPath(pageOf(r.URL))))
 		case r.URL.RequestURI() == "/":
 			return seeOther(c, "/login")
 		default:
@@ -74,7 +74,16 @@ func (s site) signedIn(next func(echo.Context, *auth.Session) error) echo.Handle
 	}
 }
 
-var ownPage = regexp.MustCompile(`^/(r/|log\b|review\b|account\b|admin$|\?)[\w/.?&=%+-]*$`)
+// formSuffix matches what the path of a form adds to the path of its page.
+var formSuffix = regexp.MustCompile(`/(passkey.*|erase|export|stop|sign-out)$`)
+
+// pageOf returns the address of the page that has the form for an address.
+func pageOf(form *url.URL) string {
+	page := url.URL{Path: formSuffix.ReplaceAllString(form.Path, ""), RawQuery: form.RawQuery}
+	return page.RequestURI()
+}
+
+var ownPage = regexp.MustCompile(`^/(r/|log\b|review\b|account\b|admin$|admin/lift\?|\?)[\w/.?&=%+-]*$`)
 
 // returnPath is where to go after signing in: one of our own pages, never another site.
 func returnPath(next string) string {

@@ -74,6 +74,7 @@ var routeAccess = map[string]string{
 	"GET /metrics":         "401 401 401 401 403 403",
 	"GET /admin":           "303 303 303 303 403 403",
 	"POST /admin/stop":     "401 401 401 401 403 403",
+	"GET /admin/lift":      "303 303 303 303 403 403",
 	"POST /admin/lift":     "401 401 401 401 403 403",
 	"POST /admin/sign-out": "401 401 401 401 403 403",
 

@@ -35,7 +35,13 @@ func TestEveryPageOfAnAdminFitsItsScreen(t *testing.T) {
 	b.fill("reason", "It asked for 40 refunds in a minute.")
 	b.press("Stop")
 	b.sees("The stop switch is on for support-bot")
+	s.succeeds("stop-switch", "on", "--reason", "Incident 4711 <b>open</b>: https://status.example.com/incidents/"+strings.Repeat("7f3a", 12))
+	b.open(s.url + "/admin")
 	b.look("admin-stopped")
+	b.press("Lift the stop for all agents")
+	b.look("lift")
+	b.confirmLift()
+	b.look("lifted")
 
 	b.open(r.URL)
 	b.sees("The stop switch holds it")

@@ -33,7 +33,15 @@ func TestAnAdminStopsOneAgentAndLiftsTheStop(t *testing.T) {
 	equal(t, "code after a restart", bot.confirm(r).Error.Code, "unavailable")
 	equal(t, "effects", s.shop.count(), 0)
 
-	lacks(t, admin.open("/admin").press("Lift the stop for support-bot").is(http.StatusOK).source, "is on for")
+	confirmation := admin.send(http.MethodPost, "/admin/lift", url.Values{"agent": {"support-bot"}}).is(http.StatusBadRequest, "Nothing was changed", "Lift the stop for support-bot?")
+	confirmation.press("Lift the stop", "confirmed", "").is(http.StatusBadRequest, "tick the box")
+	equal(t, "code without a confirmation", bot.confirm(r).Error.Code, "unavailable")
+	for range 2 { // as a double click sends it
+		lacks(t, confirmation.press("Lift the stop").is(http.StatusOK, "The stop for support-bot was lifted").source, "is on for", "Nothing was changed")
+	}
+	for _, entry := range []string{"0", "9999"} {
+		admin.open("/admin/lift?stop=" + entry).is(http.StatusNotFound)
+	}
 	equal(t, "status", bot.confirm(r).Status, "succeeded")
 	equal(t, "effects", s.shop.count(), 1)
 	admin.open("/log?kind=operations").is(http.StatusOK, root+" set the stop switch for support-bot", root+" lifted the stop for support-bot")

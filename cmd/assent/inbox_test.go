@@ -8,20 +8,24 @@ import (
 	"golang.org/x/net/html"
 )
 
-// picks returns the boxes of a review that are ticked, or all of them.
-func (pg page) picks(all bool) (values []string) {
+// picks returns the boxes of a review that have an attribute, such as checked.
+func (pg page) picks(attribute string) (values []string) {
 	for _, box := range find(pg.root, "input") {
-		if attr(box, "name") == "pick" && (all || slices.ContainsFunc(box.Attr, func(a html.Attribute) bool { return a.Key == "checked" })) {
+		if attr(box, "name") == "pick" && slices.ContainsFunc(box.Attr, func(a html.Attribute) bool { return a.Key == attribute }) {
 			values = append(values, attr(box, "value"))
 		}
 	}
 	return values
 }
 
+// pressFor presses a review's button for all of its requests, or for those that the Select button ticks.
 func (pg page) pressFor(button string, all bool) page {
 	pg.t.Helper()
 	action, values := pg.form(button)
-	values["pick"] = pg.picks(all)
+	values["pick"] = pg.picks("data-routine")
+	if all {
+		values["pick"] = pg.picks("value")
+	}
 	return pg.send(http.MethodPost, action, values)
 }
 
@@ -53,7 +57,8 @@ func TestSeveralRequestsAreDecidedTogetherEachOnItsOwnDigest(t *testing.T) {
 	mail := bot.prepare("send_email", aMail)
 
 	review := approver.open("/?action=refund").follow("Review together").is(http.StatusOK, "Review together", "/orders/A", "U+200B", "may be a duplicate")
-	equal(t, "preselected", len(review.picks(false)), 2)
+	equal(t, "ticked", len(review.picks("checked")), 0)
+	equal(t, "routine", len(review.picks("data-routine")), 2)
 	s.person(kim).edit(edited, "arg.amount", "20.00")
 	review.pressFor("Approve", false).is(http.StatusConflict, "recorded for 1 of 2", "Refund 20.00 EUR", "not the one that you were shown")
 	equal(t, "status", (<-bot.confirmInBackground(plain)).Status, "succeeded")

@@ -154,7 +154,7 @@ func TestAPasskeyRuleRefusesAPlainApproval(t *testing.T) {
 	bot, approver := s.agent(botKey), s.person(lee)
 	r := bot.prepare("refund", refundOf("A", "2500.00"))
 	review := approver.open("/review")
-	equal(t, "preselected", len(review.picks(false)), 0)
+	equal(t, "routine", len(review.picks("data-routine")), 0)
 	review.pressFor("Approve", true).is(http.StatusForbidden, "with a passkey")
 	lacks(t, bot.confirm(r).text, "decisions")
 }

@@ -192,6 +192,7 @@ func TestEveryPageOfATeamFitsItsScreen(t *testing.T) {
 	b.look("half-approved")
 
 	b.open(s.url + "/review?agent=support-bot")
+	b.click("Select 1 of 2")
 	b.sees("1 of 2 selected")
 	b.look("review")
 	s.person(kim).open("/review?agent=support-bot").pressFor("Deny", true)

@@ -1,4 +1,5 @@
-// Every page works without this script. It adds local times, and follows a request or the inbox as it changes.
+// Every page works without this script. It adds local times, ignores double clicks on decisions,
+// and follows a request or the inbox as it changes.
 
 for (const time of document.querySelectorAll("time.local")) {
   time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
@@ -16,64 +17,130 @@ document.querySelector("form.search")?.addEventListener("formdata", ({ formData 
   if (!formData.has("from") && !formData.has("to")) formData.delete("tz");
 });
 
+// The second half of a double click would send a decision twice, or press whatever the next page has in that place.
+const ignoreSecondClick = (event) => {
+  if (event.detail < 2 || !event.target.closest(".guarded button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+};
+addEventListener("click", ignoreSecondClick, { capture: true });
+
+const pollTimeout = 8000;
+const hiddenPollInterval = 15000;
+const pageTitle = document.title;
+
+const outages = {
+  signedOut: { title: "Signed out", text: "Your session has ended, so this page is out of date.", link: "Sign in again" },
+  refused: { title: "No access", text: "You can no longer see this, so this page is out of date.", link: "Load it again" },
+  unreachable: { title: "Not connected", text: "The server cannot be reached, so this page may be out of date. It keeps trying." },
+};
+let shownOutage;
+
+// showOutage says, on the page and in the tab's title, why the page at address is not up to date. With no outage it stops saying so.
+function showOutage(outage, address) {
+  if (outage === shownOutage) return;
+  shownOutage = outage;
+  document.getElementById("outdated")?.remove();
+  document.title = outage ? `${outage.title} · ${pageTitle}` : pageTitle;
+  if (!outage) return;
+  const notice = Object.assign(document.createElement("p"), { id: "outdated", className: "notice", textContent: outage.text });
+  notice.setAttribute("role", "alert");
+  if (outage.link) notice.append(" ", Object.assign(document.createElement("a"), { href: address, textContent: outage.link }));
+  document.querySelector("main").prepend(notice);
+}
+
+// fetchAndUpdate passes the text at source to update. It returns the outage that prevented that, if any.
+async function fetchAndUpdate(source, update) {
+  const request = new AbortController();
+  const timer = setTimeout(() => request.abort(), pollTimeout);
+  try {
+    const reply = await fetch(source, { redirect: "manual", signal: request.signal });
+    if (reply.type === "opaqueredirect" || reply.status === 401) return outages.signedOut;
+    if (reply.status === 403) return outages.refused;
+    if (!reply.ok) return outages.unreachable;
+    update(await reply.text());
+  } catch {
+    return outages.unreachable;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+// poll keeps the page at address up to date from source. update throws if the text is not what Assent sends.
+// A hidden tab polls too, less often, since its title can still be read.
+async function poll({ address, source, interval, update }) {
+  let wake;
+  document.addEventListener("visibilitychange", () => wake());
+  for (;;) {
+    await new Promise((resolve) => {
+      wake = resolve;
+      setTimeout(resolve, document.hidden ? hiddenPollInterval : interval);
+    });
+    showOutage(await fetchAndUpdate(source, update), address);
+  }
+}
+
 const follow = document.getElementById("follow");
 if (follow) {
   const { path, version } = follow.dataset;
   // Loading the page anew would abort a decision that is on its way.
-  let submitted = false;
-  addEventListener("submit", () => (submitted = true));
-  addEventListener("pageshow", () => (submitted = false));
+  let leaving = false;
+  addEventListener("submit", ({ submitter }) => (leaving ||= !submitter?.matches(".ignore-enter")));
+  addEventListener("pageshow", () => (leaving = false));
 
-  const poll = async () => {
-    if (!document.hidden) {
-      try {
-        const reply = await fetch(`${path}/version`);
-        const changed = reply.ok && (await reply.text()) !== version;
-        if (changed && !submitted) {
-          // A reason that is being typed, or an open passkey prompt, would be lost.
-          const busy = document.getElementById("reason")?.value || document.querySelector("[aria-busy=true]");
-          // Not reload(), which would send a refused form again.
-          if (!busy) return location.replace(path);
-          document.getElementById("changed").hidden = false;
-        }
-      } catch {
-        // The server may be restarting.
-      }
+  const planOf = (text) => text.split(" plan ")[1];
+  const update = (latest) => {
+    if (!/^\d/.test(latest)) throw new Error("The reply is not a version.");
+    if (latest === version || leaving) return;
+    // A reason that is being typed, or an open passkey prompt, would be lost.
+    const busy = document.getElementById("reason")?.value || document.querySelector("[aria-busy=true]");
+    // A click that was meant for the plan on the screen would approve the new one.
+    const edited = planOf(latest) && planOf(latest) !== planOf(version) && document.querySelector("[name=digest]");
+    if (busy || edited) {
+      document.getElementById("changed").hidden = false;
+      return;
     }
-    setTimeout(poll, 1000);
+    leaving = true;
+    location.replace(path); // not reload(), which would send a refused form again
   };
-  setTimeout(poll, 300);
+  poll({ address: path, source: `${path}/version`, interval: 1000, update });
 }
 
-if (document.getElementById("inbox")) {
-  const poll = async () => {
-    try {
-      const shown = document.getElementById("inbox");
-      // Redrawing would take away a filter that is being chosen.
-      if (!document.hidden && !document.activeElement.closest("form")) {
-        const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
-        const inbox = page.getElementById("inbox");
-        if (inbox && inbox.dataset.version !== shown.dataset.version) {
-          const focused = document.activeElement.getAttribute("href");
-          shown.replaceWith(inbox);
-          for (const part of ["nav", "#stops"]) document.querySelector(part).replaceWith(page.querySelector(part));
-          [...document.links].find((link) => link.getAttribute("href") === focused)?.focus();
-        }
-      }
-    } catch {
-      // The server may be restarting.
-    }
-    setTimeout(poll, 2000);
+const inbox = document.getElementById("inbox");
+if (inbox) {
+  const update = (text) => {
+    const page = new DOMParser().parseFromString(text, "text/html");
+    const latest = page.getElementById("inbox");
+    if (!latest) throw new Error("The reply is not the inbox.");
+    if (latest.dataset.version === inbox.dataset.version) return;
+    inbox.dataset.version = latest.dataset.version;
+
+    const focusedLink = document.activeElement.getAttribute("href");
+    // A filter that is being chosen stays as it is.
+    const filter = document.activeElement.closest(".filter");
+    if (filter) latest.querySelector(".filter")?.remove();
+    for (const part of [...inbox.children]) if (part !== filter) part.remove();
+    inbox.append(...latest.children);
+    for (const part of ["nav", "#stops"]) document.querySelector(part).replaceWith(page.querySelector(part));
+    [...document.links].find((link) => link.getAttribute("href") === focusedLink)?.focus();
   };
-  setTimeout(poll, 2000);
+  const address = location.pathname + location.search;
+  poll({ address, source: address, interval: 2000, update });
 }
 
 const picked = document.getElementById("picked");
 if (picked) {
-  const count = () => {
-    const boxes = [...document.getElementsByName("pick")];
-    picked.textContent = `${boxes.filter((box) => box.checked).length} of ${boxes.length} selected.`;
+  const boxes = [...document.getElementsByName("pick")];
+  const count = () => (picked.textContent = `${boxes.filter((box) => box.checked).length} of ${boxes.length} selected.`);
+  const tick = (wanted) => {
+    for (const box of boxes) box.checked = wanted(box);
+    count();
   };
+  const clear = () => tick(() => false);
   addEventListener("change", count);
-  addEventListener("pageshow", count);
+  // Back can bring the page out of the browser's cache, with its ticks.
+  addEventListener("pageshow", ({ persisted }) => (persisted ? clear() : count()));
+  document.getElementById("pick-none").addEventListener("click", clear);
+  document.getElementById("pick-routine")?.addEventListener("click", () => tick((box) => box.checked || "routine" in box.dataset));
+  document.getElementById("pick-buttons").hidden = false;
 }
