@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/assent/assent/actions/connector/internal/child"
@@ -23,6 +21,8 @@ const (
 	exitTime = 2 * time.Second
 	// lastWords is how many lines of a child's error output are kept, each of at most maxLine bytes.
 	lastWords, maxLine = 8, 4096
+	// pipeSize is how much a pipe usually holds.
+	pipeSize = 64 << 10
 )
 
 // startChild runs the program in a process group of its own, which ends with it.
@@ -62,7 +62,7 @@ func startChild(p child.Program) (*link, error) {
 		time.AfterFunc(exitTime, func() { _ = closeAll(stdout, stderr) })
 	}()
 	return &link{
-		transport: &mcp.IOTransport{Reader: messages, Writer: stdin, MaxLineLength: maxMessage},
+		transport: &mcp.IOTransport{Reader: messages, Writer: stdin, MaxLineLength: -1}, // copyMessages has the limit
 		end: func() string {
 			_ = closeAll(stdin, messages)
 			select {
@@ -88,23 +88,21 @@ func closeAll(all ...io.Closer) (err error) {
 	return err
 }
 
-// copyMessages drops the banners and log lines that servers print, at which the SDK would hang up.
+// copyMessages passes each line through a messageBuffer, until either side ends.
 func copyMessages(to io.Writer, from io.Reader) error {
-	lines := bufio.NewScanner(from)
-	lines.Buffer(nil, maxMessage)
-	for lines.Scan() {
-		line := bytes.TrimSpace(lines.Bytes())
-		if _, err := jsonrpc.DecodeMessage(line); err != nil {
-			continue
+	lines := bufio.NewReaderSize(from, pipeSize)
+	for {
+		var line messageBuffer
+		readErr := readLine(lines, line.add)
+		if message := line.message(); message != nil {
+			if _, err := to.Write(append(message, '\n')); err != nil {
+				return err
+			}
 		}
-		if _, err := fmt.Fprintf(to, "%s\n", line); err != nil {
-			return err
+		if readErr != nil {
+			return io.EOF
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return errTooLarge
-	}
-	return nil
 }
 
 // lastLines keeps only whole lines, since a piece of a secret could not be blanked out.

@@ -1,10 +1,12 @@
 package upstream
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
@@ -29,7 +31,9 @@ func newEndpointLink(url string, header http.Header, next http.RoundTripper) *li
 		// The SDK puts its URL in errors, so the real one, which can hold a secret, is filled in later.
 		Endpoint: "http://upstream", HTTPClient: &http.Client{Transport: &endpoint{l, url, header, next}},
 		// These only resume a broken reply, and send no call again.
-		MaxRetries: 2, MaxEventSize: maxMessage,
+		MaxRetries: 2,
+		// eventReader has the limit.
+		MaxEventSize: -1,
 	}
 	return l
 }
@@ -50,28 +54,73 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 
 	resp, err := e.next.RoundTrip(req)
+	x := exchangeIn(req.Context())
+	isCall := x != nil && req.Method == http.MethodPost
 	var status int
-	var refused struct{ Error *jsonrpc.Error }
-	if err == nil {
+	var refusal *jsonrpc.Error
+	switch {
+	case err != nil:
+	case resp.StatusCode >= http.StatusMultipleChoices:
+		// Given such a reply, the SDK would follow it, or end the session with every other call in it.
+		status, refusal, err = readRefusal(resp)
+	default:
 		status = resp.StatusCode
+		err = guardBody(resp, isCall)
 	}
-	// Given such a reply, the SDK would follow it, or end the session with every other call in it.
-	if status >= http.StatusMultipleChoices {
-		_ = json.NewDecoder(io.LimitReader(resp.Body, maxMessage)).Decode(&refused) // it need not be JSON-RPC
-		resp.Body.Close()
-		err = statusError(status)
-	}
-	if x := exchangeIn(req.Context()); x != nil && req.Method == http.MethodPost {
-		if refused.Error != nil && refused.Error.Code == 0 {
-			refused.Error = nil
-		}
-		x.notePost(connected.Load(), status, refused.Error)
+	if isCall {
+		x.notePost(connected.Load(), status, refusal)
 	}
 	if err != nil {
 		return nil, transportError{err}
 	}
-	resp.Body = http.MaxBytesReader(nil, resp.Body, 2*maxMessage) // a stream has notifications too
 	return resp, nil
+}
+
+// readRefusal returns what a reply of 300 or more says. If it is too large to read, then not even
+// its status counts, because its body could have said that the tool ran.
+func readRefusal(resp *http.Response) (status int, refusal *jsonrpc.Error, _ error) {
+	body, err := readBody(resp)
+	if errors.Is(err, errTooLarge) {
+		return 0, nil, err
+	}
+	var refused struct{ Error *jsonrpc.Error }
+	_ = json.Unmarshal(body, &refused) // it need not be JSON-RPC
+	if refused.Error != nil && refused.Error.Code != 0 {
+		refusal = refused.Error
+	}
+	return resp.StatusCode, refusal, statusError(resp.StatusCode)
+}
+
+// guardBody keeps from the SDK a body that is too large, cut short or invalid, at which it would end the session.
+func guardBody(resp *http.Response, isCall bool) error {
+	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	if mediaType == "text/event-stream" {
+		resp.Body = newEventReader(resp.Body)
+		return nil
+	}
+	if mediaType != "application/json" || !isCall {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
+		return nil
+	}
+	body, err := readBody(resp)
+	if err != nil {
+		return err
+	}
+	if _, err := jsonrpc.DecodeMessage(body); err != nil {
+		return errors.New("it is not JSON-RPC")
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return nil
+}
+
+// readBody reads and closes a body of up to maxMessage bytes.
+func readBody(resp *http.Response) ([]byte, error) {
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxMessage+1))
+	if len(body) > maxMessage {
+		return nil, errTooLarge
+	}
+	return body, err
 }
 
 // transportError is an error without the layers that the SDK and net/http put around it.

@@ -13,12 +13,7 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-const maxMessage = 16 << 20
-
-var (
-	errTooLarge = errors.New("a message is larger than the limit of 16 MiB")
-	errResend   = errors.New("the call was not sent a second time")
-)
+var errResend = errors.New("the call was not sent a second time")
 
 // link sits between the SDK's client and its transport. The SDK rounds the numbers in a schema,
 // refuses a whole reply for one odd item, and can send a call twice; and its errors do not tell
@@ -27,11 +22,16 @@ type link struct {
 	transport mcp.Transport
 	// end lets go of what the transport used, and returns what there is to say about it.
 	end func() string
+	// toolsChanged is called when the server announces a change. It must not wait.
+	toolsChanged func()
 
 	mcp.Connection
 	pending sync.Map // jsonrpc.ID -> *exchange
 	// version is the protocol's, once initialize has settled it.
 	version atomic.Value
+	// answers are those to the server's own requests that have yet to be sent.
+	answers       chan *jsonrpc.Response
+	stopAnswering context.CancelFunc
 }
 
 // exchange is one request, which travels down to the link in its context.
@@ -77,6 +77,9 @@ func (l *link) observe(ctx context.Context, method string, call func(context.Con
 	if cause, ok := errors.AsType[transportError](err); ok {
 		err = cause
 	}
+	if errors.Is(err, errTooLarge) {
+		err = errTooLarge
+	}
 	return x.fate, err
 }
 
@@ -93,9 +96,17 @@ func (x *exchange) notePost(connected bool, status int, refusal *jsonrpc.Error) 
 }
 
 // Connect implements mcp.Transport.
-func (l *link) Connect(ctx context.Context) (_ mcp.Connection, err error) {
-	l.Connection, err = l.transport.Connect(ctx)
-	return l, err
+func (l *link) Connect(ctx context.Context) (mcp.Connection, error) {
+	conn, err := l.transport.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	answering, stop := context.WithCancel(context.Background())
+	l.Connection = conn
+	l.answers = make(chan *jsonrpc.Response, maxAnswers)
+	l.stopAnswering = stop
+	go l.sendAnswers(answering)
+	return l, nil
 }
 
 func (l *link) Write(ctx context.Context, msg jsonrpc.Message) error {
@@ -125,27 +136,45 @@ func (l *link) Write(ctx context.Context, msg jsonrpc.Message) error {
 	}
 }
 
+// Read returns the next reply. The SDK sees none of the server's own requests and notifications.
 func (l *link) Read(ctx context.Context) (jsonrpc.Message, error) {
-	msg, err := l.Connection.Read(ctx)
-	resp, ok := msg.(*jsonrpc.Response)
-	if !ok {
-		return msg, err
+	for {
+		msg, err := l.Connection.Read(ctx)
+		if err != nil {
+			l.stopAnswering()
+			return nil, err
+		}
+		switch msg := msg.(type) {
+		case *jsonrpc.Request:
+			l.receive(msg)
+		case *jsonrpc.Response:
+			return msg, l.noteReply(msg)
+		}
 	}
+}
+
+// noteReply gives a reply to the exchange that waits for it, and readies it for the SDK.
+func (l *link) noteReply(resp *jsonrpc.Response) (err error) {
 	waiting, ok := l.pending.LoadAndDelete(resp.ID)
 	if !ok {
-		return msg, err
+		return nil
 	}
 	x := waiting.(*exchange)
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.result = resp.Result; resp.Error != nil {
-		x.result = nil
-		x.refusal, _ = resp.Error.(*jsonrpc.Error) //nolint:errorlint // a wrapped one is the SDK's, not the server's
-		return msg, err
+	if resp.Error != nil {
+		refusal, _ := resp.Error.(*jsonrpc.Error) //nolint:errorlint // a wrapped one is the SDK's, not the server's
+		if refusal != nil && refusal.Message == tooLargeReply.Message {
+			resp.Error = errTooLarge
+		} else {
+			x.refusal = refusal
+		}
+		return nil
 	}
+	x.result = resp.Result
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(resp.Result, &fields) != nil {
-		return msg, err
+		return nil //nolint:nilerr // it is for the caller to refuse the result
 	}
 	var version string
 	if x.method == "initialize" && json.Unmarshal(fields["protocolVersion"], &version) == nil {
@@ -155,5 +184,5 @@ func (l *link) Read(ctx context.Context) (jsonrpc.Message, error) {
 		delete(fields, "ttlMs")
 		resp.Result, err = approval.Encode(fields)
 	}
-	return msg, err
+	return err
 }

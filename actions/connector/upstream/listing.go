@@ -41,8 +41,10 @@ type listing struct {
 	leftOut []string
 }
 
+// list returns the tools. All the pages together may be as large as one message.
 func (s *session) list(ctx context.Context) (listing, error) {
 	var items []json.RawMessage
+	size := 0
 	for cursor, pages := "", 0; ; pages++ {
 		f, err := s.link.observe(ctx, "tools/list", func(ctx context.Context) error {
 			_, err := s.client.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
@@ -50,6 +52,10 @@ func (s *session) list(ctx context.Context) (listing, error) {
 		})
 		if f.result == nil {
 			return listing{}, cmp.Or(err, errNoResult)
+		}
+		size += len(f.result)
+		if size > maxMessage {
+			return listing{}, errTooLarge
 		}
 		var page struct {
 			Tools      []json.RawMessage `json:"tools"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"time"
 
@@ -27,6 +28,8 @@ func (s *server) pass(ctx context.Context, tool string, arguments json.RawMessag
 		switch r := resultOf(f); {
 		case r != nil:
 			return r, nil
+		case errors.Is(err, errTooLarge):
+			return nil, approval.Errorf(approval.CodeLimitExceeded, "What %s returned is past the limit of 16 MiB for a message from an MCP server.", tool)
 		case tries == 1 && (!f.sent || f.status == http.StatusNotFound || f.status == http.StatusBadRequest):
 			// As when a remote server has forgotten the session, which listing the tools replaces.
 			if _, err := s.current(ctx, tool); err != nil {

@@ -3,6 +3,7 @@ package upstream
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -138,7 +139,9 @@ func (s *server) relist(ctx context.Context, session *session) (listing, error) 
 	defer cancel()
 	listed, err := session.list(limited)
 	if err != nil {
-		if busy := limited.Err() != nil && session.busy(); !busy && ctx.Err() == nil {
+		// A server whose listing is too large still works, and a new session would get the same listing.
+		busy := limited.Err() != nil && session.busy()
+		if !busy && ctx.Err() == nil && !errors.Is(err, errTooLarge) {
 			session.retire(fmt.Errorf("it did not list its tools: %w", err))
 		}
 		return listed, err
@@ -187,7 +190,11 @@ func (s *server) current(ctx context.Context, name string) (tool, error) {
 		listed, err := s.relist(ctx, session)
 		if err == nil {
 			return listed.tools[name], nil
-		} else if session.ended.Err() == nil {
+		}
+		if errors.Is(err, errTooLarge) {
+			return tool{}, approval.Errorf(approval.CodeUnavailable, "The MCP server %s has a list of tools that is past the limit of 16 MiB.", s.name)
+		}
+		if session.ended.Err() == nil {
 			break
 		}
 	}

@@ -74,11 +74,13 @@ func (s *server) greet(ctx context.Context, dial dialer, protocol string) (*sess
 	if err != nil {
 		return nil, fate{}, err
 	}
+	l.toolsChanged = s.nudge
 	// With no capabilities, the server can ask for no roots, model or user input.
 	client := mcp.NewClient(&mcp.Implementation{Name: "assent", Version: "1"}, &mcp.ClientOptions{
-		Capabilities:           &mcp.ClientCapabilities{},
-		MultiRoundTrip:         &mcp.MultiRoundTripOptions{Disabled: true},
-		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { s.nudge() },
+		Capabilities:   &mcp.ClientCapabilities{},
+		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
+		// A handler makes the SDK subscribe to changes. It is the link that receives them.
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {},
 	})
 	session := &session{link: l}
 	f, err := l.observe(ctx, "initialize", func(ctx context.Context) (err error) {

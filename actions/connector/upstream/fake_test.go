@@ -1,0 +1,293 @@
+package upstream
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
+)
+
+// childVariable makes the test binary serve as the fake server, on its standard input and output.
+const childVariable = "UPSTREAM_TEST_CHILD"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(childVariable) != "" {
+		newFake().serveStdio()
+		return
+	}
+	m.Run()
+}
+
+// fake is an MCP server that writes its messages by hand, so that it can misbehave.
+type fake struct {
+	sessions, holding atomic.Int32
+	released          chan struct{}
+	// padding is the size of the description of a tool on each of two pages of its listing.
+	padding atomic.Int64
+	// deaf makes a child read no more input.
+	deaf atomic.Bool
+
+	mu      sync.Mutex
+	answers []string
+}
+
+func newFake() *fake { return &fake{released: make(chan struct{})} }
+
+// order is the arguments of the fake's tools, "read" and "write".
+type order struct {
+	// Send are messages to send first, Times times. In each, $ID is the call's id, $N counts, and $PAD is Size bytes.
+	Send        []string
+	Times, Size int
+	// Stderr sends them there, with no line ends.
+	Stderr bool
+	// Replied means that one of them is the reply.
+	Replied bool
+	// Hold waits for a call with Release.
+	Hold, Release, Deaf bool
+	ListPadding         int64
+}
+
+// report is the text of the fake's usual reply.
+type report struct {
+	PID               int
+	Sessions, Holding int32
+	// Answers are the first replies to the fake's own requests.
+	Answers []string
+}
+
+type fakeRequest struct {
+	ID     json.RawMessage
+	Method string
+	Params struct {
+		Cursor    string
+		Arguments order
+	}
+}
+
+// parse returns nil for anything but a call.
+func (f *fake) parse(data []byte) *fakeRequest {
+	var req fakeRequest
+	if json.Unmarshal(data, &req) != nil || req.ID == nil {
+		return nil
+	}
+	if req.Method != "" {
+		return &req
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.answers) < 1000 {
+		f.answers = append(f.answers, string(data))
+	}
+	return nil
+}
+
+func (f *fake) respond(req *fakeRequest, send func(string)) {
+	reply := func(result string) { send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":%s}`, req.ID, result)) }
+	switch req.Method {
+	case "initialize":
+		f.sessions.Add(1)
+		reply(`{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"fake","version":"1"}}`)
+	case "tools/list":
+		name, next := "read", "more"
+		if req.Params.Cursor != "" {
+			name, next = "write", ""
+		}
+		description := strings.Repeat("x", int(f.padding.Load()))
+		reply(`{"nextCursor":"` + next + `","tools":[{"name":"` + name + `","description":"` + description + `","inputSchema":{"type":"object"}}]}`)
+	case "tools/call":
+		f.obey(req, send)
+		if !req.Params.Arguments.Replied {
+			f.mu.Lock()
+			text, _ := json.Marshal(report{os.Getpid(), f.sessions.Load(), f.holding.Load(), f.answers})
+			f.mu.Unlock()
+			reply(fmt.Sprintf(`{"content":[{"type":"text","text":%q}]}`, text))
+		}
+	}
+}
+
+func (f *fake) obey(req *fakeRequest, send func(string)) {
+	o := req.Params.Arguments
+	if o.Stderr {
+		send = func(text string) { os.Stderr.WriteString(text) }
+	}
+	pad := strings.Repeat("x", o.Size)
+	for n := range max(o.Times, 1) {
+		for _, text := range o.Send {
+			text = strings.ReplaceAll(text, "$ID", string(req.ID))
+			text = strings.ReplaceAll(text, "$N", fmt.Sprint(n))
+			send(strings.ReplaceAll(text, "$PAD", pad))
+		}
+	}
+	if o.ListPadding != 0 {
+		f.padding.Store(o.ListPadding)
+	}
+	if o.Release {
+		close(f.released)
+	}
+	if o.Hold {
+		f.holding.Add(1)
+		<-f.released
+	}
+}
+
+func (f *fake) serveStdio() {
+	var output sync.Mutex
+	send := func(text string) {
+		output.Lock()
+		defer output.Unlock()
+		os.Stdout.WriteString(text)
+		os.Stdout.WriteString("\n")
+	}
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		req := f.parse(lines.Bytes())
+		if req == nil {
+			continue
+		}
+		go f.respond(req, send)
+		if req.Params.Arguments.Deaf {
+			time.Sleep(time.Minute)
+		}
+	}
+}
+
+// handler replies with events or, if events is false, with JSON.
+func (f *fake) handler(events bool) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		req := f.parse(body)
+		switch {
+		case req == nil && f.deaf.Load():
+			<-r.Context().Done()
+		case req == nil:
+			w.WriteHeader(http.StatusAccepted)
+		case events:
+			f.deaf.CompareAndSwap(false, req.Params.Arguments.Deaf)
+			w.Header().Set("Content-Type", "text/event-stream")
+			f.respond(req, func(text string) { fmt.Fprintf(w, "event: message\r\ndata: %s\r\n\r\n", text) })
+		default:
+			w.Header().Set("Content-Type", "application/json")
+			f.respond(req, func(text string) { fmt.Fprint(w, text) })
+		}
+	}
+}
+
+// wrapped is a connector with a running server.
+type wrapped struct {
+	*server
+	t *testing.T
+}
+
+// wrapFake reaches a new fake over "stdio", "json" or "sse".
+func wrapFake(t *testing.T, transport string) wrapped {
+	if transport != "stdio" {
+		return wrapHandler(t, newFake().handler(transport == "sse"))
+	}
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return wrap(t, &Config{Command: []string{self}, Env: map[string]string{childVariable: "1", "GORACE": "atexit_sleep_ms=0"}})
+}
+
+func wrapHandler(t *testing.T, handler http.HandlerFunc) wrapped {
+	remote := httptest.NewServer(handler)
+	t.Cleanup(remote.Close)
+	t.Cleanup(remote.CloseClientConnections)
+	return wrap(t, &Config{URL: remote.URL})
+}
+
+func wrap(t *testing.T, c *Config) wrapped {
+	s, _, err := c.open(actions.Site{Name: "fake", Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	tried := s.tried
+	var watching sync.WaitGroup
+	watching.Go(func() { s.watch(t.Context(), func(actions.Offer) {}) })
+	t.Cleanup(watching.Wait)
+	<-tried
+	return wrapped{s, t}
+}
+
+func encode(arguments any) json.RawMessage {
+	data, _ := json.Marshal(arguments)
+	return data
+}
+
+// ask calls the read-only tool, which must give its usual reply.
+func (w wrapped) ask(o order) (got report) {
+	w.t.Helper()
+	r, err := w.pass(w.t.Context(), "read", encode(o))
+	if err != nil {
+		w.t.Fatalf("the read failed: %v", err)
+	}
+	if err := json.Unmarshal([]byte(r.text()), &got); err != nil {
+		w.t.Fatalf("the reply is %.200q: %v", r.text(), err)
+	}
+	return got
+}
+
+// write runs a tool as an approved step.
+func (w wrapped) write(tool string, arguments any) error {
+	ctx, cancel := context.WithTimeout(w.t.Context(), w.timeout)
+	defer cancel()
+	_, listed, err := w.reach(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = w.execute(ctx, actions.Call[input]{Input: input{tool, listed.tools[tool].digest, encode(arguments)}})
+	return err
+}
+
+// await asks until the report is as wanted.
+func (w wrapped) await(what string, wanted func(report) bool) report {
+	w.t.Helper()
+	deadline := time.Now().Add(time.Minute)
+	for {
+		got := w.ask(order{})
+		if wanted(got) {
+			return got
+		}
+		if time.Now().After(deadline) {
+			w.t.Fatalf("still waiting for %s: %+v", what, got)
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+// duringAWrite runs fn while another caller's write is in flight, which must then succeed in the same session.
+func (w wrapped) duringAWrite(fn func()) {
+	w.t.Helper()
+	outcome := make(chan error, 1)
+	go func() { outcome <- w.write("write", order{Hold: true}) }()
+	before := w.await("the write to arrive", func(r report) bool { return r.Holding == 1 })
+	defer func() {
+		after := w.ask(order{Release: true})
+		if after.PID != before.PID || after.Sessions != 1 || after.Holding != 1 {
+			w.t.Errorf("the server went from %+v to %+v, want the same process, session and write", before, after)
+		}
+		if err := <-outcome; err != nil {
+			w.t.Errorf("the other write: %v", err)
+		}
+	}()
+	fn()
+}
+
+func checkNamesLimit(t *testing.T, what string, err error, want approval.Code) {
+	t.Helper()
+	if got := approval.CodeOf(err); got != want || !strings.Contains(err.Error(), "limit of 16 MiB") {
+		t.Errorf("%s: got code %q and error %v, want code %q and the limit", what, got, err, want)
+	}
+}
