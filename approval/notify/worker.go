@@ -98,7 +98,7 @@ func (w worker) deliver(ctx context.Context, b *batch) (pause time.Duration, _ e
 		}
 		b.letters = b.letters[len(tried):]
 	}
-	return pause, nil
+	return pause, nil //nolint:nilerr // a shutdown is no error
 }
 
 // erasedSinceCollected reports whether a letter would show content that has been erased meanwhile.

@@ -174,7 +174,7 @@ func (l *link) noteReply(resp *jsonrpc.Response) (err error) {
 	x.result = resp.Result
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(resp.Result, &fields) != nil {
-		return nil //nolint:nilerr // it is for the caller to refuse the result
+		return nil // it is for the caller to refuse the result
 	}
 	var version string
 	if x.method == "initialize" && json.Unmarshal(fields["protocolVersion"], &version) == nil {
