@@ -71,6 +71,8 @@ type Action struct {
 	rules           []rule
 	summary, target expr.Template
 	steps           []step
+	// warnings are about expressions that may not be meant.
+	warnings []string
 }
 
 type step struct {
@@ -135,7 +137,7 @@ func (e *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 		}
 		_, opName, _ := strings.Cut(cfg.Uses, ".")
 		a.Schema, a.steps = op.schema, []step{{call: call{uses: cfg.Uses, op: op}, name: opName}}
-		if err := a.steps[0].setConditions(cfg.SucceededIf, cfg.FailedIf); err != nil {
+		if err := a.steps[0].setConditions(cfg.SucceededIf, cfg.FailedIf, a.warn); err != nil {
 			return nil, err
 		}
 	}
@@ -152,12 +154,15 @@ func (e *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 	if co.scope, err = expr.NewScope(co.variables); err != nil {
 		return nil, err
 	}
+	co.scope.Warn = a.warn
 	if err := co.compile(a, cfg); err != nil {
 		return nil, err
 	}
 	a.Description = cmp.Or(strings.TrimSpace(cfg.Description), a.describe())
 	return a, nil
 }
+
+func (a *Action) warn(warning string) { a.warnings = append(a.warnings, warning) }
 
 func (co compiler) compile(a *Action, cfg ActionConfig) (err error) {
 	if a.lookups, err = co.lookups(cfg.Lookups); err != nil {
@@ -204,7 +209,7 @@ func (co compiler) step(a *Action, cfg StepConfig) (s step, err error) {
 	if s.call, err = co.call(cfg.Uses, cfg.With, taken); err != nil {
 		return s, err
 	}
-	if err := s.setConditions(cfg.SucceededIf, cfg.FailedIf); err != nil {
+	if err := s.setConditions(cfg.SucceededIf, cfg.FailedIf, a.warn); err != nil {
 		return s, err
 	}
 	s.definition = fmt.Sprintf("%x", sha256.Sum256(append([]byte(cfg.Uses), cfg.With...)))

@@ -17,16 +17,16 @@ const conditionsMark = "+"
 
 // compileConditions compiles succeeded_if and failed_if for the connector's replies. One that is nil
 // is the connector's own, if it has one.
-func (c *Connector) compileConditions(succeededIf, failedIf *string) (outcome.Conditions, error) {
-	succeeded, succeededErr := c.compileCondition("succeeded_if", succeededIf)
-	failed, failedErr := c.compileCondition("failed_if", failedIf)
+func (c *Connector) compileConditions(succeededIf, failedIf *string, warn func(string)) (outcome.Conditions, error) {
+	succeeded, succeededErr := c.compileCondition("succeeded_if", succeededIf, warn)
+	failed, failedErr := c.compileCondition("failed_if", failedIf, warn)
 	return outcome.Conditions{
 		Succeeded: cmp.Or(succeeded, c.conditions.Succeeded),
 		Failed:    cmp.Or(failed, c.conditions.Failed),
 	}, cmp.Or(succeededErr, failedErr)
 }
 
-func (c *Connector) compileCondition(key string, source *string) (*expr.Condition, error) {
+func (c *Connector) compileCondition(key string, source *string, warn func(string)) (*expr.Condition, error) {
 	if source == nil {
 		return nil, nil
 	}
@@ -37,6 +37,7 @@ func (c *Connector) compileCondition(key string, source *string) (*expr.Conditio
 	if err != nil {
 		return nil, err
 	}
+	scope.Warn = warn
 	condition, err := scope.Condition(*source)
 	return &condition, under(err, key)
 }
@@ -51,18 +52,20 @@ func (c *Connector) setConditions(cfg ConnectorConfig) (err error) {
 			}
 		}
 	}
-	c.conditions, err = c.compileConditions(cfg.SucceededIf, cfg.FailedIf)
+	c.conditions, err = c.compileConditions(cfg.SucceededIf, cfg.FailedIf, func(warning string) {
+		c.warnings = append(c.warnings, c.Redact(warning))
+	})
 	return c.RedactError(err)
 }
 
 // setConditions gives the step its own succeeded_if and failed_if, if there are any.
-func (s *step) setConditions(succeededIf, failedIf *string) (err error) {
+func (s *step) setConditions(succeededIf, failedIf *string, warn func(string)) (err error) {
 	if succeededIf == nil && failedIf == nil {
 		return nil
 	}
 	sources, _ := approval.Encode([]*string{succeededIf, failedIf}) // strings always encode
 	s.conditionsID = fmt.Sprintf("%.16x", sha256.Sum256(sources))
-	s.conditions, err = s.op.compileConditions(succeededIf, failedIf)
+	s.conditions, err = s.op.compileConditions(succeededIf, failedIf, warn)
 	return err
 }
 

@@ -67,6 +67,7 @@ type Connector struct {
 	ReplyFields []string
 
 	conditions outcome.Conditions
+	warnings   []string // about the conditions
 	delegation *Delegation
 	lastCall   *atomic.Pointer[contact]
 }

@@ -43,6 +43,9 @@ func (c *Catalog) newEdition() *edition {
 		if e.remarks = append(e.remarks, s.remarks...); s.down != nil {
 			e.remark("Connector %s is down, so its actions are unavailable: %v", s.name, s.down)
 		}
+		for _, warning := range s.warnings {
+			e.remark("Connector %s: %s", s.name, warning)
+		}
 		if !s.known {
 			e.unknown = append(e.unknown, s.name)
 		}
@@ -55,6 +58,7 @@ func (c *Catalog) newEdition() *edition {
 	}
 	e.addUnasked()
 	slices.Sort(e.remarks)
+	e.remarks = slices.Compact(e.remarks)
 	return e
 }
 
@@ -66,6 +70,9 @@ func (e *edition) addConfigured(name string, cfg ActionConfig) {
 	action, err := e.newAction(name, cfg)
 	if err == nil {
 		e.actions[name] = action
+		for _, warning := range action.warnings {
+			e.remark("Action %s: %s", name, warning)
+		}
 		return
 	}
 	e.absent[name] = err

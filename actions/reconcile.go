@@ -39,6 +39,7 @@ func (co compiler) probe(a *Action, cfg ReconcileConfig) (*probe, error) {
 	if err != nil {
 		return nil, err
 	}
+	scope.Warn = a.warn
 	p := &probe{lookup: cfg.Lookup}
 	if p.happened, err = scope.Condition(cfg.Happened); err != nil {
 		return nil, under(err, "happened")

@@ -33,6 +33,9 @@ type Vars map[string]any
 
 // Scope is what expressions may mention.
 type Scope struct {
+	// Warn, if it is set, is told in a sentence of each expression that compiles but may not be meant.
+	Warn func(warning string)
+
 	env    *cel.Env
 	fields map[string][]string
 }
@@ -45,7 +48,7 @@ func NewScope(fields map[string][]string) (*Scope, error) {
 			env, err = env.Extend(cel.Variable(name, cel.DynType))
 		}
 	}
-	return &Scope{env, fields}, err
+	return &Scope{env: env, fields: fields}, err
 }
 
 // Expr is a compiled expression.
@@ -55,14 +58,20 @@ type Expr struct {
 	Mentions []string
 
 	program cel.Program
-	boolean bool // it may be true or false
+	// variables are those of the scope that it names.
+	variables []string
+	boolean   bool // it may be true or false
 	// path is set if the expression only selects a value, which is then copied, digits and all.
 	path []string
 }
 
 // Compile checks an expression, as far as its text allows.
 func (s *Scope) Compile(source string) (*Expr, error) {
-	checked, issues := s.env.Compile(source)
+	env, err := s.envFor(source)
+	if err != nil {
+		return nil, err
+	}
+	checked, issues := env.Compile(source)
 	if issues.Err() != nil {
 		problem, _, _ := strings.Cut(issues.Errors()[0].Message, " (in container")
 		if strings.HasPrefix(problem, "undeclared reference") {
@@ -73,6 +82,9 @@ func (s *Scope) Compile(source string) (*Expr, error) {
 	root := ast.NavigateAST(checked.NativeRep())
 	e := &Expr{Source: source, path: selection(root), boolean: checked.OutputType().IsAssignableType(cel.BoolType)}
 	for _, node := range ast.MatchDescendants(root, ast.AllMatcher()) {
+		if node.Kind() == ast.IdentKind && !shadowed(node, node.AsIdent()) {
+			e.variables = append(e.variables, node.AsIdent())
+		}
 		operand, field, ok := selects(node)
 		if !ok || operand.Kind() != ast.IdentKind || shadowed(node, operand.AsIdent()) {
 			continue
@@ -83,10 +95,29 @@ func (s *Scope) Compile(source string) (*Expr, error) {
 		}
 		e.Mentions = append(e.Mentions, name+"."+field)
 	}
-	var err error
-	e.program, err = s.env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+	if err := checkDecimalLiterals(root); err != nil {
+		return nil, fmt.Errorf("in %s: %w", source, err)
+	}
+	if s.Warn != nil {
+		for _, warning := range orderWarnings(source, root) {
+			s.Warn(warning)
+		}
+	}
+	withDecimals := len(decimalCalls(root)) > 0
+	e.program, err = env.Program(checked, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize), replaceOperators(env, withDecimals))
 	return e, err
 }
+
+// envFor declares decimals only where they may be used, since they make the checking of arithmetic less strict.
+func (s *Scope) envFor(source string) (*cel.Env, error) {
+	if !strings.Contains(source, decimalFunction) {
+		return s.env, nil
+	}
+	return s.env.Extend(decimalDeclarations()...)
+}
+
+// Reads reports whether the expression names a variable.
+func (e *Expr) Reads(variable string) bool { return slices.Contains(e.variables, variable) }
 
 // shadowed reports whether name is the variable of a loop around node, as in args.team.map(user, user.email).
 func shadowed(node ast.NavigableExpr, name string) bool {

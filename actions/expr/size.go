@@ -25,6 +25,8 @@ func size(value ref.Val) int {
 	switch v := value.(type) {
 	case types.String:
 		n += len(v)
+	case decimal:
+		n += maxDecimal
 	case *types.Optional:
 		if v.HasValue() {
 			n = size(v.GetValue())

@@ -98,6 +98,8 @@ func fromCEL(value ref.Val) (any, error) {
 		return v.Value(), nil
 	case types.Int, types.Uint:
 		return json.Number(fmt.Sprint(v.Value())), nil
+	case decimal:
+		return json.Number(v.String()), nil
 	case types.Double:
 		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
 			return nil, errors.New("it is not a finite number")

@@ -27,11 +27,10 @@ actions:
       required: [payment, amount, email]
       properties:
         payment: {type: string, description: "The Stripe payment's id, which starts with pi_."}
-        # Without the pattern, "NaN" would get past the rule below.
         amount: {type: string, pattern: '^\d+\.\d\d$', description: "In EUR, such as 12.50."}
         email: {type: string, format: email, description: The customer's address.}
     rules:
-      - if: double(args.amount) > 500.0
+      - if: decimal(args.amount) > 500
         refuse: "Refunds stop at 500 EUR; you asked for ${{ args.amount }}."
         next_step: Hand this case to the finance team.
     summary: "Refund ${{ args.amount }} EUR and tell ${{ args.email }}"
