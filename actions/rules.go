@@ -73,11 +73,16 @@ func (a *Action) refusal(vars expr.Vars) error {
 		} else if !applies {
 			continue
 		}
-		message, messageErr := phrase(r.refuse, vars)
-		nextStep, nextErr := phrase(r.nextStep, vars)
-		return cmp.Or[error](messageErr, nextErr, approval.Errorf(approval.CodeRefused, "%s", message).Then(nextStep))
+		return r.refusal(vars)
 	}
 	return nil
+}
+
+// refusal returns the rule's words for the agent, or the failure of an expression in them.
+func (r rule) refusal(vars expr.Vars) error {
+	message, messageErr := phrase(r.refuse, vars)
+	nextStep, nextErr := phrase(r.nextStep, vars)
+	return cmp.Or[error](messageErr, nextErr, approval.Errorf(approval.CodeRefused, "%s", message).Then(nextStep))
 }
 
 // require adds what each matching rule asks for to the plan's requirement.

@@ -8,6 +8,15 @@ type Permission struct {
 	Approvers   []string
 	// Summary is set if arguments were given.
 	Summary string
+	// Provisional is set if no arguments were given, and a rule that depends on them may yet refuse or ask for more.
+	Provisional bool
+}
+
+// RuleChecker is an optional interface of Actions. Without it, every Permission for no arguments is Provisional.
+type RuleChecker interface {
+	// CheckRules applies the rules that need no arguments to an intent that has none, and returns
+	// the Requirement and Provisional. A refusal is CodeRefused. It does not look at the world.
+	CheckRules(intent Intent) (Permission, error)
 }
 
 // CheckPermission returns the error that Prepare would, or else who would have to approve. The
@@ -16,11 +25,15 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 	if err := s.checkInForce(ctx); err != nil {
 		return Permission{}, err
 	}
-	p := Permission{Requirement: Requirement{Approvals: 1}}
+	var p Permission
 	intent, err := s.parse(agent, action, arguments)
 	switch {
 	case arguments == nil && (err == nil || CodeOf(err) == CodeInvalidInput):
 		// The action is on offer, and nothing more was asked.
+		p, err = s.checkRules(agent, action)
+		if err != nil {
+			return Permission{}, err
+		}
 	case err != nil:
 		return Permission{}, err
 	default:
@@ -40,4 +53,12 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 		return s.checkOpen(rd, agent)
 	})
 	return p, err
+}
+
+func (s *Service) checkRules(agent Agent, action string) (Permission, error) {
+	checker, ok := s.actions.(RuleChecker)
+	if !ok {
+		return Permission{Requirement: Requirement{Approvals: 1}, Provisional: true}, nil
+	}
+	return checker.CheckRules(Intent{Action: action, Agent: agent.Name, User: agent.User, Subject: agent.Subject, Groups: agent.Groups})
 }

@@ -71,6 +71,9 @@ type permission struct {
 	// Needs says in words what the rules ask for.
 	Needs     string   `json:"needs,omitempty"`
 	Approvers []string `json:"approvers,omitempty"`
+	// Provisional and Note say that rules which depend on the arguments have yet to count.
+	Provisional bool   `json:"provisional,omitempty"`
+	Note        string `json:"note,omitempty"`
 	// The rest say why not.
 	Code     approval.Code `json:"code,omitempty"`
 	Reason   string        `json:"reason,omitempty"`
@@ -102,7 +105,12 @@ var permissionTool = define(tool{
 func (d *desk) permission(ctx context.Context, action string, arguments []byte) (permission, error) {
 	p, err := d.Service.CheckPermission(ctx, d.agent, action, arguments)
 	if err == nil {
-		return permission{Allowed: true, Summary: p.Summary, Approvals: p.Requirement.Approvals, Needs: needs(p.Requirement), Approvers: p.Approvers}, nil
+		yes := permission{Allowed: true, Summary: p.Summary, Approvals: p.Requirement.Approvals, Needs: needs(p.Requirement), Approvers: p.Approvers}
+		if p.Provisional {
+			yes.Provisional = true
+			yes.Note = "Other rules depend on the arguments, and may refuse or ask for more. To be sure, call check_permission with the arguments."
+		}
+		return yes, nil
 	}
 	if e, ok := errors.AsType[*approval.Error](err); !ok || e.Code == approval.CodeUnavailable {
 		return permission{}, err
