@@ -26,7 +26,7 @@ const (
 )
 
 // startChild runs the program in a process group of its own, which ends with it.
-func startChild(p child.Program) (*link, error) {
+func startChild(p child.Program, limit int) (*link, error) {
 	cmd := p.Command()
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
@@ -49,7 +49,7 @@ func startChild(p child.Program) (*link, error) {
 	messages, filtered := io.Pipe()
 	var readers sync.WaitGroup
 	var said []string
-	readers.Go(func() { filtered.CloseWithError(copyMessages(filtered, stdout)) })
+	readers.Go(func() { filtered.CloseWithError(copyMessages(filtered, stdout, limit)) })
 	readers.Go(func() { said = lastLines(stderr) })
 	exited := make(chan struct{})
 	var ending error
@@ -62,6 +62,7 @@ func startChild(p child.Program) (*link, error) {
 		time.AfterFunc(exitTime, func() { _ = closeAll(stdout, stderr) })
 	}()
 	return &link{
+		limit:     limit,
 		transport: &mcp.IOTransport{Reader: messages, Writer: stdin, MaxLineLength: -1}, // copyMessages has the limit
 		end: func() string {
 			_ = closeAll(stdin, messages)
@@ -89,10 +90,10 @@ func closeAll(all ...io.Closer) (err error) {
 }
 
 // copyMessages passes each line through a messageBuffer, until either side ends.
-func copyMessages(to io.Writer, from io.Reader) error {
+func copyMessages(to io.Writer, from io.Reader, limit int) error {
 	lines := bufio.NewReaderSize(from, pipeSize)
 	for {
-		var line messageBuffer
+		line := messageBuffer{limit: limit}
 		readErr := readLine(lines, line.add)
 		if message := line.message(); message != nil {
 			if _, err := to.Write(append(message, '\n')); err != nil {

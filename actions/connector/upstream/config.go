@@ -140,7 +140,7 @@ func (c *Config) openProgram(site actions.Site, s *server, connector *actions.Co
 		shown.Args = append(shown.Args, hide(arg, site))
 	}
 	connector.Destination, connector.Account = shown.String(), fmt.Sprintf("%q %q", program, program.Env)
-	s.dial = func() (*link, error) { return startChild(program) }
+	s.dial = func() (*link, error) { return startChild(program, s.messageLimit) }
 	return nil
 }
 
@@ -164,7 +164,7 @@ func (c *Config) openEndpoint(site actions.Site, s *server, connector *actions.C
 	}
 	connector.Secrets = append(connector.Secrets, wire.HeaderSecrets(header, site.Secrets)...)
 	connector.Destination, connector.Account = endpoint.Scheme+"://"+endpoint.Host+path, fmt.Sprintf("%q %q", c.URL, header)
-	s.remote, s.dial = true, func() (*link, error) { return newEndpointLink(c.URL, header, transport), nil }
+	s.remote, s.dial = true, func() (*link, error) { return newEndpointLink(c.URL, header, transport, s.messageLimit), nil }
 	if site.AsUser != nil {
 		return c.openAsUser(site, s, connector, header, transport)
 	}

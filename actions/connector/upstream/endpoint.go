@@ -25,8 +25,8 @@ type endpoint struct {
 	next   http.RoundTripper
 }
 
-func newEndpointLink(url string, header http.Header, next http.RoundTripper) *link {
-	l := &link{end: func() string { return "" }}
+func newEndpointLink(url string, header http.Header, next http.RoundTripper, limit int) *link {
+	l := &link{limit: limit, end: func() string { return "" }}
 	l.transport = &mcp.StreamableClientTransport{
 		// The SDK puts its URL in errors, so the real one, which can hold a secret, is filled in later.
 		Endpoint: "http://upstream", HTTPClient: &http.Client{Transport: &endpoint{l, url, header, next}},
@@ -62,10 +62,10 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	case err != nil:
 	case resp.StatusCode >= http.StatusMultipleChoices:
 		// Given such a reply, the SDK would follow it, or end the session with every other call in it.
-		status, refusal, err = readRefusal(resp)
+		status, refusal, err = e.readRefusal(resp)
 	default:
 		status = resp.StatusCode
-		err = guardBody(resp, isCall)
+		err = e.guardBody(resp, isCall)
 	}
 	if isCall {
 		x.notePost(connected.Load(), status, refusal)
@@ -78,8 +78,8 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // readRefusal returns what a reply of 300 or more says. If it is too large to read, then not even
 // its status counts, because its body could have said that the tool ran.
-func readRefusal(resp *http.Response) (status int, refusal *jsonrpc.Error, _ error) {
-	body, err := readBody(resp)
+func (e *endpoint) readRefusal(resp *http.Response) (status int, refusal *jsonrpc.Error, _ error) {
+	body, err := e.readBody(resp)
 	if errors.Is(err, errTooLarge) {
 		return 0, nil, err
 	}
@@ -92,17 +92,17 @@ func readRefusal(resp *http.Response) (status int, refusal *jsonrpc.Error, _ err
 }
 
 // guardBody keeps from the SDK a body that is too large, cut short or invalid, at which it would end the session.
-func guardBody(resp *http.Response, isCall bool) error {
+func (e *endpoint) guardBody(resp *http.Response, isCall bool) error {
 	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
 	if mediaType == "text/event-stream" {
-		resp.Body = newEventReader(resp.Body)
+		resp.Body = newEventReader(resp.Body, e.link.limit)
 		return nil
 	}
 	if mediaType != "application/json" || !isCall {
-		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
+		resp.Body = http.MaxBytesReader(nil, resp.Body, int64(e.link.limit))
 		return nil
 	}
-	body, err := readBody(resp)
+	body, err := e.readBody(resp)
 	if err != nil {
 		return err
 	}
@@ -113,11 +113,11 @@ func guardBody(resp *http.Response, isCall bool) error {
 	return nil
 }
 
-// readBody reads and closes a body of up to maxMessage bytes.
-func readBody(resp *http.Response) ([]byte, error) {
+// readBody reads and closes a body that is within the limit.
+func (e *endpoint) readBody(resp *http.Response) ([]byte, error) {
 	defer resp.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxMessage+1))
-	if len(body) > maxMessage {
+	body, err := io.ReadAll(io.LimitReader(resp.Body, int64(e.link.limit)+1))
+	if len(body) > e.link.limit {
 		return nil, errTooLarge
 	}
 	return body, err

@@ -12,13 +12,14 @@ import (
 type eventReader struct {
 	io.Closer
 	stream *bufio.Reader
+	limit  int
 	// ready is what has yet to be read of the current event, and err is what follows it.
 	ready bytes.Buffer
 	err   error
 }
 
-func newEventReader(body io.ReadCloser) *eventReader {
-	return &eventReader{Closer: body, stream: bufio.NewReader(body)}
+func newEventReader(body io.ReadCloser, limit int) *eventReader {
+	return &eventReader{Closer: body, stream: bufio.NewReader(body), limit: limit}
 }
 
 func (r *eventReader) Read(p []byte) (int, error) {
@@ -34,7 +35,7 @@ func (r *eventReader) Read(p []byte) (int, error) {
 
 // copyEvent puts the next event into ready. The end of the stream also ends an event, but a broken connection does not.
 func (r *eventReader) copyEvent() error {
-	var e event
+	e := event{data: messageBuffer{limit: r.limit}}
 	for {
 		blank, err := e.readField(r.stream)
 		if err != nil && !errors.Is(err, io.EOF) {

@@ -22,6 +22,9 @@ import (
 // childVariable makes the test binary serve as the fake server, on its standard input and output.
 const childVariable = "UPSTREAM_TEST_CHILD"
 
+// testLimit stands in for maxMessage, which is slow to pass under the race detector.
+const testLimit = 256 << 10
+
 func TestMain(m *testing.M) {
 	if os.Getenv(childVariable) != "" {
 		newFake().serveStdio()
@@ -34,6 +37,7 @@ func TestMain(m *testing.M) {
 type fake struct {
 	sessions, holding atomic.Int32
 	released          chan struct{}
+	release           func()
 	// padding is the size of the description of a tool on each of two pages of its listing.
 	padding atomic.Int64
 	// deaf makes a child read no more input.
@@ -43,7 +47,10 @@ type fake struct {
 	answers []string
 }
 
-func newFake() *fake { return &fake{released: make(chan struct{})} }
+func newFake() *fake {
+	released := make(chan struct{})
+	return &fake{released: released, release: sync.OnceFunc(func() { close(released) })}
+}
 
 // order is the arguments of the fake's tools, "read" and "write".
 type order struct {
@@ -134,7 +141,7 @@ func (f *fake) obey(req *fakeRequest, send func(string)) {
 		f.padding.Store(o.ListPadding)
 	}
 	if o.Release {
-		close(f.released)
+		f.release()
 	}
 	if o.Hold {
 		f.holding.Add(1)
@@ -192,27 +199,30 @@ type wrapped struct {
 // wrapFake reaches a new fake over "stdio", "json" or "sse".
 func wrapFake(t *testing.T, transport string) wrapped {
 	if transport != "stdio" {
-		return wrapHandler(t, newFake().handler(transport == "sse"))
+		f := newFake()
+		return wrapHandler(t, f, f.handler(transport == "sse"))
 	}
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return wrap(t, &Config{Command: []string{self}, Env: map[string]string{childVariable: "1", "GORACE": "atexit_sleep_ms=0"}})
+	return wrap(t, &Config{Command: []string{self}, Env: map[string]string{childVariable: "1", "GORACE": "atexit_sleep_ms=0"}}, testLimit)
 }
 
-func wrapHandler(t *testing.T, handler http.HandlerFunc) wrapped {
+func wrapHandler(t *testing.T, f *fake, handler http.HandlerFunc) wrapped {
 	remote := httptest.NewServer(handler)
 	t.Cleanup(remote.Close)
 	t.Cleanup(remote.CloseClientConnections)
-	return wrap(t, &Config{URL: remote.URL})
+	t.Cleanup(f.release)
+	return wrap(t, &Config{URL: remote.URL}, testLimit)
 }
 
-func wrap(t *testing.T, c *Config) wrapped {
+func wrap(t *testing.T, c *Config, limit int) wrapped {
 	s, _, err := c.open(actions.Site{Name: "fake", Dir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.messageLimit = limit
 	tried := s.tried
 	var watching sync.WaitGroup
 	watching.Go(func() { s.watch(t.Context(), func(actions.Offer) {}) })

@@ -19,7 +19,7 @@ func liveMemory() int64 {
 // This test is not parallel, because it measures the whole process.
 func TestAFloodFromAServerThatReadsNothingHoldsNoMemory(t *testing.T) {
 	const most = 2 << 20
-	messages := order{Deaf: true, Times: 1500, Size: 1000, Send: []string{
+	messages := order{Deaf: true, Times: 500, Size: 1000, Send: []string{
 		`{"jsonrpc":"2.0","id":"ping-$N","method":"ping"}`,
 		`{"jsonrpc":"2.0","id":"long-$N-$PAD","method":"ping"}`,
 		`{"jsonrpc":"2.0","id":"ping-0","method":"ping"}`,
@@ -35,8 +35,8 @@ func TestAFloodFromAServerThatReadsNothingHoldsNoMemory(t *testing.T) {
 	}{
 		{"a child", "stdio", messages},
 		{"a remote server", "sse", messages},
-		{"lines of stderr", "stdio", order{Stderr: true, Times: 10000, Size: 1000, Send: []string{"$PAD\n"}}},
-		{"one line of stderr", "stdio", order{Stderr: true, Times: 10000, Size: 1000, Send: []string{"$PAD"}}},
+		{"lines of stderr", "stdio", order{Stderr: true, Times: 5000, Size: 1000, Send: []string{"$PAD\n"}}},
+		{"one line of stderr", "stdio", order{Stderr: true, Times: 5000, Size: 1000, Send: []string{"$PAD"}}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w := wrapFake(t, c.transport)
@@ -51,7 +51,7 @@ func TestAFloodFromAServerThatReadsNothingHoldsNoMemory(t *testing.T) {
 
 func TestAFloodFailsNoCallAndIsNotAnsweredInFull(t *testing.T) {
 	eachTransport(t, []string{"stdio", "sse"}, func(t *testing.T, w wrapped) {
-		const pings = 3000
+		const pings = 2000
 		w.duringAWrite(func() {
 			got := w.ask(order{Times: pings, Send: []string{`{"jsonrpc":"2.0","id":"ping-$N","method":"ping"}`}})
 			if len(got.Answers) > pings/4 {

@@ -20,6 +20,8 @@ var errResend = errors.New("the call was not sent a second time")
 // whether a call left. So an exchange takes the reply's own bytes, and records how far it got.
 type link struct {
 	transport mcp.Transport
+	// limit is the size of the largest message that is read.
+	limit int
 	// end lets go of what the transport used, and returns what there is to say about it.
 	end func() string
 	// toolsChanged is called when the server announces a change. It must not wait.

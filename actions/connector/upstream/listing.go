@@ -54,7 +54,7 @@ func (s *session) list(ctx context.Context) (listing, error) {
 			return listing{}, cmp.Or(err, errNoResult)
 		}
 		size += len(f.result)
-		if size > maxMessage {
+		if size > s.link.limit {
 			return listing{}, errTooLarge
 		}
 		var page struct {

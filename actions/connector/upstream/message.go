@@ -33,13 +33,14 @@ func readLine(r *bufio.Reader, add func(piece []byte)) error {
 
 // messageBuffer collects one message of any size in bounded memory.
 type messageBuffer struct {
-	data []byte
+	limit int
+	data  []byte
 	// outline replaces data once the message is past the limit.
 	outline *messageOutline
 }
 
 func (b *messageBuffer) add(piece []byte) {
-	if b.outline == nil && len(b.data)+len(piece) > maxMessage {
+	if b.outline == nil && len(b.data)+len(piece) > b.limit {
 		b.outline = &messageOutline{}
 		b.outline.add(b.data)
 		b.data = nil

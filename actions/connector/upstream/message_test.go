@@ -36,11 +36,11 @@ func TestAnOutlineKeepsTheIDHoweverTheMessageIsCut(t *testing.T) {
 func TestAMessageIsKeptUpToTheLimitAndNoFurther(t *testing.T) {
 	t.Parallel()
 	const start = `{"jsonrpc":"2.0","id":1,"result":"`
-	var b messageBuffer
+	b := messageBuffer{limit: testLimit}
 	b.add([]byte(start))
-	b.add(bytes.Repeat([]byte("x"), maxMessage-len(start)))
-	if len(b.data) != maxMessage {
-		t.Fatalf("%d bytes are kept at the limit, want all %d", len(b.data), maxMessage)
+	b.add(bytes.Repeat([]byte("x"), testLimit-len(start)))
+	if len(b.data) != testLimit {
+		t.Fatalf("%d bytes are kept at the limit, want all %d", len(b.data), testLimit)
 	}
 	b.add([]byte(`"}`))
 	if held := cap(b.data) + cap(b.outline.text) + cap(b.outline.str); held > 2*maxOutline {
@@ -60,7 +60,7 @@ func TestEventsKeepWhatTheSDKNeedsToResume(t *testing.T) {
 		": " + strings.Repeat("data: ", 2000) + "\ndata: " + ping:                 "data: " + ping + "\n",
 		"data: <html>\n\ndata: " + ping + "\n\n":                                  "data: " + ping + "\n",
 	} {
-		copied, err := io.ReadAll(newEventReader(io.NopCloser(strings.NewReader(stream))))
+		copied, err := io.ReadAll(newEventReader(io.NopCloser(strings.NewReader(stream)), testLimit))
 		var got strings.Builder
 		for line := range strings.Lines(string(copied)) {
 			if line != "\n" && !strings.HasSuffix(line, ": \n") {

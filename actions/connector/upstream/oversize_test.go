@@ -19,7 +19,7 @@ const (
 )
 
 func oversized(reply string) order {
-	return order{Send: []string{reply}, Size: maxMessage, Replied: true}
+	return order{Send: []string{reply}, Size: testLimit, Replied: true}
 }
 
 func eachTransport(t *testing.T, transports []string, test func(*testing.T, wrapped)) {
@@ -36,10 +36,13 @@ func TestAnOversizedReplyFailsOnlyItsOwnCall(t *testing.T) {
 	eachTransport(t, []string{"stdio", "json", "sse"}, func(t *testing.T, w wrapped) {
 		w.duringAWrite(func() {
 			_, err := w.pass(t.Context(), "read", encode(oversized(idFirst)))
-			checkNamesLimit(t, "a read", err, approval.CodeLimitExceeded)
+			checkNamesLimit(t, "a read with its id first", err, approval.CodeLimitExceeded)
+			_, err = w.pass(t.Context(), "read", encode(oversized(idLast)))
+			checkNamesLimit(t, "a read with its id last", err, approval.CodeLimitExceeded)
 			_, err = w.read(t.Context(), "read", encode(oversized(idLast)))
 			checkNamesLimit(t, "a lookup", err, approval.CodeLimitExceeded)
-			checkNamesLimit(t, "a write", w.write("write", oversized(paddedError)), approval.CodeUnknown)
+			checkNamesLimit(t, "a write", w.write("write", oversized(idLast)), approval.CodeUnknown)
+			checkNamesLimit(t, "a write's error", w.write("write", oversized(paddedError)), approval.CodeUnknown)
 		})
 	})
 }
@@ -47,7 +50,7 @@ func TestAnOversizedReplyFailsOnlyItsOwnCall(t *testing.T) {
 func TestAnOversizedRequestOrNotificationFailsNoCall(t *testing.T) {
 	eachTransport(t, []string{"stdio", "sse"}, func(_ *testing.T, w wrapped) {
 		w.duringAWrite(func() {
-			w.ask(order{Size: maxMessage, Send: []string{
+			w.ask(order{Size: testLimit, Send: []string{
 				`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"$PAD"}}`,
 				`{"jsonrpc":"2.0","id":$ID,"params":{"_meta":{"pad":"$PAD"}},"method":"ping"}`, // the same id as the call's
 			}})
@@ -59,7 +62,7 @@ func TestAnOversizedRequestOrNotificationFailsNoCall(t *testing.T) {
 func TestAnOversizedListingLeavesTheSessionAlone(t *testing.T) {
 	eachTransport(t, []string{"stdio", "json", "sse"}, func(t *testing.T, w wrapped) {
 		w.duringAWrite(func() {
-			w.ask(order{ListPadding: maxMessage})
+			w.ask(order{ListPadding: testLimit})
 			_, err := w.current(t.Context(), "write")
 			checkNamesLimit(t, "the listing", err, approval.CodeUnavailable)
 		})
@@ -69,26 +72,27 @@ func TestAnOversizedListingLeavesTheSessionAlone(t *testing.T) {
 func TestTheLimitIsOnAllPagesOfAListingTogether(t *testing.T) {
 	t.Parallel()
 	w := wrapFake(t, "json")
-	w.ask(order{ListPadding: maxMessage / 2})
+	w.ask(order{ListPadding: testLimit / 2})
 	_, err := w.current(t.Context(), "write")
 	checkNamesLimit(t, "the listing", err, approval.CodeUnavailable)
 }
 
 func TestABadHTTPBodyFailsOnlyItsOwnCall(t *testing.T) {
 	t.Parallel()
-	usual := newFake().handler(false)
-	w := wrapHandler(t, func(w http.ResponseWriter, r *http.Request) {
+	f := newFake()
+	usual := f.handler(false)
+	w := wrapHandler(t, f, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		w.Header().Set("Content-Type", "application/json")
 		switch {
 		case bytes.Contains(body, []byte("endless")):
-			for chunk := bytes.Repeat([]byte(" "), 1<<20); r.Context().Err() == nil; {
+			for chunk := bytes.Repeat([]byte(" "), 1<<10); r.Context().Err() == nil; {
 				_, _ = w.Write(chunk)
 			}
 		case bytes.Contains(body, []byte("refusal")):
 			w.WriteHeader(http.StatusBadRequest)
-			fmt.Fprint(w, `{"error":{"code":-32603,"message":"`, strings.Repeat("x", maxMessage), `"}}`)
+			fmt.Fprint(w, `{"error":{"code":-32603,"message":"`, strings.Repeat("x", testLimit), `"}}`)
 		case bytes.Contains(body, []byte("cut")):
 			w.Header().Set("Content-Length", "100")
 			fmt.Fprint(w, `{"jsonrpc":`)

@@ -21,7 +21,7 @@ func TestReadingALargeFileLeavesTheFilesystemServersWritesAlone(t *testing.T) {
 	if err := os.WriteFile(large, bytes.Repeat([]byte("A \"line\".\n"), 900_000), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	w := wrap(t, &Config{Command: []string{"mcp-server-filesystem", dir}, Env: map[string]string{"PATH": os.Getenv("PATH")}})
+	w := wrap(t, &Config{Command: []string{"mcp-server-filesystem", dir}, Env: map[string]string{"PATH": os.Getenv("PATH")}}, maxMessage)
 	first, _, err := w.reach(t.Context())
 	if err != nil {
 		t.Fatal(err)

@@ -34,6 +34,8 @@ type server struct {
 	remote     bool
 	redact     func(string) string
 	dial       dialer
+	// messageLimit is maxMessage, except in tests.
+	messageLimit int
 	// dialAs is set under as_user. The session that dial makes then only lists tools.
 	dialAs func(token string) dialer
 
@@ -51,7 +53,7 @@ type server struct {
 func newServer(name string, c *Config) *server {
 	return &server{
 		name: name, config: c, timeout: cmp.Or(c.Timeout, defaultTimeout), didNothing: map[string]*regexp.Regexp{},
-		nudged: make(chan struct{}, 1), tried: make(chan struct{}),
+		nudged: make(chan struct{}, 1), tried: make(chan struct{}), messageLimit: maxMessage,
 	}
 }
 

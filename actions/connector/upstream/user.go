@@ -27,9 +27,11 @@ func (c *Config) openAsUser(site actions.Site, s *server, connector *actions.Con
 	if c.ListAsClient {
 		listTransport = &oauth2.Transport{Base: transport, Source: oauth2.ReuseTokenSource(nil, clientToken{site.AsUser})}
 	}
-	s.dial = func() (*link, error) { return newEndpointLink(c.URL, listHeader, listTransport), nil }
+	s.dial = func() (*link, error) { return newEndpointLink(c.URL, listHeader, listTransport, s.messageLimit), nil }
 	s.dialAs = func(token string) dialer {
-		return func() (*link, error) { return newEndpointLink(c.URL, wire.WithBearer(header, token), transport), nil }
+		return func() (*link, error) {
+			return newEndpointLink(c.URL, wire.WithBearer(header, token), transport, s.messageLimit), nil
+		}
 	}
 	return nil
 }
