@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -47,6 +48,9 @@ func (c Content) hash() string {
 	h.Write(c.Data)
 	return hex.EncodeToString(h.Sum(nil))
 }
+
+// BelongsTo reports whether entry, which is or ends with a Leaf's Data, has the content's hash.
+func (c Content) BelongsTo(entry []byte) bool { return bytes.Contains(entry, []byte(c.hash())) }
 
 // Record is one entry, ready to be stored.
 type Record struct {

@@ -1,0 +1,70 @@
+package approval
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// requestHistory is what the log says of one request, as far as that has not been erased.
+type requestHistory struct {
+	// erasure is the last entry that erased it, or 0.
+	erasure int64
+	state   State
+	// voters have approved its latest plan.
+	voters []string
+	// steps has each step's last outcome, by its number.
+	steps map[int]State
+}
+
+func (h *requestHistory) add(e Event) {
+	if e.Erased {
+		return
+	}
+	h.state = e.State // which an erasure records too
+	if e.Step > 0 && e.Outcome != "" {
+		h.steps[e.Step] = e.Outcome
+	}
+	switch e.Type {
+	case EventErased:
+		h.erasure = e.Index
+	case EventEdited:
+		h.voters = nil
+	case EventApproved:
+		h.voters = append(h.voters, e.Actor.Name())
+	}
+}
+
+func (h *requestHistory) compare(r *Request) error {
+	if r.State != h.state {
+		return fmt.Errorf("its state is %.20q, and the log says %q", r.State, h.state)
+	}
+	if r.Erasure != h.erasure {
+		return errors.New("its erasure is not as the log has it")
+	}
+	if r.Erasure != 0 {
+		return nil
+	}
+	for _, vote := range r.Votes {
+		if !slices.Contains(h.voters, vote.Person) || vote.Digest != r.Digest {
+			return errors.New("it has a vote that the log lacks")
+		}
+	}
+	for _, voter := range h.voters {
+		if !r.ApprovedBy(voter) {
+			return errors.New("it lacks a vote that the log has")
+		}
+	}
+	for i, step := range r.Steps {
+		logged := h.steps[i+1]
+		// A restore puts later steps in doubt, and settling takes them out of it, with no entry for each.
+		unproven := []State{"", Pending, Unknown}
+		if step.Inherited || slices.Contains(unproven, step.State) && slices.Contains(unproven, logged) {
+			continue
+		}
+		if step.State != logged {
+			return fmt.Errorf("its step %d is %.20q, and the log says %q", i+1, step.State, logged)
+		}
+	}
+	return nil
+}
