@@ -23,8 +23,11 @@ func commands(ctx context.Context) *cobra.Command {
 
 	var newKeys bool
 	c := add(root, "serve", "Run the server. With no config in the folder, write a starter first.",
-		func([]string) error { return serveCommand{newKeys}.run(ctx, path) })
-	c.Flags().BoolVar(&newKeys, "new-keys", false, "Use a database with the keys in this data folder, or with new ones. For when its own are lost.")
+		func([]string) error {
+			surviveHangup()
+			return serveCommand{newKeys}.run(ctx, path)
+		})
+	c.Flags().BoolVar(&newKeys, "new-keys", false, "Go on with the keys in this data folder, and make any that are missing. For when the store's own are lost.")
 
 	add(root, "check", "Validate the config, list the actions, and say what is off and why.",
 		func([]string) error { return runCheck(ctx, path) })
@@ -67,14 +70,18 @@ func commands(ctx context.Context) *cobra.Command {
 	c.Flags().Func("key", "The log's public `KEY`, as /checkpoint/key gives it, or a file that holds it.", given(&verify.key))
 	c.Flags().Func("since", "A file with an older `CHECKPOINT`, which the log must extend.", given(&verify.since))
 
-	add(root, "backup FILE", "Write the store and its keys to a new file. The server may be running.",
+	add(root, "backup FILE", "Write the store and its keys to a new file, and check it. The server may be running.",
 		func(args []string) error { return runBackup(ctx, path, args[0]) })
 
-	var nothingLost bool
+	var restore restoreCommand
 	c = add(root, "restore [FILE]", "Put a backup in place. What was open in it becomes unknown.",
-		func(args []string) error { return restoreCommand{args[0], nothingLost}.run(ctx, path) },
+		func(args []string) error {
+			restore.file = args[0]
+			return restore.run(ctx, path)
+		},
 		"FILE is what assent backup wrote, or a copy of assent.db. With a database, restore that first, and give no file.")
-	c.Flags().BoolVar(&nothingLost, "nothing-lost", false,
+	c.Flags().BoolVar(&restore.checkOnly, "check", false, "Only check that the file can be restored. It needs no config, and the server may be running.")
+	c.Flags().BoolVar(&restore.nothingLost, "nothing-lost", false,
 		"The database was only upgraded or moved while all replicas were stopped, so leave its open requests as they are.")
 
 	add(root, "compact", "Rewrite the store without the bytes of what was erased. The server must be stopped.",

@@ -30,9 +30,12 @@ func runCopyStore(ctx context.Context, path configPath) error {
 	if errors.Is(err, bolt.ErrInUse) {
 		return errRunning(c)
 	} else if err != nil {
-		return err
+		return withRemedy(err, file)
 	}
 	defer from.Close()
+	if err := from.Check(ctx); err != nil {
+		return err
+	}
 	to, err := c.connect(ctx, postgres.Upgrade)
 	if err != nil {
 		return err

@@ -79,10 +79,8 @@ func (c *config) sharedKeys(ctx context.Context, ledger approval.Ledger, fresh b
 		} else if fresh {
 			inForce = nil
 		}
-		for _, name := range []string{logKeyFile, accountKeyFile} {
-			if _, err := os.Stat(filepath.Join(c.Data, name)); errors.Is(err, os.ErrNotExist) && inForce != nil {
-				return c.errOtherKeys()
-			}
+		if inForce != nil && absentKey(c.Data) != "" {
+			return c.errOtherKeys()
 		}
 		if k, err = loadKeys(c.Data); err != nil {
 			return err

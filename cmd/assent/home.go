@@ -31,14 +31,17 @@ func (cmd serveCommand) openHome(ctx context.Context, c *config) (home, error) {
 	if errors.Is(err, bolt.ErrInUse) {
 		err = fmt.Errorf("another Assent is already using %s; stop it, or give this one its own data folder", c.Data)
 	}
-	return alone{store}, err
+	return alone{store, cmd.newKeys}, err
 }
 
 // alone is a server's home in a file.
-type alone struct{ *bolt.Store }
+type alone struct {
+	*bolt.Store
+	newKeys bool
+}
 
-func (alone) keys(_ context.Context, c *config, _ approval.Ledger) (keys, error) {
-	return loadKeys(c.Data)
+func (a alone) keys(ctx context.Context, c *config, ledger approval.Ledger) (keys, error) {
+	return c.ownKeys(ctx, ledger, a.newKeys)
 }
 
 func (alone) enter(ctx context.Context, c *config, ledger approval.Ledger, k keys) (approval.Ledger, error) {

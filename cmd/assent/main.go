@@ -19,6 +19,13 @@ func main() {
 	}
 }
 
+// surviveHangup keeps the process running when its terminal goes away: through SIGHUP, and through
+// the SIGPIPE of writing to a log whose reader that signal has ended. The signals are caught and
+// dropped, since the programs that connectors start would inherit signal.Ignore.
+func surviveHangup() {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
+}
+
 // release is set by the linker, for a build that cannot ask git.
 var release string
 

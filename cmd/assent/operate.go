@@ -27,7 +27,7 @@ var operations = map[string]func(vault, context.Context, url.Values, io.Writer) 
 }
 
 func openExistingStore(c *config) (*bolt.Store, error) {
-	if _, err := os.Stat(filepath.Join(c.Data, storeFile)); errors.Is(err, os.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(c.Data, storeFile)); errors.Is(err, os.ErrNotExist) && !hasKeys(c.Data) {
 		return nil, fmt.Errorf("there is no store in %s; the server has not run with this config", c.Data)
 	}
 	return openStore(c.Data)
@@ -35,10 +35,11 @@ func openExistingStore(c *config) (*bolt.Store, error) {
 
 // operate runs an operation in the server, or here if none is running.
 func operate(ctx context.Context, c *config, name string, form url.Values, w io.Writer) error {
+	needsKeys := name != "stop-switch" // which must work from anywhere, and when they are lost
 	if c.Database != nil {
 		return c.withDatabase(ctx, func(ledger approval.Ledger) (err error) {
 			v := vault{ledger: ledger}
-			if name == "export" { // the stop switch must work from anywhere, without the keys
+			if needsKeys {
 				if v.keys, err = c.sharedKeys(ctx, ledger, false); err != nil {
 					return err
 				}
@@ -53,11 +54,13 @@ func operate(ctx context.Context, c *config, name string, form url.Values, w io.
 		return err
 	}
 	defer store.Close()
-	k, err := loadKeys(c.Data)
-	if err != nil {
-		return err
+	v := vault{store: store, ledger: quietLedger(store)}
+	if needsKeys {
+		if v.keys, err = c.ownKeys(ctx, v.ledger, false); err != nil {
+			return err
+		}
 	}
-	return operations[name](vault{store, quietLedger(store), k}, ctx, form, w)
+	return operations[name](v, ctx, form, w)
 }
 
 // failureTrailer carries an error that comes after the reply has begun.

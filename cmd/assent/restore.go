@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/assent/assent/approval"
-	"github.com/assent/assent/approval/audit"
 	"github.com/assent/assent/approval/notify"
 	"github.com/assent/assent/store/bolt"
 	"github.com/assent/assent/web/auth"
@@ -19,9 +18,13 @@ import (
 type restoreCommand struct {
 	file        string
 	nothingLost bool
+	checkOnly   bool
 }
 
 func (cmd restoreCommand) run(ctx context.Context, path configPath) error {
+	if cmd.checkOnly {
+		return cmd.check(ctx)
+	}
 	c, err := loadConfig(path)
 	if err != nil {
 		return err
@@ -39,12 +42,16 @@ func (cmd restoreCommand) run(ctx context.Context, path configPath) error {
 	var inDoubt int
 	var aside string
 	err = bolt.Restore(cmd.file, filepath.Join(c.Data, storeFile), func(store *bolt.Store, files bolt.Files) (err error) {
-		if err := store.View(ctx, func(rd approval.Reader) error { return audit.Verify(rd) }); err != nil {
-			return fmt.Errorf("%s is damaged, and nothing was changed: %w", cmd.file, err)
+		if err := checkBackupKeys(files); err != nil {
+			return fmt.Errorf("cannot restore %s, and nothing was changed: %w", cmd.file, err)
 		}
-		if inDoubt, err = c.recoverFromBackup(ctx, store); err == nil {
-			aside, err = makeWay(c.Data, files)
+		if inDoubt, err = c.recoverFromBackup(ctx, store); err != nil {
+			return err
 		}
+		if bolt.InUse(filepath.Join(c.Data, storeFile)) { // one may have started during the checks
+			return errRunning(c)
+		}
+		aside, err = makeWay(c.Data, files)
 		return err
 	})
 	if err != nil {
@@ -55,6 +62,24 @@ func (cmd restoreCommand) run(ctx context.Context, path configPath) error {
 	if aside != "" {
 		fmt.Printf("What it replaced is in %s. Remove that once you no longer need it.\n", aside)
 	}
+	return nil
+}
+
+// check needs no config, so that it can run wherever backups are kept.
+func (cmd restoreCommand) check(ctx context.Context) error {
+	if cmd.file == "" || cmd.nothingLost {
+		return errors.New("give the backup's file and nothing else: assent restore --check FILE")
+	}
+	err := checkBackup(ctx, cmd.file)
+	switch {
+	case errors.Is(err, bolt.ErrInUse):
+		return fmt.Errorf("a server is using %s; to check its store, run assent backup, which checks what it writes", cmd.file)
+	case ctx.Err() != nil:
+		return fmt.Errorf("the check of %s was interrupted", cmd.file)
+	case err != nil:
+		return fmt.Errorf("%s cannot be restored: %w", cmd.file, err)
+	}
+	fmt.Printf("%s is whole, and can be restored. Nothing was changed.\n", cmd.file)
 	return nil
 }
 

@@ -21,6 +21,9 @@ var (
 // killsPerStore keeps the run linear, although each inspection reads its whole store.
 const killsPerStore = 20
 
+// killsPerBackup is how often a backup is taken under load, and restored.
+const killsPerBackup = 3
+
 // tally adds up the figures of a run.
 type tally struct {
 	mu     sync.Mutex
@@ -50,15 +53,33 @@ func TestTorture(t *testing.T) {
 
 func torture(s *server, seed uint64, kills int, total *tally) {
 	c, dice := newCrowd(s, seed), rand.New(rand.NewPCG(seed, 0))
+	spare := s.elsewhere()
 	var startup time.Duration
-	for range kills {
+	for kill := range kills {
 		// Counted in calls, so that a slow machine gets as far as a fast one.
 		moment, stop := c.calls.Load()+1+dice.Int32N(150), c.work()
 		eventually(s.t, "the moment comes", func() bool { return c.calls.Load() >= moment })
+		var backup *loadedBackup
+		if kill%killsPerBackup == killsPerBackup-1 {
+			backup = c.startBackup()
+			if kill/killsPerBackup%2 == 1 { // every other one races with the kill, and may fail
+				time.Sleep(time.Duration(dice.IntN(60)) * time.Millisecond)
+			} else if !backup.succeeded() {
+				s.t.Fatalf("with seed %d, a backup failed: %s", seed, backup.out)
+			}
+		}
 		time.Sleep(time.Duration(dice.IntN(5000)) * time.Microsecond)
 		s.kill()
 		stop()
 		total.add("kills under load", 1)
+
+		if backup != nil && backup.succeeded() {
+			c.inspectRestored(backup, spare)
+			total.add("backups under load, restored", 1)
+		} else if backup != nil {
+			equal(s.t, "the size of a backup that failed", len(s.read(tortureBackup)), 0)
+			total.add("backups that a kill broke off", 1)
+		}
 
 		if again, share := dice.IntN(4) == 0, dice.Float64(); again {
 			s.process = s.command("serve")
@@ -92,7 +113,7 @@ func torture(s *server, seed uint64, kills int, total *tally) {
 	}
 }
 
-// An old copy of the store, put back behind the server's back, is a disk that lost what it had confirmed.
+// An old copy of the store and its mark, put back behind the server's back, is a disk that lost what it had confirmed.
 func TestTheInspectionNoticesEachBreach(t *testing.T) {
 	s := install(t)
 	c := newCrowd(s, 1)
@@ -101,7 +122,7 @@ func TestTheInspectionNoticesEachBreach(t *testing.T) {
 	c.prepared(o, r)
 	c.approve(r.ID)
 	s.kill()
-	old := s.read("assent-data/" + storeFile)
+	old, oldMark := s.read("assent-data/"+storeFile), s.read("assent-data/"+markFile)
 	bots[0] = s.start().agent(botKey)
 	c.confirmed(r.ID, func() reply { return <-bots[0].confirmInBackground(r) })
 	c.checkpoint = c.get("/checkpoint")
@@ -109,6 +130,7 @@ func TestTheInspectionNoticesEachBreach(t *testing.T) {
 
 	s.kill()
 	s.write("assent-data/"+storeFile, old)
+	s.write("assent-data/"+markFile, oldMark)
 	bots[0] = s.start().agent(botKey)
 	c.asked(r.ID, func() reply { return bots[0].call("get_request", fmt.Sprintf(`{"request_id": %q}`, r.ID)) })
 	c.confirmed(r.ID, func() reply { return <-bots[0].confirmInBackground(r) })

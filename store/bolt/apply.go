@@ -1,7 +1,6 @@
 package bolt
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -56,12 +55,8 @@ func (t tables) putRequest(r *approval.Request) error {
 	if err != nil {
 		return err
 	}
-	data, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
 	return errors.Join(
-		t.bucket(requests).Put(number(r.Seq()), data),
+		putRow(t.bucket(requests), number(r.Seq()), r),
 		t.reindex(terms, termKeys(old), termKeys(r)),
 		t.reindex(due, dueKeys(old), dueKeys(r)),
 	)
@@ -106,10 +101,9 @@ func (t tables) revoke(key string) error {
 }
 
 func (t tables) putCredential(c approval.Credential) error {
-	data, err := json.Marshal(c)
-	return errors.Join(err,
+	return errors.Join(
 		t.revoke(c.Key),
-		t.bucket(credentials).Put([]byte(c.Key), data),
+		putRow(t.bucket(credentials), []byte(c.Key), c),
 		t.bucket(holders).Put(holderKey(&c), []byte{}),
 	)
 }

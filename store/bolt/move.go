@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -47,21 +46,21 @@ func OpenToMove(path string) (s *Store, destination string, err error) {
 	if s, err = openDespite(path, ErrMoving); err != nil {
 		return nil, "", err
 	}
-	err = s.db.View(func(tx *bbolt.Tx) error {
-		destination = string(tx.Bucket(metaBucket).Get(movingKey))
+	err = s.view(func(t tables) error {
+		destination = string(t.tx.Bucket(metaBucket).Get(movingKey))
 		return nil
 	})
 	return s, destination, err
 }
 
 // Leave makes Open refuse the file. Call it before a copy is committed, so that the two never both serve.
-func (s *Store) Leave(destination string) error {
-	return s.db.Update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(movingKey, []byte(destination)) })
-}
+func (s *Store) Leave(destination string) error { return s.putMeta(movingKey, destination) }
 
 // Arrived makes OpenToMove refuse it too.
-func (s *Store) Arrived() error {
-	return s.db.Update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(movedKey, []byte("yes")) })
+func (s *Store) Arrived() error { return s.putMeta(movedKey, "yes") }
+
+func (s *Store) putMeta(key []byte, value string) error {
+	return s.update(func(t tables) (bool, error) { return true, t.tx.Bucket(metaBucket).Put(key, []byte(value)) })
 }
 
 // A Change of a dump ends at this many rows, or after about this many bytes.
@@ -69,8 +68,7 @@ const dumpRows, dumpBytes = 2000, 4 << 20
 
 // Dump calls save with changes that make an empty store the same as this one, and how many rows of all they have covered.
 func (s *Store) Dump(save func(c approval.Change, done, total int64) error) error {
-	return s.db.View(func(tx *bbolt.Tx) error {
-		t := tables{tx}
+	return s.view(func(t tables) error {
 		var done, total int64
 		for name := range t.dumpers() {
 			total += int64(t.bucket(name).Stats().KeyN)
@@ -134,7 +132,7 @@ func (t tables) dumpRecord(c *approval.Change, key, _ []byte) error {
 
 func appendJSON[T any](all *[]T, data []byte) error {
 	var value T
-	err := json.Unmarshal(data, &value)
+	err := decodeRow(data, &value)
 	*all = append(*all, value)
 	return err
 }

@@ -3,9 +3,11 @@ package bolt
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -18,46 +20,112 @@ import (
 // ErrInUse means that another process has the file open.
 var ErrInUse = errors.New("another process is using it")
 
-// Open opens the file, creating or upgrading it as needed.
+// Open opens the file, creating or upgrading it as needed. It changes nothing if it refuses the file.
 func Open(path string) (*Store, error) { return openDespite(path, nil) }
 
 func openDespite(path string, tolerated error) (*Store, error) {
-	var db *bbolt.DB
-	err := checkServable(path)
-	if err == nil || errors.Is(err, tolerated) {
-		// The free list is rebuilt at each start instead of being written with every commit; no data depends on it.
-		db, err = openFile(path, bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType})
-	}
-	if err == nil {
-		// Again, since the file was not locked in between.
-		if err = checkHere(db); err == nil || errors.Is(err, tolerated) {
-			err = errors.Join(migrations.Bolt(db), syncFolder(filepath.Dir(path)))
-		}
-		if err != nil {
-			db.Close()
-		}
-	}
+	s, err := openStore(path, tolerated)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
 	}
-	removeCopies(path)
-	s := &Store{db: db}
+	return s, nil
+}
+
+func openStore(path string, tolerated error) (*Store, error) {
+	if err := checkServable(path); err != nil && !errors.Is(err, tolerated) {
+		return nil, err
+	}
+	db, err := openToWrite(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{path: path, db: db}
+	if err := catch(func() error { return s.admit(tolerated) }); err != nil {
+		db.Close()
+		return nil, err
+	}
 	s.committing.Store(&commit{txID: -1})
+	if err := s.catchUp(); err != nil {
+		return nil, errors.Join(err, s.closeFiles())
+	}
+	removeCopies(path)
 	s.queue = batch.Start(s.write)
 	return s, nil
 }
 
-func openFile(path string, options bbolt.Options) (*bbolt.DB, error) {
+// admit checks the file under its lock, upgrades it, and opens its mark.
+func (s *Store) admit(tolerated error) error {
+	// Again, since the file was not locked in between.
+	if err := checkHere(s.db); err != nil && !errors.Is(err, tolerated) {
+		return err
+	}
+	acknowledged, err := readMark(s.path)
+	if err != nil {
+		return err
+	}
+	if err := s.db.View(func(tx *bbolt.Tx) error { return tables{tx}.checkReached(acknowledged) }); err != nil {
+		return err
+	}
+	if err := migrations.Bolt(s.db); err != nil {
+		return err
+	}
+	if err := s.db.View(func(tx *bbolt.Tx) error { return tables{tx}.checkBuckets() }); err != nil {
+		return err
+	}
+	// A killed process may have left its last commit unsynced, and the mark must never be ahead of the disk.
+	if err := errors.Join(s.db.Sync(), syncFolder(filepath.Dir(s.path))); err != nil {
+		return err
+	}
+	s.mark, err = openMark(s.path)
+	return err
+}
+
+func openToWrite(path string) (*bbolt.DB, error) {
+	// The free list is rebuilt at each start instead of being written with every commit; no data depends on it.
+	options := bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType, InitialMmapSize: mappingSize(path)}
+	db, err := openFile(path, options)
+	if errors.Is(err, syscall.ENOMEM) { // under a limit on address space
+		options.InitialMmapSize = 0
+		return openFile(path, options)
+	}
+	return db, err
+}
+
+// mappingSize leaves the file room to grow. A commit that outgrows the mapping waits for every
+// reader, and so for a backup's whole snapshot. The room is only address space.
+func mappingSize(path string) int {
+	const room = 16 << 30
+	if runtime.GOOS == "windows" || math.MaxInt < room { // Windows would make the file that long
+		return 0
+	}
+	return int(sizeOf(path) + room)
+}
+
+// sizeOf returns 0 for a file that is not there.
+func sizeOf(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+func openFile(path string, options bbolt.Options) (db *bbolt.DB, err error) {
 	options.Timeout = 100 * time.Millisecond // or a file that is in use would be waited for without end
-	before, _ := os.Stat(path)
-	db, err := bbolt.Open(path, 0o600, &options)
+	isNew := sizeOf(path) == 0
+	err = catch(func() (err error) {
+		db, err = bbolt.Open(path, 0o600, &options)
+		return err
+	})
 	switch {
-	case (before == nil || before.Size() == 0) && isWriteError(err):
+	case isNew && isWriteError(err):
 		os.Remove(path) // a full disk leaves part of the first pages, which the next start would take for a damaged store
 	case errors.Is(err, bberrors.ErrTimeout):
 		err = ErrInUse
-	case errors.Is(err, bberrors.ErrInvalid):
-		err = errors.New("it is not an Assent store")
+	case errors.Is(err, bberrors.ErrInvalid), errors.Is(err, bberrors.ErrChecksum), errors.Is(err, bberrors.ErrVersionMismatch):
+		err = fmt.Errorf("%w, or it is not an Assent store", ErrDamaged)
+	case err != nil && !isNew && sizeOf(path) < 2*int64(os.Getpagesize()) && !errors.Is(err, os.ErrPermission):
+		err = damaged("it has only %d bytes", sizeOf(path))
 	}
 	return db, err
 }
@@ -68,46 +136,52 @@ func isWriteError(err error) bool {
 }
 
 // InUse reports whether a process has the file open to write.
-func InUse(path string) bool { return errors.Is(checkServable(path), ErrInUse) }
-
-func checkServable(path string) error {
-	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
-		return nil // opening it makes the file, or says what is wrong
+func InUse(path string) bool {
+	db, err := openFile(path, bbolt.Options{ReadOnly: true})
+	if err == nil {
+		db.Close()
 	}
-	db, err := openToRead(path)
+	return errors.Is(err, ErrInUse)
+}
+
+// checkServable returns nil for a store that may be opened to write, and for a path where one may be made.
+func checkServable(path string) error {
+	_, markErr := os.Lstat(path + markSuffix) // first, since a first start makes the mark last
+	info, err := os.Stat(path)
+	switch absent := errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0; {
+	case absent && markErr == nil:
+		return ErrLost
+	case absent:
+		return nil
+	}
+	return read(path, func(db *bbolt.DB) error {
+		files, err := filesIn(db)
+		switch {
+		case err != nil:
+			return err
+		case files != nil:
+			return ErrBackup
+		}
+		return checkHere(db)
+	})
+}
+
+// read runs fn on a file that nobody writes meanwhile, if its pages are sound.
+func read(path string, fn func(*bbolt.DB) error) error {
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+		return errors.New("it is empty")
+	}
+	db, err := openFile(path, bbolt.Options{ReadOnly: true})
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	files, err := filesIn(db)
-	if files != nil {
-		return ErrBackup
-	} else if err != nil {
-		return err
-	}
-	return checkHere(db)
-}
-
-// openToRead refuses a file that has lost its end, on which bbolt would crash.
-func openToRead(path string) (*bbolt.DB, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
-		return nil, errors.New("it is empty")
-	}
-	db, err := openFile(path, bbolt.Options{ReadOnly: true})
-	if err != nil {
-		return nil, err
-	}
-	err = db.View(func(tx *bbolt.Tx) error {
-		info, err := os.Stat(path) // now that no writer can grow it
-		if err == nil && info.Size() < tx.Size() {
-			return fmt.Errorf("it is damaged: it has %d of its %d bytes, as after a copy that did not finish; put back a whole copy", info.Size(), tx.Size())
+	return catch(func() error {
+		if err := db.View(checkPages); err != nil {
+			return err
 		}
-		return err
+		return fn(db)
 	})
-	if err != nil {
-		db.Close()
-	}
-	return db, err
 }
 
 // syncFolder makes a new file's name as durable as its content.

@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"iter"
 	"slices"
@@ -16,7 +15,7 @@ func queueKey(n *approval.Notice) []byte {
 
 func (t tables) notice(id []byte) (approval.Notice, error) {
 	var n approval.Notice
-	err := approval.Decode(t.bucket(outbox).Get(id), &n)
+	err := decodeRow(t.bucket(outbox).Get(id), &n)
 	return n, err
 }
 
@@ -70,15 +69,13 @@ func (t tables) dropNotice(id string) error {
 }
 
 func (t tables) putNotice(n approval.Notice) error {
-	data, err := json.Marshal(n)
-	return errors.Join(err,
+	return errors.Join(
 		t.dropNotice(n.ID()),
-		t.bucket(outbox).Put([]byte(n.ID()), data),
+		putRow(t.bucket(outbox), []byte(n.ID()), n),
 		t.bucket(queues).Put(queueKey(&n), []byte{}),
 	)
 }
 
 func (t tables) putLease(l approval.Lease) error {
-	data, err := json.Marshal(l)
-	return errors.Join(err, t.bucket(leases).Put([]byte(l.Channel), data))
+	return putRow(t.bucket(leases), []byte(l.Channel), l)
 }

@@ -3,8 +3,6 @@ package bolt
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"time"
@@ -31,6 +29,8 @@ const (
 	leases      = "leases"      // channel -> lease, as JSON
 )
 
+var buckets = []string{requests, terms, texts, due, leaves, contents, credentials, holders, outbox, queues, leases}
+
 // tables reads and writes the buckets within one transaction. It implements approval.Reader.
 type tables struct{ tx *bbolt.Tx }
 
@@ -50,21 +50,11 @@ func termKey(term approval.Term, seq int64) []byte {
 
 func holderKey(c *approval.Credential) []byte { return append(prefix(c.Person), c.Key...) }
 
-// decode returns nil if there is no such key.
-func decode[T any](b *bbolt.Bucket, key []byte) (*T, error) {
-	data := b.Get(key)
-	if data == nil {
-		return nil, nil
-	}
-	value := new(T)
-	return value, approval.Decode(data, value)
-}
-
 // indexed returns the request whose seq ends an index key.
 func (t tables) indexed(key []byte) (*approval.Request, error) {
 	r, err := decode[approval.Request](t.bucket(requests), number(^lastNumber(key)))
 	if err == nil && r == nil {
-		err = errors.New("an index names a request that is not stored")
+		err = damaged("an index names a request that is not stored")
 	}
 	return r, err
 }
@@ -113,8 +103,8 @@ func (t tables) LogSize() (int64, error) { return int64(t.bucket(leaves).Sequenc
 
 func (t tables) Leaf(index int64) (audit.Leaf, error) {
 	data := t.bucket(leaves).Get(number(index))
-	if len(data) == 0 || len(data) < 1+int(data[0])*tlog.HashSize {
-		return audit.Leaf{}, fmt.Errorf("log entry %d is missing", index)
+	if len(data) == 0 || data[0] == 0 || len(data) < 1+int(data[0])*tlog.HashSize {
+		return audit.Leaf{}, damaged("log entry %d is missing", index)
 	}
 	end := 1 + int(data[0])*tlog.HashSize
 	leaf := audit.Leaf{Data: bytes.Clone(data[end:])}
@@ -129,9 +119,13 @@ func (t tables) Content(index int64) (audit.Content, error) {
 	if data == nil && uint64(index) < t.bucket(leaves).Sequence() {
 		return audit.Content{}, audit.ErrErased
 	} else if len(data) < audit.SaltSize {
-		return audit.Content{}, fmt.Errorf("the content of log entry %d is missing", index)
+		return audit.Content{}, damaged("the content of log entry %d is missing", index)
 	}
-	return audit.Content{Salt: data[:audit.SaltSize], Data: data[audit.SaltSize:]}, nil
+	content := audit.Content{Salt: data[:audit.SaltSize], Data: data[audit.SaltSize:]}
+	if !content.BelongsTo(t.bucket(leaves).Get(number(index))) {
+		return audit.Content{}, damaged("the content of log entry %d does not match its hash", index)
+	}
+	return content, nil
 }
 
 func (t tables) Credential(key string) (*approval.Credential, error) {
@@ -157,7 +151,7 @@ func (t tables) AllCredentials() iter.Seq2[approval.Credential, error] {
 		cursor := t.bucket(credentials).Cursor()
 		for k, data := cursor.First(); k != nil; k, data = cursor.Next() {
 			var c approval.Credential
-			if err := approval.Decode(data, &c); !yield(c, err) {
+			if err := decodeRow(data, &c); !yield(c, err) {
 				return
 			}
 		}
