@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -69,11 +70,13 @@ func (s *server) eachDamagedPage(ways []pageDamage, try func(what, whole, damage
 	}
 }
 
+var wayOn = regexp.MustCompile(`assent (restore|backup)`)
+
 // isRefusal reports whether err is one, and ends the test unless it is a single line that says how to go on.
 func isRefusal(t *testing.T, what string, err error) bool {
 	t.Helper()
-	if err != nil && (strings.Contains(err.Error(), "\n") || !strings.Contains(err.Error(), "assent restore")) {
-		t.Fatalf("%s: got %q, want one line that says how to restore", what, err)
+	if err != nil && (strings.Contains(err.Error(), "\n") || !wayOn.MatchString(err.Error())) {
+		t.Fatalf("%s: got %q, want one line that says how to go on", what, err)
 	}
 	return errors.Is(err, bolt.ErrDamaged) || errors.Is(err, bolt.ErrBehind)
 }

@@ -44,7 +44,7 @@ func withRemedy(err error, path string) error {
 	case errors.Is(err, bolt.ErrBehind):
 		return fmt.Errorf("%w; put back the newest file or, to go on from this one with its open requests in doubt, run: assent restore %s", err, path)
 	case errors.Is(err, bolt.ErrDamaged), errors.Is(err, bolt.ErrLost):
-		return fmt.Errorf("%w; to start over with an empty log, move everything out of %s, or else put back a backup with: assent restore FILE", err, filepath.Dir(path))
+		return fmt.Errorf("%w; put back a backup with assent restore FILE or, to start over with an empty log, move everything out of %s", err, filepath.Dir(path))
 	}
 	return err
 }

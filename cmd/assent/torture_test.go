@@ -54,17 +54,21 @@ func TestTorture(t *testing.T) {
 func torture(s *server, seed uint64, kills int, total *tally) {
 	c, dice := newCrowd(s, seed), rand.New(rand.NewPCG(seed, 0))
 	spare := s.elsewhere()
-	var startup time.Duration
+	var startup, backupTime time.Duration
 	for kill := range kills {
 		// Counted in calls, so that a slow machine gets as far as a fast one.
 		moment, stop := c.calls.Load()+1+dice.Int32N(150), c.work()
 		eventually(s.t, "the moment comes", func() bool { return c.calls.Load() >= moment })
 		var backup *loadedBackup
 		if kill%killsPerBackup == killsPerBackup-1 {
+			began := time.Now()
 			backup = c.startBackup()
-			if kill/killsPerBackup%2 == 1 { // every other one races with the kill, and may fail
-				time.Sleep(time.Duration(dice.IntN(60)) * time.Millisecond)
-			} else if !backup.succeeded() {
+			switch {
+			case kill/killsPerBackup%2 == 1: // every other one races with the kill, and may fail
+				time.Sleep(time.Duration(dice.Float64() * float64(backupTime)))
+			case backup.succeeded():
+				backupTime = time.Since(began)
+			default:
 				s.t.Fatalf("with seed %d, a backup failed: %s", seed, backup.out)
 			}
 		}

@@ -66,6 +66,8 @@ func (s *Store) guard(fn func() error) error {
 		}
 	}
 	switch {
+	case isPanic(err):
+		return fmt.Errorf("cannot use %s: %w; to tell which, run assent backup, which checks the whole store", s.path, err)
 	case errors.Is(err, ErrBehind):
 		return fmt.Errorf("cannot use %s: %w; stop the server, and run: assent restore %[1]s", s.path, err)
 	case errors.Is(err, ErrDamaged):
