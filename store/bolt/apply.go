@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"go.etcd.io/bbolt"
+
 	"github.com/assent/assent/approval"
 	"github.com/assent/assent/approval/audit"
 )
@@ -45,10 +47,28 @@ func (t tables) appendRecord(r audit.Record) error {
 	}
 	return errors.Join(
 		log.Put(number(r.Index), append(leaf, r.Leaf.Data...)),
-		content.Put(number(r.Index), slices.Concat(r.Content.Salt, r.Content.Data)),
+		putContent(content, r.Index, r.Content),
 		log.SetSequence(uint64(r.Index+1)),
 	)
 }
+
+// A commit rewrites the whole of each leaf that it adds a key to, and bbolt splits a leaf only once it
+// has five keys. So a large content is followed by four empty keys, which give it a leaf of its own at
+// once. Otherwise the next entries would each write it again, and leave those copies as free pages.
+const largeContent, paddingKeys = 32 << 10, 4
+
+func putContent(b *bbolt.Bucket, index int64, c audit.Content) error {
+	err := b.Put(number(index), slices.Concat(c.Salt, c.Data))
+	if len(c.Data) >= largeContent {
+		for n := range byte(paddingKeys) {
+			err = errors.Join(err, b.Put(append(number(index), n), []byte{}))
+		}
+	}
+	return err
+}
+
+// isPadding reports whether putContent could have written that key of the contents as padding.
+func isPadding(key []byte) bool { return len(key) == 9 && key[8] < paddingKeys }
 
 func (t tables) putRequest(r *approval.Request) error {
 	old, err := decode[approval.Request](t.bucket(requests), number(r.Seq()))

@@ -40,6 +40,9 @@ func (t tables) checkPositions() error {
 	size := t.bucket(leaves).Sequence()
 	for _, name := range []string{leaves, contents, texts} {
 		for key := range t.keysWith(name, nil, nil) {
+			if name == contents && isPadding(key) {
+				key = key[:8]
+			}
 			if len(key) != 8 || uint64(lastNumber(key)) >= size {
 				return damaged("the bucket %q has a key that names no log entry", name)
 			}

@@ -109,8 +109,8 @@ func (s *Store) commit(t tables) error {
 	if err := t.countCommit(); err != nil {
 		return err
 	}
-	// The file doubles until it grows in steps of 16 MiB. By itself, bbolt would go by the mapping's size.
-	s.db.AllocSize = int(min(t.tx.Size(), 16<<20))
+	// The file grows by a sixteenth at a time, and by 16 MiB at most. By itself, bbolt would go by the mapping's size.
+	s.db.AllocSize = int(min(t.tx.Size()/16, 16<<20))
 	c := &commit{txID: t.tx.ID(), done: make(chan struct{})}
 	s.committing.Store(c)
 	defer close(c.done)

@@ -21,7 +21,7 @@ const (
 	texts       = "texts"       // position -> what a search looks in
 	due         = "due"         // deadline in Unix nanoseconds, ^seq -> nothing
 	leaves      = "log"         // index -> count of hashes (1 byte), hashes, entry
-	contents    = "content"     // index -> salt, content; no key once it is erased
+	contents    = "content"     // index -> salt, content; no key once it is erased. putContent adds padding
 	credentials = "credentials" // key -> credential, as JSON
 	holders     = "holders"     // person, 0, key -> nothing
 	outbox      = "outbox"      // id -> notice, as JSON
