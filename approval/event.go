@@ -84,6 +84,10 @@ type Detail struct {
 	// Step counts from 1, and Outcome is that step's state after the event.
 	Step    int   `json:"step,omitempty"`
 	Outcome State `json:"outcome,omitempty"`
+	// Accepted is set with the outcome unknown if the provider has taken the step, and has yet to finish it.
+	Accepted bool `json:"accepted,omitempty"`
+	// Retries is how often the step was sent again, after its provider had refused it for now.
+	Retries int `json:"retries,omitempty"`
 	// Person is whom an account event concerns, or whom the agent acts for.
 	Person string `json:"person,omitempty"`
 	// Agent is the one for which the stop switch was used, if not for all.
@@ -104,6 +108,8 @@ type Detail struct {
 	Entries []int64 `json:"entries,omitempty"`
 	// Settings are the config's, by key.
 	Settings map[string]string `json:"settings,omitempty"`
+	// StoredToday is, for a refusal, what it is for a Request.
+	StoredToday int64 `json:"stored_today,omitempty"`
 	// Action and Arguments are what was refused.
 	Action    string          `json:"action,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
@@ -163,7 +169,11 @@ type frozenPlan struct {
 }
 
 func freeze(plan *Plan) (frozenPlan, error) {
-	data, err := Encode(plan)
+	stored, err := cutFiles(plan)
+	if err != nil {
+		return frozenPlan{}, err
+	}
+	data, err := Encode(stored)
 	return frozenPlan{plan, data, digestOf(data)}, err
 }
 
@@ -174,6 +184,10 @@ func readPlanAt(log audit.Log, index int64) (frozenPlan, error) {
 	if err != nil {
 		return frozenPlan{}, err
 	}
-	p := frozenPlan{new(Plan), d.Plan, digestOf(d.Plan)}
-	return p, Decode(d.Plan, p.Plan)
+	var stored storedPlan
+	if err := Decode(d.Plan, &stored); err != nil {
+		return frozenPlan{}, err
+	}
+	plan, err := stored.whole()
+	return frozenPlan{plan, d.Plan, digestOf(d.Plan)}, err
 }
