@@ -22,6 +22,8 @@ type ConnectorConfig struct {
 	Egress bool `yaml:"egress"`
 	// AsUser makes the connector call with the rights of the agent's user.
 	AsUser *Delegation `yaml:"as_user"`
+	// Concurrency bounds how many of its steps run at once.
+	Concurrency *int `yaml:"concurrency"`
 	// SucceededIf and FailedIf are conditions on the reply to a step, which replace the connector's own tests.
 	SucceededIf *string `yaml:"succeeded_if"`
 	FailedIf    *string `yaml:"failed_if"`
@@ -95,7 +97,7 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 	} else if err := connector.delegate(cfg.AsUser); err != nil {
 		return under(err, "as_user")
 	}
-	if err := connector.setConditions(cfg); err != nil {
+	if err := cmp.Or(connector.setConditions(cfg), connector.setConcurrency(cfg.Concurrency)); err != nil {
 		return err
 	}
 	connector.lastCall = new(atomic.Pointer[contact])

@@ -11,10 +11,6 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// conditionsMark parts a planned step's Definition: before it is what the step does, and after it
-// the id of its own succeeded_if and failed_if. A step with none has no mark.
-const conditionsMark = "+"
-
 // compileConditions compiles succeeded_if and failed_if for the connector's replies. One that is nil
 // is the connector's own, if it has one.
 func (c *Connector) compileConditions(succeededIf, failedIf *string, warn func(string)) (outcome.Conditions, error) {
@@ -69,29 +65,14 @@ func (s *step) setConditions(succeededIf, failedIf *string, warn func(string)) (
 	return err
 }
 
-// plannedDefinition returns the step's Definition in a plan.
-func (s *step) plannedDefinition() string {
-	if s.conditionsID == "" {
-		return s.definition
-	}
-	return s.definition + conditionsMark + s.conditionsID
-}
-
-// does reports whether the step has the effect of a planned one, however their replies are tested.
-func (s *step) does(planned approval.PlanStep) bool {
-	definition, _, _ := strings.Cut(planned.Definition, conditionsMark)
-	return s.name == planned.Name && s.definition == definition
-}
-
 // conditionsFor returns the conditions that apply to a planned step of an operation.
 func (e *edition) conditionsFor(op *operation, planned approval.PlanStep) (outcome.Conditions, error) {
-	_, id, hasOwn := strings.Cut(planned.Definition, conditionsMark)
-	if !hasOwn {
+	if planned.Conditions == "" {
 		return op.conditions, nil
 	}
 	for _, a := range e.actions {
 		for _, s := range a.steps {
-			if s.op == op && s.conditionsID == id {
+			if s.op == op && s.conditionsID == planned.Conditions {
 				return s.conditions, nil
 			}
 		}

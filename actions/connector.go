@@ -12,6 +12,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/assent/assent/actions/internal/outcome"
 	"github.com/assent/assent/approval"
 )
@@ -52,6 +54,8 @@ type Connector struct {
 	Account string
 	// Timeout bounds one step.
 	Timeout time.Duration
+	// Concurrency is how many steps it runs at once, unless the operator says otherwise. 0 is no limit.
+	Concurrency int
 	// Secrets are blanked out of results and errors, in case the provider echoes them.
 	Secrets    []string
 	Operations map[string]Operation
@@ -69,6 +73,7 @@ type Connector struct {
 	conditions outcome.Conditions
 	warnings   []string // about the conditions
 	delegation *Delegation
+	slots      *semaphore.Weighted // nil with no Concurrency
 	lastCall   *atomic.Pointer[contact]
 }
 
@@ -101,7 +106,8 @@ type Op[Args, Input any] struct {
 	// Execute has the effect, and returns a result that encodes as a JSON object, or nil. It returns
 	// CodeFailed only when it can prove that nothing happened; CodePartial only when it knows just
 	// how far it got, and planning the step afresh would not repeat that. Any other error means that nobody knows.
-	// It retries only under a key that the provider deduplicates, and returns promptly once the context ends.
+	// After a CodeFailed that is Temporary, it is called again with the same Key, within the step's timeout.
+	// By itself it retries only under a key that the provider deduplicates, and returns promptly once the context ends.
 	Execute func(context.Context, Call[Input]) (any, error)
 	// Reconcile is optional. It finds out what became of a step, and is called again and again, with
 	// growing pauses, until it returns no error (it happened) or CodeFailed (provably, it did not and

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -12,6 +13,26 @@ import (
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
 )
+
+// maxDiffLines bounds each side of a diff. The memory for a diff, and its page, grow with its lines.
+const maxDiffLines = 100_000
+
+// diffing lets one diff be made at a time. A diff only computes, and a small call can ask for one of maxDiffLines.
+var diffing sync.Mutex
+
+// diff returns the hunks of a unified diff.
+func diff(before, after string) (string, error) {
+	for _, text := range []string{before, after} {
+		if strings.Count(strings.TrimSuffix(text, "\n"), "\n") >= maxDiffLines {
+			return "", approval.Errorf(approval.CodeLimitExceeded, "The text before or after the change has more than the limit of %d lines for a diff.", maxDiffLines).
+				Then("Tell the user that a change to so long a text cannot be shown for approval.")
+		}
+	}
+	diffing.Lock()
+	defer diffing.Unlock()
+	hunks, err := udiff.ToUnified("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
+	return strings.TrimPrefix(hunks, "--- \n+++ \n"), err
+}
 
 func (co compiler) diffs(sources map[string]string) (_ map[string]expr.Template, err error) {
 	templates := map[string]expr.Template{}
@@ -47,11 +68,11 @@ func (a *Action) addDiffs(plan *approval.Plan, vars expr.Vars) error {
 			if strings.ContainsRune(before, utf8.RuneError) || isBlanked([]byte(before)) {
 				warnNoPreview(plan, "Part of the %s is a secret or is not valid text. The diff cannot show a change to that part, and a change to it in the meantime would not be noticed.", l.name)
 			}
-			hunks, err := udiff.ToUnified("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
+			hunks, err := diff(before, after)
 			if err != nil {
 				return err
 			}
-			block := approval.Block{Kind: approval.DiffBlock, Label: "Changes to the " + l.name, Text: strings.TrimPrefix(hunks, "--- \n+++ \n")}
+			block := approval.Block{Kind: approval.DiffBlock, Label: "Changes to the " + l.name, Text: hunks}
 			if found.Absent() {
 				block.Label = "A new " + l.name
 			}

@@ -22,7 +22,7 @@ const maxChanges = 8
 // checkContinues refuses to continue unless the finished steps are still the action's first ones.
 func (a *Action) checkContinues(done approval.Progress) error {
 	for i := range done.Results {
-		if i+1 >= len(a.steps) || !a.steps[i].does(done.Plan.Steps[i]) {
+		if was := done.Plan.Steps[i]; i+1 >= len(a.steps) || a.steps[i].name != was.Name || a.steps[i].definition != was.Definition {
 			return approval.Errorf(approval.CodeRefused, "An earlier request did part of this, and the operator has changed those steps since, so it cannot be continued.").
 				Then("Tell the user. Give that request's id as repeat_of only if its finished steps should happen a second time.")
 		}

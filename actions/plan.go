@@ -117,7 +117,7 @@ func (e *edition) addStep(ctx context.Context, plan *approval.Plan, s step, vars
 		return "", err
 	}
 	planned := approval.PlanStep{
-		Name: s.name, Uses: s.uses, Definition: s.plannedDefinition(), Title: draft.Title, Files: draft.Files, Input: draft.Input,
+		Name: s.name, Uses: s.uses, Definition: s.definition, Conditions: s.conditionsID, Title: draft.Title, Files: draft.Files, Input: draft.Input,
 		Destination: s.op.Destination, Account: e.account(s.op), As: s.op.as(plan.User), Timeout: s.op.Timeout,
 		Reconciles: s.op.reconcile != nil || s.probe != nil,
 	}

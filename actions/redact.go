@@ -39,7 +39,9 @@ func (c *Connector) Redact(text string) string {
 // RedactError blanks the secrets out of an error. The catalog does so for every operation.
 func (c *Connector) RedactError(err error) error {
 	if e, ok := errors.AsType[*approval.Error](err); ok {
-		return &approval.Error{Code: e.Code, Message: Clip(c.Redact(e.Message), maxMessage), NextStep: c.Redact(e.NextStep), Differences: e.Differences}
+		redacted := *e
+		redacted.Message, redacted.NextStep = Clip(c.Redact(e.Message), maxMessage), c.Redact(e.NextStep)
+		return &redacted
 	} else if m, ok := errors.AsType[*Mistake](err); ok {
 		return &Mistake{Key: m.Key, Problem: c.Redact(m.Problem)}
 	} else if err != nil {

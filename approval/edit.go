@@ -30,8 +30,13 @@ type Field struct {
 // Edit plans the pending request with that digest again, with values in place of its Editable
 // fields' own. Rules run again and votes start over; it approves nothing.
 func (s *Service) Edit(ctx context.Context, by Session, id, digest string, values map[string]string) error {
+	release, err := s.reserveForPerson(ctx, by.Person, id, callFactor)
+	if err != nil {
+		return err
+	}
+	defer release()
 	var old frozenPlan
-	err := s.view(ctx, func(rd Reader) error {
+	err = s.view(ctx, func(rd Reader) error {
 		r, err := mustFind(rd, id)
 		if err != nil {
 			return err

@@ -144,7 +144,7 @@ func (r *Request) skeleton() *Request {
 	bare := &Request{
 		ID: r.ID, Token: r.Token, Agent: r.Agent, User: r.User, Subject: r.Subject, Action: r.Action, RepeatOf: r.RepeatOf, Follows: r.Follows,
 		Summary: r.Action + " (erased)", PlanEntry: r.PlanEntry, Requirement: r.Requirement, State: r.State,
-		Created: r.Created, Changed: r.Changed, Entries: r.Entries, Asides: r.Asides,
+		Created: r.Created, Changed: r.Changed, Entries: r.Entries, Asides: r.Asides, StoredToday: r.StoredToday,
 		Fingerprint: r.Fingerprint, EditedFingerprint: r.EditedFingerprint,
 	}
 	for _, v := range r.Votes {

@@ -3,6 +3,7 @@ package approval
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Code says what kind of error occurred. The set is closed, and agents rely on it.
@@ -33,6 +34,13 @@ type Error struct {
 	NextStep string
 	// Differences say what changed, with CodeStale.
 	Differences []Difference
+	// Temporary is set, with CodeFailed from a step, if the provider has said that it did nothing
+	// and may take the step later. RetryAfter is the pause that it asked for, if any.
+	Temporary  bool
+	RetryAfter time.Duration
+	// Accepted is set, with CodeUnknown from a step that reconciles, if the provider has taken the
+	// step and will say later how it ended. Nobody is asked to settle it meanwhile.
+	Accepted bool
 }
 
 // Difference is a value that is no longer what it was when the request was prepared.

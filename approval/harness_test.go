@@ -31,11 +31,13 @@ var (
 
 // world is a Service on the real store, with an outside world that counts effects. An action's
 // arguments are its steps' names, separated by spaces, then optionally "#" and a repeat_of.
+// A step named "refuse" is refused at prepare.
 type world struct {
 	*Service
-	t      failer
-	store  *faultyStore
-	limits Limits
+	t         failer
+	store     *faultyStore
+	limits    Limits
+	spareDisk int64
 
 	mu      sync.Mutex
 	skew    time.Duration
@@ -57,7 +59,7 @@ type failer interface {
 
 func newWorld(t failer) *world {
 	dir, err := os.MkdirTemp("", "approval")
-	w := &world{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}}
+	w := &world{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}, spareDisk: 1 << 40}
 	w.must(err)
 	store, err := bolt.Open(filepath.Join(dir, "db"))
 	w.must(err)
@@ -84,7 +86,7 @@ func (w *world) ledger() Ledger {
 
 func (w *world) serviceOn(ledger Ledger) *Service {
 	return NewService(Config{
-		Ledger: ledger, Key: logKey,
+		Ledger: ledger, Key: logKey, SpareDisk: func() int64 { return w.spareDisk },
 		Actions: outside{world: w}, People: staff, Limits: w.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
 	})
 }
@@ -132,6 +134,9 @@ func (outside) Parse(action string, arguments []byte) (Intent, error) {
 func (o outside) Plan(_ context.Context, intent Intent) (*Plan, error) {
 	var names []string
 	err := json.Unmarshal(intent.Arguments, &names)
+	if slices.Contains(names, "refuse") {
+		return nil, Errorf(CodeRefused, "A rule refuses it.")
+	}
 	plan := &Plan{Action: intent.Action, Arguments: intent.Arguments, Summary: "Do " + strings.Join(names, " & ")}
 	for _, name := range names {
 		plan.Steps = append(plan.Steps, PlanStep{Name: name, Timeout: time.Minute, Reconciles: o.onDoubt != nil})
@@ -206,7 +211,7 @@ func (s *faultyStore) Update(ctx context.Context, fn func(Reader) (Change, error
 func (w *world) checkPromises() {
 	ctx := context.Background()
 	w.store.expect()
-	w.must(w.store.View(ctx, func(rd Reader) error { return audit.Verify(rd) }))
+	w.must(w.store.View(ctx, func(rd Reader) error { return CheckStore(ctx, rd) }))
 	var file bytes.Buffer
 	w.must(w.ledger().Export(ctx, logKey, &file))
 	_, err := verify.File(bytes.NewReader(file.Bytes()), verify.Options{Key: logKey.Public})

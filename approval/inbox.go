@@ -14,7 +14,13 @@ const recentScan = 500
 // Browse returns up to limit of the requests in q.State that the person may see, from the cursor on.
 func (s *Service) Browse(ctx context.Context, p Person, q Query, cursor int64, limit int) (page Page, err error) {
 	t := byState(q.State)
-	if q.State = ""; !p.ReadsAll() || q.Mine {
+	if q.Accepted {
+		t = accepted
+	} else {
+		q.inDoubt = q.State == Unknown
+	}
+	q.State = ""
+	if !p.ReadsAll() || q.Mine {
 		q.viewer = &p
 	}
 	err = s.viewAs(ctx, p, func(rd Reader) (err error) {

@@ -90,6 +90,9 @@ func (tx *Tx) log(e Event, r *Request) error {
 	if err != nil {
 		return err
 	}
+	if r != nil && (e.Type == EventPrepared || r.Size != 0) {
+		r.Size += int64(len(data))
+	}
 	content := audit.Content{Salt: make([]byte, audit.SaltSize), Data: data}
 	if _, err := io.ReadFull(tx.rand, content.Salt); err != nil {
 		return err

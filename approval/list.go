@@ -18,11 +18,15 @@ type Query struct {
 	viewer *Person
 	// Mine leaves out what does not wait for the person who browses.
 	Mine bool
+	// Accepted makes Browse list the Unknown requests that are Accepted, in place of those that are not.
+	Accepted bool
+	// inDoubt leaves out the requests that are Accepted.
+	inDoubt bool
 }
 
 func (q Query) matches(r *Request) bool {
 	return (q.Action == "" || r.Action == q.Action) && (q.Agent == "" || r.Agent == q.Agent) && (q.viewer == nil || q.viewer.maySee(r) && (!q.Mine || r.Awaits(*q.viewer))) &&
-		!r.Created.Before(q.Since) && (q.Until.IsZero() || r.Created.Before(q.Until)) &&
+		(!q.inDoubt || !r.Accepted()) && !r.Created.Before(q.Since) && (q.Until.IsZero() || r.Created.Before(q.Until)) &&
 		(q.Text == "" || strings.Contains(strings.ToLower(r.ID+"\n"+r.Summary+"\n"+r.Note), strings.ToLower(q.Text)))
 }
 

@@ -145,6 +145,10 @@ type report struct {
 	outcome State // Succeeded, Failed, Partial or Unknown
 	reason  string
 	result  json.RawMessage
+	// accepted is set with Unknown if the provider has taken the step, and has yet to finish it.
+	accepted bool
+	// retries is how often the step was sent again, after its provider had refused it for now.
+	retries int
 	// held is set if the stop switch was on when the report was saved.
 	held bool
 }
@@ -188,7 +192,7 @@ func reconcile(rep report) command {
 		switch {
 		case !inDoubt:
 			return nil, tooLate(r)
-		case rep.outcome == Unknown && (step.State != Unknown || step.Reason == rep.reason):
+		case rep.outcome == Unknown && (step.State != Unknown || step.Reason == rep.reason && step.Accepted == rep.accepted):
 			return nil, nil
 		}
 		return r.event(EventReconciled, Server, r.record(now, rep)), nil
@@ -202,9 +206,9 @@ func (r *Request) record(now time.Time, rep report) Detail {
 	if rep.outcome == Unknown && step.State != Running && step.State != Unknown {
 		return Detail{Step: rep.step + 1, Outcome: step.State, Reason: rep.reason}
 	}
-	step.State, step.Reason, step.SettledBy = rep.outcome, rep.reason, ""
+	step.State, step.Reason, step.SettledBy, step.Accepted = rep.outcome, rep.reason, "", rep.accepted
 	r.conclude(now)
-	return Detail{Step: rep.step + 1, Outcome: rep.outcome, Reason: rep.reason, Result: rep.result}
+	return Detail{Step: rep.step + 1, Outcome: rep.outcome, Reason: rep.reason, Result: rep.result, Retries: rep.retries, Accepted: rep.accepted}
 }
 
 // lose gives up on hearing from the running step. Nobody takes it over: it may have happened.
@@ -227,12 +231,14 @@ func settle(by Session, number int, happened bool, note string) command {
 			return nil, errNotEligible(by.Person, r)
 		case strings.TrimSpace(note) == "":
 			return nil, Errorf(CodeInvalidInput, "Add a note that says how you know.")
+		case r.settledAlike(by.Email, number, happened, note):
+			return nil, nil // a double click
 		case r.State != Unknown || number != 0 && number != r.Finished()+1:
 			return nil, tooLate(r)
 		}
 		i := r.Finished()
 		step := &r.Steps[i]
-		step.State, step.Reason, step.SettledBy = Succeeded, note, by.Email
+		step.State, step.Reason, step.SettledBy, step.Accepted = Succeeded, note, by.Email, false
 		if !happened {
 			step.State = Failed
 			for later := i + 1; later < len(r.Steps); later++ {
@@ -242,6 +248,15 @@ func settle(by Session, number int, happened bool, note string) command {
 		r.conclude(now)
 		return r.event(EventSettled, by.Actor(), Detail{Step: i + 1, Outcome: step.State, Reason: note, Method: by.Method}), nil
 	}
+}
+
+// settledAlike reports whether the person has already given that answer for the step with that number.
+func (r *Request) settledAlike(person string, number int, happened bool, note string) bool {
+	if number < 1 || number > len(r.Steps) {
+		return false
+	}
+	step := r.Steps[number-1]
+	return step.SettledBy == person && step.Reason == note && (step.State == Succeeded) == happened
 }
 
 // conclude derives the request's outcome from its steps, none of which is running.

@@ -26,6 +26,7 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 		return Permission{}, err
 	}
 	var p Permission
+	var plan frozenPlan
 	intent, err := s.parse(agent, action, arguments)
 	switch {
 	case arguments == nil && (err == nil || CodeOf(err) == CodeInvalidInput):
@@ -40,7 +41,7 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 		if err := s.checkRate(agent, "checks of arguments"); err != nil {
 			return Permission{}, err
 		}
-		plan, err := s.actions.Plan(s.actions.Lend(ctx, agent), intent)
+		plan, err = s.plan(s.actions.Lend(ctx, agent), intent)
 		if err != nil {
 			return Permission{}, err
 		}
@@ -48,6 +49,9 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 	}
 	err = s.view(ctx, func(rd Reader) (err error) {
 		if p.Approvers, err = s.approversFor(rd, p.Requirement, agent.User); err != nil {
+			return err
+		}
+		if _, err := s.checkBytes(rd, agent, s.ledger.Now(), len(plan.data)+len(intent.Note)); err != nil {
 			return err
 		}
 		return s.checkOpen(rd, agent)

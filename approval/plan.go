@@ -49,6 +49,8 @@ type PlanStep struct {
 	Title string `json:"title"`
 	// Definition identifies how the step was configured, so that a follow-up skips no other in its place.
 	Definition string `json:"definition,omitempty"`
+	// Conditions identifies the step's own succeeded_if and failed_if, if it has any.
+	Conditions string `json:"conditions,omitempty"`
 	// Destination is where the effect lands: a host, a folder, an account.
 	Destination string `json:"destination"`
 	// Account changes when the connector's account or credentials do, and reveals neither.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
-	"golang.org/x/time/rate"
 )
 
 // Prepare stores a request for people to decide, and runs nothing. If the agent has already asked
@@ -33,7 +32,12 @@ func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent)
 	// Look before planning: once a delete has succeeded, its files can no longer be planned for.
 	var before precedent
 	err := s.view(ctx, func(rd Reader) (err error) {
-		before, err = findPrecedent(rd, s.ledger.Now(), fingerprint, intent.RepeatOf)
+		now := s.ledger.Now()
+		before, err = findPrecedent(rd, now, fingerprint, intent.RepeatOf)
+		if err == nil && !before.answers {
+			// What could not be stored is not planned, and leaves no refusal in the log.
+			_, err = s.checkBytes(rd, agent, now, len(intent.Arguments)+len(intent.Note))
+		}
 		return err
 	})
 	if err != nil || before.answers {
@@ -71,6 +75,9 @@ func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent)
 		if err != nil {
 			return err
 		}
+		if r.StoredToday, err = s.checkBytes(tx, agent, tx.Now, len(plan.data)+len(r.Note)); err != nil {
+			return err
+		}
 		prepared = Snapshot{Request: r}
 		return tx.save(r, r.event(EventPrepared, agent.actor(), Detail{
 			Digest: plan.digest, Person: r.User, Note: r.Note, RepeatOf: r.RepeatOf, Follows: r.Follows, Plan: plan.data,
@@ -97,7 +104,13 @@ func (s *Service) logRefusal(ctx context.Context, agent Agent, intent Intent, re
 	if len(intent.Arguments) <= maxArguments {
 		d.Arguments = intent.Arguments
 	}
-	err := s.ledger.Record(context.WithoutCancel(ctx), Event{Type: EventRefused, Actor: agent.actor(), Detail: d})
+	err := s.ledger.Write(context.WithoutCancel(ctx), func(tx *Tx) (err error) {
+		d.StoredToday, err = s.checkBytes(tx, agent, tx.Now, len(d.Arguments)+len(d.Note))
+		if err != nil {
+			return err
+		}
+		return tx.Log(Event{Type: EventRefused, Actor: agent.actor(), Detail: d})
+	})
 	if err != nil {
 		s.ledger.Logger.Error("cannot record a refusal", "error", err)
 	}
@@ -144,24 +157,4 @@ func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan
 	}
 	r.adopt(plan, tx.Now, s.expiry.Decide)
 	return r, nil
-}
-
-// checkRate bounds planning, which reads from providers. Each kind has its own allowance.
-func (s *Service) checkRate(agent Agent, kind string) error {
-	n := s.limits.PreparesPerMinute
-	limiter, _ := s.rates.LoadOrStore([2]string{agent.allowance(), kind}, rate.NewLimiter(rate.Limit(n)/60, n))
-	if !limiter.(*rate.Limiter).AllowN(s.ledger.Now(), 1) {
-		return Errorf(CodeLimitExceeded, "You are past the limit of %d %s a minute (prepares_per_minute).", n, kind).
-			Then("Wait a minute before you ask for more.")
-	}
-	return nil
-}
-
-func (s *Service) checkOpen(rd Reader, agent Agent) error {
-	open, err := rd.Count(openByAgent(agent))
-	if err == nil && open >= s.limits.OpenRequests {
-		return Errorf(CodeLimitExceeded, "You are at the limit of %d open requests (open_requests).", s.limits.OpenRequests).
-			Then("Confirm or cancel some of them first; list_requests shows them.")
-	}
-	return err
 }

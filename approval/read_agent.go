@@ -17,6 +17,8 @@ type Snapshot struct {
 	Replayed bool
 	// Similar are recent requests with the same target, until this one is claimed.
 	Similar []*Request
+	// TooManyWaiting is set if a confirm did not wait, because of Limits.WaitingConfirms.
+	TooManyWaiting bool
 }
 
 func snapshotOf(rd Reader, r *Request) (Snapshot, error) {
@@ -86,6 +88,15 @@ func (s *Service) History(ctx context.Context, agent Agent, id string) (events [
 	snap, err := s.Get(ctx, agent, id)
 	if err != nil {
 		return nil, err
+	}
+	if snap.Edits != nil { // whose entries each hold a plan
+		waiting, cancel := context.WithTimeout(ctx, memoryWait)
+		defer cancel()
+		release, err := s.reserveForRequest(waiting, agent.memoryHolder(), snap.Request, storedFactor)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 	}
 	err = s.view(ctx, func(rd Reader) (err error) {
 		events, err = readEvents(rd, snap.Entries)

@@ -41,7 +41,21 @@ func (s *Service) Entry(ctx context.Context, p Person, index int64) (e Event, li
 		} else if index < 0 || index >= size {
 			return errNoEntry
 		}
-		if e, err = readWholeEvent(rd, index); err == nil {
+		e, err = readEntry(rd, index)
+		return err
+	})
+	if err != nil {
+		return e, line, err
+	}
+	if e.Request != "" {
+		release, err := s.ReserveForPage(ctx, p, e.Request)
+		if err != nil {
+			return e, line, err
+		}
+		defer release()
+	}
+	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
+		if err = e.readContent(rd); err == nil {
 			line, err = audit.ReadLine(rd, index)
 		}
 		return err

@@ -12,6 +12,9 @@ import (
 const (
 	firstPause, longestPause = time.Second, 10 * time.Minute
 	parallelInquiries        = 4
+	// longestAccepted is how long a provider may take to finish a step before a person is asked.
+	// The slowest bank debits take about three weeks.
+	longestAccepted = 30 * day
 )
 
 // Inquiry is when to ask about a step in doubt next. It is stored, so that replicas take turns.
@@ -31,7 +34,7 @@ func askable(r *Request, stops Stops, now time.Time) bool {
 // Reconcile asks what became of the steps in doubt whose turn it is, and records the answers.
 // It sweeps too. Call it regularly.
 func (s *Service) Reconcile(ctx context.Context) error {
-	var due []string
+	var due []*Request
 	err := s.view(ctx, func(rd Reader) error {
 		stops, err := readStops(rd)
 		if err != nil {
@@ -41,7 +44,7 @@ func (s *Service) Reconcile(ctx context.Context) error {
 			if err != nil {
 				return err
 			} else if askable(r, stops, s.ledger.Now()) {
-				due = append(due, r.ID)
+				due = append(due, r)
 			}
 		}
 		return nil
@@ -51,8 +54,20 @@ func (s *Service) Reconcile(ctx context.Context) error {
 	}
 	var group errgroup.Group
 	group.SetLimit(parallelInquiries)
-	for _, id := range due {
-		group.Go(func() error { return s.inquire(ctx, id) })
+	for _, r := range due {
+		group.Go(func() error {
+			// With no wait, which would hold up the others. Its turn comes again at the next call.
+			noWait, cancel := context.WithTimeout(ctx, 0)
+			defer cancel()
+			release, err := s.reserveForRequest(noWait, Server, r, storedFactor)
+			if errors.Is(err, errNoMemory) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			defer release()
+			return s.inquire(ctx, r.ID)
+		})
 	}
 	return group.Wait()
 }
@@ -91,6 +106,9 @@ func (s *Service) inquire(ctx context.Context, id string) error {
 		return s.actions.Reconcile(ctx, doubt)
 	})
 	answered := rep.outcome != Unknown || CodeOf(err) == CodeUnknown
+	if stillAccepted := rep.accepted || !answered && snap.Accepted(); stillAccepted && doubt.Age > longestAccepted {
+		rep.accepted, rep.reason, answered = false, "The provider accepted it more than 30 days ago, and has not said how it ended.", true
+	}
 	if !answered {
 		s.ledger.Logger.Warn("cannot find out what became of a step yet", "request", id, "error", err)
 	}

@@ -105,3 +105,68 @@ func TestAnAnswerThatCrossesAPersonsCorrectsThemAndStopsTheRetry(t *testing.T) {
 		w.equal("effects", w.count(), 1)
 	})
 }
+
+var errAccepted = &Error{Code: CodeUnknown, Message: "The bank has it.", Accepted: true}
+
+// asksForAPerson reports whether the inbox and its badge ask somebody to settle a request.
+func (w *world) asksForAPerson() bool {
+	w.t.Helper()
+	waiting, err := w.Waiting(w.t.Context(), ana.Person)
+	w.must(err)
+	inDoubt, err := w.Browse(w.t.Context(), ana.Person, Query{State: Unknown}, Newest, 10)
+	w.must(err)
+	accepted, err := w.Browse(w.t.Context(), ana.Person, Query{State: Unknown, Accepted: true}, Newest, 10)
+	w.must(err)
+	w.equal("the badge and the inbox", waiting, inDoubt.Total)
+	w.equal("the requests in both sections", inDoubt.Total+accepted.Total, 1)
+	return waiting > 0
+}
+
+func TestAnAcceptedStepNeedsAPersonOnlyOnceAssentCannotFindOut(t *testing.T) {
+	for name, c := range map[string]struct {
+		answer error
+		after  time.Duration
+		asks   bool
+	}{
+		"it is still accepted":       {errAccepted, 29 * 24 * time.Hour, false},
+		"the provider is away":       {errors.New("no reply"), 29 * 24 * time.Hour, false},
+		"the key has changed":        {Errorf(CodeUnknown, "A person has to settle it."), time.Hour, true},
+		"it is accepted for a month": {errAccepted, 31 * 24 * time.Hour, true},
+		"it is away for a month":     {errors.New("no reply"), 31 * 24 * time.Hour, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			scenario(t, func(w *world) {
+				var answer error = errAccepted
+				w.inDoubt("charge", func(Doubt) (json.RawMessage, error) { return nil, answer })
+				w.equal("a lost reply asks for a person", w.asksForAPerson(), true)
+				w.reconcileFor(time.Second)
+				w.equal("an accepted step asks for a person", w.asksForAPerson(), false)
+				answer = c.answer
+				w.jump(c.after)
+				w.reconcileFor(time.Second)
+				w.equal("it asks for a person later", w.asksForAPerson(), c.asks)
+			})
+		})
+	}
+}
+
+func TestAnAcceptedStepNeedsAPersonAfterARestore(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.inDoubt("charge", func(Doubt) (json.RawMessage, error) { return nil, errAccepted })
+		w.reconcileFor(time.Second)
+		_, err := w.ledger().Restore(w.t.Context(), func(*Tx) error { return nil })
+		w.must(err)
+		w.equal("it asks for a person", w.asksForAPerson(), true)
+	})
+}
+
+func TestSettlingTwiceAlikeIsOneSettlement(t *testing.T) {
+	scenario(t, func(w *world) {
+		s := w.inDoubt("charge", nil)
+		for range 2 {
+			w.must(w.Settle(w.t.Context(), ana, s.ID, 1, true, "I looked."))
+		}
+		w.wantError(w.Settle(w.t.Context(), ana, s.ID, 1, false, "I looked."), CodeRefused, "succeeded")
+		w.equal("entries", len(w.confirm(s).Entries), len(s.Entries)+1)
+	})
+}

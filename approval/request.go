@@ -88,6 +88,11 @@ type Request struct {
 	// Entries are the log indexes of the request's changes, and Asides those of the rest of its history.
 	Entries []int64 `json:"entries"`
 	Asides  []int64 `json:"asides,omitempty"`
+	// Size is how many bytes of content its entries have. It is 0 if it was stored without a size, or erased.
+	Size int64 `json:"size,omitempty"`
+	// StoredToday is how many bytes its agent had stored on the day that it was made, with it. It
+	// is counted only under Limits.BytesPerDay.
+	StoredToday int64 `json:"stored_today,omitempty"`
 	// Erasure is the index of the entry that last erased its content, or 0.
 	Erasure int64 `json:"erasure,omitempty"`
 	// Inquiry is bookkeeping, and changes with no entry in the log.
@@ -109,6 +114,12 @@ func (r *Request) Finished() int {
 		return i
 	}
 	return len(r.Steps)
+}
+
+// Accepted reports whether the request is Unknown only because a provider has yet to finish its
+// step. Assent will find out how it ends, so it needs no person.
+func (r *Request) Accepted() bool {
+	return slices.ContainsFunc(r.Steps, func(s Step) bool { return s.Accepted })
 }
 
 // Extent says in a sentence how much of a Partial request happened.
@@ -155,6 +166,8 @@ type Step struct {
 	Inherited  bool      `json:"inherited,omitempty"`
 	Reconciles bool      `json:"reconciles,omitempty"`
 	Started    time.Time `json:"started,omitzero"`
+	// Accepted is set while the step is Unknown only because its provider has yet to finish it.
+	Accepted bool `json:"accepted,omitempty"`
 	// Reported is set once the run that started the step has said how it ended.
 	Reported bool `json:"reported,omitempty"`
 	// ResultEntry is the log index of the step's latest result, or 0 if it has none.

@@ -148,5 +148,5 @@ func (p Person) maySee(r *Request) bool {
 
 // Awaits reports whether the request needs something that the person can give.
 func (r *Request) Awaits(p Person) bool {
-	return r.State == Pending && p.MayApprove(r) && !r.ApprovedBy(p.Email) || r.State == Unknown && p.MaySettle(r)
+	return r.State == Pending && p.MayApprove(r) && !r.ApprovedBy(p.Email) || r.State == Unknown && !r.Accepted() && p.MaySettle(r)
 }

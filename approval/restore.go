@@ -24,28 +24,30 @@ func (l Ledger) Restore(ctx context.Context, endSessions func(*Tx) error) (inDou
 				}
 			}
 		}
-		if err := errors.Join(endSessions(tx), tx.emptyOutbox()); err != nil {
+		dropped, err := tx.emptyOutbox()
+		if err := errors.Join(err, endSessions(tx)); err != nil {
 			return err
 		}
 		return tx.Log(Event{Type: EventRestored, Actor: Operator, Detail: Detail{
-			Reason: fmt.Sprintf("Entries in the backup: %d. Requests that may have run since: %d.", tx.stored, inDoubt),
+			Reason: fmt.Sprintf("Entries in the backup: %d. Requests that may have run since: %d. Waiting notifications that were dropped: %d.", tx.stored, inDoubt, dropped),
 		}})
 	})
 	return inDoubt, err
 }
 
 // emptyOutbox drops what has probably been sent since, and may no longer be true.
-func (tx *Tx) emptyOutbox() error {
+func (tx *Tx) emptyOutbox() (dropped int, _ error) {
 	channels, err := tx.Channels()
 	for _, channel := range channels {
 		for n, err := range tx.Notices(channel) {
 			if err != nil {
-				return err
+				return 0, err
 			}
 			tx.Drop(n)
+			dropped++
 		}
 	}
-	return err
+	return dropped, err
 }
 
 // doubt leaves a request to people. Assent never asks a provider about it, since asking can resend.
@@ -54,7 +56,8 @@ func doubt(r *Request, now time.Time) []Event {
 	i := r.Finished()
 	for later := i; later < len(r.Steps); later++ {
 		step := &r.Steps[later]
-		if step.Reconciles = false; r.State.Open() {
+		step.Reconciles, step.Accepted = false, false
+		if r.State.Open() {
 			step.State, step.Reason = Unknown, reason
 		}
 	}

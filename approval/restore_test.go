@@ -41,7 +41,8 @@ func TestAfterARestoreEachStepIsSettledInTurn(t *testing.T) {
 		s := w.approve(w.prepare("charge mail file"))
 		w.restore()
 		w.must(w.Settle(w.t.Context(), ana, s.ID, 1, true, "It is on the statement."))
-		w.equal("a double click", CodeOf(w.Settle(w.t.Context(), ana, s.ID, 1, true, "It is on the statement.")), CodeRefused)
+		w.must(w.Settle(w.t.Context(), ana, s.ID, 1, true, "It is on the statement.")) // a double click
+		w.equal("step 2 after a double click on step 1", w.confirm(s).Steps[1].State, Unknown)
 		w.equal("after the first", w.confirm(s).State, Unknown)
 		w.must(w.Settle(w.t.Context(), ana, s.ID, 2, false, "Not in the mail log."))
 		w.equal("after the second", w.confirm(s).State, Partial)

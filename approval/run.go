@@ -16,40 +16,102 @@ const (
 	maxReason = 2000
 )
 
-// run carries out a claimed request, with no transaction open. Only the goroutine that won the
+// run is the carrying out of one request, with what it holds from before the claim until its end.
+type run struct {
+	service *Service
+	plan    frozenPlan
+	// firstStep is the index of the first step that was not inherited.
+	firstStep int
+	// memory and slots release the run's share of the memory budget and of its connectors' concurrency.
+	// Each is nil unless it is held.
+	memory, slots func()
+}
+
+// acquire waits until the deadline for memory, reads the plan, and waits for its connectors' slots.
+// Call release afterwards, whatever it returns.
+func (run *run) acquire(ctx context.Context, r *Request, deadline time.Time) (err error) {
+	s := run.service
+	waiting, cancel := s.untilStop(ctx, deadline)
+	defer cancel()
+	run.firstStep = r.Finished()
+	run.memory, err = s.reserveForRequest(waiting, Agent{Name: r.Agent, Subject: r.Subject}.memoryHolder(), r, storedFactor)
+	if err == nil {
+		err = s.ledger.Store.View(ctx, func(rd Reader) (err error) {
+			if err := checkStops(rd, r); err != nil {
+				return err // at once, and not after a wait for slots
+			}
+			run.plan, err = readPlan(rd, r)
+			return err
+		})
+	}
+	if err == nil {
+		err = run.acquireSlots(waiting, run.firstStep)
+	}
+	switch {
+	case err != nil && s.stopped():
+		return errStopping
+	case err != nil && waiting.Err() != nil && CodeOf(err) == CodeUnavailable:
+		return Errorf(CodeUnavailable, "It is approved, and has not started. %v", err).
+			Then("Call confirm_request again with the same token. The approval is not used up.")
+	}
+	return err
+}
+
+// acquireSlots waits for the connectors of the steps from that index on.
+func (run *run) acquireSlots(ctx context.Context, step int) (err error) {
+	if paced, ok := run.service.actions.(PacedActions); ok {
+		run.slots, err = paced.Acquire(ctx, run.plan.Steps[step:])
+	}
+	return err
+}
+
+func (run *run) releaseSlots() {
+	if run.slots != nil {
+		run.slots()
+		run.slots = nil
+	}
+}
+
+func (run *run) release() {
+	run.releaseSlots()
+	if run.memory != nil {
+		run.memory()
+	}
+}
+
+// runSteps carries out a claimed request, with no transaction open. Only the goroutine that won the
 // claim gets here, and only it reports, so each later claim is its own too.
-func (s *Service) run(ctx context.Context, r *Request, plan frozenPlan) {
+func (run *run) runSteps(ctx context.Context, r *Request) {
 	// A plan refers only to results of its own run: inherited ones were filled in when it was made.
-	done := Progress{Plan: plan.Plan, Results: make([]json.RawMessage, r.Finished())}
+	done := Progress{Plan: run.plan.Plan, Results: make([]json.RawMessage, r.Finished())}
 	var rep report
 	for r != nil && r.State == Running {
 		if rep.held { // the step was claimed by a save that landed but reported failure, and the stop came since
 			rep = report{step: r.Finished(), outcome: Failed, reason: heldBack(r.Finished())}
 		} else {
-			rep = s.execute(ctx, r, done)
+			rep = run.execute(ctx, r, done)
 		}
 		done.Results = append(done.Results, rep.result)
-		r = s.saveReport(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
+		r = run.service.saveReport(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
 			stops, err := readStops(rd)
 			rep.held = stops.Holding(r.Agent) != nil
-			return finish(plan, rep), err
+			return finish(run.plan, rep), err
 		})
 	}
 }
 
-func (s *Service) execute(ctx context.Context, r *Request, done Progress) report {
-	i := r.Finished()
+func (run *run) execute(ctx context.Context, r *Request, done Progress) report {
+	s, i := run.service, r.Finished()
 	left := r.Deadline.Sub(s.ledger.Now()) - reportGrace
 	if left <= 0 {
 		return report{step: i, outcome: Failed, reason: "The step was not started, because its deadline had passed."}
 	}
-	rep, _ := s.ask(ctx, r, min(left, done.Plan.Steps[i].Timeout), func(ctx context.Context) (json.RawMessage, error) {
-		step, err := s.actions.Resolve(ctx, done)
-		if err != nil {
-			return nil, Errorf(CodeFailed, "The step was not started. %v", err)
-		}
-		return s.actions.Execute(ctx, step, r.StepKey(i))
+	var attempts int
+	rep, _ := s.ask(ctx, r, min(left, done.Plan.Steps[i].Timeout), func(ctx context.Context) (result json.RawMessage, err error) {
+		result, attempts, err = run.send(ctx, r, done)
+		return result, err
 	})
+	rep.retries = max(attempts-1, 0)
 	return rep
 }
 
@@ -72,6 +134,9 @@ func (s *Service) ask(ctx context.Context, r *Request, timeout time.Duration, ca
 			rep.outcome = Failed
 		case CodePartial:
 			rep.outcome = Partial
+		case CodeUnknown:
+			e, _ := errors.AsType[*Error](err)
+			rep.accepted = e.Accepted && r.Steps[rep.step].Reconciles
 		}
 	}()
 	result, err = call(ctx)
@@ -93,7 +158,7 @@ func (s *Service) saveReport(ctx context.Context, id string, choose choice) *Req
 		}
 		select {
 		case <-time.After(pause):
-		case <-s.stopping:
+		case <-s.stopping.Done():
 		}
 	}
 }

@@ -5,18 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/singleflight"
-
 	"github.com/assent/assent/approval/audit"
 )
-
-// Limits bound what each agent may ask for.
-type Limits struct {
-	// OpenRequests is how many of an agent's requests may be pending, approved or running.
-	OpenRequests int `yaml:"open_requests"`
-	// PreparesPerMinute is how fast it may make new ones. Repeats of a prepare are free.
-	PreparesPerMinute int `yaml:"prepares_per_minute"`
-}
 
 // Expiry is how long a request waits, first for people and then for its agent.
 type Expiry struct {
@@ -24,7 +14,7 @@ type Expiry struct {
 	Confirm time.Duration `yaml:"confirm"`
 }
 
-// Config is what a Service is made of. Every field is required.
+// Config is what a Service is made of. Every field but SpareDisk is required.
 type Config struct {
 	Ledger  Ledger
 	Actions Actions
@@ -33,33 +23,41 @@ type Config struct {
 	Expiry  Expiry
 	// Key signs checkpoints.
 	Key *audit.Key
+	// SpareDisk returns how many bytes new requests may still take on the store's disk.
+	SpareDisk func() int64
 }
 
 // Service is everything that agents and people can do with requests. Each method takes its
 // caller and checks their permission, so a transport has only to say who is calling.
 type Service struct {
-	ledger  Ledger
-	actions Actions
-	people  Directory
-	limits  Limits
-	expiry  Expiry
-	key     *audit.Key
+	ledger    Ledger
+	actions   Actions
+	people    Directory
+	limits    Limits
+	expiry    Expiry
+	key       *audit.Key
+	spareDisk func() int64
 
-	watchers watchers
-	rates    sync.Map // allowance and kind -> *rate.Limiter
-	plans    singleflight.Group
+	watchers  watchers
+	rates     rateLimiters
+	waiters   counter // confirms in progress, by agent and by user
+	starters  counter // confirms that are about to claim, by request
+	memory    memoryBudget
+	measuring sync.Mutex // held by measure
 
-	stopMu   sync.Mutex // orders runs.Add before runs.Wait
-	stopping chan struct{}
+	stopMu   sync.Mutex      // orders runs.Add before runs.Wait
+	stopping context.Context // ends when Stop is called
+	stop     context.CancelFunc
 	runs     sync.WaitGroup
 }
 
 // NewService returns a Service.
 // Unless its ledger has joined others, call Recover before it serves. Call Stop when it is done.
 func NewService(c Config) *Service {
+	stopping, stop := context.WithCancel(context.Background())
 	return &Service{
 		ledger: c.Ledger, actions: c.Actions, people: c.People, limits: c.Limits, expiry: c.Expiry, key: c.Key,
-		stopping: make(chan struct{}),
+		spareDisk: c.SpareDisk, stopping: stopping, stop: stop,
 	}
 }
 
@@ -67,19 +65,20 @@ func NewService(c Config) *Service {
 // requests that are running have finished.
 func (s *Service) Stop() {
 	s.stopMu.Lock()
-	if !s.stopped() {
-		close(s.stopping)
-	}
+	s.stop()
 	s.stopMu.Unlock()
 	s.runs.Wait()
 }
 
-func (s *Service) stopped() bool {
-	select {
-	case <-s.stopping:
-		return true
-	default:
-		return false
+func (s *Service) stopped() bool { return s.stopping.Err() != nil }
+
+// untilStop returns a context for waiting, which ends at the deadline or when the Service stops.
+func (s *Service) untilStop(ctx context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	unregister := context.AfterFunc(s.stopping, cancel)
+	return ctx, func() {
+		unregister()
+		cancel()
 	}
 }
 

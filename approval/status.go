@@ -9,6 +9,8 @@ import (
 type Status struct {
 	// Unfinished counts the requests that are pending, approved, running or unknown.
 	Unfinished map[State]int
+	// Accepted counts the unknown ones that only wait for their provider.
+	Accepted int
 	// OldestPending is when the first of the pending ones was prepared, or zero.
 	OldestPending time.Time
 	// Backlogs are those of the channels that have one, by name.
@@ -42,6 +44,9 @@ func (l Ledger) Status(ctx context.Context) (Status, error) {
 			if err := s.count(rd, state); err != nil {
 				return err
 			}
+		}
+		if s.Accepted, err = rd.Count(accepted); err != nil {
+			return err
 		}
 		if s.Backlogs, err = readBacklogs(rd, l.Now()); err == nil {
 			s.Stops, err = readStops(rd)

@@ -26,7 +26,9 @@ func (r *Request) Terms() []Term {
 	if !r.State.CameToNothing() {
 		terms = append(terms, r.sameTerms()...)
 	}
-	if q := r.Requirement; slices.Contains(needsPerson, r.State) && (q.Quorums != nil || q.NotRequester || r.State == Pending && r.Votes != nil) {
+	if r.Accepted() {
+		terms = append(terms, accepted, notForAll)
+	} else if q := r.Requirement; slices.Contains(needsPerson, r.State) && (q.Quorums != nil || q.NotRequester || r.State == Pending && r.Votes != nil) {
 		terms = append(terms, notForAll)
 	}
 	return terms
@@ -44,7 +46,9 @@ func (r *Request) sameTerms() (terms []Term) {
 
 const (
 	everything Term = "all"
-	// notForAll has the requests that need a person, but that some approvers can do nothing about.
+	// accepted has the requests that are Accepted.
+	accepted Term = "accepted"
+	// notForAll has the pending and unknown requests that do not wait for every approver.
 	notForAll Term = "not-for-all"
 )
 

@@ -19,7 +19,7 @@ func mayEdit(f frame, d approval.Dossier) bool {
 
 // showEdit is a page of its own, so that nobody types a new value and then approves the old one.
 func (s site) showEdit(c echo.Context, who *auth.Session) error {
-	d, err := s.Service.Inspect(ctx(c), who.Person, c.Param("id"))
+	d, err := s.inspectAt(c, who, c.Param("id"), approval.Newest)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (s site) edit(c echo.Context, who *auth.Session) error {
 	} else if approval.CodeOf(refusal) == "" {
 		return refusal
 	}
-	d, err := s.Service.Inspect(ctx(c), who.Person, id)
+	d, err := s.inspectAt(c, who, id, approval.Newest)
 	if err != nil {
 		return err
 	}

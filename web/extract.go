@@ -123,6 +123,13 @@ func (s site) writeLines(c echo.Context, p approval.Person, f approval.Filter) e
 	enc := json.NewEncoder(c.Response())
 	enc.SetEscapeHTML(false)
 	return s.Service.Each(ctx(c), p, f, func(item approval.LogItem) error {
+		if item.Request != nil {
+			release, err := s.Service.ReserveForPage(ctx(c), p, item.Request.ID)
+			if err != nil {
+				return err
+			}
+			defer release()
+		}
 		events, err := s.Service.Entries(ctx(c), p, item)
 		if err != nil {
 			return err

@@ -38,16 +38,16 @@ func (f filter) link(path string, more ...string) string {
 
 type inbox struct {
 	filter
-	Actions, Agents  []string
-	Unknown, Pending approval.Page
-	Recent           []*approval.Request
+	Actions, Agents            []string
+	Unknown, Pending, Accepted approval.Page
+	Recent                     []*approval.Request
 }
 
 // version changes with what the inbox lists, so that an open one is redrawn only then.
 func (in inbox) version(f frame) string {
 	h := sha256.New()
-	fmt.Fprint(h, f.Who.Email, in.Unknown.Total, in.Pending.Total, f.Waiting, f.Stops, f.Now.Unix()/60)
-	for _, r := range slices.Concat(in.Unknown.Requests, in.Pending.Requests, in.Recent) {
+	fmt.Fprint(h, f.Who.Email, in.Unknown.Total, in.Pending.Total, in.Accepted.Total, f.Waiting, f.Stops, f.Now.Unix()/60)
+	for _, r := range slices.Concat(in.Unknown.Requests, in.Pending.Requests, in.Accepted.Requests, in.Recent) {
 		fmt.Fprint(h, r.ID, len(r.Entries))
 	}
 	return fmt.Sprintf("%.8x", h.Sum(nil))
@@ -55,19 +55,24 @@ func (in inbox) version(f frame) string {
 
 func (s site) showInbox(c echo.Context, who *auth.Session) error {
 	in := inbox{filter: filterOf(c)}
-	// Each section is paged by the parameter that has its state's name.
-	section := func(state approval.State) (approval.Page, error) {
-		from, err := cursor(c, string(state))
+	// Each section is paged by a parameter of its own.
+	section := func(parameter string, q approval.Query) (approval.Page, error) {
+		from, err := cursor(c, parameter)
 		if err != nil {
 			return approval.Page{}, err
 		}
-		return s.Service.Browse(ctx(c), who.Person, in.query(state), from, pageSize)
+		return s.Service.Browse(ctx(c), who.Person, q, from, pageSize)
 	}
 	var err error
-	if in.Unknown, err = section(approval.Unknown); err != nil {
+	if in.Unknown, err = section("unknown", in.query(approval.Unknown)); err != nil {
 		return err
 	}
-	if in.Pending, err = section(approval.Pending); err != nil {
+	if in.Pending, err = section("pending", in.query(approval.Pending)); err != nil {
+		return err
+	}
+	accepted := in.query(approval.Unknown)
+	accepted.Accepted = true
+	if in.Accepted, err = section("accepted", accepted); err != nil {
 		return err
 	}
 	if in.Recent, err = s.Service.Recent(ctx(c), who.Person, in.query(""), recentSize); err != nil {

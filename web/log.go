@@ -177,6 +177,9 @@ func (s site) showKey(c echo.Context) error {
 }
 
 func (s site) downloadReceipt(c echo.Context, who *auth.Session) error {
+	if err := s.reserve(c, who, c.Param("id")); err != nil {
+		return err
+	}
 	receipt, err := s.Service.Receipt(ctx(c), who.Person, c.Param("id"))
 	if err != nil {
 		return err

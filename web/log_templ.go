@@ -674,7 +674,7 @@ func requestItem(r *approval.Request) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = badge(r.State, stateWords[r.State]).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = badge(tone(r), statusWords(r)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

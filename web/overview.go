@@ -70,7 +70,7 @@ func (o *overview) add(r *approval.Request) {
 		i--
 	}
 	for outcome := range outcomes {
-		if slices.Contains(outcomes[outcome].states, r.State) {
+		if slices.Contains(outcomes[outcome].states, tone(r)) {
 			o.days[i].counts[outcome]++
 		}
 	}

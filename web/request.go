@@ -30,7 +30,15 @@ func (s site) inspect(c echo.Context, who *auth.Session) (approval.Dossier, erro
 	if err != nil {
 		return approval.Dossier{}, err
 	}
-	return s.Service.InspectAt(ctx(c), who.Person, c.Param("id"), entry)
+	return s.inspectAt(c, who, c.Param("id"), entry)
+}
+
+// inspectAt returns a request with the plan that it had at an entry, once there is memory for it.
+func (s site) inspectAt(c echo.Context, who *auth.Session, id string, entry int64) (approval.Dossier, error) {
+	if err := s.reserve(c, who, id); err != nil {
+		return approval.Dossier{}, err
+	}
+	return s.Service.InspectAt(ctx(c), who.Person, id, entry)
 }
 
 // asProposed leaves out all that has happened to a request since its plan was made.
@@ -99,7 +107,7 @@ func (s site) decided(c echo.Context, who *auth.Session, id, typed string, refus
 		return refusal // the store's, after which the decision may or may not be saved
 	}
 	// Show the request as it now stands, with what the person typed.
-	d, err := s.Service.Inspect(ctx(c), who.Person, id)
+	d, err := s.inspectAt(c, who, id, approval.Newest)
 	if err != nil {
 		return err
 	}

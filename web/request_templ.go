@@ -56,7 +56,7 @@ func requestPage(f frame, d approval.Dossier, typed string) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = badge(d.State, stateWords[d.State]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(tone(d.Request), statusWords(d.Request)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -115,9 +115,9 @@ func requestPage(f frame, d approval.Dossier, typed string) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var5 string
-				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(d.State)).Resolve(ctx)
+				templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(tone(d.Request))).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `request.templ`, Line: 28, Col: 53}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `request.templ`, Line: 28, Col: 61}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 				if templ_7745c5c3_Err != nil {
@@ -186,7 +186,7 @@ func requestPage(f frame, d approval.Dossier, typed string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else if d.State == approval.Unknown && f.Who.MaySettle(d.Request) {
+			} else if d.State == approval.Unknown && d.Awaits(f.Who.Person) {
 				templ_7745c5c3_Err = settleForm(d.Request, typed).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -219,7 +219,7 @@ func requestPage(f frame, d approval.Dossier, typed string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout(f, stateWords[d.State]+": "+spelledOut(d.Plan.Summary)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(f, statusWords(d.Request)+": "+spelledOut(d.Plan.Summary)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"strings"
@@ -11,14 +12,29 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
-// reviewSize is how many requests one page shows in full, and one form decides.
-const reviewSize = 20
+const (
+	// reviewSize is how many requests one page shows in full, and one form decides.
+	reviewSize = 20
+	// maxReviewBody is the most HTML that a request can have there. A longer one is decided on its own page.
+	maxReviewBody = 512 << 10
+)
+
+// reviewItem is a request on the review page. It has the request's HTML in place of its plan, whose
+// attachments can be very large.
+type reviewItem struct {
+	*approval.Request
+	// summary and digest are those of the plan that body shows.
+	summary, digest string
+	// body is "" if it would be longer than maxReviewBody.
+	body    string
+	routine bool
+}
 
 type review struct {
 	filter
-	Dossiers []approval.Dossier
-	Total    int
-	Next     int64
+	Items []reviewItem
+	Total int
+	Next  int64
 	// before is the page's cursor, as its address has it.
 	before string
 	// typed is the reason from a decision that was refused.
@@ -30,10 +46,10 @@ func routine(f frame, d approval.Dossier) bool {
 	return !d.Requirement.Passkey && len(warnings(d, f.Now))+len(nearDuplicates(d))+len(d.Edits) == 0
 }
 
-func (rv review) countRoutine(f frame) int {
+func (rv review) countRoutine() int {
 	n := 0
-	for _, d := range rv.Dossiers {
-		if routine(f, d) {
+	for _, item := range rv.Items {
+		if item.routine {
 			n++
 		}
 	}
@@ -57,15 +73,41 @@ func (s site) renderReview(c echo.Context, who *auth.Session, refusal error) err
 		return err
 	}
 	rv.Total, rv.Next = page.Total, page.Next
+	f, status := s.refused(c, who, refusal)
 	for _, r := range page.Requests {
-		if d, err := s.Service.Inspect(ctx(c), who.Person, r.ID); err == nil && d.Awaits(who.Person) && d.State == approval.Pending {
-			rv.Dossiers = append(rv.Dossiers, d)
-		} else if err != nil && approval.CodeOf(err) == "" {
+		item, err := s.readReviewItem(c, f, r.ID)
+		if approval.CodeOf(err) == approval.CodeForbidden {
+			continue // an edit has just handed it to others
+		} else if err != nil {
 			return err
 		}
+		if item.State == approval.Pending && item.Awaits(who.Person) {
+			rv.Items = append(rv.Items, item)
+		}
 	}
-	f, status := s.refused(c, who, refusal)
 	return render(c, status, reviewPage(f, rv))
+}
+
+// readReviewItem renders one request, and holds the memory for its plan only meanwhile.
+func (s site) readReviewItem(c echo.Context, f frame, id string) (reviewItem, error) {
+	release, err := s.Service.ReserveForPage(ctx(c), f.Who.Person, id)
+	if err != nil {
+		return reviewItem{}, err
+	}
+	defer release()
+	d, err := s.Service.Inspect(ctx(c), f.Who.Person, id)
+	if err != nil {
+		return reviewItem{}, err
+	}
+	item := reviewItem{Request: d.Request, summary: d.Plan.Summary, digest: d.PlanDigest}
+	var body bytes.Buffer
+	if err := requestBody(f, d).Render(ctx(c), &body); err != nil {
+		return reviewItem{}, err
+	}
+	if body.Len() <= maxReviewBody {
+		item.body, item.routine = body.String(), routine(f, d)
+	}
+	return item, nil
 }
 
 // missed is a decision that was not recorded.

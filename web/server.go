@@ -46,6 +46,7 @@ func NewHandler(c Config) http.Handler {
 	e.IPExtractor = s.clientAddress()
 	e.HTTPErrorHandler = s.showError
 	e.Pre(s.setHeaders, s.checkEncrypted, s.checkHost, s.checkOrigin())
+	e.Use(releaseMemory)
 
 	get := func(path string, h echo.HandlerFunc) { e.Match([]string{http.MethodGet, http.MethodHead}, path, h) }
 	post := func(path string, h echo.HandlerFunc) { e.POST(path, h, readForm) }

@@ -27,6 +27,24 @@ var stateWords = map[approval.State]string{
 	approval.Stale:     "Stale",
 }
 
+// statusWords is stateWords for a request, which tells apart one that only waits for its provider.
+func statusWords(r *approval.Request) string {
+	if r.Accepted() {
+		return acceptedWords
+	}
+	return stateWords[r.State]
+}
+
+const acceptedWords = "Accepted, not finished"
+
+// tone returns the state in whose colour a request is shown.
+func tone(r *approval.Request) approval.State {
+	if r.Accepted() {
+		return approval.Running
+	}
+	return r.State
+}
+
 func mayApprove(f frame, r *approval.Request) bool {
 	return r.State == approval.Pending && r.Awaits(f.Who.Person)
 }
@@ -59,6 +77,9 @@ func standing(f frame, r *approval.Request) string {
 	case approval.Partial:
 		return r.Extent() + " If the agent asks again, you will be asked only about the rest."
 	case approval.Unknown:
+		if r.Accepted() {
+			return acceptedStanding(f, r)
+		}
 		if reconciles := r.Steps[r.Finished()].Reconciles; reconciles && f.Stops.Holding(r.Agent) != nil {
 			return "It may or may not have happened. Assent does not try to find out while the stop switch is on, since that can mean sending it again."
 		} else if reconciles {
@@ -74,6 +95,18 @@ func standing(f frame, r *approval.Request) string {
 	default:
 		return nothing + " The agent has to ask again."
 	}
+}
+
+// acceptedStanding is standing for a request whose provider has yet to finish it.
+func acceptedStanding(f frame, r *approval.Request) string {
+	text := "It is under way, and nobody has to do anything. This page will show how it ends."
+	if f.Stops.Holding(r.Agent) != nil {
+		text = "It is under way, and nobody has to do anything. Assent will ask how it ended once the stop switch is off."
+	}
+	if r.Finished()+1 < len(r.Steps) {
+		text += " The steps after it have not run; the agent can ask for them then."
+	}
+	return text
 }
 
 // tally says how far the approvals have got, or "" if any one approver will do.
@@ -107,6 +140,12 @@ func eventWords(e approval.Event) string {
 	step, outcome := "a step", ""
 	if !e.Erased {
 		step, outcome = fmt.Sprint("step ", e.Step), " as "+string(e.Outcome)
+	}
+	if e.Accepted {
+		outcome = " as accepted, and not finished"
+	}
+	if e.Retries > 0 {
+		outcome += fmt.Sprintf(", after %d tries", e.Retries+1)
 	}
 	switch e.Type {
 	case approval.EventPrepared:

@@ -11,6 +11,7 @@ import (
 
 const (
 	confirmName = "confirm_request"
+	cancelName  = "cancel_request"
 
 	defaultWaitSeconds = 20
 	// Most hosts give up at 60 seconds, some without hanging up. A call that waited any longer could
@@ -53,6 +54,12 @@ var confirmTool = define(tool{
 	if s.State != approval.Succeeded {
 		r.Error = new(outcome(s.Request))
 	}
+	if s.TooManyWaiting {
+		r.Warnings = append(r.Warnings, warning{
+			Code:    "too_many_waiting",
+			Message: "This call did not wait, because too many of your confirms are waiting already (waiting_confirms). Pause before you confirm again.",
+		})
+	}
 	return r
 })
 
@@ -61,7 +68,7 @@ type cancelArgs struct {
 }
 
 var cancelTool = define(tool{
-	name:        "cancel_request",
+	name:        cancelName,
 	title:       "Cancel a request",
 	description: "Withdraws a request so that it never runs. Use it when the user changes their mind or the arguments were wrong. It works after approval too, but not once the request has started.",
 	hints:       keepsRecords,

@@ -25,15 +25,14 @@ type door struct {
 	// endpoints has the latest of each agent with a key, by name.
 	endpoints sync.Map
 	confirms  sync.Map
-	rooms     map[string]room // by agent
+	callers   callers
 }
 
 // NewHandler returns the MCP endpoint, which also answers for its protected-resource metadata
 // (RFC 9728). Checking Host and Origin is left to whoever mounts it.
 func NewHandler(c Config) http.Handler {
-	d := &door{Config: c, byKeyHash: map[string]string{}, byClient: map[string]string{}, rooms: map[string]room{}}
+	d := &door{Config: c, byKeyHash: map[string]string{}, byClient: map[string]string{}}
 	for name, a := range c.Agents {
-		d.rooms[name] = newRoom()
 		for _, client := range a.ClientIDs {
 			d.byClient[client] = name
 		}
@@ -93,7 +92,7 @@ func (d *door) serveKey(w http.ResponseWriter, r *http.Request, name string) {
 		e = newEndpoint(d.Config, agent, &d.confirms)
 		d.endpoints.Store(name, e)
 	}
-	d.rooms[name].admit(w, r, e.serve)
+	d.admit(w, r, e)
 }
 
 func unavailable(w http.ResponseWriter, reason string) {
@@ -106,7 +105,7 @@ func (d *door) serveUser(w http.ResponseWriter, r *http.Request, token string) {
 	switch agent, err := d.agentOf(r.Context(), token); {
 	case err == nil:
 		// An endpoint for this call alone, so that none holds a token or can be taken for another user's.
-		d.rooms[agent.Name].admit(w, r, newEndpoint(d.Config, agent, &d.confirms).serve)
+		d.admit(w, r, newEndpoint(d.Config, agent, &d.confirms))
 	case approval.CodeOf(err) == approval.CodeUnavailable:
 		unavailable(w, err.Error()+" Keep the token, and try again shortly.")
 	case approval.CodeOf(err) == approval.CodeForbidden:

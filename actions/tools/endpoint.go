@@ -15,6 +15,8 @@ import (
 // maxPeek is larger than any confirm or cancellation, and spares other calls a second parse.
 const maxPeek = 64 << 10
 
+const cancelledMethod = "notifications/cancelled"
+
 // currentServer makes the agent's server anew when the catalog has changed. A call keeps the one that it began on.
 func currentServer(c Config, agent approval.Agent) func(*http.Request) *mcp.Server {
 	var mu sync.Mutex
@@ -71,17 +73,27 @@ type message struct {
 	} `json:"params"`
 }
 
-func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, body []byte) {
-	caller, giveUp := context.WithCancel(r.Context())
-	defer giveUp()
-	var m message
+// peek returns what a call is, or the zero message if it is large or not JSON.
+func peek(body []byte) (m message) {
 	if len(body) <= maxPeek {
 		_ = json.Unmarshal(body, &m) // the SDK says what is wrong with it
 	}
+	return m
+}
+
+// alwaysAdmitted reports whether a call is outside Config.MaxCalls. Confirms have a limit of their
+// own, and a cancellation has to get through.
+func (m message) alwaysAdmitted() bool {
+	return m.Method == cancelledMethod || m.Params.Name == confirmName || m.Params.Name == cancelName
+}
+
+func (e *endpoint) serve(w http.ResponseWriter, r *http.Request, m message, body []byte) {
+	caller, giveUp := context.WithCancel(r.Context())
+	defer giveUp()
 	if m.Params.Name == confirmName {
 		e.confirms.Store(&giveUp, e.callID(m.ID))
 		defer e.confirms.Delete(&giveUp)
-	} else if m.Method == "notifications/cancelled" {
+	} else if m.Method == cancelledMethod {
 		// Two clients with one key can use the same id. The other's confirm then only returns early.
 		for cancel, id := range e.confirms.Range {
 			if id == e.callID(m.Params.RequestID) {

@@ -2,72 +2,99 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/assent/assent/actions"
 )
 
 const (
 	maxCall = 16 << 20
-	// smallCall is the most that a call can have without waiting for room.
+	// smallCall is the most that a call can have without waiting for memory.
 	smallCall = 16 << 10
-	// roomPatience ends before the least patient hosts give up.
-	roomPatience = 20 * time.Second
+	// largeCallWait ends before the least patient hosts give up.
+	largeCallWait = 20 * time.Second
 	// maxNesting is the SDK's limit. Arguments that go less far past their own get a tool's usual refusal.
 	maxNesting = 1000
 	// maxTokens bounds what the SDK decodes by itself, at up to 200 bytes of memory for each.
 	maxTokens = 200_000
 )
 
-// room bounds the bytes of one agent's large calls in progress, which planning and storing
-// multiply by about forty. Each agent has its own, so that none can keep another waiting.
-type room struct{ *semaphore.Weighted }
-
-func newRoom() room { return room{semaphore.NewWeighted(maxCall)} }
-
-// admit passes on a call that is within the limits, and answers any other.
-func (m room) admit(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter, *http.Request, []byte)) {
-	var body bytes.Buffer
-	var err error = &http.MaxBytesError{}
-	source := http.MaxBytesReader(w, r.Body, maxCall)
-	if r.ContentLength <= maxCall {
-		_, err = body.ReadFrom(io.LimitReader(source, smallCall+1))
+// admit passes a call that is within the limits to the endpoint, and answers any other.
+func (d *door) admit(w http.ResponseWriter, r *http.Request, e *endpoint) {
+	maxSlowCalls := cmp.Or(d.MaxCalls, math.MaxInt)
+	c, leave := d.callers.enter(e.agent, int64(maxSlowCalls))
+	defer leave()
+	if r.ContentLength > maxCall {
+		refuseBody(w, &http.MaxBytesError{})
+		return
 	}
-	if err == nil && body.Len() > smallCall {
+	source := http.MaxBytesReader(w, r.Body, maxCall)
+	var body bytes.Buffer
+	if _, err := body.ReadFrom(io.LimitReader(source, smallCall+1)); err != nil {
+		refuseBody(w, err)
+		return
+	}
+	busy := func(reason string) {
+		_, _ = io.Copy(io.Discard, source) // some clients read no reply before they have sent everything
+		unavailable(w, reason)
+	}
+
+	m := peek(body.Bytes())
+	if !m.alwaysAdmitted() {
+		if !c.slowCalls.TryAcquire(1) {
+			busy(fmt.Sprintf("You are at the limit of %d calls in progress. Wait for some to end.", maxSlowCalls))
+			return
+		}
+		defer c.slowCalls.Release(1)
+	}
+	if body.Len() > smallCall {
 		size := r.ContentLength
 		if size < 0 {
 			size = maxCall
 		}
-		waiting, stop := context.WithTimeout(r.Context(), roomPatience)
+		waiting, stop := context.WithTimeout(r.Context(), largeCallWait)
 		defer stop()
-		if m.Acquire(waiting, size) != nil {
-			_, _ = io.Copy(io.Discard, source) // some clients read no reply before they have sent everything
-			unavailable(w, "Your calls in progress are at the limit of 16 MiB together. Send large calls one at a time.")
+		if c.bodyBytes.Acquire(waiting, size) != nil {
+			busy("Your calls in progress are at the limit of 16 MiB together. Send large calls one at a time.")
 			return
 		}
-		defer m.Release(size)
+		defer c.bodyBytes.Release(size)
 		body.Grow(int(max(r.ContentLength, 0)))
-		_, err = body.ReadFrom(source)
-	}
-	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	case tooLarge:
-		http.Error(w, "Nothing was done: the call is larger than the limit of 16 MiB.", http.StatusRequestEntityTooLarge)
-	case err != nil:
-		http.Error(w, "Nothing was done: the call did not arrive whole.", http.StatusBadRequest)
-	default:
-		if problem := checkShape(body.Bytes()); problem != "" {
-			http.Error(w, "Nothing was done: "+problem+".", http.StatusBadRequest)
-		} else {
-			serve(w, r, body.Bytes())
+		if _, err := body.ReadFrom(source); err != nil {
+			refuseBody(w, err)
+			return
 		}
+		// Only now, so that a slow sender holds nothing that others need.
+		release, err := d.Service.ReserveForCall(waiting, e.agent, body.Len())
+		if err != nil {
+			busy(err.Error() + " Try again shortly.")
+			return
+		}
+		defer release()
+		m = peek(body.Bytes())
+	}
+	if problem := checkShape(body.Bytes()); problem != "" {
+		http.Error(w, "Nothing was done: "+problem+".", http.StatusBadRequest)
+		return
+	}
+	e.serve(w, r, m, body.Bytes())
+}
+
+// refuseBody answers a call whose body could not be read.
+func refuseBody(w http.ResponseWriter, err error) {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		http.Error(w, "Nothing was done: the call is larger than the limit of 16 MiB.", http.StatusRequestEntityTooLarge)
+	} else {
+		http.Error(w, "Nothing was done: the call did not arrive whole.", http.StatusBadRequest)
 	}
 }
 

@@ -83,7 +83,7 @@ func (d *desk) list(ctx context.Context, args listArgs) (listing, error) {
 	result := listing{Requests: []listed{}, Total: page.Total}
 	for _, r := range page.Requests {
 		item := listed{RequestID: r.ID, Action: r.Action, Status: r.State, Summary: r.Summary, CreatedAt: timestamp(r.Created)}
-		if r.State == approval.Pending || r.State == approval.Unknown {
+		if r.State == approval.Pending || r.State == approval.Unknown && !r.Accepted() {
 			item.ApprovalURL = d.pageOf(r)
 		}
 		result.Requests = append(result.Requests, item)

@@ -74,6 +74,10 @@ func outcome(r *approval.Request) replyError {
 		return final(approval.CodePartial, "Prepare it again with "+same+": that asks only for what is left.",
 			r.Extent(), why(r))
 	case approval.Unknown:
+		if r.Accepted() {
+			return final(approval.CodeUnknown, "Do not ask for it again. Tell the user that it is under way, and that nobody has to do anything; get_request will show how it ends.",
+				why(r), laterSteps(r))
+		}
 		if r.Steps[r.Finished()].Reconciles {
 			return final(approval.CodeUnknown, "Stop. Do not try again, in this or any other way. Tell the user that Assent is finding out; get_request will show the answer, or a person can settle it at the approval_url.",
 				"It may or may not have happened.", why(r))
@@ -87,6 +91,14 @@ func outcome(r *approval.Request) replyError {
 
 func final(code approval.Code, nextStep string, parts ...string) replyError {
 	return replyError{Code: code, Message: join(parts...), NextStep: nextStep}
+}
+
+// laterSteps says what becomes of the steps after one that a provider has yet to finish, if there are any.
+func laterSteps(r *approval.Request) string {
+	if r.Finished()+1 == len(r.Steps) {
+		return ""
+	}
+	return "The steps after it have not run. Once its status is partial, prepare it again to ask for those."
 }
 
 // why explains the first step that did not succeed.

@@ -34,7 +34,7 @@ type reply struct {
 }
 
 type warning struct {
-	// Code is edited, erased, no_preview, facts_changed or similar_request; the last comes with the other fields.
+	// Code is edited, erased, no_preview, facts_changed, too_many_waiting or similar_request; the last comes with the other fields.
 	Code      string         `json:"code"`
 	Message   string         `json:"message"`
 	RequestID string         `json:"request_id,omitempty"`

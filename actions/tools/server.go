@@ -71,6 +71,9 @@ type Config struct {
 	Groups Groups
 	// Issuer is nil unless access tokens are accepted.
 	Issuer *oauth.Issuer
+	// MaxCalls is how many calls other than confirms and cancellations one caller may have in
+	// progress. Past it the answer is HTTP 503. 0 is no limit.
+	MaxCalls int
 	// URL is where people reach the pages, without a final slash.
 	URL     string
 	Version string

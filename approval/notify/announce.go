@@ -32,7 +32,7 @@ func (n Notifier) Announce(before, after *approval.Request, events []approval.Ev
 			news := approval.Notice{Request: after.ID, Kind: kind, Entry: e.Index, Time: e.Time, Actor: e.Actor, State: e.State}
 			for _, c := range n.Channels {
 				if c.covers(after) {
-					notices = append(notices, c.schedule(news)...)
+					notices = append(notices, c.schedule(news, e.Accepted)...)
 				}
 			}
 		}
@@ -48,6 +48,8 @@ func kindsOf(e approval.Event, was approval.State, steps []approval.Step) (kinds
 		kinds = append(kinds, edited)
 	case e.Type == approval.EventApproved && e.State == approval.Pending:
 		kinds = append(kinds, voted)
+	case e.Type == approval.EventReconciled && e.State == approval.Unknown && e.Accepted != steps[e.Step-1].Accepted:
+		kinds = append(kinds, unknown) // it has come to need a person, or no longer does
 	case e.State != was && e.State != approval.Running, e.Type == approval.EventRestored: // which empties the outbox
 		kinds = append(kinds, string(e.State))
 	}
@@ -60,14 +62,15 @@ func kindsOf(e approval.Event, was approval.State, steps []approval.Step) (kinds
 }
 
 // schedule returns the channel's notices for a piece of news. Reminders and escalations are written
-// at once, and dropped if the request has moved on when they fall due.
-func (c Channel) schedule(news approval.Notice) (notices []approval.Notice) {
+// at once, and dropped if the request has moved on when they fall due. A step that its provider
+// has accepted needs no person.
+func (c Channel) schedule(news approval.Notice, accepted bool) (notices []approval.Notice) {
 	add := func(kind string, after time.Duration) {
 		n := news
 		n.Channel, n.Kind, n.Due = c.Name, kind, news.Time.Add(after)
 		notices = append(notices, n)
 	}
-	needsPerson := slices.Contains([]string{pending, edited, unknown}, news.Kind)
+	needsPerson := slices.Contains([]string{pending, edited, unknown}, news.Kind) && !accepted
 	if c.EscalateAfter == 0 && (needsPerson || news.Kind == partial || news.Kind == corrected || !c.forPeople()) {
 		add(news.Kind, 0)
 	}

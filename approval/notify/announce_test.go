@@ -71,6 +71,31 @@ func TestDoubtAndHalfDoneWorkReachApproversAndAdmins(t *testing.T) {
 	w.same(box.take(), everybody("Outcome still unknown: B"))
 }
 
+func TestPeopleHearOfAnAcceptedStepOnlyOnceItIsInDoubt(t *testing.T) {
+	var box mailbox
+	c, hook := box.channel("mail"), newReceiver(t)
+	c.RemindAfter = time.Hour
+	w := newWorld(t, c, hook.webhook())
+	accepted := &approval.Error{Code: approval.CodeUnknown, Message: "The bank has it.", Accepted: true}
+	learn := func(answer error) {
+		w.execute = func() error { return answer }
+		w.must(w.Reconcile(t.Context()))
+	}
+	w.run("debit", accepted)
+	w.after(2 * time.Hour)
+	w.same(box.take(), nothing)
+	w.same(fmt.Sprint(hook.events()[2:]), "[unknown debit]")
+
+	learn(approval.Errorf(approval.CodeUnknown, "A person has to settle it."))
+	w.after(time.Minute)
+	w.same(box.take(), []string{"ana: Outcome unknown: debit", "joe: Outcome unknown: debit", "lee: Outcome unknown: debit", "root: Outcome unknown: debit"})
+
+	learn(accepted)
+	w.after(2 * time.Hour) // past the reminder
+	w.same(box.take(), nothing)
+	w.same(w.waiting(), nothing)
+}
+
 func TestALateResultIsNewsOnlyIfItContradictsAPerson(t *testing.T) {
 	for name, c := range map[string]struct {
 		late   error

@@ -121,5 +121,5 @@ func delayed(n approval.Notice) bool { return n.Kind == reminder || n.Kind == es
 // movedOn reports whether the request is no longer as it was at the notice's event.
 func movedOn(n approval.Notice, r *approval.Request, now time.Time) bool {
 	// After a long stop, an expiry may not have been recorded yet.
-	return r.State != n.State || r.State == approval.Pending && (r.PlanEntry != n.Entry || !now.Before(r.Deadline))
+	return r.State != n.State || r.Accepted() || r.State == approval.Pending && (r.PlanEntry != n.Entry || !now.Before(r.Deadline))
 }

@@ -91,7 +91,7 @@ func (outside) Parse(action string, arguments []byte) (approval.Intent, error) {
 }
 
 func (outside) Plan(_ context.Context, i approval.Intent) (*approval.Plan, error) {
-	plan := &approval.Plan{Action: i.Action, Summary: i.Note, Steps: []approval.PlanStep{{Name: "only", Timeout: time.Minute}}}
+	plan := &approval.Plan{Action: i.Action, Summary: i.Note, Steps: []approval.PlanStep{{Name: "only", Timeout: time.Minute, Reconciles: i.Note == "debit"}}}
 	if i.Action == "refund" {
 		plan.Requirement.Quorums = []approval.Quorum{{Approvals: 2, From: []string{"finance"}}}
 	}
@@ -100,6 +100,10 @@ func (outside) Plan(_ context.Context, i approval.Intent) (*approval.Plan, error
 
 func (outside) Amend(plan *approval.Plan, values map[string]string) (approval.Intent, []approval.Difference, error) {
 	return approval.Intent{Action: plan.Action, Note: values["summary"]}, []approval.Difference{{}}, nil
+}
+
+func (o outside) Reconcile(context.Context, approval.Doubt) (json.RawMessage, error) {
+	return nil, o.execute()
 }
 
 func (outside) Check(context.Context, *approval.Plan, int) error { return nil }

@@ -60,6 +60,7 @@ type eventData struct {
 
 	// These are left out once the request has moved on, since they would be of a later state.
 	Reason    string      `json:"reason,omitempty"`
+	Accepted  bool        `json:"accepted,omitempty"`
 	Needs     string      `json:"needs,omitempty"`
 	ExpiresAt time.Time   `json:"expires_at,omitzero"`
 	Steps     []eventStep `json:"steps,omitempty"`
@@ -79,6 +80,7 @@ func (l letter) event() event {
 		Erased: r.Erasure != 0,
 	}
 	if r.State == it.State {
+		data.Accepted = r.Accepted()
 		if !data.Erased {
 			data.Reason, data.ExpiresAt = r.Reason, r.Deadline
 		}

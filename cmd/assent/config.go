@@ -81,14 +81,10 @@ func loadConfig(path configPath) (*config, error) {
 	if c.Data = cmp.Or(c.Data, "assent-data"); !filepath.IsAbs(c.Data) {
 		c.Data = filepath.Join(filepath.Dir(c.file), c.Data)
 	}
-	for key, limit := range map[string]int{"open_requests": c.Limits.OpenRequests, "prepares_per_minute": c.Limits.PreparesPerMinute} {
-		if limit < 1 {
-			doc.wrong(keyPath{"limits", key}, "must be at least 1")
-		}
-	}
 	if c.Retain != 0 && c.Retain < approval.MinRetention {
 		doc.wrong(keyPath{"retain"}, "must be at least 1h, for which a finished request answers repeated prepares; for months, write days, as in 90d")
 	}
+	c.checkLimits()
 	c.checkAddresses()
 	c.checkPeople()
 	c.checkAgents()

@@ -45,7 +45,7 @@ func load(t *testing.T, text string) (string, error) {
 	check(t, err)
 	plan, err := catalog.Plan(t.Context(), intent)
 	check(t, err)
-	return fmt.Sprint(c.URL, " ", c.Listen, c.Limits, c.Expiry, c.People, c.Agents, plan.Steps[0].Title, plan.Steps[0].Destination, catalog.Actions()[0].Description), nil
+	return fmt.Sprint(c.URL, " ", c.Listen, " ", c.Limits.OpenRequests, c.Limits.PreparesPerMinute, c.Expiry, c.People, c.Agents, plan.Steps[0].Title, plan.Steps[0].Destination, catalog.Actions()[0].Description), nil
 }
 
 func changed(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(cleanConfig) }
@@ -54,7 +54,7 @@ func TestAConfigAsPeopleSaveItMeansTheSame(t *testing.T) {
 	t.Setenv("MAIL_PORT", "2525")
 	want, err := load(t, cleanConfig)
 	check(t, err)
-	contains(t, want, "http://localhost:9000 127.0.0.1:9000{1000 600} {24h0m0s 1h0m0s}", "localhost:2525")
+	contains(t, want, "http://localhost:9000 127.0.0.1:9000 1000 600 {24h0m0s 1h0m0s}", "localhost:2525")
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(cleanConfig)
 	for name, text := range map[string]string{
 		"CRLF":                    changed("\n", "\r\n"),

@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"go.yaml.in/yaml/v4"
 
 	"github.com/assent/assent/approval"
@@ -171,6 +173,13 @@ func (d *document) decodeScalar(n *yaml.Node, path keyPath, v reflect.Value) str
 			return "expected a length of time above zero, such as 30s, 15m, 24h or 90d"
 		}
 		v.SetInt(int64(length))
+	case v.Type() == reflect.TypeFor[approval.ByteSize]():
+		// The library would drop a comma, and so read 1,5 GB as 15 GB.
+		size, err := humanize.ParseBytes(text)
+		if err != nil || size == 0 || size > math.MaxInt64 || strings.Contains(text, ",") {
+			return "expected a size above zero, with no comma, such as 500MB, 1.5GB, 2GiB or a number of bytes"
+		}
+		v.SetInt(int64(size))
 	case v.Kind() == reflect.Int:
 		number, err := strconv.Atoi(text)
 		if err != nil || strconv.Itoa(number) != text {

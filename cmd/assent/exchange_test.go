@@ -141,8 +141,9 @@ func TestMCPReadsLookupsAndStepsRunAsTheUserInTheirOwnSessions(t *testing.T) {
 
 	equal(t, "status", user.approved(approver, "announce", "{}").Status, "succeeded")
 	contains(t, reader.approved(approver, "announce", "{}").text, `"code":"forbidden"`, "does not offer the user its tool write", "not used up")
+	// The pinned page is read at prepare, at confirm, and before each of the two later steps.
 	equal(t, "calls", strings.NewReplacer("id-", "", "@example.com", "", "\n", "; ").Replace(d.calls.String()),
-		"read a by ana; read b by eve; read news by ana; read news by ana; POST /news by ana https://orders.example read write; write news by ana; read news by eve; ")
+		"read a by ana; read b by eve; read news by ana; read news by ana; read news by ana; POST /news by ana https://orders.example read write; read news by ana; write news by ana; read news by eve; ")
 	equal(t, "calls with the connector's own rights", d.shop.count(), 1)
 	lacks(t, d.headers.String(), token)
 }

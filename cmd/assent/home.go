@@ -15,6 +15,8 @@ import (
 type home interface {
 	approval.Store
 	Close() error
+	// Size returns how many bytes the store takes on disk.
+	Size(context.Context) (int64, error)
 	keys(context.Context, *config, approval.Ledger) (keys, error)
 	// enter puts the config into force, and returns the ledger to serve with.
 	enter(context.Context, *config, approval.Ledger, keys) (approval.Ledger, error)

@@ -45,8 +45,14 @@ func (c *config) newLogger() *slog.Logger {
 
 func (c *config) agentNames() []string { return slices.Sorted(maps.Keys(c.Agents)) }
 
-func (c *config) newMetrics(p parts, ledger approval.Ledger) *metrics.Metrics {
-	sources := metrics.Config{Version: version(), Agents: c.agentNames(), Status: ledger.Status, Connectors: p.catalog.Health}
+func (c *config) newMetrics(p parts, ledger approval.Ledger, store home) *metrics.Metrics {
+	sources := metrics.Config{Version: version(), Agents: c.agentNames(), Status: ledger.Status, Connectors: p.catalog.Health, StoreSize: store.Size}
+	if c.Database == nil {
+		sources.FreeDisk = func() (int64, error) {
+			disk, err := readDisk(c.Data)
+			return disk.free, err
+		}
+	}
 	if p.certificate != nil {
 		sources.CertificateExpiry = p.certificate.expiry
 	}

@@ -159,8 +159,11 @@ func TestEveryPageWithMoneyFitsItsScreen(t *testing.T) {
 	stripe.Next(stripetest.Unfinished)
 	b.press("Approve")
 	<-bot.confirmInBackground(r)
-	b.sees("Assent is finding out")
-	b.look("finding-out")
+	b.sees("Accepted, and waiting for the bank")
+	b.look("accepted")
+	b.open(s.url)
+	b.sees("Under way")
+	b.look("inbox-accepted")
 }
 
 func TestEveryPageOfATeamFitsItsScreen(t *testing.T) {

@@ -56,7 +56,7 @@ func (cmd serveCommand) run(ctx context.Context, path configPath) error {
 	if ledger, err = store.enter(ctx, c, ledger, keys); err != nil {
 		return err
 	}
-	metrics := c.newMetrics(p, ledger)
+	metrics := c.newMetrics(p, ledger, store)
 	ledger.Observer = metrics.Observe
 	accounts := p.signIn.accounts(ledger)
 	ledger, stopNotifying, err := p.notifications.start(ctx, ledger, accounts)
@@ -64,7 +64,9 @@ func (cmd serveCommand) run(ctx context.Context, path configPath) error {
 		return err
 	}
 	defer stopNotifying()
-	service := approval.NewService(approval.Config{Ledger: ledger, Actions: p.catalog, People: accounts, Limits: c.Limits, Expiry: c.Expiry, Key: keys.log})
+	service := approval.NewService(approval.Config{
+		Ledger: ledger, Actions: p.catalog, People: accounts, Limits: c.Limits, Expiry: c.Expiry, Key: keys.log, SpareDisk: c.spareDisk(logger),
+	})
 	stopAttending, err := store.attend(ctx, c, service, accounts, vault{ledger: ledger, keys: keys})
 	if err != nil {
 		return err
@@ -78,7 +80,9 @@ func (cmd serveCommand) run(ctx context.Context, path configPath) error {
 	return serve(ctx, p.certificate.secure(listener, logger), service, c.Retain, logger, web.NewHandler(web.Config{
 		URL: c.url, Service: service, Accounts: accounts, Now: ledger.Now, Logger: logger,
 		Agents: c.agentNames(), TrustedProxies: c.proxies, Metrics: metrics.Text, MetricsKeySHA256: c.Metrics.KeySHA256,
-		MCP: p.admission.endpoint(tools.Config{Service: service, Catalog: p.catalog, Groups: p.groups(store, accounts), URL: c.URL, Version: version(), Logger: logger}),
+		MCP: p.admission.endpoint(tools.Config{
+			Service: service, Catalog: p.catalog, Groups: p.groups(store, accounts), MaxCalls: c.descriptorsPerAgent(), URL: c.URL, Version: version(), Logger: logger,
+		}),
 	}))
 }
 
@@ -88,6 +92,7 @@ func serve(ctx context.Context, listener net.Listener, service *approval.Service
 		Handler: handler, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, WriteTimeout: 5 * time.Minute, IdleTimeout: 2 * time.Minute,
 	}
+	limitIdleConnections(server, descriptorLimit()/4)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 

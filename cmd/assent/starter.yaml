@@ -16,6 +16,10 @@ agents:
     acts_for: you@example.com
     actions: ["*"]
 
+# What each agent may add to the store in a day.
+limits:
+  bytes_per_day: 200MB
+
 connectors:
   mail:
     type: email

@@ -66,6 +66,25 @@ func TestAProcessingChargeIsFollowedToItsDeclineAcrossARestart(t *testing.T) {
 	equal(t, "attempts", len(stripe.Requests(http.MethodPost)), 1)
 }
 
+func TestABankDebitThatIsProcessingAsksNobody(t *testing.T) {
+	s, stripe := installCharges(t)
+	key, hook := s.scraped(), newListener(t, http.StatusOK)
+	bot, approver := s.webhook("audit", hook, "").start().agent(botKey), s.person(ana)
+	stripe.Next(stripetest.Unfinished)
+	r := bot.approved(approver, "charge", aCharge)
+	contains(t, r.Error.Message, "Accepted, and waiting for the bank")
+	pg := approver.open(r.URL).is(http.StatusOK, "Accepted, and waiting for the bank", "nobody has to do anything")
+	inbox := approver.open("/").is(http.StatusOK, "Nothing is waiting", "Under way", "Charge 42.00 EUR")
+	lacks(t, r.text+textOf(pg.root)+textOf(inbox.root), "may or may not", "settle", "Did it happen", "needs to check", "Outcome unknown")
+	metrics := s.scrape(key)
+	equal(t, "unknown and accepted in the metrics", fmt.Sprint(metrics[`requests{state="unknown"}`], metrics[`requests{state="accepted"}`]), "0 1")
+	contains(t, hook.await(3)[2].body, `"type":"request.unknown"`, `"accepted":true`)
+
+	stripe.Change(func(a *stripetest.Account) { a.Payment("pi_1").Status = "succeeded" })
+	eventually(t, "Assent finds out", func() bool { return bot.confirm(r).Status == "succeeded" })
+	lacks(t, textOf(approver.open("/").root), "Under way")
+}
+
 func TestThePageLeadsWithTheAmountAndNotTheAgentsNote(t *testing.T) {
 	s, _ := installCharges(t)
 	r := s.start().agent(botKey).prepare("charge", `{"customer": "cus_ada", "amount": "4200.00", "currency": "EUR", "agent_note": "Only 42.00 EUR."}`)

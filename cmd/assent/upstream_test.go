@@ -89,7 +89,6 @@ func TestAnUpstreamErrorIsFailedOnlyIfTheOperatorOrTheProtocolSaysSo(t *testing.
 				{`"http":307`, "unknown", "redirect"},
 				{`"http":500`, "unknown", "HTTP 500"},
 				{`"http":400, "error": {"code": -32603, "message": "Oops"}`, "unknown", "Oops"},
-				{`"http":429`, "failed", "HTTP 429"},
 				{`"http":403`, "failed", "HTTP 403"},
 			}...)
 		} else {
@@ -101,6 +100,9 @@ func TestAnUpstreamErrorIsFailedOnlyIfTheOperatorOrTheProtocolSaysSo(t *testing.
 			lacks(t, got.text, shopSecret)
 			bot.confirm(got)
 			equal(t, "calls after "+c[0], f.count("calls"), i+1)
+		}
+		if strings.HasSuffix(t.Name(), "http") {
+			contains(t, bot.approved(approver, "up_act", `{"http":429}`).text, `"status":"failed"`, "HTTP 429", "It was tried")
 		}
 	})
 }

@@ -22,6 +22,8 @@ const (
 	defaultTimeout = 15 * time.Minute
 	// connectTimeout bounds everything up to signing in, when giving up still leaves no doubt.
 	connectTimeout = 30 * time.Second
+	// smtpConcurrency is the most connections at once that Microsoft 365 takes.
+	smtpConcurrency = 3
 
 	startTLS    = "starttls"
 	implicitTLS = "implicit"
@@ -93,6 +95,7 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 			return nil, err
 		}
 		connector.Destination, send.Execute = from.readable()+" via "+r.addr, r.send
+		connector.Concurrency = smtpConcurrency
 		// Some providers give everyone the same username, and tell accounts apart by the password.
 		connector.Account, connector.Secrets = c.SMTP.Username+"\x00"+c.SMTP.Password, c.SMTP.secrets()
 	}

@@ -41,7 +41,11 @@ func (r *relay) send(ctx context.Context, call actions.Call[message]) (any, erro
 		return nil, err
 	}
 	failed := func(err error) error {
-		return approval.Errorf(approval.CodeFailed, "The message was not sent through %s: %s.", r.addr, explain(ctx, err))
+		failure := approval.Errorf(approval.CodeFailed, "The message was not sent through %s: %s.", r.addr, explain(ctx, err))
+		// With a 4xx the server says that it has not taken the message, and that it may later.
+		reply, answered := errors.AsType[*textproto.Error](err)
+		failure.Temporary = answered && reply.Code/100 == 4
+		return failure
 	}
 	dialer := net.Dialer{Deadline: time.Now().Add(r.connectWithin)}
 	conn, err := dialer.DialContext(ctx, "tcp", r.addr)

@@ -2,6 +2,7 @@ package email_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"strings"
@@ -192,4 +193,19 @@ func at(stage string, fault func(net.Conn) error) func(string, net.Conn) error {
 func stall(conn net.Conn) error {
 	_, _ = io.Copy(io.Discard, conn)
 	return io.EOF
+}
+
+func TestOnlyA4xxIsTemporary(t *testing.T) {
+	t.Parallel()
+	for _, stage := range []string{"MAIL", "RCPT ada@example.com", "dot"} {
+		for code, temporary := range map[int]bool{421: true, 432: true, 451: true, 550: false} {
+			s := (&server{tls: "none", at: at(stage, func(net.Conn) error { return &smtp.SMTPError{Code: code, Message: "no"} })}).start(t)
+			m := s.mailer(t)
+			_, err := m.execute(t.Context(), m.plan(t, nil))
+			got, ok := errors.AsType[*approval.Error](err)
+			if !ok || got.Code != approval.CodeFailed || got.Temporary != temporary {
+				t.Errorf("%d at %s gave %#v, want a failure with Temporary: %v", code, stage, err, temporary)
+			}
+		}
+	}
 }

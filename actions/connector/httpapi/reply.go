@@ -32,12 +32,13 @@ type reply struct {
 	Truncated bool `json:"truncated,omitempty"`
 
 	host   string
+	header http.Header
 	report outcome.Report
 }
 
 // readReply cannot fail: a body that breaks off is kept as far as it came.
 func readReply(resp *http.Response, secrets []string, purpose outcome.Purpose) *reply {
-	r := &reply{Status: resp.StatusCode, Body: ""}
+	r := &reply{Status: resp.StatusCode, Body: "", header: resp.Header}
 	if r.Status == http.StatusSwitchingProtocols {
 		return r // its body is the bare connection, which no timeout covers
 	}

@@ -18,7 +18,7 @@ var replyFields = []string{"status", "body", "truncated"}
 func (r *reply) verdict() error {
 	switch class := r.Status / 100; {
 	case outcome.IsRefusal(r.Status):
-		return approval.Errorf(approval.CodeFailed, "%s refused the request with %s.", r.host, status(r.Status))
+		return outcome.Refusal(r.Status, r.header, "%s refused the request with %s.", r.host, status(r.Status))
 	case class == 3:
 		return approval.Errorf(approval.CodeUnknown, "%s answered %s. Redirects are not followed, and it may have acted on the request.", r.host, status(r.Status))
 	case class != 2:

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	sdk "github.com/stripe/stripe-go/v85"
+
+	"github.com/assent/assent/actions/internal/outcome"
 )
 
 const (
@@ -33,6 +35,9 @@ type setback struct {
 	proof     proof
 	retryable bool
 	reason    string
+	// status and header are those of Stripe's answer, if there was one.
+	status int
+	header http.Header
 }
 
 // execute sends a step, always under the same key, until Stripe's answer is clear or the attempts run out.
@@ -59,6 +64,7 @@ func (c client) attempt(ctx context.Context, e effect, key string) (*receipt, se
 	s := setback{proof: inDoubt, retryable: true, reason: explain(err)}
 	if answer, ok := errors.AsType[*sdk.Error](err); ok {
 		s.proof, s.retryable = weigh(answer)
+		s.status, s.header = answer.HTTPStatusCode, answer.LastResponse.Header
 	} else if _, ok := errors.AsType[unsent](err); ok {
 		s.proof = turnedAway
 	}
@@ -88,6 +94,8 @@ func (s setback) verdict(doubted bool) error {
 		return unknown("%s The money may have moved.", s.reason)
 	case s.proof == turnedAway && doubted:
 		return unknown("An earlier attempt may have moved the money, and a retry did not settle that. %s", s.reason)
+	case s.retryable:
+		return outcome.Refusal(s.status, s.header, "%s", s.reason)
 	}
 	return failed("%s", s.reason)
 }

@@ -2,6 +2,8 @@ package stripe_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -38,7 +40,7 @@ func TestAStepClaimsOnlyWhatItsAttemptsProve(t *testing.T) {
 		"reply lost, then 429":          {faults{st.DropAfter, st.RateLimit, st.RateLimit}, unknown, "An earlier attempt", 3, true},
 		"reply lost, then a fresh 400":  {faults{st.DropAfter, st.Invalid}, unknown, "An earlier attempt", 2, true},
 		"request lost, then a decline":  {faults{st.DropBefore, st.Decline}, failed, "declined", 2, false},
-		"accepted, but not finished":    {faults{st.Unfinished}, unknown, "has not finished", 1, true},
+		"accepted, but not finished":    {faults{st.Unfinished}, unknown, "Accepted, and waiting for the bank", 1, true},
 		"rate limited, then reply lost": {faults{st.RateLimit, st.RateLimit, st.DropAfter}, unknown, "may have moved", 3, true},
 	} {
 		forBoth(t, name, func(b *billing, plan *approval.Plan, effect string) {
@@ -53,6 +55,16 @@ func TestAStepClaimsOnlyWhatItsAttemptsProve(t *testing.T) {
 				equal(b.t, r.Header.Get("Idempotency-Key"), key)
 				equal(b.t, r.Header.Get("Connection"), "close")
 			}
+		})
+	}
+}
+
+func TestARateLimitIsTemporaryOnlyIfNoAttemptIsInDoubt(t *testing.T) {
+	for first, temporary := range map[st.Fault]bool{st.RateLimit: true, st.DropAfter: false, st.Refuse: false} {
+		forBoth(t, fmt.Sprint(first), func(b *billing, plan *approval.Plan, _ string) {
+			b.Next(first, st.RateLimit, st.RateLimit)
+			got, _ := errors.AsType[*approval.Error](b.execute(plan))
+			equal(b.t, got.Temporary, temporary)
 		})
 	}
 }

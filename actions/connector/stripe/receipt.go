@@ -35,6 +35,8 @@ func (ch charge) receipt(p *sdk.PaymentIntent) *receipt {
 		r.verdict = nil
 	case p.Status == sdk.PaymentIntentStatusCanceled:
 		r.verdict = failed("The payment %s was cancelled.", p.ID)
+	case p.Status == sdk.PaymentIntentStatusProcessing:
+		r.verdict = waitingForBank(r)
 	// Every payment starts in this status, so only the error shows that it has been tried.
 	case p.Status == sdk.PaymentIntentStatusRequiresPaymentMethod && p.LastPaymentError != nil:
 		r.verdict = declined(p.ID, p.LastPaymentError)
@@ -47,6 +49,8 @@ func (rf refund) receipt(p *sdk.Refund) *receipt {
 	switch p.Status {
 	case sdk.RefundStatusSucceeded:
 		r.verdict = nil
+	case sdk.RefundStatusPending:
+		r.verdict = waitingForBank(r)
 	case sdk.RefundStatusCanceled:
 		r.verdict = failed("The refund %s was cancelled.", p.ID)
 	case sdk.RefundStatusFailed:
@@ -68,6 +72,13 @@ func receipts[T any](objects sdk.Seq2[T, error], convert func(T) *receipt) iter.
 			}
 		}
 	}
+}
+
+// waitingForBank is the verdict on a payment or refund that Stripe will finish by itself.
+func waitingForBank(r *receipt) error {
+	err := approval.Errorf(approval.CodeUnknown, "Accepted, and waiting for the bank. Stripe has accepted it as %s, and its status is %s, which can last several business days.", r.ID, r.Status)
+	err.Accepted = true
+	return err
 }
 
 func declined(id string, e *sdk.Error) error {

@@ -57,18 +57,20 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	x := exchangeIn(req.Context())
 	isCall := x != nil && req.Method == http.MethodPost
 	var status int
+	var header http.Header
 	var refusal *jsonrpc.Error
 	switch {
 	case err != nil:
 	case resp.StatusCode >= http.StatusMultipleChoices:
 		// Given such a reply, the SDK would follow it, or end the session with every other call in it.
 		status, refusal, err = e.readRefusal(resp)
+		header = resp.Header
 	default:
 		status = resp.StatusCode
 		err = e.guardBody(resp, isCall)
 	}
 	if isCall {
-		x.notePost(connected.Load(), status, refusal)
+		x.notePost(connected.Load(), status, header, refusal)
 	}
 	if err != nil {
 		return nil, transportError{err}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"sync"
 	"sync/atomic"
 
@@ -50,8 +51,9 @@ type exchange struct {
 type fate struct {
 	// sent is set unless the server provably got none of it.
 	sent bool
-	// status is that of the HTTP reply, if there was one.
+	// status and header are those of the HTTP reply, if there was one.
 	status int
+	header http.Header
 	// result and refusal are the server's own answer, if it gave one.
 	result  json.RawMessage
 	refusal *jsonrpc.Error
@@ -86,13 +88,14 @@ func (l *link) observe(ctx context.Context, method string, call func(context.Con
 }
 
 // notePost records the first POST alone: a later one is a cancellation, or an answer to a ping.
-func (x *exchange) notePost(connected bool, status int, refusal *jsonrpc.Error) {
+func (x *exchange) notePost(connected bool, status int, header http.Header, refusal *jsonrpc.Error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.posted || !x.id.IsValid() {
 		return
 	}
-	if x.posted, x.sent, x.status = true, connected, status; refusal != nil {
+	x.posted, x.sent, x.status, x.header = true, connected, status, header
+	if refusal != nil {
 		x.refusal = refusal
 	}
 }

@@ -45,13 +45,13 @@ func (f fate) turnedAway() bool {
 func (s *server) verdictWithoutResult(tool string, f fate, cause error) error {
 	switch {
 	case f.refusal != nil && f.turnedAway():
-		return approval.Errorf(approval.CodeFailed, "The MCP server %s refused the call: %s", s.name, f.refusal.Message)
+		return outcome.Refusal(f.status, f.header, "The MCP server %s refused the call: %s", s.name, f.refusal.Message)
 	case f.refusal != nil:
 		return toolError(f.refusal.Message, s.saysDidNothing(tool, f.refusal.Message))
 	case !f.sent:
 		return approval.Errorf(approval.CodeFailed, "The call did not reach the MCP server %s: %v.", s.name, cause)
 	case f.turnedAway():
-		return approval.Errorf(approval.CodeFailed, "The MCP server %s refused the call: %v.", s.name, cause)
+		return outcome.Refusal(f.status, f.header, "The MCP server %s refused the call: %v.", s.name, cause)
 	case f.result != nil:
 		return approval.Errorf(approval.CodeUnknown, "The MCP server %s asked for more input or gave no finished result, and may have done some of its work.", s.name)
 	case errors.Is(cause, context.DeadlineExceeded):

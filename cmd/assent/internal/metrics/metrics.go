@@ -19,6 +19,9 @@ type Config struct {
 	Agents     []string
 	Status     func(context.Context) (approval.Status, error)
 	Connectors func() []approval.ConnectorHealth
+	// StoreSize and FreeDisk are in bytes. FreeDisk is nil with a database, whose disk is out of sight.
+	StoreSize func(context.Context) (int64, error)
+	FreeDisk  func() (int64, error)
 	// CertificateExpiry is nil without built-in TLS.
 	CertificateExpiry func() time.Time
 }
@@ -63,7 +66,11 @@ func (m *Metrics) Observe(e approval.Event, r *approval.Request) {
 	defer m.mu.Unlock()
 	m.entries[label("type", string(e.Type))]++
 	if slices.Contains(endings, e.Type) && !e.State.Open() {
-		m.ended[label("state", string(e.State))]++
+		state := string(e.State)
+		if e.Accepted {
+			state = "accepted"
+		}
+		m.ended[label("state", state)]++
 	}
 	switch {
 	case e.Type == approval.EventDenied, e.Type == approval.EventApproved && e.State == approval.Approved:
@@ -79,6 +86,7 @@ func (m *Metrics) Text(ctx context.Context) []byte {
 	status, err := m.Status(ctx)
 	if p.gauge("store_up", "1 if the store answered this scrape.", one(err == nil)); err == nil {
 		m.writeStatus(&p, status)
+		m.writeSpace(ctx, &p)
 	}
 	m.writeProcess(&p)
 
@@ -96,6 +104,9 @@ func (m *Metrics) writeStatus(p *page, s approval.Status) {
 	for state, n := range s.Unfinished {
 		requests[label("state", string(state))] = float64(n)
 	}
+	// Apart from the unknown ones, on which operators alert.
+	requests[label("state", "accepted")] = float64(s.Accepted)
+	requests[label("state", string(approval.Unknown))] -= float64(s.Accepted)
 	for _, agent := range m.Agents {
 		held[label("agent", agent)] = one(s.Stops.Holding(agent) != nil)
 	}
@@ -109,6 +120,18 @@ func (m *Metrics) writeStatus(p *page, s approval.Status) {
 	p.gauge("oldest_pending_seconds", "How long the oldest pending request has waited, or 0.", age)
 	p.gauge("outbox_depth", "Notifications that are due and have not arrived.", float64(notices))
 	p.family("stop_switch", "gauge", "1 if the stop switch holds the agent.", held)
+}
+
+func (m *Metrics) writeSpace(ctx context.Context, p *page) {
+	if size, err := m.StoreSize(ctx); err == nil {
+		p.gauge("store_bytes", "Size of the store's file, or of its tables and indexes.", float64(size))
+	}
+	if m.FreeDisk == nil {
+		return
+	}
+	if free, err := m.FreeDisk(); err == nil {
+		p.gauge("disk_free_bytes", "Free space on the data folder's disk.", float64(free))
+	}
 }
 
 func (m *Metrics) writeProcess(p *page) {

@@ -1,0 +1,78 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/assent/assent/approval"
+)
+
+var _ approval.PacedActions = (*Catalog)(nil)
+
+// setConcurrency gives the connector the operator's concurrency, or else keeps its own default.
+func (c *Connector) setConcurrency(configured *int) error {
+	if configured != nil && *configured < 1 {
+		return Mistakef("concurrency", "give how many steps may run at once, 1 or more, or leave it out")
+	}
+	c.Concurrency = *cmp.Or(configured, &c.Concurrency)
+	if c.Concurrency > 0 {
+		c.slots = semaphore.NewWeighted(int64(c.Concurrency))
+	}
+	return nil
+}
+
+// Acquire implements approval.PacedActions.
+func (c *Catalog) Acquire(ctx context.Context, steps []approval.PlanStep) (release func(), _ error) {
+	var names []string
+	for _, step := range steps {
+		name, _, _ := strings.Cut(step.Uses, ".")
+		names = append(names, name)
+	}
+	var held []*semaphore.Weighted
+	release = func() {
+		for _, slots := range held {
+			slots.Release(1)
+		}
+	}
+	// In the order of their names, so that no two runs each wait for a slot that the other holds.
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		s := c.sources[name] // the map does not change after NewCatalog
+		if s == nil || s.slots == nil {
+			continue
+		}
+		if s.slots.Acquire(ctx, 1) != nil {
+			release()
+			return nil, approval.Errorf(approval.CodeUnavailable, "The connector %s is busy: it runs at most %d at once (concurrency).", name, s.Concurrency)
+		}
+		held = append(held, s.slots)
+	}
+	return release, nil
+}
+
+// Repin implements approval.PacedActions.
+func (c *Catalog) Repin(ctx context.Context, plan *approval.Plan) *approval.Plan {
+	e := c.current.Load()
+	a, err := e.unchangedAction(plan)
+	if err != nil {
+		return plan
+	}
+	repinned := *plan
+	repinned.Lookups = slices.Clone(plan.Lookups)
+	for i, l := range plan.Lookups {
+		if len(l.Pins) == 0 {
+			continue
+		}
+		value, err := e.reread(ctx, a, l)
+		if err == nil {
+			repinned.Lookups[i].Value, _ = approval.Encode(value) // which was decoded from JSON
+		} else if approval.CodeOf(err) == approval.CodeNotFound {
+			repinned.Lookups[i].Value = absent
+		}
+	}
+	return &repinned
+}

@@ -1,0 +1,117 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+var (
+	errStopping     = Errorf(CodeUnavailable, "The server is stopping.")
+	errBeingStarted = errors.New("another confirm is starting the request")
+)
+
+// start tries to claim an approved request, and reports whether this call began its run. Unless
+// it returns an error, the request has left Approved.
+//
+// It first waits, up to the deadline, for all that the run needs. So a busy server leaves a request
+// approved, and never claims what it cannot carry out.
+func (s *Service) start(ctx context.Context, agent Agent, r *Request, deadline time.Time) (started bool, _ error) {
+	if !s.admitRun() {
+		return false, errStopping
+	}
+	defer s.runs.Done()
+
+	// One confirm of a request at a time reads its plan and checks it. The others are woken after it.
+	leave, first := s.starters.enter(r.ID, 1)
+	if !first {
+		return false, errBeingStarted
+	}
+	defer s.watchers.wake(r.ID)
+	defer leave()
+
+	ctx = s.actions.Lend(ctx, agent)
+	run := &run{service: s}
+	defer func() {
+		if !started {
+			run.release()
+		}
+	}()
+	waitErr := run.acquire(ctx, r, deadline)
+	earlier, approved, err := s.readBeforeClaim(ctx, r.ID)
+	if err != nil || !approved {
+		return false, err
+	} else if waitErr != nil {
+		return false, waitErr
+	}
+
+	err = s.check(ctx, agent, r, run.plan, earlier)
+	cmd := func(voters People) command { return claim(agent.actor(), run.plan, voters) }
+	if e, ok := errors.AsType[*Error](err); ok && e.Code == CodeStale {
+		cmd = func(People) command { return markStale(e.Message, e.Differences...) }
+	} else if err != nil {
+		return false, err
+	}
+	// The claim is on disk before the step starts. A crash below, or a commit that lands but reports
+	// failure, leaves the request running, and it becomes unknown rather than being sent again.
+	claimed, err := s.commandFrom(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
+		// In the claim's own transaction, so that a stop which has been acknowledged cannot be overtaken.
+		if err := checkStops(rd, r); err != nil {
+			return nil, err
+		}
+		return s.withVoters(cmd)(rd, r)
+	})
+	if claimed == nil {
+		return false, err
+	}
+	if err != nil || claimed.State != Running {
+		return false, nil
+	}
+	s.runs.Go(func() {
+		defer run.release()
+		run.runSteps(context.WithoutCancel(ctx), claimed)
+	})
+	return true, nil
+}
+
+func (s *Service) admitRun() bool {
+	s.stopMu.Lock()
+	defer s.stopMu.Unlock()
+	if s.stopped() {
+		return false
+	}
+	s.runs.Add(1)
+	return true
+}
+
+// readBeforeClaim reads what may have changed during the wait: whether the request is still approved,
+// and the last one with the same arguments that ran. A stop is an error, so that no connector is called.
+func (s *Service) readBeforeClaim(ctx context.Context, id string) (earlier *Request, approved bool, err error) {
+	err = s.view(ctx, func(rd Reader) error {
+		r, err := mustFind(rd, id)
+		if err != nil || r.State != Approved {
+			return err
+		}
+		approved = true
+		if err := checkStops(rd, r); err != nil {
+			return err
+		}
+		earlier, _, err = twinsBefore(rd, r)
+		return err
+	})
+	return earlier, approved, err
+}
+
+// check returns CodeStale if the world is no longer the one that was shown.
+func (s *Service) check(ctx context.Context, agent Agent, r *Request, plan frozenPlan, earlier *Request) error {
+	switch {
+	case !agent.May(r.Action):
+		return Errorf(CodeStale, "The agent may no longer use the action %s.", r.Action)
+	case plan.Groups != nil && !slices.Equal(plan.Groups, agent.Groups):
+		return Errorf(CodeStale, "The action depends on the groups of %s, and they have changed.", r.User)
+	case earlier != nil && earlier.Finished() > r.Finished() && slices.Max(earlier.Entries) > r.Seq():
+		return Errorf(CodeStale, "Request %s, with the same arguments, has since turned out to have happened.", earlier.ID)
+	}
+	return s.actions.Check(ctx, plan.Plan, r.Finished())
+}

@@ -1,0 +1,92 @@
+package approval
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// Limits bound what each agent may ask for.
+type Limits struct {
+	// OpenRequests is how many of an agent's requests may be pending, approved or running.
+	OpenRequests int `yaml:"open_requests"`
+	// PreparesPerMinute is how fast it may make new ones. Repeats of a prepare are free.
+	PreparesPerMinute int `yaml:"prepares_per_minute"`
+	// BytesPerDay is how much its requests and refusals may add to the store in a day, from 00:00 UTC. 0 is no limit.
+	BytesPerDay ByteSize `yaml:"bytes_per_day"`
+	// WaitingConfirms is how many of its confirms may wait for a decision at once. 0 is no limit.
+	WaitingConfirms int `yaml:"waiting_confirms"`
+}
+
+// ByteSize is a number of bytes. A config may give it with a unit.
+type ByteSize int64
+
+func (s *Service) checkOpen(rd Reader, agent Agent) error {
+	open, err := rd.Count(openByAgent(agent))
+	if err == nil && open >= s.limits.OpenRequests {
+		return Errorf(CodeLimitExceeded, "You are at the limit of %d open requests (open_requests).", s.limits.OpenRequests).
+			Then("Confirm or cancel some of them first; list_requests shows them.")
+	}
+	return err
+}
+
+// checkRate bounds planning, which reads from providers. Each kind has its own allowance.
+func (s *Service) checkRate(agent Agent, kind string) error {
+	n := s.limits.PreparesPerMinute
+	if !s.rates.allow(rateKey{agent.allowance(), kind}, n, s.ledger.Now()) {
+		return Errorf(CodeLimitExceeded, "You are past the limit of %d %s a minute (prepares_per_minute).", n, kind).
+			Then("Wait a minute before you ask for more.")
+	}
+	return nil
+}
+
+type rateKey struct{ allowance, kind string }
+
+// rateLimiters has a limiter for each key that was used lately. The zero value is ready to use.
+type rateLimiters struct {
+	mu    sync.Mutex
+	byKey map[rateKey]*rate.Limiter
+	swept time.Time
+}
+
+// allow reports whether one more call fits in the key's rate. Once a minute it drops the limiters
+// that have filled up again, which are no different from new ones.
+func (l *rateLimiters) allow(key rateKey, perMinute int, now time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now.Sub(l.swept).Abs() >= time.Minute {
+		maps.DeleteFunc(l.byKey, func(_ rateKey, limiter *rate.Limiter) bool {
+			return limiter.TokensAt(now) >= float64(limiter.Burst())
+		})
+		l.swept = now
+	}
+	if l.byKey == nil {
+		l.byKey = map[rateKey]*rate.Limiter{}
+	}
+	if l.byKey[key] == nil {
+		l.byKey[key] = rate.NewLimiter(rate.Limit(perMinute)/60, perMinute)
+	}
+	return l.byKey[key].AllowN(now, 1)
+}
+
+// admitWaiter counts a confirm that wants to wait, and reports whether it may. Each holds a
+// connection, and so a file descriptor that everybody shares. For that reason the limit is for all
+// users of an agent together, and one user gets a quarter of it.
+func (s *Service) admitWaiter(agent Agent) (leave func(), ok bool) {
+	limit := s.limits.WaitingConfirms
+	leaveAgent, ok := s.waiters.enter(agent.Name, limit)
+	if !ok || agent.Subject == "" {
+		return leaveAgent, ok
+	}
+	leaveUser, ok := s.waiters.enter(agent.allowance(), (limit+3)/4)
+	if !ok {
+		leaveAgent()
+		return nil, false
+	}
+	return func() {
+		leaveUser()
+		leaveAgent()
+	}, true
+}

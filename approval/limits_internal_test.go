@@ -1,0 +1,23 @@
+package approval
+
+import (
+	"strconv"
+	"testing"
+	"time"
+)
+
+func TestIdleRateLimitersAreFreedAndBusyOnesKept(t *testing.T) {
+	t.Parallel()
+	var limiters rateLimiters
+	began, busy := time.Now(), rateKey{allowance: "busy"}
+	for user := range 1000 {
+		limiters.allow(rateKey{allowance: strconv.Itoa(user)}, 1, began)
+	}
+	limiters.allow(busy, 1, began.Add(59*time.Second))
+	if limiters.allow(busy, 1, began.Add(61*time.Second)) {
+		t.Error("the sweep gave a busy user a new allowance")
+	}
+	if got := len(limiters.byKey); got != 1 {
+		t.Errorf("%d limiters are kept, want 1", got)
+	}
+}
