@@ -12,20 +12,30 @@ import (
 	"time"
 )
 
-// treatment is how the sink answers a call. All but a refusal take effect.
+// treatment is how the sink answers a call.
 type treatment string
 
 const (
-	answered treatment = "answered"
-	delayed  treatment = "answered late"
-	refused  treatment = "refused with 422"
-	broken   treatment = "answered 500"
-	dropped  treatment = "dropped"
-	stalled  treatment = "stalled"
+	answered  treatment = "answered"
+	delayed   treatment = "answered late"
+	refused   treatment = "refused with 422"
+	broken    treatment = "answered 500"
+	dropped   treatment = "dropped"
+	stalled   treatment = "stalled"
+	throttled treatment = "refused for now with 429"
+	// From outside, these two look alike.
+	errorBeforeEffect treatment = "answered 200 with an error, and no effect"
+	errorAfterEffect  treatment = "answered 200 with an error, after its effect"
 )
 
+// saysNothingHappened reports whether the answer proves that the call had no effect.
+func (t treatment) saysNothingHappened() bool { return t == refused || t == throttled }
+
+func (t treatment) takesEffect() bool { return !t.saysNothingHappened() && t != errorBeforeEffect }
+
 var treatments = slices.Concat(
-	slices.Repeat([]treatment{answered}, 9), slices.Repeat([]treatment{delayed}, 7), []treatment{refused, broken, dropped, stalled})
+	slices.Repeat([]treatment{answered}, 13), slices.Repeat([]treatment{delayed}, 9),
+	[]treatment{refused, broken, dropped, stalled, throttled, throttled, errorBeforeEffect, errorAfterEffect})
 
 // dispatch is a call that reached the sink.
 type dispatch struct {
@@ -57,6 +67,12 @@ func newSink(t *testing.T, seed uint64, arrived func(dispatch)) *sink {
 			time.Sleep(time.Duration(lot>>8%30) * time.Millisecond)
 		case refused:
 			w.WriteHeader(http.StatusUnprocessableEntity)
+		case throttled:
+			w.Header().Set("Retry-After", "0")
+			w.WriteHeader(http.StatusTooManyRequests)
+		case errorBeforeEffect, errorAfterEffect:
+			fmt.Fprint(w, `{"ok": false, "error": "internal_error"}`)
+			return
 		case broken:
 			w.WriteHeader(http.StatusInternalServerError)
 		case dropped:
@@ -74,7 +90,7 @@ func newSink(t *testing.T, seed uint64, arrived func(dispatch)) *sink {
 func (s *sink) all() []dispatch { return s.find(func(dispatch) bool { return true }) }
 
 func (s *sink) effects(path string) []dispatch {
-	return s.find(func(d dispatch) bool { return d.path == path && d.treatment != refused })
+	return s.find(func(d dispatch) bool { return d.path == path && d.treatment.takesEffect() })
 }
 
 func (s *sink) find(match func(dispatch) bool) (found []dispatch) {

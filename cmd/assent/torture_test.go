@@ -111,7 +111,12 @@ func torture(s *server, seed uint64, kills int, total *tally) {
 		total.add("requests", n)
 		total.add("requests, "+status, n)
 	}
+	sent := map[string]bool{}
 	for _, d := range c.sink.all() {
+		if sent[d.key] {
+			total.add("steps sent again after a 429", 1)
+		}
+		sent[d.key] = true
 		total.add("sink calls", 1)
 		total.add("sink calls, "+string(d.treatment), 1)
 	}
@@ -120,7 +125,7 @@ func torture(s *server, seed uint64, kills int, total *tally) {
 // An old copy of the store and its mark, put back behind the server's back, is a disk that lost what it had confirmed.
 func TestTheInspectionNoticesEachBreach(t *testing.T) {
 	s := install(t)
-	c := newCrowd(s, 1)
+	c := newCrowd(s, 6) // with which the sink answers both of the first two calls to each path
 	bots, o := []agent{s.agent(botKey)}, order{"chosen", "approve"}
 	r := bots[0].prepare("ship", `{"order": "chosen"}`)
 	c.prepared(o, r)

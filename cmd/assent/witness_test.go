@@ -180,7 +180,8 @@ func (c *crowd) compareSteps(t testimony, got reply) {
 			truthful = len(effects) > 0 && (step.SettledBy != "" ||
 				slices.Contains([]treatment{answered, delayed}, effects[0].treatment) && strings.Contains(string(got.Result), effects[0].key))
 		case "failed":
-			truthful = len(own) == 0 || own[0].treatment == refused
+			truthful = len(own) == 0 || own[len(own)-1].treatment.saysNothingHappened() ||
+				step.SettledBy != "" && !own[len(own)-1].treatment.takesEffect()
 		case "not_run":
 			truthful = len(own) == 0
 		case "unknown":
@@ -192,13 +193,13 @@ func (c *crowd) compareSteps(t testimony, got reply) {
 	}
 }
 
-// countDispatches allows one call for a key, and one effect for a step of an order, under whichever request.
+// countDispatches allows a second call for a key only after a 429, and one effect for a step of an order, under whichever request.
 func (c *crowd) countDispatches() {
 	keys, paths := map[string]bool{}, map[string]bool{}
 	for _, d := range c.sink.all() {
 		if keys[d.key] || paths[d.path] {
 			c.breach("twice: %s under the key %s", d.path, d.key)
 		}
-		keys[d.key], paths[d.path] = true, paths[d.path] || d.treatment != refused
+		keys[d.key], paths[d.path] = d.treatment != throttled, paths[d.path] || d.treatment.takesEffect()
 	}
 }
