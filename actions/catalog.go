@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,6 +58,8 @@ type Catalog struct {
 	offConnectors map[string]string
 	// types are those of all connectors, by name.
 	types map[string]string
+	// closers has the Close of each connector that was opened. Each runs at most once.
+	closers []func() error
 
 	mu      sync.Mutex // orders changes to sources
 	sources map[string]*source
@@ -65,6 +68,7 @@ type Catalog struct {
 
 // NewCatalog opens the connectors that are on, and builds the actions that they make possible.
 // The error is Mistakes, keyed from the top of the config. It contacts nothing; Watch does.
+// If it fails, it closes the connectors that it has opened.
 func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[string]ActionConfig) (*Catalog, error) {
 	c := &Catalog{configs: offered, offConnectors: map[string]string{}, types: map[string]string{}, sources: map[string]*source{}}
 	var mistakes Mistakes
@@ -76,6 +80,7 @@ func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[st
 		mistakes = c.Mistakes()
 	}
 	if mistakes != nil {
+		_ = c.Close() // the mistakes are what the operator has to fix
 		return nil, mistakes
 	}
 	return c, nil
@@ -94,7 +99,9 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 	connector, err := cfg.Settings.Open(site)
 	if err != nil {
 		return err
-	} else if err := connector.delegate(cfg.AsUser); err != nil {
+	}
+	c.addCloser(name, connector) // before any check that can fail
+	if err := connector.delegate(cfg.AsUser); err != nil {
 		return under(err, "as_user")
 	}
 	if err := cmp.Or(connector.setConditions(cfg), connector.setConcurrency(cfg.Concurrency)); err != nil {
@@ -109,6 +116,29 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 	}
 	c.sources[name] = s
 	return nil
+}
+
+// addCloser has Catalog.Close call the connector's Close, if it has one.
+func (c *Catalog) addCloser(name string, connector *Connector) {
+	if connector.Close == nil {
+		return
+	}
+	c.closers = append(c.closers, sync.OnceValue(func() error {
+		if err := connector.Close(); err != nil {
+			return fmt.Errorf("closing connector %s: %w", name, connector.RedactError(err))
+		}
+		return nil
+	}))
+}
+
+// Close calls each connector's Close once, and returns their errors joined. Call it after Watch has
+// been stopped and the last step has ended. A second call closes nothing and returns the same errors.
+func (c *Catalog) Close() error {
+	var errs []error
+	for _, closeConnector := range c.closers {
+		errs = append(errs, closeConnector())
+	}
+	return errors.Join(errs...)
 }
 
 // Version changes whenever Actions or ReadTools may have.

@@ -69,6 +69,9 @@ type Connector struct {
 	// ReplyFields are the fields of result in succeeded_if and failed_if. Without any, those keys are
 	// a mistake. With them, Execute returns an outcome.Reply whenever the other side has answered.
 	ReplyFields []string
+	// Close is optional. It releases what the connector holds, such as a connection pool. It is called
+	// once, after Watch and every operation have returned, and also if the connector was never used.
+	Close func() error
 
 	conditions outcome.Conditions
 	warnings   []string // about the conditions
