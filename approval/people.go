@@ -3,7 +3,6 @@ package approval
 import (
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Directory says who may sign in, with their roles and groups as they are today. It may read the store.
@@ -26,7 +25,7 @@ func (ps People) Roster(Reader) (People, Person, error) { return ps, Person{}, n
 
 // Find returns the person with that address, however it was typed.
 func (ps People) Find(email string) (Person, bool) {
-	p, ok := ps[strings.ToLower(strings.TrimSpace(email))]
+	p, ok := ps[normalizeEmail(email)]
 	return p, ok
 }
 

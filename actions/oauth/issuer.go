@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
 )
 
 const (
@@ -76,7 +77,9 @@ func New(c Config, resource string) (*Issuer, *actions.Mistake) {
 	case slices.ContainsFunc(c.Scopes, func(s string) bool { return !scopeName.MatchString(s) }):
 		return nil, actions.Mistakef("scopes", "a scope has no spaces or quotes; list each by itself, as [openid, email]")
 	}
-	c.Audience, c.EmailClaim, c.GroupsClaim = cmp.Or(c.Audience, resource), cmp.Or(c.EmailClaim, "email"), cmp.Or(c.GroupsClaim, "groups")
+	c.Audience = cmp.Or(c.Audience, resource)
+	c.EmailClaim = cmp.Or(c.EmailClaim, "email")
+	c.GroupsClaim = cmp.Or(c.GroupsClaim, approval.DefaultGroupsClaim)
 	// As for connectors: no proxy and no redirect, so that a token goes only where the operator has agreed.
 	client := &http.Client{
 		Transport:     &http.Transport{IdleConnTimeout: time.Minute},

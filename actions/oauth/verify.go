@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"net/mail"
 	"slices"
 	"strings"
 	"time"
@@ -35,7 +34,7 @@ type User struct {
 }
 
 // claims are a token's, by their exact names, some of which the operator chooses.
-type claims map[string]json.RawMessage
+type claims approval.TokenClaims
 
 func (c claims) has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return c[name] != nil && string(c[name]) != "null" })
@@ -44,15 +43,6 @@ func (c claims) has(names ...string) bool {
 func (c claims) text(name string) (s string) {
 	_ = json.Unmarshal(c[name], &s) // anything else counts as absent
 	return s
-}
-
-// at takes a name as it is, or else as a path such as realm_access.roles.
-func (c claims) at(name string) json.RawMessage {
-	var inner claims
-	if first, rest, nested := strings.Cut(name, "."); c[name] == nil && nested && json.Unmarshal(c[first], &inner) == nil {
-		return inner.at(rest)
-	}
-	return c[name]
 }
 
 // client goes by RFC 9068, and then by the names that the large providers use.
@@ -123,30 +113,25 @@ func isAccessToken(header jose.Header, standard jwt.Claims, c claims) bool {
 
 func (i *Issuer) identify(subject string, c claims) (User, error) {
 	user := User{Client: c.client(), Subject: fmt.Sprintf("%.16x", sha256.Sum256([]byte(i.Issuer+" "+subject)))}
-	_ = json.Unmarshal(c.at(i.EmailClaim), &user.Email) // anything else counts as absent
-	var groups jwt.Audience                             // one text, or a list of them
-	listed := c.at(i.GroupsClaim)
+	var claimedEmail string
+	_ = json.Unmarshal(approval.TokenClaims(c).At(i.EmailClaim), &claimedEmail) // anything else counts as absent
+	email, isPlain := approval.ParseProviderEmail(claimedEmail)
+	groups, allGroups, groupsErr := approval.TokenClaims(c).Groups(i.GroupsClaim)
 	switch verified := strings.Trim(string(c["email_verified"]), `"`); {
 	case subject == "" || user.Client == "":
 		return User{}, unfit("does not name both its user (sub) and its client (client_id or azp)")
 	case user.Client == i.ClientID:
 		return User{}, unfit("was issued to Assent itself, not to an agent")
-	case !plainAddress(user.Email):
+	case !isPlain:
 		return User{}, unfit("has no plain email address in its claim %s", i.EmailClaim)
 	case verified != "true" && (verified != "" || !i.TrustEmail):
 		return User{}, unfit("does not say that its email address is verified (email_verified)")
 	// Rules can bar a group, so groups that cannot be read must not pass for none.
-	case listed != nil && string(listed) != "null" && groups.UnmarshalJSON(listed) != nil:
+	case groupsErr != nil:
 		return User{}, unfit("has no list of names in its claim %s", i.GroupsClaim)
-	case listed == nil && (c.at("_claim_names."+i.GroupsClaim) != nil || i.GroupsClaim == "groups" && c.has("hasgroups")):
+	case !allGroups:
 		return User{}, unfit("leaves out the user's groups, as when they are too many")
 	}
-	user.Email, user.Groups = strings.ToLower(user.Email), groups
+	user.Email, user.Groups = email, groups
 	return user, nil
-}
-
-// plainAddress takes only ASCII, since the lower case of some other letters is in ASCII: the Kelvin sign's is k.
-func plainAddress(text string) bool {
-	address, err := mail.ParseAddress(text)
-	return err == nil && address.Address == text && len(text) <= 254 && !strings.ContainsFunc(text, func(r rune) bool { return r > '~' })
 }

@@ -2,12 +2,11 @@ package auth
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"net/mail"
 	"regexp"
 	"strings"
+
+	"github.com/assent/assent/approval"
 )
 
 // claims are what an ID token or UserInfo says. Verified and groups are nil where it says nothing.
@@ -28,17 +27,14 @@ func (t *truth) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func readClaims(from interface{ Claims(any) error }, groupsClaim string) (c claims, _ error) {
-	var all map[string]json.RawMessage
+func readClaims(from interface{ Claims(any) error }, groupsClaim string) (c claims, err error) {
+	var all approval.TokenClaims
 	if err := errors.Join(from.Claims(&c), from.Claims(&all)); err != nil {
 		return c, err
 	}
-	if raw := all[groupsClaim]; raw != nil && json.Unmarshal(raw, &c.groups) != nil {
-		if c.groups = []string{""}; json.Unmarshal(raw, &c.groups[0]) != nil {
-			return c, fmt.Errorf("the claim %s is neither a name nor a list of names", groupsClaim)
-		}
-	}
-	return c, nil
+	// Groups only grant here, so those that the provider has left out are no reason to refuse.
+	c.groups, _, err = all.Groups(groupsClaim)
+	return c, err
 }
 
 func (c claims) completedBy(info claims) (claims, error) {
@@ -52,17 +48,6 @@ func (c claims) completedBy(info claims) (claims, error) {
 		c.groups = info.groups
 	}
 	return c, nil
-}
-
-// Only ASCII, since lower-casing turns other letters into it, as the kelvin sign into k.
-var ascii = regexp.MustCompile(`^[!-~]{3,254}$`)
-
-// plainEmail returns an address in the form that people are known by, or "".
-func plainEmail(text string) string {
-	if address, err := mail.ParseAddress(text); err != nil || address.Address != text || !ascii.MatchString(text) {
-		return ""
-	}
-	return strings.ToLower(text)
 }
 
 var plainCode = regexp.MustCompile(`^[a-z_]{1,40}$`)

@@ -21,7 +21,9 @@ func (a *Accounts) Invite(ctx context.Context, address string) (code string, err
 	if !listed && a.provider == nil {
 		return "", approval.Errorf(approval.CodeNotFound, "%s is not under people in the config that the server started with; add them and restart it", address)
 	} else if !listed {
-		if person.Email = plainEmail(address); person.Email == "" {
+		var ok bool
+		person.Email, ok = approval.ParseProviderEmail(address) // only the provider can admit them
+		if !ok {
 			return "", approval.Errorf(approval.CodeInvalidInput, "%q is not a plain email address, such as ana@example.com", address)
 		}
 	}

@@ -17,8 +17,8 @@ func (a *Accounts) admit(tx *approval.Tx, said claims, t trip) (nobody approval.
 		return approval.Errorf(approval.CodeForbidden, "%s %s", a.provider.Name, fmt.Sprintf(format, args...))
 	}
 	const askForInvitation = " Ask the operator for an invitation to that address."
-	email := plainEmail(said.Email)
-	if email == "" {
+	email, ok := approval.ParseProviderEmail(said.Email)
+	if !ok {
 		return nobody, refuse("gave no plain email address for you. Ask the operator to have it send the email claim.")
 	}
 	all, err := a.identities(tx)

@@ -101,7 +101,8 @@ func (a *Accounts) Arrive(ctx context.Context, ticket string, reply url.Values, 
 		return arrival, a.providerFailed(err)
 	}
 	if t.Session != "" {
-		if who == nil || who.ID != t.Session || who.Email != plainEmail(said.Email) {
+		email, ok := approval.ParseProviderEmail(said.Email)
+		if !ok || who == nil || who.ID != t.Session || who.Email != email {
 			return arrival, approval.Errorf(approval.CodeForbidden, "You signed in at %s as somebody other than you are here.", a.provider.Name)
 		}
 		// prompt=login can be ignored, or taken out of the address. Only the signed time shows that the person was asked.
