@@ -6,8 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/netip"
-	"strings"
 	"sync/atomic"
 	"time"
 	"unicode/utf8"
@@ -176,7 +174,7 @@ type Doubt[Input any] struct {
 
 // RemoteHost returns host unless it is this machine's loopback, for use in Config.Egress.
 func RemoteHost(host string) string {
-	if ip, err := netip.ParseAddr(host); strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback() {
+	if approval.IsLoopback(host) {
 		return ""
 	}
 	return host

@@ -10,9 +10,9 @@ import (
 
 // Limits bound what each agent may ask for.
 type Limits struct {
-	// OpenRequests is how many of an agent's requests may be pending, approved or running.
+	// OpenRequests is how many of an agent's requests may be pending, approved or running. 0 means 1000.
 	OpenRequests int `yaml:"open_requests"`
-	// PreparesPerMinute is how fast it may make new ones. Repeats of a prepare are free.
+	// PreparesPerMinute is how fast it may make new ones. Repeats of a prepare are free. 0 means 600.
 	PreparesPerMinute int `yaml:"prepares_per_minute"`
 	// BytesPerDay is how much its requests and refusals may add to the store in a day, from 00:00 UTC. 0 is no limit.
 	BytesPerDay ByteSize `yaml:"bytes_per_day"`

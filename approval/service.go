@@ -10,11 +10,13 @@ import (
 
 // Expiry is how long a request waits, first for people and then for its agent.
 type Expiry struct {
-	Decide  time.Duration `yaml:"decide"`
+	// Decide is the wait for people. 0 means 24 hours.
+	Decide time.Duration `yaml:"decide"`
+	// Confirm is the wait for the agent, from the approval. 0 means 1 hour.
 	Confirm time.Duration `yaml:"confirm"`
 }
 
-// Config is what a Service is made of. Every field but SpareDisk is required.
+// Config is what a Service is made of. Limits, Expiry and SpareDisk are optional.
 type Config struct {
 	Ledger  Ledger
 	Actions Actions
@@ -56,7 +58,8 @@ type Service struct {
 func NewService(c Config) *Service {
 	stopping, stop := context.WithCancel(context.Background())
 	return &Service{
-		ledger: c.Ledger, actions: c.Actions, people: c.People, limits: c.Limits, expiry: c.Expiry, key: c.Key,
+		ledger: c.Ledger, actions: c.Actions, people: c.People, key: c.Key,
+		limits: c.Limits.WithDefaults(), expiry: c.Expiry.WithDefaults(),
 		spareDisk: c.SpareDisk, stopping: stopping, stop: stop,
 	}
 }

@@ -3,12 +3,13 @@ package web
 import (
 	"errors"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/labstack/echo/v4"
+
+	"github.com/assent/assent/approval"
 )
 
 const (
@@ -41,7 +42,7 @@ var errHost = echo.NewHTTPError(http.StatusForbidden, "Nothing was done: the Hos
 func (s site) checkHost(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		host := strings.ToLower((&url.URL{Host: c.Request().Host}).Hostname())
-		if ip, _ := netip.ParseAddr(host); host != s.URL.Hostname() && host != "localhost" && !ip.IsLoopback() && !isProbe(c) {
+		if host != s.URL.Hostname() && !approval.IsLoopback(host) && !isProbe(c) {
 			return errHost
 		}
 		return next(c)

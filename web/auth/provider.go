@@ -1,11 +1,11 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -23,23 +23,38 @@ const CallbackPath = "/login/oidc/callback"
 
 // ProviderConfig is an OpenID Connect provider.
 type ProviderConfig struct {
-	// Name is what people call it.
+	// Name is what people call it. The default is the issuer's host name.
 	Name         string `yaml:"name"`
 	Issuer       string `yaml:"issuer"`
 	ClientID     string `yaml:"client_id"`
 	ClientSecret string `yaml:"client_secret"`
 	// Scopes are asked for besides openid. If nil, they are email and profile, and groups if the
 	// provider advertises that and some are mapped.
-	Scopes      []string `yaml:"scopes"`
-	GroupsClaim string   `yaml:"groups_claim"`
+	Scopes []string `yaml:"scopes"`
+	// GroupsClaim is a claim's name, or a path such as realm_access.roles. The default is groups.
+	GroupsClaim string `yaml:"groups_claim"`
 	// Groups has the roles and groups that each of the provider's groups grants.
 	Groups map[string]approval.Person `yaml:"groups"`
 	// TrustEmail takes an address as verified if the provider does not say whether it is.
 	TrustEmail bool `yaml:"trust_email"`
 	// RecheckAfter is how long after signing in there a person can act on what the provider said.
+	// The default is 12 hours.
 	RecheckAfter time.Duration `yaml:"recheck_after"`
 	// ForgetAfter is how long that still makes their votes count, and gets them notified.
+	// The default is 30 days, or RecheckAfter if that is longer.
 	ForgetAfter time.Duration `yaml:"forget_after"`
+}
+
+// WithDefaults returns the settings that New applies: a copy in which unset fields have their defaults.
+func (c *ProviderConfig) WithDefaults() *ProviderConfig {
+	filled := *c
+	if issuer, err := url.Parse(c.Issuer); err == nil {
+		filled.Name = cmp.Or(c.Name, issuer.Hostname())
+	}
+	filled.GroupsClaim = cmp.Or(c.GroupsClaim, approval.DefaultGroupsClaim)
+	filled.RecheckAfter = cmp.Or(c.RecheckAfter, 12*time.Hour)
+	filled.ForgetAfter = cmp.Or(c.ForgetAfter, max(30*24*time.Hour, filled.RecheckAfter))
+	return &filled
 }
 
 // Newcomer has every role and group that the provider could grant.
@@ -52,8 +67,7 @@ func (c *ProviderConfig) Newcomer() (p approval.Person) {
 
 // Encrypted reports whether what is sent to an address cannot be read on the network.
 func Encrypted(u *url.URL) bool {
-	ip, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" && u.Hostname() != "" || u.Scheme == "http" && (ip.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost"))
+	return u.Scheme == "https" && u.Hostname() != "" || u.Scheme == "http" && approval.IsLoopback(u.Hostname())
 }
 
 type provider struct {
@@ -72,7 +86,7 @@ func newProvider(c Config) *provider {
 	if c.Provider == nil {
 		return nil
 	}
-	return &provider{ProviderConfig: c.Provider, callback: c.URL.String() + CallbackPath, client: &http.Client{
+	return &provider{ProviderConfig: c.Provider.WithDefaults(), callback: c.URL.String() + CallbackPath, client: &http.Client{
 		Transport: guarded{}, Timeout: 10 * time.Second,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // it would take the secret along
 	}}

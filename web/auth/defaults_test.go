@@ -1,0 +1,36 @@
+package auth
+
+import (
+	"net/url"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+func TestAProviderGetsItsDefaults(t *testing.T) {
+	t.Parallel()
+	const issuer, day = "https://login.example.com:8443/acme", 24 * time.Hour
+	allSet := ProviderConfig{Issuer: issuer, Name: "Acme", GroupsClaim: "roles", RecheckAfter: time.Hour, ForgetAfter: day}
+	for _, c := range []struct{ given, want ProviderConfig }{
+		{
+			ProviderConfig{Issuer: issuer},
+			ProviderConfig{Issuer: issuer, Name: "login.example.com", GroupsClaim: "groups", RecheckAfter: 12 * time.Hour, ForgetAfter: 30 * day},
+		},
+		{
+			ProviderConfig{Issuer: issuer, RecheckAfter: 90 * day},
+			ProviderConfig{Issuer: issuer, Name: "login.example.com", GroupsClaim: "groups", RecheckAfter: 90 * day, ForgetAfter: 90 * day},
+		},
+		{allSet, allSet},
+	} {
+		passed := c.given
+		accounts := New(approval.Ledger{}, Config{URL: &url.URL{Scheme: "https", Host: "assent.example.com"}, Provider: &passed})
+		if got := *accounts.provider.ProviderConfig; !reflect.DeepEqual(got, c.want) {
+			t.Errorf("got %+v, want %+v", got, c.want)
+		}
+		if !reflect.DeepEqual(passed, c.given) {
+			t.Errorf("New changed the caller's config to %+v", passed)
+		}
+	}
+}
