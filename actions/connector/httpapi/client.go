@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/assent/assent/actions"
@@ -35,9 +33,7 @@ type client struct {
 func (c *client) send(ctx context.Context, r request, key string, purpose outcome.Purpose) (*reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	// GotConn comes after the TLS handshake, and before the first byte of the request.
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	ctx, connected := actions.TraceConnection(ctx)
 
 	req, err := http.NewRequestWithContext(ctx, r.Method, c.base.String()+r.Target, strings.NewReader(r.Body))
 	if err != nil {
@@ -48,7 +44,7 @@ func (c *client) send(ctx context.Context, r request, key string, purpose outcom
 
 	resp, err := c.transport.RoundTrip(req)
 	switch {
-	case err != nil && !connected.Load():
+	case err != nil && !connected():
 		return nil, approval.Errorf(approval.CodeFailed, "No connection could be made to %s: %v.", c.base.Host, err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, approval.Errorf(approval.CodeUnknown, "%s did not reply within %v, and may have acted on the request.", c.base.Host, c.timeout)

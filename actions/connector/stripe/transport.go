@@ -3,8 +3,8 @@ package stripe
 import (
 	"errors"
 	"net/http"
-	"net/http/httptrace"
-	"sync/atomic"
+
+	"github.com/assent/assent/actions"
 )
 
 var errRedirect = errors.New("redirected")
@@ -27,11 +27,9 @@ type unsent struct{ error }
 type transport struct{ next http.RoundTripper }
 
 func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	// GotConn comes after the TLS handshake, and before the first byte of the request.
-	var connected atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
-	resp, err := t.next.RoundTrip(r.WithContext(httptrace.WithClientTrace(r.Context(), trace)))
-	if err != nil && !connected.Load() {
+	ctx, connected := actions.TraceConnection(r.Context())
+	resp, err := t.next.RoundTrip(r.WithContext(ctx))
+	if err != nil && !connected() {
 		return nil, unsent{err}
 	}
 	return resp, err

@@ -8,11 +8,11 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"net/http/httptrace"
-	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/assent/assent/actions"
 )
 
 const versionHeader = "Mcp-Protocol-Version"
@@ -39,9 +39,8 @@ func newEndpointLink(url string, header http.Header, next http.RoundTripper, lim
 }
 
 func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
-	// GotConn comes after the TLS handshake, and before the first byte of the request.
-	var connected atomic.Bool
-	req = req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}))
+	ctx, connected := actions.TraceConnection(req.Context())
+	req = req.Clone(ctx)
 	req.Host = ""
 	req.URL, _ = req.URL.Parse(e.url) // which Open has checked
 	for name, values := range e.header {
@@ -70,7 +69,7 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 		err = e.guardBody(resp, isCall)
 	}
 	if isCall {
-		x.notePost(connected.Load(), status, header, refusal)
+		x.notePost(connected(), status, header, refusal)
 	}
 	if err != nil {
 		return nil, transportError{err}

@@ -10,11 +10,11 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"net/http/httptrace"
 	"regexp"
-	"sync/atomic"
 
 	"github.com/tmaxmax/go-sse"
+
+	"github.com/assent/assent/actions"
 )
 
 // maxAnswer is far above anything that the server sends.
@@ -23,15 +23,14 @@ const maxAnswer = 64 << 20
 // post sends a message once. It gives the host what comes before the answer, such as progress, and
 // returns the answer, which a notification does not have.
 func (b *bridge) post(ctx context.Context, m *message) ([]byte, *fault) {
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	ctx, connected := actions.TraceConnection(ctx)
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.Endpoint, bytes.NewReader(m.line))
 	if err != nil {
 		return nil, b.unreachable(err)
 	}
 	b.setHeaders(req.Header, m)
 	resp, err := b.Client.Do(req)
-	if err != nil && connected.Load() {
+	if err != nil && connected() {
 		return nil, b.brokeOff(err)
 	} else if err != nil {
 		return nil, b.unreachable(err)
