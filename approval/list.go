@@ -7,6 +7,8 @@ import (
 )
 
 // Query selects requests. A zero field selects all.
+//
+// Unlike a Filter, it tests only the request's own fields, so it serves callers who may not read the log.
 type Query struct {
 	State  State
 	Action string

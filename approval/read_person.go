@@ -18,14 +18,6 @@ func (s *Service) viewAs(ctx context.Context, p Person, fn func(Reader) error) e
 	return s.view(ctx, func(rd Reader) error { return fn(tokenless{rd}) })
 }
 
-func findFor(rd Reader, p Person, id string) (*Request, error) {
-	r, err := mustFind(rd, id)
-	if err == nil && !p.maySee(r) {
-		return nil, errNotEligible(p, r)
-	}
-	return r, err
-}
-
 // Dossier is all that a person can know about a request.
 type Dossier struct {
 	Snapshot

@@ -144,13 +144,3 @@ func (s *Service) commandTo(ctx context.Context, ledger Ledger, id string, choos
 	}
 	return r, refusal
 }
-
-var errNoRequest = Errorf(CodeNotFound, "There is no such request.")
-
-func mustFind(rd Reader, id string) (*Request, error) {
-	r, err := find(rd, byID(id))
-	if err == nil && r == nil {
-		err = errNoRequest
-	}
-	return r, err
-}

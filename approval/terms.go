@@ -71,9 +71,3 @@ func byOwnerAction(a Agent, action string) Term {
 	return term("owner-action", a.Name, a.account(), action)
 }
 func openByAgent(a Agent) Term { return term("open", a.allowance()) }
-
-// find returns the request with a unique term, or nil.
-func find(rd Reader, t Term) (*Request, error) {
-	r, _, err := first(rd.Requests(t, Newest))
-	return r, err
-}
