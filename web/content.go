@@ -18,7 +18,7 @@ import (
 
 // planPath is the address of a part of the plan on a page, which a later edit does not change.
 func planPath(d approval.Dossier, part string) string {
-	return fmt.Sprintf("%s%s?plan=%d", requestPath(d.ID), part, d.ShownEntry)
+	return fmt.Sprintf("%s%s?plan=%d", approval.RequestPath(d.ID), part, d.ShownEntry)
 }
 
 // partPath is the address of a step's nth file or preview. Both count from 1 there.

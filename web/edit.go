@@ -25,7 +25,7 @@ func (s site) showEdit(c echo.Context, who *auth.Session) error {
 	}
 	f := s.frame(c, who)
 	if !mayEdit(f, d) {
-		return seeOther(c, requestPath(d.ID))
+		return seeOther(c, approval.RequestPath(d.ID))
 	}
 	return render(c, http.StatusOK, editPage(f, d))
 }
@@ -43,7 +43,7 @@ func (s site) edit(c echo.Context, who *auth.Session) error {
 	}
 	refusal := s.Service.Edit(ctx(c), who.Session, id, field(c, "digest"), values)
 	if refusal == nil {
-		return seeOther(c, requestPath(id))
+		return seeOther(c, approval.RequestPath(id))
 	} else if approval.CodeOf(refusal) == "" {
 		return refusal
 	}

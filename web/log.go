@@ -159,7 +159,7 @@ func (s site) erase(c echo.Context, who *auth.Session) error {
 	if err != nil {
 		return err
 	} else if e.Request != "" {
-		return seeOther(c, requestPath(e.Request))
+		return seeOther(c, approval.RequestPath(e.Request))
 	}
 	return seeOther(c, entryPath(e.Index))
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
-func requestPath(id string) string { return "/r/" + id }
-
 func (s site) showRequest(c echo.Context, who *auth.Session) error {
 	d, err := s.inspect(c, who)
 	if err != nil {
@@ -101,7 +99,7 @@ func (s site) decide(c echo.Context, who *auth.Session) error {
 // decided answers a decision, which was recorded unless there is a refusal.
 func (s site) decided(c echo.Context, who *auth.Session, id, typed string, refusal error) error {
 	if refusal == nil {
-		return seeOther(c, requestPath(id))
+		return seeOther(c, approval.RequestPath(id))
 	}
 	if approval.CodeOf(refusal) == "" {
 		return refusal // the store's, after which the decision may or may not be saved

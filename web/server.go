@@ -17,6 +17,9 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
+// DefaultPort is where the server listens, and commands look for it, unless they are told otherwise.
+const DefaultPort = 8470
+
 // Config is what the site is made of.
 type Config struct {
 	// URL is where people reach the site.

@@ -38,7 +38,7 @@ var confirmTool = define(tool{
 		"token": {"type": "string", "maxLength": 64, "description": "The token that prepare returned."},
 		"wait_seconds": {"type": "number", "minimum": 0, "default": 20, "description": "How long to wait for the decision. 0 does not wait; more than 50 counts as 50."}
 	}
-}`, func(ctx context.Context, d *desk, call *mcp.CallToolRequest, args confirmArgs) reply {
+}`, func(ctx context.Context, d *desk, call *mcp.CallToolRequest, args confirmArgs) Reply {
 	seconds := float64(defaultWaitSeconds)
 	if args.WaitSeconds != nil {
 		seconds = min(*args.WaitSeconds, maxWaitSeconds)
@@ -79,7 +79,7 @@ var cancelTool = define(tool{
 	"properties": {
 		"token": {"type": "string", "maxLength": 64, "description": "The token that prepare returned."}
 	}
-}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args cancelArgs) reply {
+}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args cancelArgs) Reply {
 	s, err := d.Service.Cancel(ctx, d.agent, args.Token)
 	if err != nil {
 		return d.failure(err, nothingDone)

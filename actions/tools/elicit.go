@@ -49,4 +49,4 @@ func (i invitation) toolResult() (*mcp.CallToolResult, error) {
 	}, nil
 }
 
-func (d *desk) pageOf(r *approval.Request) string { return d.URL + "/r/" + r.ID }
+func (d *desk) pageOf(r *approval.Request) string { return d.URL + approval.RequestPath(r.ID) }

@@ -96,7 +96,7 @@ func TestAMadeUpStateGainsNothing(t *testing.T) {
 	var shown []mcp.ElicitParams
 	f := setUp(t).connect("ana's key", "", host(opensLinks, &shown, accept))
 	done, others := f.run("prepare_send_email", mail("done")), f.as("bot key").call("prepare_send_email", mail("other"))
-	resume := func(subject, state string) (a reply) {
+	resume := func(subject, state string) (a Reply) {
 		result, err := f.CallTool(t.Context(), &mcp.CallToolParams{
 			Name: "prepare_send_email", Arguments: json.RawMessage(mail(subject)),
 			RequestState: state, InputResponses: mcp.InputResponseMap{"approval_page": &mcp.ElicitResult{Action: "accept"}},

@@ -94,7 +94,7 @@ func (f fixture) connect(key, version string, options *mcp.ClientOptions) *fixtu
 }
 
 type answer struct {
-	reply
+	Reply
 	text string
 }
 
@@ -106,7 +106,7 @@ func (f *fixture) call(tool, arguments string) (a answer) {
 	a.text = result.Content[0].(*mcp.TextContent).Text
 	schema, err := actions.CompileSchema(replySchema)
 	f.must(err)
-	f.must(schema.Decode([]byte(a.text), &a.reply))
+	f.must(schema.Decode([]byte(a.text), &a.Reply))
 
 	structured, err := json.Marshal(result.StructuredContent)
 	f.must(err)

@@ -54,7 +54,7 @@ var listTool = define(tool{
 		"limit": {"type": "integer", "minimum": 1, "maximum": 100, "default": 5, "description": "How many to return."},
 		"cursor": {"type": "string", "maxLength": 20, "description": "result.next_cursor, with the same filters, for the next page."}
 	}
-}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args listArgs) reply {
+}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args listArgs) Reply {
 	result, err := d.list(ctx, args)
 	if err != nil {
 		return d.failure(err, nothingDone)

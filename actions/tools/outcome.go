@@ -20,7 +20,7 @@ const (
 )
 
 // outcome tells a model what a request's state means and what to do. Success has no code.
-func outcome(r *approval.Request) replyError {
+func outcome(r *approval.Request) ReplyError {
 	nothing := "Nothing happened."
 	if r.Finished() > 0 {
 		nothing = "Nothing more happened; the steps that had finished before stand."
@@ -37,18 +37,18 @@ func outcome(r *approval.Request) replyError {
 		if r.Votes != nil {
 			message = "It needs more approvals. It runs only when you confirm after it has them all."
 		}
-		return replyError{
+		return ReplyError{
 			approval.CodePending, message,
 			"Show the user the approval_url, then call confirm_request with the token.", true,
 			"The status is no longer pending, expires_at has passed, or you have waited three times: then tell the user, and confirm later.",
 		}
 	case approval.Approved:
-		return replyError{
+		return ReplyError{
 			approval.CodePending, "It is approved, and has not run yet.",
 			"Call confirm_request with the token.", true, "The status is no longer approved.",
 		}
 	case approval.Running:
-		return replyError{
+		return ReplyError{
 			approval.CodeStillRunning, "It has started, and its outcome is not known yet.",
 			"Call confirm_request again for the result; it will not run twice.", true,
 			"The status is no longer running, which is by " + timestamp(r.Deadline) + " for this step.",
@@ -85,12 +85,12 @@ func outcome(r *approval.Request) replyError {
 		return final(approval.CodeUnknown, "Stop. Do not try again, in this or any other way. Tell the user that a person must check, and settle it at the approval_url.",
 			"It may or may not have happened.", why(r))
 	default:
-		return replyError{Message: "It has happened."}
+		return ReplyError{Message: "It has happened."}
 	}
 }
 
-func final(code approval.Code, nextStep string, parts ...string) replyError {
-	return replyError{Code: code, Message: join(parts...), NextStep: nextStep}
+func final(code approval.Code, nextStep string, parts ...string) ReplyError {
+	return ReplyError{Code: code, Message: join(parts...), NextStep: nextStep}
 }
 
 // laterSteps says what becomes of the steps after one that a provider has yet to finish, if there are any.
@@ -147,7 +147,7 @@ func join(parts ...string) string {
 }
 
 // failure is the reply to a call that did not get as far as a request's state.
-func (d *desk) failure(err error, nothing string) reply {
+func (d *desk) failure(err error, nothing string) Reply {
 	e, ok := errors.AsType[*approval.Error](err)
 	if !ok {
 		if !errors.Is(err, context.Canceled) {
@@ -159,7 +159,7 @@ func (d *desk) failure(err error, nothing string) reply {
 		// Such an error can follow a commit, so it must not claim that nothing was done.
 		nothing = "Nothing runs without approval or runs twice, so it is safe to repeat."
 	}
-	failed := replyError{Code: e.Code, Message: join(sentence(e.Message), nothing)}
+	failed := ReplyError{Code: e.Code, Message: join(sentence(e.Message), nothing)}
 	switch e.Code {
 	case approval.CodeUnavailable:
 		failed.NextStep, failed.Retryable = "Wait a few seconds, then make the same call again.", true
@@ -174,7 +174,7 @@ func (d *desk) failure(err error, nothing string) reply {
 		failed.NextStep = "Correct the arguments, then call again."
 	}
 	failed.NextStep = cmp.Or(e.NextStep, failed.NextStep)
-	return reply{Status: "error", Error: &failed}
+	return Reply{Status: "error", Error: &failed}
 }
 
 // attempt runs a read that has no envelope to fail in. Its error, or its panic, becomes a protocol

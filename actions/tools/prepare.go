@@ -93,7 +93,7 @@ var permissionTool = define(tool{
 		"action": {"type": "string", "maxLength": 64, "description": "The action's name: its tool's, without prepare_."},
 		"arguments": {"type": "object", "description": "The arguments that you would give, to have them checked too."}
 	}
-}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args permissionArgs) reply {
+}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args permissionArgs) Reply {
 	p, err := d.permission(ctx, args.Action, args.Arguments)
 	if err != nil {
 		return d.failure(err, "")

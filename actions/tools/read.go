@@ -34,7 +34,7 @@ var getTool = define(tool{
 		"detail": {"type": "string", "enum": ["concise", "full"], "default": "concise", "description": "full adds the steps and the history."},
 		"cursor": {"type": "string", "maxLength": 20, "description": "result.next_cursor, for the next page of a long result."}
 	}
-}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args getArgs) reply {
+}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args getArgs) Reply {
 	r, err := d.get(ctx, args)
 	if err != nil {
 		return d.failure(err, nothingDone)
@@ -42,17 +42,17 @@ var getTool = define(tool{
 	return r
 })
 
-func (d *desk) get(ctx context.Context, args getArgs) (reply, error) {
+func (d *desk) get(ctx context.Context, args getArgs) (Reply, error) {
 	s, err := d.Service.Get(ctx, d.agent, args.RequestID)
 	if err != nil {
-		return reply{}, err
+		return Reply{}, err
 	}
 	r, o := d.describe(s), outcome(s.Request)
 	r.Message = join(o.Message, o.NextStep)
 	if args.Cursor != "" {
 		offset, err := strconv.Atoi(args.Cursor)
 		if whole, _ := resultOf(s); err != nil || offset < 0 || offset >= len(whole) {
-			return reply{}, errCursor
+			return Reply{}, errCursor
 		}
 		r.NextActions = nil
 		r.addResult(s, offset, largePage)
@@ -60,7 +60,7 @@ func (d *desk) get(ctx context.Context, args getArgs) (reply, error) {
 	if args.Detail == "full" {
 		events, err := d.Service.History(ctx, d.agent, s.ID)
 		if err != nil {
-			return reply{}, err
+			return Reply{}, err
 		}
 		r.Steps = steps(s.Request)
 		for _, e := range events {

@@ -10,8 +10,8 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// reply is the envelope of every tool, errors included.
-type reply struct {
+// Reply is the envelope in which every tool answers, errors included. It can gain fields.
+type Reply struct {
 	// Status is a request's state or, where there is no one request, "ok" or "error".
 	Status      string `json:"status"`
 	Summary     string `json:"summary,omitempty"`
@@ -30,7 +30,7 @@ type reply struct {
 	Artifacts   []artifact      `json:"artifacts,omitempty"`
 	History     []event         `json:"history,omitempty"`
 	NextActions []nextAction    `json:"next_actions,omitempty"`
-	Error       *replyError     `json:"error,omitempty"`
+	Error       *ReplyError     `json:"error,omitempty"`
 }
 
 type warning struct {
@@ -73,7 +73,8 @@ type nextAction struct {
 	When string `json:"when,omitempty"`
 }
 
-type replyError struct {
+// ReplyError says what went wrong, and what the agent should do about it.
+type ReplyError struct {
 	Code      approval.Code `json:"code"`
 	Message   string        `json:"message"`
 	NextStep  string        `json:"next_step"`
@@ -117,7 +118,7 @@ var replySchema = compact(`{
 }`)
 
 // toolResult gives the same JSON twice, because some hosts show the model only one of the two.
-func (r reply) toolResult() (*mcp.CallToolResult, error) {
+func (r Reply) toolResult() (*mcp.CallToolResult, error) {
 	data, err := approval.Encode(r)
 	content := []mcp.Content{&mcp.TextContent{Text: string(data)}}
 	for _, a := range r.Artifacts {
@@ -127,17 +128,17 @@ func (r reply) toolResult() (*mcp.CallToolResult, error) {
 }
 
 // answer is the reply of a tool that concerns no one request.
-func (d *desk) answer(result any) reply {
+func (d *desk) answer(result any) Reply {
 	data, err := approval.Encode(result)
 	if err != nil {
 		return d.failure(err, nothingDone)
 	}
-	return reply{Status: "ok", Result: data}
+	return Reply{Status: "ok", Result: data}
 }
 
 // describe is the part of a reply that says where a request stands.
-func (d *desk) describe(s approval.Snapshot) reply {
-	r := reply{Status: string(s.State), Summary: s.Summary, RequestID: s.ID, Token: s.Token, Replayed: s.Replayed}
+func (d *desk) describe(s approval.Snapshot) Reply {
+	r := Reply{Status: string(s.State), Summary: s.Summary, RequestID: s.ID, Token: s.Token, Replayed: s.Replayed}
 	if s.State.Unclaimed() {
 		r.ExpiresAt, r.Warnings = timestamp(s.Deadline), warnings(s)
 	}

@@ -40,7 +40,7 @@ func resultOf(s approval.Snapshot) (_ json.RawMessage, artifacts []artifact) {
 }
 
 // addResult sets the result from byte offset on, in at most size bytes.
-func (r *reply) addResult(s approval.Snapshot, offset, size int) {
+func (r *Reply) addResult(s approval.Snapshot, offset, size int) {
 	whole, artifacts := resultOf(s)
 	if r.Artifacts = nil; offset == 0 {
 		r.Artifacts = artifacts

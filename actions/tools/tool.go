@@ -34,7 +34,7 @@ var (
 )
 
 // define completes a tool whose handler gets only arguments that fit the schema.
-func define[Args any](t tool, schema string, handle func(context.Context, *desk, *mcp.CallToolRequest, Args) reply) tool {
+func define[Args any](t tool, schema string, handle func(context.Context, *desk, *mcp.CallToolRequest, Args) Reply) tool {
 	var err error
 	if t.schema, err = actions.CompileSchema(compact(schema)); err != nil {
 		panic(err)

@@ -45,7 +45,7 @@ func (l letter) id() string {
 	return "msg_" + hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-func (l letter) link(r *approval.Request) string { return l.base + "/r/" + r.ID }
+func (l letter) link(r *approval.Request) string { return l.base + approval.RequestPath(r.ID) }
 
 // record saves what became of some letters. If there are several, only the first was really tried.
 // A failure on a personal channel is saved by finish, once every letter has been tried.

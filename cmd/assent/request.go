@@ -9,7 +9,11 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/assent/assent/cmd/assent/internal/client"
 )
+
+var agentHelp = "Set ASSENT_KEY to an agent's key, and ASSENT_URL unless the server is at " + client.DefaultURL + "."
 
 // maxSetbacks is how many times in a row the server may be away, say for a restart, at a try a second.
 const maxSetbacks = 30
@@ -19,13 +23,13 @@ func runRequest(ctx context.Context, action, text string) error {
 	if err != nil {
 		return err
 	}
-	client, err := newAgentClient()
+	agent, err := client.New(version())
 	if err != nil {
-		return err
+		return fmt.Errorf("nothing was prepared: %w", err)
 	}
-	defer client.Close()
+	defer agent.Close()
 
-	reply, err := client.call(ctx, "prepare_"+strings.TrimPrefix(action, "prepare_"), arguments)
+	reply, err := agent.Call(ctx, "prepare_"+strings.TrimPrefix(action, "prepare_"), arguments)
 	if err != nil {
 		return fmt.Errorf("this command ran nothing: %w", err)
 	}
@@ -35,11 +39,11 @@ func runRequest(ctx context.Context, action, text string) error {
 		} else {
 			fmt.Fprintln(os.Stderr, reply.Message)
 		}
-		if reply, err = confirm(ctx, client, reply.Token); err != nil {
+		if reply, err = confirm(ctx, agent, reply.Token); err != nil {
 			return fmt.Errorf("stopped waiting: %w\nThe request still stands. Run the same command again to take it up", err)
 		}
 	}
-	fmt.Println(reply.text)
+	fmt.Println(reply.Text)
 	if reply.Error != nil {
 		return errors.New(reply.Error.Message)
 	}
@@ -59,13 +63,13 @@ func readArguments(text string) (arguments json.RawMessage, err error) {
 }
 
 // confirm asks until there is an answer that asking again would not change.
-func confirm(ctx context.Context, client *agentClient, token string) (toolReply, error) {
+func confirm(ctx context.Context, agent *client.Client, token string) (client.Reply, error) {
 	arguments := struct {
 		Token string `json:"token"`
 	}{token}
 	for setbacks := 0; ; {
 		pause := time.After(time.Second)
-		reply, err := client.call(ctx, "confirm_request", arguments)
+		reply, err := agent.Call(ctx, "confirm_request", arguments)
 		switch {
 		case err == nil && (reply.Error == nil || !reply.Error.Retryable):
 			return reply, nil

@@ -7,7 +7,10 @@ import (
 	"os"
 
 	"github.com/assent/assent/cmd/assent/internal/bridge"
+	"github.com/assent/assent/cmd/assent/internal/client"
 )
+
+func agentSettings() (endpoint, key string, err error) { return client.Settings() }
 
 func runStdio(ctx context.Context) error {
 	endpoint, key, err := agentSettings()
@@ -15,7 +18,7 @@ func runStdio(ctx context.Context) error {
 		return fmt.Errorf("cannot start: %w", err)
 	}
 	return bridge.Run(ctx, bridge.Config{
-		Endpoint: endpoint, Key: key, Client: keyClient(oneCallTransport), Version: version(),
+		Endpoint: endpoint, Key: key, Client: client.HTTPClient(), Version: version(),
 		Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	}, os.Stdin, os.Stdout)
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/assent/assent/approval"
 )
 
 // reply is a response that has been read.
@@ -70,7 +72,7 @@ func (s *site) signIn(invitation string) {
 
 func (s *site) prepare() (page, confirmation string) {
 	reply := expect(http.StatusOK, s.tool("prepare_refund", fmt.Sprintf(`{"order":"A-%d","amount":"12.50","email":"ada@example.com"}`, s.orders.Add(1))))
-	return "/r/" + quoted(reply, `"request_id":"`), `{"token":"` + quoted(reply, `"token":"`) + `","wait_seconds":50}`
+	return approval.RequestPath(quoted(reply, `"request_id":"`)), `{"token":"` + quoted(reply, `"token":"`) + `","wait_seconds":50}`
 }
 
 func (s *site) approve(page string) {

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/tools"
 	"github.com/assent/assent/approval"
 )
 
@@ -91,48 +92,32 @@ func (b *bridge) refuse(m *message, f *fault) {
 		b.send(response{ID: m.ID, Error: &jsonrpc.Error{Code: cmp.Or(f.rpcCode, jsonrpc.CodeInternalError), Message: strings.TrimSpace(f.message + " " + f.nextStep)}})
 		return
 	}
-	e := &envelopeError{Code: f.code, Message: f.message, NextStep: f.nextStep, Retryable: f.retryable}
+	e := &tools.ReplyError{Code: f.code, Message: f.message, NextStep: f.nextStep, Retryable: f.retryable}
 	if f.retryable {
 		e.StopWhen = "It has failed three times: then tell the user."
 	}
-	b.answerTool(m, envelope{Status: "error", Error: e})
+	b.answerTool(m, tools.Reply{Status: "error", Error: e})
 }
 
 func (b *bridge) log(m *message, f *fault) { b.Logger.Error(f.message, "method", m.Method) }
-
-// envelope is the part of the server's reply that a bridge can know.
-type envelope struct {
-	Status   string         `json:"status"`
-	Message  string         `json:"message,omitempty"`
-	Replayed bool           `json:"replayed"`
-	Error    *envelopeError `json:"error,omitempty"`
-}
-
-type envelopeError struct {
-	Code      approval.Code `json:"code"`
-	Message   string        `json:"message"`
-	NextStep  string        `json:"next_step"`
-	Retryable bool          `json:"retryable"`
-	StopWhen  string        `json:"stop_when,omitempty"`
-}
 
 // ownTool leaves out passed-through tools. Some clients hold even an error's structured content to
 // the tool's output schema, and theirs is not the envelope.
 var ownTool = regexp.MustCompile(`^(prepare_.*|(confirm|cancel|get)_request|list_requests|check_permission)$`)
 
-func (b *bridge) answerTool(m *message, e envelope) {
+func (b *bridge) answerTool(m *message, reply tools.Reply) {
 	type text struct {
 		Type string `json:"type"`
 		Text string `json:"text"`
 	}
-	data, _ := approval.Encode(e) // strings always encode
+	data, _ := approval.Encode(reply) // strings always encode
 	result := struct {
 		Content    []text          `json:"content"`
 		Structured json.RawMessage `json:"structuredContent,omitempty"`
 		IsError    bool            `json:"isError"`
 		// Type is required from protocol 2026-07-28, and ignored before.
 		Type string `json:"resultType"`
-	}{Content: []text{{"text", string(data)}}, IsError: e.Error != nil, Type: "complete"}
+	}{Content: []text{{"text", string(data)}}, IsError: reply.Error != nil, Type: "complete"}
 	if ownTool.MatchString(m.Params.Name) {
 		result.Structured = data
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/assent/assent/actions/tools"
 )
 
 // A host gives up on a server that fails its handshake or a ping, and hosts often start before Assent
@@ -106,6 +108,6 @@ func (b *bridge) reportStatus(ctx context.Context, m *message) {
 	case f != nil:
 		b.refuse(m, f)
 	default:
-		b.answerTool(m, envelope{Status: "ok", Message: "Assent is answering now. If its tools have not appeared, ask the user to reconnect it, or to restart this host."})
+		b.answerTool(m, tools.Reply{Status: "ok", Message: "Assent is answering now. If its tools have not appeared, ask the user to reconnect it, or to restart this host."})
 	}
 }

@@ -9,7 +9,10 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/assent/assent/web"
 )
 
 // server is what an entry says, in any host's words.
@@ -44,7 +47,7 @@ var (
 	sseAddress = regexp.MustCompile(`/sse/?($|\?)`)
 	spoken     = regexp.MustCompile(`(?i)^(|stdio|local|remote|(streamable[-_]?)?http)$`)
 	// isAssent knows Assent by its key, its program or its default address.
-	isAssent = regexp.MustCompile(`Bearer assent_|(?i:assent[-_]key\b)|"command"\s*:\s*"([^"]*[/\\])?assent(\.exe)?[" ]|//(localhost|127\.0\.0\.1):8470/mcp`)
+	isAssent = regexp.MustCompile(`Bearer assent_|(?i:assent[-_]key\b)|"command"\s*:\s*"([^"]*[/\\])?assent(\.exe)?[" ]|//(localhost|127\.0\.0\.1):` + strconv.Itoa(web.DefaultPort) + `/mcp`)
 )
 
 // server decodes the entry. Its error says why Assent cannot guard it, and quotes no value.

@@ -1,0 +1,111 @@
+// Package client connects to an Assent server as an agent, for assent request and assent stdio.
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/assent/assent/actions/tools"
+)
+
+// oneCallTransport connects anew for each call, so a call that got no connection provably did not
+// arrive. It gives up on connecting before a host would give up on its handshake.
+var oneCallTransport = &http.Transport{
+	Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true,
+	DialContext: (&net.Dialer{Timeout: 4 * time.Second}).DialContext, TLSHandshakeTimeout: 10 * time.Second,
+}
+
+// HTTPClient returns a client that may carry an agent's key. It neither reuses connections nor follows redirects.
+func HTTPClient() *http.Client { return keyClient(oneCallTransport) }
+
+// keyClient follows no redirect, which would take the key along.
+func keyClient(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+// Client calls a server's tools with an agent's key.
+type Client struct {
+	endpoint, key, version string
+	// session is nil after a call has failed, and is then made anew.
+	session *mcp.ClientSession
+}
+
+// Reply is a tool's answer.
+type Reply struct {
+	tools.Reply
+	// Text is the same answer as the server wrote it.
+	Text string
+}
+
+// New returns a client for the server in the Settings. It connects at the first call, and gives version as its own.
+func New(version string) (*Client, error) {
+	endpoint, key, err := Settings()
+	if err != nil {
+		return nil, err
+	}
+	return &Client{endpoint: endpoint, key: key, version: version}, nil
+}
+
+// Call calls a tool. A refusal by the tool is in the reply, and is no error.
+func (c *Client) Call(ctx context.Context, tool string, arguments any) (reply Reply, err error) {
+	defer func() {
+		if e, ok := errors.AsType[*url.Error](err); ok {
+			err = fmt.Errorf("%s: %w", c.endpoint, e.Err)
+		}
+		if err != nil {
+			c.Close()
+		}
+	}()
+	if c.session == nil {
+		c.session, err = mcp.NewClient(&mcp.Implementation{Name: "assent", Version: c.version}, nil).
+			Connect(ctx, &mcp.StreamableClientTransport{Endpoint: c.endpoint, HTTPClient: keyClient(c), DisableStandaloneSSE: true}, nil)
+		if err != nil {
+			return reply, err
+		}
+	}
+	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
+	if err != nil {
+		return reply, err
+	}
+	for _, content := range result.Content {
+		if text, ok := content.(*mcp.TextContent); ok {
+			reply.Text = text.Text
+		}
+	}
+	err = json.Unmarshal([]byte(reply.Text), &reply.Reply)
+	return reply, err
+}
+
+// RoundTrip adds the key, and keeps the server's explanation of a refusal, which the SDK drops.
+func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("Authorization", "Bearer "+c.key)
+	resp, err := oneCallTransport.RoundTrip(req)
+	if err != nil {
+		return nil, fmt.Errorf("no answer; is assent serve running, and is ASSENT_URL right? (%w)", err)
+	}
+	if resp.StatusCode < http.StatusBadRequest || !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/plain") {
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	text, _ := io.ReadAll(io.LimitReader(resp.Body, 500))
+	return nil, errors.New(strings.TrimSpace(string(text)))
+}
+
+// Close ends the session, if there is one.
+func (c *Client) Close() {
+	if c.session != nil {
+		c.session.Close()
+		c.session = nil
+	}
+}
