@@ -13,10 +13,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/actions/internal/outcome"
+	"github.com/assent/assent/actions/internal/schema"
 	"github.com/assent/assent/approval"
 )
 
@@ -63,6 +62,7 @@ type Action struct {
 	// Schema shows agents the action's own arguments, and agent_note and repeat_of.
 	Schema *Schema
 
+	input      *schema.Schema
 	definition string
 	editable   []string
 	// needsGroups is set if the action may depend on the user's groups.
@@ -106,7 +106,7 @@ type compiler struct {
 	// variables are what the action's expressions may mention.
 	variables map[string][]string
 	scope     *expr.Scope
-	input     *jsonschema.Schema
+	input     *schema.Schema
 }
 
 func (e *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
@@ -129,27 +129,29 @@ func (e *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
 	}
 
 	if cfg.Uses == "" {
-		a.Schema, err = inputSchema(cfg.Input)
+		a.input, err = schema.FromConfig(cfg.Input)
 	} else {
 		op, err := e.operation(cfg.Uses)
 		if err != nil {
 			return nil, under(err, "uses")
 		}
 		_, opName, _ := strings.Cut(cfg.Uses, ".")
-		a.Schema, a.steps = op.schema, []step{{call: call{uses: cfg.Uses, op: op}, name: opName}}
+		a.input = op.schema
+		a.steps = []step{{call: call{uses: cfg.Uses, op: op}, name: opName}}
 		if err := a.steps[0].setConditions(cfg.SucceededIf, cfg.FailedIf, a.warn); err != nil {
 			return nil, err
 		}
 	}
 	if err == nil {
-		a.Schema, err = a.Schema.withCommonArguments()
+		a.input, err = a.input.WithCommonArguments()
 	}
 	if err != nil {
 		return nil, under(err, "input")
 	}
+	a.Schema = exportSchema(a.input)
 
-	co := compiler{edition: e, input: a.Schema.compiled, variables: map[string][]string{
-		"args": a.Schema.argumentNames(), "lookups": append([]string{}, slices.Sorted(maps.Keys(cfg.Lookups))...), "agent": {}, "user": {}, userGroups: nil,
+	co := compiler{edition: e, input: a.input, variables: map[string][]string{
+		"args": a.input.ClosedArguments(), "lookups": append([]string{}, slices.Sorted(maps.Keys(cfg.Lookups))...), "agent": {}, "user": {}, userGroups: nil,
 	}}
 	if co.scope, err = expr.NewScope(co.variables); err != nil {
 		return nil, err
@@ -240,27 +242,10 @@ func (a *Action) describe() string {
 }
 
 func (a *Action) parse(arguments []byte) (approval.Intent, error) {
-	object, err := parseArguments(arguments)
+	intent, err := a.input.ParseIntent(arguments)
 	if err != nil {
 		return approval.Intent{}, err
 	}
-	intent := approval.Intent{Action: a.Name}
-	intent.Note, intent.RepeatOf, err = takeCommonArguments(object)
-	if err := cmp.Or(a.Schema.validate(object), err); err != nil {
-		return approval.Intent{}, err
-	}
-	if !a.Schema.foreign { // whose owner gets just what the agent sent
-		for name, property := range a.Schema.compiled.Properties {
-			if _, given := object[name]; !given && property.Default != nil {
-				object[name] = *property.Default
-			}
-		}
-		plainIntegers(a.Schema.compiled, object)
-	}
-	if intent.Arguments, err = approval.Encode(object); err != nil {
-		return approval.Intent{}, err
-	}
-	respelled, _ := mapLeaves(object, oneSpelling)
-	intent.Identity, err = approval.Encode(respelled)
-	return intent, err
+	intent.Action = a.Name
+	return intent, nil
 }

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/actions/internal/jsonvalue"
+	"github.com/assent/assent/actions/internal/schema"
 	"github.com/assent/assent/approval"
 )
 
@@ -30,12 +31,12 @@ func (co compiler) call(uses string, with json.RawMessage, ranBefore func(step s
 	if c.op, err = co.operation(uses); err != nil {
 		return c, under(err, "uses")
 	}
-	source, err := parseArguments(with)
+	source, err := schema.ParseArguments(with)
 	if err != nil {
 		return c, Mistakef("with", "expected the operation's arguments, as keys and values (%v)", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(source)) {
-		c.with[name], err = mapLeaves(source[name], func(leaf any) (any, error) {
+		c.with[name], err = jsonvalue.MapLeaves(source[name], func(leaf any) (any, error) {
 			text, _ := leaf.(string)
 			t, err := co.scope.Template(text)
 			if err != nil || t.Literal() {
@@ -68,33 +69,6 @@ func (c *call) admit(t expr.Template, field Field, ranBefore func(string) bool) 
 	return nil
 }
 
-// mapLeaves copies a JSON value, passing each leaf through fn, and leaving out those that are absent.
-func mapLeaves(value any, fn func(leaf any) (any, error)) (any, error) {
-	switch v := value.(type) {
-	case map[string]any:
-		object := make(map[string]any, len(v))
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if item, err := mapLeaves(v[key], fn); err == nil {
-				object[key] = item
-			} else if !errors.Is(err, expr.ErrAbsent) {
-				return nil, under(err, key)
-			}
-		}
-		return object, nil
-	case []any:
-		list := make([]any, 0, len(v))
-		for i := range v {
-			if item, err := mapLeaves(v[i], fn); err == nil {
-				list = append(list, item)
-			} else if !errors.Is(err, expr.ErrAbsent) {
-				return nil, under(err, strconv.Itoa(i+1))
-			}
-		}
-		return list, nil
-	}
-	return fn(value)
-}
-
 // arguments evaluates the call's arguments, taking the value of each reference from refer.
 func (c *call) arguments(vars expr.Vars, refer func(reference string) (any, error)) (json.RawMessage, error) {
 	source := c.with
@@ -113,7 +87,7 @@ func (c *call) arguments(vars expr.Vars, refer func(reference string) (any, erro
 		if c.with == nil {
 			err = field.guard(value)
 		} else {
-			value, err = mapLeaves(value, func(leaf any) (any, error) {
+			value, err = jsonvalue.MapLeaves(value, func(leaf any) (any, error) {
 				t, ok := leaf.(expr.Template)
 				if !ok {
 					return leaf, nil
@@ -138,7 +112,7 @@ func (c *call) arguments(vars expr.Vars, refer func(reference string) (any, erro
 func (op *operation) validArguments(object any) (json.RawMessage, error) {
 	data, err := approval.Encode(object)
 	if err == nil {
-		_, err = op.schema.parse(data)
+		_, err = op.schema.Parse(data)
 	}
 	return data, err
 }
@@ -147,7 +121,7 @@ func (f Field) guard(value any) error {
 	if f.Guard == nil {
 		return nil
 	}
-	_, err := mapLeaves(value, func(leaf any) (any, error) {
+	_, err := jsonvalue.MapLeaves(value, func(leaf any) (any, error) {
 		text, _ := expr.Scalar(leaf)
 		return nil, f.Guard(text)
 	})

@@ -1,8 +1,10 @@
 package actions
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/assent/assent/approval"
@@ -47,5 +49,29 @@ func TestSecretsAreBlankedHoweverTheyAreEchoed(t *testing.T) {
 		if got := c.RedactError(err); got.Error() != "bad [secret]" || approval.CodeOf(got) != approval.CodeOf(err) {
 			t.Errorf("got %#v from %#v", got, err)
 		}
+	}
+}
+
+func TestSecretsAreBlankedInAnUpstreamSchemaButItsChecksStay(t *testing.T) {
+	c := &Connector{Secrets: []string{"string", "hunter2hunter2"}, Watch: func(context.Context, func(Offer)) {}}
+	op, err := Op[any, any]{
+		Schema:  `{"properties":{"a":{"type":"string","description":"Use hunter2hunter2."}}}`,
+		Plan:    func(context.Context, any) (Draft[any], error) { return Draft[any]{}, nil },
+		Execute: func(context.Context, Call[any]) (any, error) { return nil, nil },
+	}.bind(c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `{"additionalProperties":false,"properties":{"a":{"description":"Use [secret].","type":"string"}},"type":"object"}`
+	if got := string(op.schema.Source); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestABadSchemaIsAMistakeWithItsKey(t *testing.T) {
+	_, err := CompileSchema([]byte(`{"properties":{"a":{"type":"text"}}}`))
+	const want = "properties.a.type"
+	if m, ok := errors.AsType[*Mistake](err); !ok || strings.Join(m.Key, ".") != want {
+		t.Errorf("got %#v, want a Mistake at %s", err, want)
 	}
 }

@@ -5,13 +5,12 @@ package actions
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"sync/atomic"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/assent/assent/actions/internal/clip"
 	"github.com/assent/assent/actions/internal/outcome"
 	"github.com/assent/assent/approval"
 )
@@ -182,8 +181,5 @@ func RemoteHost(host string) string {
 
 // Clip shortens s to n characters for a summary or an error. A block must show it whole.
 func Clip(s string, n int) string {
-	if utf8.RuneCountInString(s) <= n {
-		return s
-	}
-	return fmt.Sprintf("%.*s…", n-1, s)
+	return clip.Text(s, n)
 }

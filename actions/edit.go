@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
 	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/actions/internal/jsonvalue"
+	"github.com/assent/assent/actions/internal/schema"
 	"github.com/assent/assent/approval"
 )
 
@@ -18,12 +18,13 @@ import (
 const maxEditable = 100_000
 
 func (a *Action) allowEditing(names []string) error {
+	declared := a.input.Declared()
 	for _, name := range names {
-		if a.Schema.compiled.Properties[name] == nil {
-			return fmt.Errorf("there is no argument %q; the arguments are: %s", name, strings.Join(slices.Sorted(maps.Keys(a.Schema.compiled.Properties)), ", "))
+		if !slices.Contains(declared, name) {
+			return fmt.Errorf("there is no argument %q; the arguments are: %s", name, strings.Join(declared, ", "))
 		}
 	}
-	a.editable = union(nil, names)
+	a.editable = jsonvalue.Union(nil, names)
 	return nil
 }
 
@@ -37,29 +38,21 @@ const (
 )
 
 // notationOf goes by the value if there is one, since a schema can allow several types.
-func notationOf(schema *jsonschema.Schema, value any) notation {
+func notationOf(argument schema.Argument, value any) notation {
 	list, isList := value.([]any)
 	notALine := func(item any) bool {
 		s, _ := item.(string)
 		return s == "" || s != strings.TrimSpace(s) || strings.ContainsAny(s, "\r\n")
 	}
-	switch _, isText := value.(string); {
-	case isText || value == nil && allowsText(schema):
+	_, isText := value.(string)
+	isEmpty := value == nil || isList && len(list) == 0
+	switch {
+	case isText, value == nil && argument.AllowsText:
 		return asText
-	case len(list) > 0 && !slices.ContainsFunc(list, notALine), (value == nil || isList && len(list) == 0) && allowsText(schema.Items2020):
+	case len(list) > 0 && !slices.ContainsFunc(list, notALine), isEmpty && argument.ItemsAllowText:
 		return asLines
 	}
 	return asJSON
-}
-
-func allowsText(s *jsonschema.Schema) bool {
-	if s == nil {
-		return false
-	}
-	isText := func(value any) bool { _, ok := value.(string); return ok }
-	return slices.Contains(typesOf(s), "string") || s.Enum != nil && slices.ContainsFunc(s.Enum.Values, isText) ||
-		s.Ref != nil && slices.Contains(typesOf(s.Ref), "string") ||
-		slices.ContainsFunc(s.AnyOf, func(branch *jsonschema.Schema) bool { return slices.Contains(typesOf(branch), "string") })
 }
 
 func (n notation) write(value any) string {
@@ -100,15 +93,15 @@ func (n notation) read(text string) any {
 // fields describes the editable arguments, with their values.
 func (a *Action) fields(arguments any) (fields []approval.Field) {
 	for _, name := range a.editable {
-		schema := a.Schema.compiled.Properties[name]
+		argument := a.input.Argument(name)
 		value, _ := expr.At(arguments, []string{name})
-		n := notationOf(schema, value)
-		f := approval.Field{Name: name, Description: schema.Description, Value: n.write(value), Lines: n == asLines}
-		if schema.Enum != nil {
-			for _, choice := range schema.Enum.Values {
+		n := notationOf(argument, value)
+		f := approval.Field{Name: name, Description: argument.Description, Value: n.write(value), Lines: n == asLines}
+		if argument.Enum != nil {
+			for _, choice := range argument.Enum {
 				f.Choices = append(f.Choices, n.write(choice))
 			}
-		} else if slices.Equal(typesOf(schema), []string{"boolean"}) {
+		} else if argument.IsOnly("boolean") {
 			f.Choices = []string{"true", "false"}
 		}
 		if len(f.Value) <= maxEditable {
@@ -123,7 +116,7 @@ var oneLineBreak = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // amend puts edited values through all the checks that the agent's own got.
 func (a *Action) amend(plan *approval.Plan, values map[string]string) (intent approval.Intent, changes []approval.Difference, err error) {
-	object, err := parseArguments(plan.Arguments)
+	object, err := schema.ParseArguments(plan.Arguments)
 	if err != nil {
 		return intent, nil, err
 	}
@@ -132,15 +125,15 @@ func (a *Action) amend(plan *approval.Plan, values map[string]string) (intent ap
 		if i < 0 {
 			return intent, nil, approval.Errorf(approval.CodeForbidden, "%.60q cannot be edited.", name)
 		} else if !utf8.ValidString(values[name]) {
-			return intent, nil, invalid("%s is not valid UTF-8.", name)
+			return intent, nil, approval.Errorf(approval.CodeInvalidInput, "%s is not valid UTF-8.", name)
 		}
 		typed := oneLineBreak.Replace(values[name])
 		if typed == oneLineBreak.Replace(plan.Editable[i].Value) {
 			continue
 		}
-		value := notationOf(a.Schema.compiled.Properties[name], object[name]).read(typed)
+		value := notationOf(a.input.Argument(name), object[name]).read(typed)
 		if raw, ok := value.(json.RawMessage); ok && !json.Valid(raw) {
-			return intent, nil, invalid("%s must be written as in JSON: a number such as 12.5, with no comma or unit, or true or false.", name)
+			return intent, nil, approval.Errorf(approval.CodeInvalidInput, "%s must be written as in JSON: a number such as 12.5, with no comma or unit, or true or false.", name)
 		} else if object[name] = value; value == nil {
 			delete(object, name)
 		}

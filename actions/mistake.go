@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/assent/assent/actions/internal/keypath"
 )
 
 // Mistake is a fault in the settings.
@@ -38,14 +40,18 @@ func (ms Mistakes) Unwrap() (errs []error) {
 	return errs
 }
 
-// under places an error below a key. It returns nil for nil.
+// under returns err as a Mistake whose path starts with key. It returns nil for nil.
 func under(err error, key ...string) error {
+	if err == nil {
+		return nil
+	}
 	if m, ok := errors.AsType[*Mistake](err); ok {
 		return &Mistake{Key: slices.Concat(key, m.Key), Problem: m.Problem, cause: m.cause}
-	} else if err != nil {
-		return &Mistake{Key: key, Problem: err.Error(), cause: err}
 	}
-	return nil
+	if inner, ok := errors.AsType[*keypath.Error](err); ok {
+		key, err = slices.Concat(key, inner.Key), inner.Err
+	}
+	return &Mistake{Key: key, Problem: err.Error(), cause: err}
 }
 
 // note adds err, if there is one, below a key.

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/assent/assent/actions/internal/outcome"
+	"github.com/assent/assent/actions/internal/schema"
 	"github.com/assent/assent/approval"
 )
 
@@ -19,7 +20,7 @@ type Operation interface {
 type operation struct {
 	*Connector
 	description string
-	schema      *Schema
+	schema      *schema.Schema
 	fields      map[string]Field
 	valueAt     string
 
@@ -38,14 +39,14 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 	if o.Plan == nil || o.Execute == nil {
 		return nil, errors.New("it cannot both plan and execute")
 	}
-	compile := CompileSchema
+	compile := schema.Compile
 	if c.Watch != nil {
 		// The other side wrote these, and may have put its settings in them.
 		o.Description = c.Redact(o.Description)
-		compile = func(source []byte) (*Schema, error) { return foreignSchema(source, c) }
+		compile = func(source []byte) (*schema.Schema, error) { return schema.Import(source, c.redactValue) }
 	}
-	schema, err := compile([]byte(o.Schema))
-	op := &operation{Connector: c, description: o.Description, schema: schema, fields: o.Fields, valueAt: o.ValueAt}
+	compiled, err := compile([]byte(o.Schema))
+	op := &operation{Connector: c, description: o.Description, schema: compiled, fields: o.Fields, valueAt: o.ValueAt}
 	answer := func(ctx context.Context, call func(context.Context) (any, error)) (json.RawMessage, error) {
 		ctx, c, err := c.borrow(ctx)
 		if err != nil {

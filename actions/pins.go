@@ -7,11 +7,14 @@ import (
 	"strings"
 
 	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/actions/internal/jsonvalue"
 	"github.com/assent/assent/approval"
 )
 
 // pins returns the paths that are read again at confirm. A diff is true only while its path stays the same.
-func (l lookup) pins() []string { return union(l.config.Pin, slices.Sorted(maps.Keys(l.diffs))) }
+func (l lookup) pins() []string {
+	return jsonvalue.Union(l.config.Pin, slices.Sorted(maps.Keys(l.diffs)))
+}
 
 // reread reads a plan's lookup again, from where it was read before.
 func (e *edition) reread(ctx context.Context, a *Action, l approval.Lookup) (any, error) {

@@ -65,18 +65,6 @@ func (c *Connector) redactResult(result any) json.RawMessage {
 	return data
 }
 
-// redactRemarks blanks secrets out of what a schema says in passing, and leaves alone what it checks.
-func (c *Connector) redactRemarks(schema map[string]any) {
-	for key, value := range schema {
-		if slices.Contains([]string{"title", "description", "default", "examples", "$comment"}, key) {
-			schema[key] = c.redactValue(value)
-		}
-		for _, sub := range subschemas(schema, key) {
-			c.redactRemarks(sub)
-		}
-	}
-}
-
 func (c *Connector) redactValue(value any) any {
 	switch v := value.(type) {
 	case string:

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/actions/internal/jsonvalue"
+	"github.com/assent/assent/actions/internal/schema"
 	"github.com/assent/assent/approval"
 )
 
@@ -68,7 +70,7 @@ func (e *edition) stepArguments(s step, vars expr.Vars, done approval.Progress) 
 		return placeholder(reference), nil
 	})
 	if err == nil && len(open) > 0 && bytes.Count(arguments, []byte("~steps.")) != len(open) {
-		err = invalid(`A value holds "~steps.", which would be taken for a placeholder.`)
+		err = approval.Errorf(approval.CodeInvalidInput, `A value holds "~steps.", which would be taken for a placeholder.`)
 	}
 	slices.Sort(open)
 	return arguments, slices.Compact(open), err
@@ -109,13 +111,13 @@ func (e *edition) resolve(ctx context.Context, done approval.Progress) (approval
 		}
 		values[placeholder(reference)] = value
 	}
-	object, err := parseArguments(step.Deferred.Arguments)
+	object, err := schema.ParseArguments(step.Deferred.Arguments)
 	if err != nil {
 		return step, err
 	}
 	op := e.operations[step.Uses]
 	for name := range object {
-		object[name], err = mapLeaves(object[name], func(leaf any) (any, error) { return fill(leaf, values, op.fields[name]) })
+		object[name], err = jsonvalue.MapLeaves(object[name], func(leaf any) (any, error) { return fill(leaf, values, op.fields[name]) })
 		if err != nil {
 			return step, err
 		}

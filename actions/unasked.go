@@ -97,7 +97,7 @@ func (e *edition) offer(name, uses string) error {
 	if ownTools.MatchString(name) {
 		return errors.New("its name would be one of Assent's own; rename the connector")
 	}
-	e.readTools[name] = &ReadTool{Name: name, Description: op.description, Uses: uses, Schema: op.schema, op: op}
+	e.readTools[name] = &ReadTool{Name: name, Description: op.description, Uses: uses, Schema: exportSchema(op.schema), op: op}
 	return nil
 }
 
@@ -108,7 +108,7 @@ func (e *edition) pass(ctx context.Context, name string, arguments []byte) (json
 	} else if tool == nil {
 		return nil, e.whyAbsent(name)
 	}
-	object, err := tool.Schema.parse(arguments)
+	object, err := tool.op.schema.Parse(arguments)
 	data, encodeErr := approval.Encode(object)
 	if err := cmp.Or(err, encodeErr); err != nil {
 		return nil, err

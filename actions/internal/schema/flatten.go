@@ -1,29 +1,32 @@
-package actions
+package schema
 
 import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/assent/assent/actions/internal/clip"
+	"github.com/assent/assent/actions/internal/jsonvalue"
 	"github.com/assent/assent/approval"
 )
 
-// Some hosts refuse every tool if one has these at the top of its schema.
-var notAtTheTop = []string{"$ref", "allOf", "anyOf", "oneOf", "not", "enum", "const"}
+// refusedAtTop are the keywords for which some hosts refuse every tool, if one schema has them at its top.
+var refusedAtTop = []string{"$ref", "allOf", "anyOf", "oneOf", "not", "enum", "const"}
 
-// forHosts returns a schema as one plain object, for agents to read. It allows more than the
+// flatten returns a schema as one plain object, for agents to read. It allows more than the
 // original, against which arguments are still checked.
-func forHosts(root map[string]any, closed bool) (json.RawMessage, error) {
-	top, shown := shapeOf(root, root, map[string]shape{}), maps.Clone(root)
-	for _, key := range notAtTheTop {
+func flatten(root map[string]any, closed bool) (json.RawMessage, error) {
+	top := shapeOf(root, root, map[string]shape{})
+	shown := maps.Clone(root)
+	for _, key := range refusedAtTop {
 		delete(shown, key)
 	}
 	properties := map[string]any{}
 	for name, variants := range top.properties {
-		if properties[name] = variants[0]; len(variants) > 1 {
+		properties[name] = variants[0]
+		if len(variants) > 1 {
 			properties[name] = map[string]any{"anyOf": variants}
 		}
 	}
@@ -52,7 +55,8 @@ type shape struct {
 	patterned bool
 }
 
-// shapeOf keeps the shape of each reference in byRef, since references can form a circle.
+// shapeOf returns the shape of the schema s. It caches each reference's shape in byRef, since references can
+// form a cycle.
 func shapeOf(root, s map[string]any, byRef map[string]shape) shape {
 	own := shape{properties: map[string][]any{}, patterned: s["patternProperties"] != nil || s["if"] != nil || s["dependentSchemas"] != nil}
 	properties, _ := s["properties"].(map[string]any)
@@ -71,7 +75,7 @@ func shapeOf(root, s map[string]any, byRef map[string]shape) shape {
 	if ref, ok := s["$ref"].(string); ok {
 		if _, begun := byRef[ref]; !begun {
 			byRef[ref] = shape{}
-			byRef[ref] = shapeOf(root, referent(root, ref), byRef)
+			byRef[ref] = shapeOf(root, resolvePointer(root, ref), byRef)
 		}
 		own.add(byRef[ref])
 	}
@@ -94,17 +98,20 @@ func shapeOf(root, s map[string]any, byRef map[string]shape) shape {
 	return own
 }
 
+// add merges another shape into s.
 func (s *shape) add(other shape) {
 	for name, variants := range other.properties {
-		s.properties[name] = union(s.properties[name], variants)
+		s.properties[name] = jsonvalue.Union(s.properties[name], variants)
 	}
-	s.required, s.forms, s.patterned = union(s.required, other.required), union(s.forms, other.forms), s.patterned || other.patterned
+	s.required = jsonvalue.Union(s.required, other.required)
+	s.forms = jsonvalue.Union(s.forms, other.forms)
+	s.patterned = s.patterned || other.patterned
 }
 
 // form lists a branch's keys, as in {kind: "mail", to, cc?}.
 func (s shape) form() string {
 	var keys []string
-	for _, name := range union(s.required, slices.Sorted(maps.Keys(s.properties))) {
+	for _, name := range jsonvalue.Union(s.required, slices.Sorted(maps.Keys(s.properties))) {
 		key := name
 		if !slices.Contains(s.required, name) {
 			key += "?"
@@ -115,21 +122,12 @@ func (s shape) form() string {
 			if fixed == nil {
 				fixed = property["enum"]
 			}
-			if value, _ := approval.Encode(fixed); fixed != nil {
-				key += ": " + Clip(string(value), 60)
+			if fixed != nil {
+				value, _ := approval.Encode(fixed)
+				key += ": " + clip.Text(string(value), 60)
 			}
 		}
 		keys = append(keys, key)
 	}
 	return "{" + strings.Join(keys, ", ") + "}"
-}
-
-func union[T any](a, b []T) []T {
-	a = slices.Clone(a)
-	for _, item := range b {
-		if !slices.ContainsFunc(a, func(had T) bool { return reflect.DeepEqual(had, item) }) {
-			a = append(a, item)
-		}
-	}
-	return a
 }

@@ -1,4 +1,4 @@
-package actions
+package schema
 
 import (
 	"regexp"
@@ -7,12 +7,15 @@ import (
 	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/assent/assent/actions/internal/clip"
 	"github.com/assent/assent/approval"
 )
 
+// maxMatchTime bounds one match by the backtracking engine.
 const maxMatchTime = time.Second
 
-// compilePattern prefers Go's engine, which takes linear time. Lookahead and the like need one that backtracks.
+// compilePattern compiles a schema's pattern. It prefers Go's engine, which takes linear time, and falls back
+// on a backtracking one for lookahead and the like.
 func compilePattern(source string) (jsonschema.Regexp, error) {
 	if re, err := regexp.Compile(source); err == nil {
 		return re, nil
@@ -29,9 +32,11 @@ func compilePattern(source string) (jsonschema.Regexp, error) {
 	return nil, err
 }
 
+// backtracker adapts the backtracking engine to the validator.
 type backtracker struct{ *regexp2.Regexp }
 
-// slowPattern ends a validation. The validator takes only yes or no, and under "not" either could let a value through.
+// slowPattern is the panic that ends a validation when a match times out. The validator takes only yes or no,
+// and under "not" either answer could let a value through.
 type slowPattern string
 
 func (b backtracker) MatchString(s string) bool {
@@ -42,11 +47,12 @@ func (b backtracker) MatchString(s string) bool {
 	return matches
 }
 
+// catchSlowPattern, when deferred, turns a slowPattern panic into a refusal.
 func catchSlowPattern(err *error) {
 	switch p := recover().(type) {
 	case nil:
 	case slowPattern:
-		*err = approval.Errorf(approval.CodeLimitExceeded, "Checking a value against the pattern %s went past the limit of %v.", Clip(string(p), 100), maxMatchTime)
+		*err = approval.Errorf(approval.CodeLimitExceeded, "Checking a value against the pattern %s went past the limit of %v.", clip.Text(string(p), 100), maxMatchTime)
 	default:
 		panic(p)
 	}

@@ -1,4 +1,4 @@
-package actions
+package schema
 
 import (
 	"encoding/json"
@@ -13,8 +13,9 @@ import (
 
 // JSON can spell one number in many ways, and a model may choose another when it retries.
 
-// oneSpelling respells a number as its significant digits and an exponent: 12.50 is 125e-1.
-func oneSpelling(leaf any) (any, error) {
+// canonicalNumber rewrites a number as its significant digits and an exponent: 12.50 is 125e-1. It returns any
+// other leaf unchanged.
+func canonicalNumber(leaf any) (any, error) {
 	n, ok := leaf.(json.Number)
 	if !ok {
 		return leaf, nil
@@ -56,11 +57,4 @@ func plainIntegers(schema *jsonschema.Schema, value any) any {
 	default:
 		return v
 	}
-}
-
-func typesOf(schema *jsonschema.Schema) []string {
-	if schema == nil || schema.Types == nil {
-		return nil
-	}
-	return schema.Types.ToStrings()
 }

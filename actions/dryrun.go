@@ -8,15 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
-
 	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/actions/internal/jsonvalue"
 )
 
 // findSlips looks at the start for what would make every prepare fail, which no agent could mend.
 func (co compiler) findSlips(c call) error {
-	sample, err := mapLeaves(c.with, func(leaf any) (any, error) {
+	sample, err := jsonvalue.MapLeaves(c.with, func(leaf any) (any, error) {
 		if t, ok := leaf.(expr.Template); ok {
 			return t.Value(func(expr.Part) (any, error) { return "x", nil }, nil)
 		}
@@ -25,16 +23,15 @@ func (co compiler) findSlips(c call) error {
 	if err != nil {
 		return err
 	}
-	if failure, ok := errors.AsType[*jsonschema.ValidationError](c.op.schema.compiled.Validate(sample)); ok {
-		for _, leaf := range leaves(failure) {
-			value, _ := expr.At(c.with, leaf.InstanceLocation)
-			t, supplied := value.(expr.Template)
-			_, isType := leaf.ErrorKind.(*kind.Type)
-			if !supplied || isType && co.isText(t) {
-				return mistakeAt(leaf)
+	if violations := c.op.schema.Violations(sample); len(violations) > 0 {
+		for _, v := range violations {
+			value, _ := expr.At(c.with, v.Path)
+			t, isTemplate := value.(expr.Template)
+			if !isTemplate || v.WrongType && co.isText(t) {
+				return v.Err
 			}
 		}
-		return nil
+		return nil // only the sample values are at fault
 	}
 	// An operation that can be planned later depends on nothing but its arguments, so it can be planned now.
 	if slices.ContainsFunc(slices.Collect(maps.Values(c.op.fields)), func(f Field) bool { return f.Later }) {
@@ -53,7 +50,7 @@ func (co compiler) isText(t expr.Template) bool {
 		return len(t) > 1
 	}
 	name, isArgument := strings.CutPrefix(t[0].Expr.Source, "args.")
-	return isArgument && slices.Equal(typesOf(co.input.Properties[strings.TrimPrefix(name, "?")]), []string{"string"})
+	return isArgument && co.input.Argument(strings.TrimPrefix(name, "?")).IsOnly("string")
 }
 
 // checkKeys refuses an expression in a key, where it would pass for text.

@@ -1,4 +1,4 @@
-package actions
+package schema
 
 import (
 	"encoding/json"
@@ -31,7 +31,7 @@ func TestAmbiguousArgumentsAreRefused(t *testing.T) {
 		nested(65):                               "limit_exceeded .*64 levels",
 		`{"a":` + strings.Repeat("1", 257) + `}`: "limit_exceeded .*256 characters",
 	} {
-		_, err := parseArguments([]byte(input))
+		_, err := ParseArguments([]byte(input))
 		if got := fmt.Sprint(approval.CodeOf(err), " ", err); !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("%.60s: got %s, want %s", input, got, want)
 		}
@@ -39,7 +39,7 @@ func TestAmbiguousArgumentsAreRefused(t *testing.T) {
 }
 
 func canonical(t *testing.T, input []byte) (string, error) {
-	object, err := parseArguments(input)
+	object, err := ParseArguments(input)
 	if err != nil {
 		return "", err
 	}
@@ -57,7 +57,8 @@ func TestEqualArgumentsHaveEqualBytesAndNumbersKeepTheirDigits(t *testing.T) {
 		"":         "{}",
 		nested(64): nested(64),
 	} {
-		if got, err := canonical(t, []byte(input)); got != want {
+		got, err := canonical(t, []byte(input))
+		if got != want {
 			t.Errorf("%s: got %s and %v, want %s", input, got, err, want)
 		}
 	}
@@ -66,7 +67,7 @@ func TestEqualArgumentsHaveEqualBytesAndNumbersKeepTheirDigits(t *testing.T) {
 func FuzzArgumentsMeanWhatAnotherParserReads(f *testing.F) {
 	f.Add(`{"a": [1.50, "\u202e", {"b": null}], "c": false}`)
 	f.Fuzz(func(t *testing.T, input string) {
-		got, err := parseArguments([]byte(input))
+		got, err := ParseArguments([]byte(input))
 		if err != nil && approval.CodeOf(err) == "" {
 			t.Fatalf("the refusal has no code: %v", err)
 		}

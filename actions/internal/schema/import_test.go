@@ -1,12 +1,25 @@
-package actions
+package schema
 
 import (
 	"encoding/json"
 	"strings"
 	"testing"
 
+	"github.com/assent/assent/actions/internal/jsonvalue"
 	"github.com/assent/assent/approval"
 )
+
+// blankSecrets redacts two secrets, of which one is also a word of JSON Schema.
+func blankSecrets(value any) any {
+	secrets := strings.NewReplacer("string", "[secret]", "hunter2hunter2", "[secret]")
+	blanked, _ := jsonvalue.MapLeaves(value, func(leaf any) (any, error) {
+		if text, ok := leaf.(string); ok {
+			return secrets.Replace(text), nil
+		}
+		return leaf, nil
+	})
+	return blanked
+}
 
 func TestSchemasOfEveryDraftKeepTheirMeaning(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -53,7 +66,7 @@ func TestSchemasOfEveryDraftKeepTheirMeaning(t *testing.T) {
 			[]string{`{"name":"a.txt"}`},
 			[]string{`{"name":".env"}`, `{"name":"é"}`, `{"name":"a\n"}`},
 		},
-		"OpenAPI, and slips": {
+		"OpenAPI, and common errors": {
 			`{"type":["object","null"],"description":null,"required":["n","unlisted"],"properties":{
 				"n":{"type":"integer","format":"int64","nullable":true,"required":true,"maximum":9007199254740993,"x-mcp-header":"N"}}}`,
 			[]string{`{"n":null,"unlisted":1}`, `{"n":9007199254740993,"unlisted":1}`},
@@ -81,35 +94,36 @@ func TestSchemasOfEveryDraftKeepTheirMeaning(t *testing.T) {
 		"any arguments": {`{"type":"object"}`, []string{`{"a":{"b":1}}`}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			schema, err := foreignSchema([]byte(c.schema), &Connector{Secrets: []string{"string", "hunter2hunter2"}})
+			schema, err := Import([]byte(c.schema), blankSecrets)
 			if err == nil {
-				schema, err = schema.withCommonArguments()
+				schema, err = schema.WithCommonArguments()
 			}
 			if err != nil {
 				t.Fatal(err)
 			}
-			shown := checkFitForHosts(t, schema.Source)
+			shown := checkHostsAccept(t, schema.Source)
 			for _, arguments := range c.fit {
 				noted := strings.Replace(`{"agent_note":"why",`+arguments[1:], ",}", "}", 1)
-				intent, err := (&Action{Schema: schema}).parse([]byte(noted))
-				if _, hostErr := shown.parse([]byte(noted)); err != nil || hostErr != nil {
+				intent, err := schema.ParseIntent([]byte(noted))
+				_, hostErr := shown.Parse([]byte(noted))
+				if err != nil || hostErr != nil {
 					t.Fatalf("%s: Assent says %v, and a host %v", arguments, err, hostErr)
 				}
-				sent, _ := parseArguments([]byte(arguments))
+				sent, _ := ParseArguments([]byte(arguments))
 				if want, _ := approval.Encode(sent); string(intent.Arguments) != string(want) {
 					t.Errorf("%s became %s", arguments, intent.Arguments)
 				}
 			}
 			for _, arguments := range c.dontFit {
-				if _, err := (&Action{Schema: schema}).parse([]byte(arguments)); approval.CodeOf(err) != approval.CodeInvalidInput {
-					t.Errorf("%s: got %v", arguments, err)
+				if _, err := schema.ParseIntent([]byte(arguments)); approval.CodeOf(err) != approval.CodeInvalidInput {
+					t.Errorf("%s: got %v, want invalid_input", arguments, err)
 				}
 			}
 		})
 	}
 }
 
-func checkFitForHosts(t *testing.T, source []byte) *Schema {
+func checkHostsAccept(t *testing.T, source []byte) *Schema {
 	var top struct {
 		Type                      string
 		Properties                map[string]map[string]any
@@ -118,7 +132,7 @@ func checkFitForHosts(t *testing.T, source []byte) *Schema {
 		Draft                     any `json:"$schema"`
 	}
 	err := json.Unmarshal(source, &top)
-	shown, compileErr := CompileSchema(source)
+	shown, compileErr := Compile(source)
 	if err != nil || compileErr != nil || top.Type != "object" || strings.Contains(string(source), "x-mcp-header") || strings.Contains(string(source), "hunter2") ||
 		top.AllOf != nil || top.AnyOf != nil || top.OneOf != nil || top.Enum != nil || top.Ref != nil || top.Draft != nil {
 		t.Fatalf("%v, %v: %s", err, compileErr, source)
@@ -127,11 +141,14 @@ func checkFitForHosts(t *testing.T, source []byte) *Schema {
 }
 
 func TestARootUnionTellsTheModelItsForms(t *testing.T) {
-	schema, err := foreignSchema([]byte(`{"anyOf":[{"properties":{"kind":{"const":"mail"},"to":{}},"required":["kind","to"]},{"properties":{"kind":{"const":"sms"},"n":{}},"required":["kind"]}]}`), &Connector{Secrets: []string{"string", "hunter2hunter2"}})
+	schema, err := Import([]byte(`{"anyOf":[{"properties":{"kind":{"const":"mail"},"to":{}},"required":["kind","to"]},{"properties":{"kind":{"const":"sms"},"n":{}},"required":["kind"]}]}`), blankSecrets)
 	const want = `{"additionalProperties":false,"description":"Give the arguments of one of these forms: {kind: \"mail\", to} or {kind: \"sms\", n?}.",` +
 		`"properties":{"kind":{"anyOf":[{"const":"mail"},{"const":"sms"}]},"n":{},"to":{}},"required":["kind"],"type":"object"}`
-	if err != nil || string(schema.Source) != want {
-		t.Fatalf("%v: %s", err, schema.Source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if string(schema.Source) != want {
+		t.Errorf("got %s, want %s", schema.Source, want)
 	}
 }
 
@@ -140,13 +157,13 @@ func TestASchemaThatCannotWorkSaysWhy(t *testing.T) {
 		`{"type":"string"}`: "does not describe an object",
 		`{"maximum":1e400}`: "1e400",
 		`true`:              "does not describe an object",
-		`{"properties":{"a":{"$ref":"file:///etc/passwd"}}}`:              "file:///etc/passwd",
-		`{"properties":{"a":{"$ref":"#/$defs/Gone"}}}`:                    "Gone",
-		`{"properties":{"a":{"type":"text"}}}`:                            "properties.a.type",
-		`{"properties":{"a":{"pattern":"("}}}`:                            "pattern",
-		`{"description":"` + strings.Repeat("x", maxForeignSchema) + `"}`: "256 KiB",
+		`{"properties":{"a":{"$ref":"file:///etc/passwd"}}}`:           "file:///etc/passwd",
+		`{"properties":{"a":{"$ref":"#/$defs/Gone"}}}`:                 "Gone",
+		`{"properties":{"a":{"type":"text"}}}`:                         "properties.a.type",
+		`{"properties":{"a":{"pattern":"("}}}`:                         "pattern",
+		`{"description":"` + strings.Repeat("x", maxImportSize) + `"}`: "256 KiB",
 	} {
-		if _, err := foreignSchema([]byte(schema), &Connector{Secrets: []string{"string", "hunter2hunter2"}}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Import([]byte(schema), blankSecrets); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got %v, want %q", schema, err, want)
 		}
 	}
@@ -157,20 +174,20 @@ func TestASchemaThatNeverEndsRefusesTheArguments(t *testing.T) {
 		`{"anyOf":[{"$ref":"#"},{"$ref":"#"}]}`:                             approval.CodeInvalidInput,
 		`{"properties":{"a":{"not":{"pattern":"^(?=a)(a|aa|a?b?)+\\1$"}}}}`: approval.CodeLimitExceeded,
 	} {
-		s, err := foreignSchema([]byte(schema), &Connector{Secrets: []string{"string", "hunter2hunter2"}})
+		s, err := Import([]byte(schema), blankSecrets)
 		if err == nil {
-			_, err = s.parse([]byte(`{"a":"` + strings.Repeat("a", 200) + `!"}`))
+			_, err = s.Parse([]byte(`{"a":"` + strings.Repeat("a", 200) + `!"}`))
 		}
 		if approval.CodeOf(err) != want {
-			t.Errorf("%s: got %v", schema, err)
+			t.Errorf("%s: got %v, want %s", schema, err, want)
 		}
 	}
 }
 
 func TestATimeWithNoZoneIsLeftToTheSchemasOwner(t *testing.T) {
-	s, err := foreignSchema([]byte(`{"properties":{"at":{"format":"date-time"}}}`), &Connector{})
+	s, err := Import([]byte(`{"properties":{"at":{"format":"date-time"}}}`), blankSecrets)
 	if err == nil {
-		_, err = s.parse([]byte(`{"at":"2030-01-02T10:00:00"}`))
+		_, err = s.Parse([]byte(`{"at":"2030-01-02T10:00:00"}`))
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -1,4 +1,4 @@
-package actions
+package schema
 
 import (
 	"cmp"
@@ -10,33 +10,37 @@ import (
 	"strings"
 
 	"github.com/assent/assent/actions/expr"
+	"github.com/assent/assent/actions/internal/jsonvalue"
 	"github.com/assent/assent/approval"
 )
 
-const maxForeignSchema = 256 << 10
+const maxImportSize = 256 << 10
 
-// foreignSchema adopts a schema of any draft from 4 on. It is rewritten as 2020-12, which is all
-// that some hosts take, and which can close an object across references and branches.
-func foreignSchema(source []byte, owner *Connector) (*Schema, error) {
-	if len(source) > maxForeignSchema {
+// Import compiles an upstream server's schema, of any draft from 4 on. The schema is rewritten as 2020-12,
+// which is all that some hosts take, and which can close an object across references and branches. redact
+// blanks secrets out of a JSON value, and is applied to the descriptions that agents see.
+func Import(source []byte, redact func(value any) any) (*Schema, error) {
+	if len(source) > maxImportSize {
 		return nil, errors.New("it is larger than the limit of 256 KiB")
 	}
 	doc, _ := expr.Decode(source)
 	root, ok := doc.(map[string]any)
-	if types, _ := root["type"].([]any); !ok || root["type"] != nil && root["type"] != "object" && !slices.Contains(types, "object") {
+	types, _ := root["type"].([]any)
+	if !ok || root["type"] != nil && root["type"] != "object" && !slices.Contains(types, "object") {
 		return nil, errors.New("it does not describe an object")
 	}
-	if err := gatherReferents(root); err != nil {
+	if err := moveRefsToDefs(root); err != nil {
 		return nil, err
 	}
-	_, lists := root["properties"].(map[string]any)
+	_, hasProperties := root["properties"].(map[string]any)
 	delete(root, "nullable")
-	if upgrade(root); lists {
-		member(root, "properties") // an empty list at the top does mean no arguments
+	upgrade(root)
+	if hasProperties {
+		ensureObject(root, "properties") // an empty list at the top does mean no arguments
 	}
 	root["type"] = "object"
-	shown := deepCopy(root)
-	owner.redactRemarks(shown)
+	shown := jsonvalue.Clone(root)
+	redactAnnotations(shown, redact)
 	if err := (closer{root: root}).walk(root, true, true); err != nil {
 		return nil, err
 	}
@@ -44,24 +48,21 @@ func foreignSchema(source []byte, owner *Connector) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema, err := compileSchema(closed, looseFormats)
+	schema, err := compile(closed, looseFormats)
 	if err != nil {
 		return nil, err
 	}
-	schema.foreign = true
-	schema.Source, err = forHosts(shown, root["additionalProperties"] == false || root["unevaluatedProperties"] == false)
+	schema.imported = true
+	schema.Source, err = flatten(shown, root["additionalProperties"] == false || root["unevaluatedProperties"] == false)
 	return schema, cmp.Or(err, json.Unmarshal(schema.Source, new(any))) // as the SDK must, which panics at 1e400
 }
 
-// looseFormats are those in which servers take more than the standard does, such as a time with no zone.
+// looseFormats are not checked, because servers accept more than the standard does, such as a time with no
+// zone.
 var looseFormats = []string{"date-time", "time", "duration"}
 
-func deepCopy(object map[string]any) map[string]any {
-	value, _ := mapLeaves(object, func(leaf any) (any, error) { return leaf, nil })
-	return value.(map[string]any)
-}
-
-// upgrade goes by a keyword's shape, since many schemas name no draft, or the wrong one.
+// upgrade rewrites a schema as draft 2020-12, in place. It goes by each keyword's shape, since many schemas
+// name no draft, or the wrong one.
 func upgrade(s map[string]any) {
 	maps.DeleteFunc(s, func(key string, value any) bool { return value == nil && key != "default" && key != "const" })
 	rename := func(from, to string) {
@@ -73,7 +74,8 @@ func upgrade(s map[string]any) {
 	rename("$recursiveRef", "$ref")
 	for exclusive, bound := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
 		if strict, ok := s[exclusive].(bool); ok {
-			if delete(s, exclusive); strict {
+			delete(s, exclusive)
+			if strict {
 				rename(bound, exclusive)
 			}
 		}
@@ -85,9 +87,9 @@ func upgrade(s map[string]any) {
 	dependencies, _ := s["dependencies"].(map[string]any)
 	for name, dependency := range dependencies {
 		if _, names := dependency.([]any); names {
-			member(s, "dependentRequired")[name] = dependency
+			ensureObject(s, "dependentRequired")[name] = dependency
 		} else {
-			member(s, "dependentSchemas")[name] = dependency
+			ensureObject(s, "dependentSchemas")[name] = dependency
 		}
 	}
 	if properties, ok := s["properties"].(map[string]any); ok && len(properties) == 0 { // OpenAPI's free-form object
@@ -116,17 +118,18 @@ func upgrade(s map[string]any) {
 	}
 }
 
-// declareRequired keeps closing from refusing a key that is required, but not listed.
+// declareRequired adds each required key to properties, so that the closed schema does not refuse the key.
 func declareRequired(s map[string]any) {
 	required, ok := s["required"].([]any)
 	if !ok {
 		delete(s, "required")
 		return
 	}
-	s["required"] = append([]any{}, union(nil, required)...)
-	properties, lists := s["properties"].(map[string]any)
+	s["required"] = append([]any{}, jsonvalue.Union(nil, required)...)
+	properties, hasProperties := s["properties"].(map[string]any)
 	for _, name := range required {
-		if name := fmt.Sprint(name); lists && s["additionalProperties"] == nil && properties[name] == nil {
+		name := fmt.Sprint(name)
+		if hasProperties && s["additionalProperties"] == nil && properties[name] == nil {
 			properties[name] = map[string]any{}
 		}
 	}
@@ -144,12 +147,24 @@ func keepOpenBranchesOpen(s map[string]any) {
 	}
 }
 
-// member returns the object under a key, which it makes if there is none.
-func member(s map[string]any, key string) map[string]any {
+// ensureObject returns the object under a key, and creates the object if there is none.
+func ensureObject(s map[string]any, key string) map[string]any {
 	object, ok := s[key].(map[string]any)
 	if !ok {
 		object = map[string]any{}
 		s[key] = object
 	}
 	return object
+}
+
+// redactAnnotations blanks secrets out of a schema's descriptive keywords, and leaves alone what it checks.
+func redactAnnotations(schema map[string]any, redact func(value any) any) {
+	for key, value := range schema {
+		if slices.Contains([]string{"title", "description", "default", "examples", "$comment"}, key) {
+			schema[key] = redact(value)
+		}
+		for _, sub := range subschemas(schema, key) {
+			redactAnnotations(sub, redact)
+		}
+	}
 }

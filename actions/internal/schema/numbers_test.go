@@ -1,4 +1,4 @@
-package actions
+package schema
 
 import (
 	"encoding/json"
@@ -21,8 +21,9 @@ func TestOnlyEqualNumbersShareASpelling(t *testing.T) {
 		{"9007199254740992"},
 	} {
 		for _, n := range equal {
-			spelling, _ := oneSpelling(n)
-			if groups[spelling] = i; len(groups) != i+1 || !json.Valid([]byte(spelling.(json.Number))) {
+			spelling, _ := canonicalNumber(n)
+			groups[spelling] = i
+			if len(groups) != i+1 || !json.Valid([]byte(spelling.(json.Number))) {
 				t.Fatalf("%s is spelled %s", n, spelling)
 			}
 		}
@@ -30,13 +31,14 @@ func TestOnlyEqualNumbersShareASpelling(t *testing.T) {
 }
 
 func TestOnlyWhatIsDeclaredAnIntegerIsRespelled(t *testing.T) {
-	schema, err := CompileSchema([]byte(`{"$defs": {"id": {"type": "integer"}},
+	schema, err := Compile([]byte(`{"$defs": {"id": {"type": "integer"}},
 		"properties": {"ids": {"items": {"$ref": "#/$defs/id"}}, "price": {"type": "number"}}}`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	object, _ := schema.parse([]byte(`{"ids": [7.0, 1e6], "price": 2.0, "other": 1e2}`))
-	if got, _ := approval.Encode(plainIntegers(schema.compiled, object)); string(got) != `{"ids":[7,1000000],"other":1e2,"price":2.0}` {
-		t.Errorf("got %s", got)
+	object, _ := schema.Parse([]byte(`{"ids": [7.0, 1e6], "price": 2.0, "other": 1e2}`))
+	const want = `{"ids":[7,1000000],"other":1e2,"price":2.0}`
+	if got, _ := approval.Encode(plainIntegers(schema.compiled, object)); string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
