@@ -1,17 +1,7 @@
 package actions
 
 import (
-	"bytes"
-	"cmp"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/actions/internal/outcome"
@@ -38,14 +28,14 @@ type ActionConfig struct {
 	Rules  []RuleConfig `yaml:"rules" json:",omitempty"`
 	// Editable has the arguments that an approver may change.
 	Editable []string `yaml:"editable" json:",omitempty"`
-	// SucceededIf and FailedIf are those of a short form's one step.
+	// SucceededIf and FailedIf are the conditions of a short form's one step.
 	SucceededIf *string `yaml:"succeeded_if" json:",omitempty"`
 	FailedIf    *string `yaml:"failed_if" json:",omitempty"`
 }
 
 // StepConfig is one effect of a long form.
 type StepConfig struct {
-	// Name is how later steps refer to it. The default is the operation's.
+	// Name is how later steps refer to this step. The default is the operation's name.
 	Name      string           `yaml:"name" json:",omitempty"`
 	Uses      string           `yaml:"uses" json:",omitempty"`
 	With      json.RawMessage  `yaml:"with" json:",omitempty"`
@@ -62,7 +52,9 @@ type Action struct {
 	// Schema shows agents the action's own arguments, and agent_note and repeat_of.
 	Schema *Schema
 
-	input      *schema.Schema
+	// input validates the arguments.
+	input *schema.Schema
+	// definition is a hash of the config, by which a plan notices that the action has changed.
 	definition string
 	editable   []string
 	// needsGroups is set if the action may depend on the user's groups.
@@ -75,6 +67,7 @@ type Action struct {
 	warnings []string
 }
 
+// step is a compiled StepConfig.
 type step struct {
 	call
 	name  string
@@ -95,152 +88,7 @@ func (a *Action) Uses() (uses []string) {
 	return uses
 }
 
-// With "prepare_" before it, a name stays within the 40 characters that every host accepts.
-var validName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
-
-const nameRule = "a name starts with a letter and has at most 32 of a-z, 0-9 and _"
-
-// compiler turns an ActionConfig into an Action.
-type compiler struct {
-	*edition
-	// variables are what the action's expressions may mention.
-	variables map[string][]string
-	scope     *expr.Scope
-	input     *schema.Schema
-}
-
-func (e *edition) newAction(name string, cfg ActionConfig) (*Action, error) {
-	definition, err := approval.Encode(cfg)
-	if err != nil {
-		return nil, err
-	}
-	a := &Action{Name: name, definition: fmt.Sprintf("%x", sha256.Sum256(definition)), needsGroups: bytes.Contains(definition, []byte(userGroups))}
-	switch {
-	case !validName.MatchString(name):
-		return nil, &Mistake{Problem: nameRule}
-	case (cfg.Uses == "") == (len(cfg.Steps) == 0):
-		return nil, &Mistake{Problem: "give either uses, such as uses: mail.send, or a list of steps"}
-	case cfg.Uses != "" && cfg.Input != nil:
-		return nil, Mistakef("input", "with uses, the arguments are the operation's own; write the action with steps instead")
-	case cfg.Uses == "" && cfg.SucceededIf != nil:
-		return nil, Mistakef("succeeded_if", "it tests one step's reply; move it to that step")
-	case cfg.Uses == "" && cfg.FailedIf != nil:
-		return nil, Mistakef("failed_if", "it tests one step's reply; move it to that step")
-	}
-
-	if cfg.Uses == "" {
-		a.input, err = schema.FromConfig(cfg.Input)
-	} else {
-		op, err := e.operation(cfg.Uses)
-		if err != nil {
-			return nil, under(err, "uses")
-		}
-		_, opName, _ := strings.Cut(cfg.Uses, ".")
-		a.input = op.schema
-		a.steps = []step{{call: call{uses: cfg.Uses, op: op}, name: opName}}
-		if err := a.steps[0].setConditions(cfg.SucceededIf, cfg.FailedIf, a.warn); err != nil {
-			return nil, err
-		}
-	}
-	if err == nil {
-		a.input, err = a.input.WithCommonArguments()
-	}
-	if err != nil {
-		return nil, under(err, "input")
-	}
-	a.Schema = exportSchema(a.input)
-
-	co := compiler{edition: e, input: a.input, variables: map[string][]string{
-		"args": a.input.ClosedArguments(), "lookups": append([]string{}, slices.Sorted(maps.Keys(cfg.Lookups))...), "agent": {}, "user": {}, userGroups: nil,
-	}}
-	if co.scope, err = expr.NewScope(co.variables); err != nil {
-		return nil, err
-	}
-	co.scope.Warn = a.warn
-	if err := co.compile(a, cfg); err != nil {
-		return nil, err
-	}
-	a.Description = cmp.Or(strings.TrimSpace(cfg.Description), a.describe())
-	return a, nil
-}
-
-func (a *Action) warn(warning string) { a.warnings = append(a.warnings, warning) }
-
-func (co compiler) compile(a *Action, cfg ActionConfig) (err error) {
-	if a.lookups, err = co.lookups(cfg.Lookups); err != nil {
-		return under(err, "lookups")
-	}
-	for i, s := range cfg.Steps {
-		compiled, err := co.step(a, s)
-		if err != nil {
-			return under(err, "steps", strconv.Itoa(i+1))
-		}
-		a.steps = append(a.steps, compiled)
-	}
-	if err := a.allowEditing(cfg.Editable); err != nil {
-		return under(err, "editable")
-	}
-	for i, r := range cfg.Rules {
-		compiled, err := co.rule(r)
-		if err != nil {
-			return under(err, "rules", strconv.Itoa(i+1))
-		}
-		a.rules = append(a.rules, compiled)
-	}
-	if a.summary, err = co.text("summary", cfg.Summary); err != nil {
-		return err
-	}
-	a.target, err = co.text("target", cfg.Target)
-	return err
-}
-
-// text compiles a template that is filled in at prepare.
-func (co compiler) text(key, source string) (expr.Template, error) {
-	t, err := co.scope.Template(strings.TrimSpace(source))
-	if err == nil && slices.ContainsFunc(t, func(p expr.Part) bool { return p.Reference != "" }) {
-		err = errors.New("no step has run when this is filled in; use args or lookups")
-	}
-	return t, under(err, key)
-}
-
-// step compiles the step that comes after those in a.
-func (co compiler) step(a *Action, cfg StepConfig) (s step, err error) {
-	taken := func(name string) bool {
-		return slices.ContainsFunc(a.steps, func(s step) bool { return s.name == name })
-	}
-	if s.call, err = co.call(cfg.Uses, cfg.With, taken); err != nil {
-		return s, err
-	}
-	if err := s.setConditions(cfg.SucceededIf, cfg.FailedIf, a.warn); err != nil {
-		return s, err
-	}
-	s.definition = fmt.Sprintf("%x", sha256.Sum256(append([]byte(cfg.Uses), cfg.With...)))
-	if s.name, s.named = cfg.Name, cfg.Name != ""; !s.named {
-		_, opName, _ := strings.Cut(cfg.Uses, ".")
-		if s.name = fmt.Sprintf("%.28s", snakeCase(opName)); taken(s.name) {
-			s.name = fmt.Sprint(s.name, "_", len(a.steps)+1)
-		}
-	}
-	switch {
-	case s.named && !validName.MatchString(s.name):
-		return s, Mistakef("name", nameRule)
-	case taken(s.name):
-		return s, Mistakef("name", "an earlier step is also called %s; give this one another name", s.name)
-	case cfg.Reconcile != nil && s.op.reconcile != nil:
-		return s, Mistakef("reconcile", "%s asks its provider by itself; remove this", cfg.Uses)
-	case cfg.Reconcile != nil:
-		s.probe, err = co.probe(a, *cfg.Reconcile)
-	}
-	return s, under(err, "reconcile")
-}
-
-func (a *Action) describe() string {
-	if a.steps[0].with == nil {
-		return a.steps[0].op.description
-	}
-	return fmt.Sprintf("Runs the action %s (%s).", a.Name, strings.Join(a.Uses(), ", then "))
-}
-
+// parse validates an agent's arguments, and returns them as an Intent for this action.
 func (a *Action) parse(arguments []byte) (approval.Intent, error) {
 	intent, err := a.input.ParseIntent(arguments)
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/actions/internal/jsonvalue"
@@ -14,21 +16,21 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// call is an operation, and how to make its arguments.
+// call is the part that steps and lookups share: an operation, and how to make its arguments.
 type call struct {
 	uses string
 	op   *operation
 	// with is the operator's JSON, with an expr.Template for each string that has an expression.
 	// It is nil in the short form, where the agent's arguments are the operation's.
 	with map[string]any
-	// mentions are those of all its expressions.
+	// mentions has the variables and fields that the expressions in with name, such as "lookups.order".
 	mentions []string
 }
 
-// call compiles uses and with. ranBefore reports whether the result of that step may be referred to.
-func (co compiler) call(uses string, with json.RawMessage, ranBefore func(step string) bool) (c call, err error) {
+// compileCall compiles uses and with. ranBefore reports whether the named step's result may be referred to.
+func (co compiler) compileCall(uses string, with json.RawMessage, ranBefore func(step string) bool) (c call, err error) {
 	c = call{uses: uses, with: map[string]any{}}
-	if c.op, err = co.operation(uses); err != nil {
+	if c.op, err = co.findOperation(uses); err != nil {
 		return c, under(err, "uses")
 	}
 	source, err := schema.ParseArguments(with)
@@ -42,16 +44,17 @@ func (co compiler) call(uses string, with json.RawMessage, ranBefore func(step s
 			if err != nil || t.Literal() {
 				return leaf, err
 			}
-			return t, c.admit(t, c.op.fields[name], ranBefore)
+			return t, c.checkTemplate(t, c.op.fields[name], ranBefore)
 		})
 		if err != nil {
 			return c, under(err, "with", name)
 		}
 	}
-	return c, under(cmp.Or(checkKeys(source), co.findSlips(c)), "with")
+	return c, under(cmp.Or(checkKeys(source), co.dryRun(c)), "with")
 }
 
-func (c *call) admit(t expr.Template, field Field, ranBefore func(string) bool) error {
+// checkTemplate checks that a template may be used in a field, and records what the template mentions.
+func (c *call) checkTemplate(t expr.Template, field Field, ranBefore func(string) bool) error {
 	if field.Escape != nil && t[0].Text == "" {
 		return errors.New(`values are escaped here, so it must start with your own text, as in "/orders/${{ args.order }}"`)
 	}
@@ -83,7 +86,8 @@ func (c *call) arguments(vars expr.Vars, refer func(reference string) (any, erro
 	}
 	object := map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(source)) {
-		field, value, err := c.op.fields[name], source[name], error(nil)
+		field, value := c.op.fields[name], source[name]
+		var err error
 		if c.with == nil {
 			err = field.guard(value)
 		} else {
@@ -108,7 +112,7 @@ func (c *call) arguments(vars expr.Vars, refer func(reference string) (any, erro
 	return c.op.validArguments(object)
 }
 
-// validArguments puts values through all the checks that an agent's own arguments get.
+// validArguments encodes arguments, and puts them through all the checks that an agent's own get.
 func (op *operation) validArguments(object any) (json.RawMessage, error) {
 	data, err := approval.Encode(object)
 	if err == nil {
@@ -117,6 +121,7 @@ func (op *operation) validArguments(object any) (json.RawMessage, error) {
 	return data, err
 }
 
+// guard applies the field's Guard, if it has one, to every leaf of a value.
 func (f Field) guard(value any) error {
 	if f.Guard == nil {
 		return nil
@@ -126,4 +131,26 @@ func (f Field) guard(value any) error {
 		return nil, f.Guard(text)
 	})
 	return err
+}
+
+// checkKeys refuses an expression in a key, where it would pass for text.
+func checkKeys(value any) error {
+	switch v := value.(type) {
+	case map[string]any:
+		for key, item := range v {
+			if strings.Contains(key, "${{") {
+				return under(errors.New("a key cannot hold an expression"), key)
+			}
+			if err := checkKeys(item); err != nil {
+				return under(err, key)
+			}
+		}
+	case []any:
+		for i, item := range v {
+			if err := checkKeys(item); err != nil {
+				return under(err, strconv.Itoa(i+1))
+			}
+		}
+	}
+	return nil
 }

@@ -30,53 +30,39 @@ type ConnectorConfig struct {
 	FailedIf    *string `yaml:"failed_if"`
 	// Settings are the entry's other keys.
 	Settings Config `yaml:"-"`
-	// Secrets are the values that the environment supplied to them.
+	// Secrets are the values that the environment supplied to Settings.
 	Secrets []string `yaml:"-"`
 }
 
-// Off says why the connector must not be used, or returns "".
-func (c ConnectorConfig) Off() string { return c.Bars(cmp.Or(c.Settings.Egress(), c.AsUser.egress())) }
-
-// Bars is Off for anything that sends to a place named as by Config.Egress. Egress consent is enforced here alone.
-func (c ConnectorConfig) Bars(to string) string {
-	if c.Enabled != nil && !*c.Enabled {
-		return "it has enabled: false"
-	}
-	if to != "" && !c.Egress {
-		return fmt.Sprintf("it can send data to %s; add egress: true to allow that", to)
-	}
-	return ""
-}
-
-// Catalog is what the operator offers. It implements approval.Actions.
+// Catalog holds the connectors and actions that the operator offers. It implements approval.Actions.
 type Catalog struct {
 	// AccountKey is the installation's secret for hashing each Connector.Account. Set it before use.
 	AccountKey []byte
 
 	configs map[string]ActionConfig
-	// offConnectors gives, by name, the reason why each is absent.
+	// offConnectors gives, by name, the reason why each connector that is off was not opened.
 	offConnectors map[string]string
-	// types are those of all connectors, by name.
+	// types has the type of every connector, on or off, by name.
 	types map[string]string
 	// closers has the Close of each connector that was opened. Each runs at most once.
 	closers []func() error
 
-	mu      sync.Mutex // orders changes to sources
-	sources map[string]*source
-	current atomic.Pointer[edition]
+	mu         sync.Mutex // orders changes to connectors
+	connectors map[string]*openConnector
+	current    atomic.Pointer[catalogSnapshot]
 }
 
 // NewCatalog opens the connectors that are on, and builds the actions that they make possible.
 // The error is Mistakes, keyed from the top of the config. It contacts nothing; Watch does.
 // If it fails, it closes the connectors that it has opened.
 func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[string]ActionConfig) (*Catalog, error) {
-	c := &Catalog{configs: offered, offConnectors: map[string]string{}, types: map[string]string{}, sources: map[string]*source{}}
+	c := &Catalog{configs: offered, offConnectors: map[string]string{}, types: map[string]string{}, connectors: map[string]*openConnector{}}
 	var mistakes Mistakes
 	for name, cfg := range connectors {
-		mistakes.note(c.open(name, cfg, site), "connectors", name)
+		mistakes.add(c.open(name, cfg, site), "connectors", name)
 	}
 	if mistakes == nil {
-		c.current.Store(c.newEdition())
+		c.current.Store(c.newSnapshot())
 		mistakes = c.Mistakes()
 	}
 	if mistakes != nil {
@@ -86,6 +72,7 @@ func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[st
 	return c, nil
 }
 
+// open opens one connector and binds its operations, or records why the connector is off.
 func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 	if !validName.MatchString(name) {
 		return &Mistake{Problem: nameRule}
@@ -101,20 +88,20 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 		return err
 	}
 	c.addCloser(name, connector) // before any check that can fail
-	if err := connector.delegate(cfg.AsUser); err != nil {
+	if err := connector.setDelegation(cfg.AsUser); err != nil {
 		return under(err, "as_user")
 	}
 	if err := cmp.Or(connector.setConditions(cfg), connector.setConcurrency(cfg.Concurrency)); err != nil {
 		return err
 	}
-	connector.lastCall = new(atomic.Pointer[contact])
-	s := &source{Connector: connector, name: name, operations: map[string]*operation{}, known: connector.Watch == nil}
+	connector.lastCall = new(atomic.Pointer[callRecord])
+	conn := &openConnector{Connector: connector, name: name, operations: map[string]*operation{}, listed: connector.Watch == nil}
 	for opName, op := range connector.Operations {
-		if s.operations[opName], err = op.bind(connector); err != nil {
+		if conn.operations[opName], err = op.bind(connector); err != nil {
 			return fmt.Errorf("operation %s: %w", opName, err)
 		}
 	}
-	c.sources[name] = s
+	c.connectors[name] = conn
 	return nil
 }
 
@@ -135,13 +122,13 @@ func (c *Catalog) addCloser(name string, connector *Connector) {
 // been stopped and the last step has ended. A second call closes nothing and returns the same errors.
 func (c *Catalog) Close() error {
 	var errs []error
-	for _, closeConnector := range c.closers {
-		errs = append(errs, closeConnector())
+	for _, closer := range c.closers {
+		errs = append(errs, closer())
 	}
 	return errors.Join(errs...)
 }
 
-// Version changes whenever Actions or ReadTools may have.
+// Version returns a number that changes whenever Actions or ReadTools may have changed.
 func (c *Catalog) Version() int { return c.current.Load().version }
 
 // Actions returns the actions that are on, sorted by name.
@@ -150,20 +137,22 @@ func (c *Catalog) Actions() []*Action { return sortedValues(c.current.Load().act
 // ReadTools returns the tools that are passed through without approval, sorted by name.
 func (c *Catalog) ReadTools() []*ReadTool { return sortedValues(c.current.Load().readTools) }
 
-// Knows reports whether Pass has more to say of a name than that there is no such thing.
+// Knows reports whether name is an action, a read-only tool, or belongs to a connector that has not connected
+// yet.
 func (c *Catalog) Knows(name string) bool {
-	e := c.current.Load()
-	return e.actions[name] != nil || e.readTools[name] != nil || e.awaits(name) != ""
+	snap := c.current.Load()
+	return snap.actions[name] != nil || snap.readTools[name] != nil || snap.awaitedConnector(name) != ""
 }
 
-// Remarks says, in a sentence each, what is configured but absent, and what may not be meant.
+// Remarks returns warnings for the operator, a sentence each: what is configured but not offered, and what may
+// be unintended.
 func (c *Catalog) Remarks() []string { return c.current.Load().remarks }
 
-// Mistakes are those in actions that showed only once their connectors had listed their operations.
+// Mistakes returns the errors in actions that showed only once their connectors had listed their operations.
 // Such an action is off.
 func (c *Catalog) Mistakes() Mistakes { return c.current.Load().mistakes }
 
-// Parse implements approval.Actions.
+// Parse validates an agent's arguments for an action. It implements approval.Actions.
 func (c *Catalog) Parse(action string, arguments []byte) (approval.Intent, error) {
 	a, err := c.current.Load().find(action)
 	if err != nil {
@@ -172,12 +161,12 @@ func (c *Catalog) Parse(action string, arguments []byte) (approval.Intent, error
 	return a.parse(arguments)
 }
 
-// Plan implements approval.Actions.
+// Plan reads the action's lookups, applies its rules and plans its steps. It implements approval.Actions.
 func (c *Catalog) Plan(ctx context.Context, intent approval.Intent) (*approval.Plan, error) {
 	return c.current.Load().plan(ctx, intent)
 }
 
-// Amend implements approval.Actions.
+// Amend applies an approver's edits to a plan's arguments. It implements approval.Actions.
 func (c *Catalog) Amend(plan *approval.Plan, values map[string]string) (approval.Intent, []approval.Difference, error) {
 	a, err := c.current.Load().unchangedAction(plan)
 	if err != nil {
@@ -186,22 +175,22 @@ func (c *Catalog) Amend(plan *approval.Plan, values map[string]string) (approval
 	return a.amend(plan, values)
 }
 
-// Check implements approval.Actions.
+// Check verifies that a plan still holds, from the step at index first. It implements approval.Actions.
 func (c *Catalog) Check(ctx context.Context, plan *approval.Plan, first int) error {
 	return c.current.Load().check(ctx, plan, first)
 }
 
-// Resolve implements approval.Actions.
+// Resolve returns the next step, with earlier steps' results filled in. It implements approval.Actions.
 func (c *Catalog) Resolve(ctx context.Context, done approval.Progress) (approval.PlanStep, error) {
 	return c.current.Load().resolve(ctx, done)
 }
 
-// Execute implements approval.Actions.
+// Execute runs one approved step. It implements approval.Actions.
 func (c *Catalog) Execute(ctx context.Context, step approval.PlanStep, key string) (json.RawMessage, error) {
 	return c.current.Load().execute(ctx, step, key)
 }
 
-// Reconcile implements approval.Actions.
+// Reconcile tries to find out what became of a step in doubt. It implements approval.Actions.
 func (c *Catalog) Reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
 	result, err := c.current.Load().reconcile(ctx, d)
 	if approval.CodeOf(err) == approval.CodeStale {
@@ -210,11 +199,12 @@ func (c *Catalog) Reconcile(ctx context.Context, d approval.Doubt) (json.RawMess
 	return result, err
 }
 
-// Pass implements approval.Actions.
+// Pass calls a read-only tool, with no approval. It implements approval.Actions.
 func (c *Catalog) Pass(ctx context.Context, tool string, arguments []byte) (json.RawMessage, error) {
 	return c.current.Load().pass(ctx, tool, arguments)
 }
 
+// sortedValues returns a map's values in the order of their keys.
 func sortedValues[V any](m map[string]V) (values []V) {
 	for _, key := range slices.Sorted(maps.Keys(m)) {
 		values = append(values, m[key])

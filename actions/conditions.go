@@ -11,8 +11,8 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// compileConditions compiles succeeded_if and failed_if for the connector's replies. One that is nil
-// is the connector's own, if it has one.
+// compileConditions compiles succeeded_if and failed_if for the connector's replies. For a nil source it uses
+// the connector's own condition, if there is one.
 func (c *Connector) compileConditions(succeededIf, failedIf *string, warn func(string)) (outcome.Conditions, error) {
 	succeeded, succeededErr := c.compileCondition("succeeded_if", succeededIf, warn)
 	failed, failedErr := c.compileCondition("failed_if", failedIf, warn)
@@ -66,11 +66,11 @@ func (s *step) setConditions(succeededIf, failedIf *string, warn func(string)) (
 }
 
 // conditionsFor returns the conditions that apply to a planned step of an operation.
-func (e *edition) conditionsFor(op *operation, planned approval.PlanStep) (outcome.Conditions, error) {
+func (snap *catalogSnapshot) conditionsFor(op *operation, planned approval.PlanStep) (outcome.Conditions, error) {
 	if planned.Conditions == "" {
 		return op.conditions, nil
 	}
-	for _, a := range e.actions {
+	for _, a := range snap.actions {
 		for _, s := range a.steps {
 			if s.op == op && s.conditionsID == planned.Conditions {
 				return s.conditions, nil

@@ -1,5 +1,3 @@
-// Package actions turns an agent's arguments into plans, and plans into effects. It holds the
-// contract that connectors implement, and the catalog of what the operator offers.
 package actions
 
 import (
@@ -27,7 +25,7 @@ type Config interface {
 
 // Site is what a connector may know of the installation. Its paths are absolute.
 type Site struct {
-	// Name is the connector's own.
+	// Name is the connector's name in the config.
 	Name string
 	// Dir is the config file's folder, where relative paths start.
 	Dir string
@@ -46,19 +44,19 @@ type Connector struct {
 	// Destination says where effects land, and is shown to approvers. When it changes, open
 	// requests go stale, so it names everything that decides where, and nothing secret.
 	Destination string
-	// Account is whatever else decides whose behalf it acts on, but is not for showing: a key, a user
+	// Account is whatever else decides on whose behalf the connector acts, but must not be shown: a key, a user
 	// name, headers. When it changes, open requests go stale too. Plans hold only a keyed hash of it.
 	Account string
 	// Timeout bounds one step.
 	Timeout time.Duration
-	// Concurrency is how many steps it runs at once, unless the operator says otherwise. 0 is no limit.
+	// Concurrency is how many steps the connector runs at once, unless the operator says otherwise. 0 is no limit.
 	Concurrency int
 	// Secrets are blanked out of results and errors, in case the provider echoes them.
 	Secrets    []string
 	Operations map[string]Operation
-	// Watch is set, in place of Operations, by a connector that has to ask the other side for them.
-	// It publishes when its first try ends and at each change, and returns once the context has
-	// ended and it has let go of everything.
+	// Watch is set, in place of Operations, by a connector that has to ask the other side for its operations. It
+	// publishes when its first try ends and at each change, and returns once the context has ended and it has
+	// released what it holds.
 	Watch func(ctx context.Context, publish func(Offer))
 	// CallsAsUser promises that under Site.AsUser, each Check, Execute, Read and Pass sends
 	// UserToken and no other credential. Without it, as_user is a mistake.
@@ -74,11 +72,11 @@ type Connector struct {
 	warnings   []string // about the conditions
 	delegation *Delegation
 	slots      *semaphore.Weighted // nil with no Concurrency
-	lastCall   *atomic.Pointer[contact]
+	lastCall   *atomic.Pointer[callRecord]
 }
 
-// Offer is what a watched connector can do now. Each operation is offered to agents unasked: as a
-// plain tool if it has Pass, or else as an action.
+// Offer is what a watched connector can do now. Each operation is offered to agents without an entry under
+// "actions": as a plain tool if it has Pass, or else as an action.
 type Offer struct {
 	// Down says why the other side is out of reach, for the operator. The last Offer then stands.
 	Down       error

@@ -25,10 +25,11 @@ type Delegation struct {
 
 // Issuer gives out tokens for a Delegation. Its errors are CodeUnavailable or CodeForbidden, and hold no token.
 type Issuer interface {
-	// Egress is as for Config.
+	// Egress names the issuer's host if that is off this machine, or returns "".
 	Egress() string
-	// Account changes when the issuer, or who Assent is to it, does.
+	// Account returns a text that changes with the issuer, or with Assent's identity there.
 	Account() string
+	// Exchange trades the user's token for one that fits d.
 	Exchange(ctx context.Context, user approval.AccessToken, d *Delegation) (approval.AccessToken, error)
 	// ClientToken returns a token that stands for Assent itself.
 	ClientToken(ctx context.Context, d *Delegation) (approval.AccessToken, error)
@@ -41,11 +42,13 @@ func (d *Delegation) egress() string {
 	return d.Issuer.Egress()
 }
 
-func (c *Connector) delegate(d *Delegation) error {
+// setDelegation validates as_user, and makes the connector call as the user.
+func (c *Connector) setDelegation(d *Delegation) error {
 	if d == nil {
 		return nil
 	}
-	switch resource, err := url.Parse(d.Resource); {
+	resource, err := url.Parse(d.Resource)
+	switch {
 	case !c.CallsAsUser:
 		return errors.New("only an http connector, or an mcp connector with a url, can call as the user; remove this")
 	case d.Audience == "" && d.Resource == "" && len(d.Scopes) == 0:
@@ -58,21 +61,23 @@ func (c *Connector) delegate(d *Delegation) error {
 	return nil
 }
 
-// as returns whom the connector calls as, in a request for that user.
-func (c *Connector) as(user string) string {
+// callsAs returns user if the connector calls as the user, and "" otherwise.
+func (c *Connector) callsAs(user string) string {
 	if c.delegation == nil {
 		return ""
 	}
 	return user
 }
 
-// Admit implements approval.Actions.
+// Admit refuses an agent that has only a key if the action or tool runs as the user. It implements
+// approval.Actions.
 func (c *Catalog) Admit(agent approval.Agent, name string) error {
-	e, asUser := c.current.Load(), false
-	if a := e.actions[name]; a != nil {
+	snap := c.current.Load()
+	asUser := false
+	if a := snap.actions[name]; a != nil {
 		asUser = slices.ContainsFunc(a.steps, func(s step) bool { return s.op.delegation != nil }) ||
 			slices.ContainsFunc(a.lookups, func(l lookup) bool { return l.op.delegation != nil })
-	} else if t := e.readTools[name]; t != nil {
+	} else if t := snap.readTools[name]; t != nil {
 		asUser = t.op.delegation != nil
 	}
 	if asUser && agent.Token == nil {
@@ -82,28 +87,29 @@ func (c *Catalog) Admit(agent approval.Agent, name string) error {
 	return nil
 }
 
-// loan is one call's use of its user's token. What it is exchanged for ends with that call, or
-// with the run that the call starts, so it can serve nobody else.
-type loan struct {
+// userTokens holds a user's token, and the tokens that it was exchanged for. It lasts for one call, or for the
+// run that the call starts, so the tokens can serve nobody else.
+type userTokens struct {
 	user      approval.AccessToken
 	mu        sync.Mutex
 	exchanged map[*Delegation]approval.AccessToken
 }
 
 type (
-	loanKey  struct{}
-	tokenKey struct{}
+	userTokensKey struct{}
+	tokenKey      struct{}
 )
 
-// lastUse is how long before its end a token is exchanged anew, as after a slow earlier step.
-const lastUse = 5 * time.Second
+// refreshMargin is how long before its expiry a token is exchanged again, as after a slow earlier step.
+const refreshMargin = 5 * time.Second
 
-// Lend implements approval.Actions.
+// Lend returns a context that carries the user's token to connectors with as_user. It implements
+// approval.Actions.
 func (c *Catalog) Lend(ctx context.Context, agent approval.Agent) context.Context {
 	if agent.Token == nil {
 		return ctx
 	}
-	return context.WithValue(ctx, loanKey{}, &loan{user: *agent.Token, exchanged: map[*Delegation]approval.AccessToken{}})
+	return context.WithValue(ctx, userTokensKey{}, &userTokens{user: *agent.Token, exchanged: map[*Delegation]approval.AccessToken{}})
 }
 
 // UserToken returns the bearer token for this call of an operation. It is "" only without Site.AsUser.
@@ -112,33 +118,34 @@ func UserToken(ctx context.Context) string {
 	return token
 }
 
-// borrow readies one call: it returns a context with the UserToken, and the connector with that among its secrets.
-func (c *Connector) borrow(ctx context.Context) (context.Context, *Connector, error) {
+// withUserToken prepares one call of an operation. It returns a context with the UserToken, and a copy of the
+// connector that has the token among its secrets. Without as_user it returns both unchanged.
+func (c *Connector) withUserToken(ctx context.Context) (context.Context, *Connector, error) {
 	if c.delegation == nil {
 		return ctx, c, nil
 	}
-	l, ok := ctx.Value(loanKey{}).(*loan)
+	l, ok := ctx.Value(userTokensKey{}).(*userTokens)
 	if !ok {
 		return nil, nil, approval.Errorf(approval.CodeForbidden, "%s is called as the user, and their token is not at hand.", c.Destination)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	token, ok := l.exchanged[c.delegation]
-	if !ok || !token.Expires.IsZero() && time.Until(token.Expires) < lastUse {
+	if !ok || !token.Expires.IsZero() && time.Until(token.Expires) < refreshMargin {
 		var err error
 		if token, err = c.delegation.Issuer.Exchange(ctx, l.user, c.delegation); err != nil {
 			return nil, nil, err
 		}
 		l.exchanged[c.delegation] = token
 	}
-	wary := *c
-	wary.Secrets = append([]string{token.Text, url.QueryEscape(token.Text), strings.ReplaceAll(token.Text, "/", `\/`)}, c.Secrets...)
-	return context.WithValue(ctx, tokenKey{}, token.Text), &wary, nil
+	withSecrets := *c
+	withSecrets.Secrets = append([]string{token.Text, url.QueryEscape(token.Text), strings.ReplaceAll(token.Text, "/", `\/`)}, c.Secrets...)
+	return context.WithValue(ctx, tokenKey{}, token.Text), &withSecrets, nil
 }
 
-// recall answers a lookup from the plan that an approver has edited, who has no token of the user's.
-// Pinned values are still read again at confirm.
-func recall(edited *approval.Plan, l approval.Lookup) (json.RawMessage, error) {
+// reuseLookup returns a lookup's value from the plan that an approver has edited, since the approver does not
+// have the user's token. Pinned values are still read again at confirm.
+func reuseLookup(edited *approval.Plan, l approval.Lookup) (json.RawMessage, error) {
 	i := slices.IndexFunc(edited.Lookups, func(was approval.Lookup) bool {
 		return was.Name == l.Name && was.Destination == l.Destination && was.Account == l.Account && bytes.Equal(was.Arguments, l.Arguments)
 	})

@@ -17,8 +17,9 @@ import (
 // maxDiffLines bounds each side of a diff. The memory for a diff, and its page, grow with its lines.
 const maxDiffLines = 100_000
 
-// diffing lets one diff be made at a time. A diff only computes, and a small call can ask for one of maxDiffLines.
-var diffing sync.Mutex
+// diffMu lets one diff be made at a time. A diff only computes, and a small call can ask for one of
+// maxDiffLines.
+var diffMu sync.Mutex
 
 // diff returns the hunks of a unified diff.
 func diff(before, after string) (string, error) {
@@ -28,18 +29,20 @@ func diff(before, after string) (string, error) {
 				Then("Tell the user that a change to so long a text cannot be shown for approval.")
 		}
 	}
-	diffing.Lock()
-	defer diffing.Unlock()
+	diffMu.Lock()
+	defer diffMu.Unlock()
 	hunks, err := udiff.ToUnified("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
 	return strings.TrimPrefix(hunks, "--- \n+++ \n"), err
 }
 
-func (co compiler) diffs(sources map[string]string) (_ map[string]expr.Template, err error) {
+// compileDiffs compiles a lookup's diff: for each path, the text that would replace the value there.
+func (co compiler) compileDiffs(sources map[string]string) (_ map[string]expr.Template, err error) {
 	templates := map[string]expr.Template{}
 	for path, source := range sources {
-		if templates[path], err = co.text(path, source); err != nil {
+		if templates[path], err = co.compileText(path, source); err != nil {
 			return nil, err
-		} else if templates[path].Literal() {
+		}
+		if templates[path].Literal() {
 			return nil, under(errors.New(`give the text that would take its place, such as "${{ args.content }}"`), path)
 		}
 	}
@@ -65,7 +68,7 @@ func (a *Action) addDiffs(plan *approval.Plan, vars expr.Vars) error {
 				return approval.Errorf(approval.CodeRefused, "%s in the %s is not text, so no diff can be shown.", path, l.name).
 					Then("Tell the user that the operator has to mend the action.")
 			}
-			if strings.ContainsRune(before, utf8.RuneError) || isBlanked([]byte(before)) {
+			if strings.ContainsRune(before, utf8.RuneError) || isRedacted([]byte(before)) {
 				warnNoPreview(plan, "Part of the %s is a secret or is not valid text. The diff cannot show a change to that part, and a change to it in the meantime would not be noticed.", l.name)
 			}
 			hunks, err := diff(before, after)

@@ -2,18 +2,17 @@ package actions
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/actions/internal/jsonvalue"
 )
 
-// findSlips looks at the start for what would make every prepare fail, which no agent could mend.
-func (co compiler) findSlips(c call) error {
+// dryRun tries a call at startup, with a sample value for each expression. It finds mistakes that would make
+// every prepare fail, and that no agent could fix.
+func (co compiler) dryRun(c call) error {
 	sample, err := jsonvalue.MapLeaves(c.with, func(leaf any) (any, error) {
 		if t, ok := leaf.(expr.Template); ok {
 			return t.Value(func(expr.Part) (any, error) { return "x", nil }, nil)
@@ -51,25 +50,4 @@ func (co compiler) isText(t expr.Template) bool {
 	}
 	name, isArgument := strings.CutPrefix(t[0].Expr.Source, "args.")
 	return isArgument && co.input.Argument(strings.TrimPrefix(name, "?")).IsOnly("string")
-}
-
-// checkKeys refuses an expression in a key, where it would pass for text.
-func checkKeys(value any) error {
-	switch v := value.(type) {
-	case map[string]any:
-		for key, item := range v {
-			if strings.Contains(key, "${{") {
-				return under(errors.New("a key cannot hold an expression"), key)
-			} else if err := checkKeys(item); err != nil {
-				return under(err, key)
-			}
-		}
-	case []any:
-		for i, item := range v {
-			if err := checkKeys(item); err != nil {
-				return under(err, strconv.Itoa(i+1))
-			}
-		}
-	}
-	return nil
 }

@@ -17,6 +17,7 @@ import (
 // maxEditable is the longest value that is offered for editing, in bytes.
 const maxEditable = 100_000
 
+// allowEditing records which arguments an approver may change.
 func (a *Action) allowEditing(names []string) error {
 	declared := a.input.Declared()
 	for _, name := range names {
@@ -28,17 +29,18 @@ func (a *Action) allowEditing(names []string) error {
 	return nil
 }
 
-// notation is how a person types an argument.
-type notation int
+// editFormat is how a person types an argument.
+type editFormat int
 
 const (
-	asJSON  notation = iota // a number, true or false, or anything with a structure
-	asText                  // a string, as it is
-	asLines                 // a list of strings, one on each line
+	asJSON  editFormat = iota // a number, true or false, or anything with a structure
+	asText                    // a string, as it is
+	asLines                   // a list of strings, one on each line
 )
 
-// notationOf goes by the value if there is one, since a schema can allow several types.
-func notationOf(argument schema.Argument, value any) notation {
+// editFormatOf chooses the format for an argument. It goes by the value if there is one, since a schema can
+// allow several types.
+func editFormatOf(argument schema.Argument, value any) editFormat {
 	list, isList := value.([]any)
 	notALine := func(item any) bool {
 		s, _ := item.(string)
@@ -55,10 +57,15 @@ func notationOf(argument schema.Argument, value any) notation {
 	return asJSON
 }
 
-func (n notation) write(value any) string {
-	if text, ok := value.(string); value == nil || ok && n == asText {
+// write returns a value as the text of a form field.
+func (format editFormat) write(value any) string {
+	if value == nil {
+		return ""
+	}
+	if text, ok := value.(string); ok && format == asText {
 		return text
-	} else if list, ok := value.([]any); ok && n == asLines {
+	}
+	if list, ok := value.([]any); ok && format == asLines {
 		var lines []string
 		for _, item := range list {
 			lines = append(lines, fmt.Sprint(item))
@@ -69,21 +76,22 @@ func (n notation) write(value any) string {
 	return string(data)
 }
 
-// read returns nil for nothing, which leaves the argument out.
-func (n notation) read(text string) any {
+// read returns the value of a form field's text. Blank text gives nil, which leaves the argument out.
+func (format editFormat) read(text string) any {
 	var lines []any
 	switch {
 	case strings.TrimSpace(text) == "":
 		return nil
-	case n == asText && strings.Contains(text, "\n"):
+	case format == asText && strings.Contains(text, "\n"):
 		return text
-	case n == asText:
+	case format == asText:
 		return strings.TrimSpace(text)
-	case n == asJSON:
+	case format == asJSON:
 		return json.RawMessage(text)
 	}
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -95,11 +103,11 @@ func (a *Action) fields(arguments any) (fields []approval.Field) {
 	for _, name := range a.editable {
 		argument := a.input.Argument(name)
 		value, _ := expr.At(arguments, []string{name})
-		n := notationOf(argument, value)
-		f := approval.Field{Name: name, Description: argument.Description, Value: n.write(value), Lines: n == asLines}
+		format := editFormatOf(argument, value)
+		f := approval.Field{Name: name, Description: argument.Description, Value: format.write(value), Lines: format == asLines}
 		if argument.Enum != nil {
 			for _, choice := range argument.Enum {
-				f.Choices = append(f.Choices, n.write(choice))
+				f.Choices = append(f.Choices, format.write(choice))
 			}
 		} else if argument.IsOnly("boolean") {
 			f.Choices = []string{"true", "false"}
@@ -111,10 +119,12 @@ func (a *Action) fields(arguments any) (fields []approval.Field) {
 	return fields
 }
 
-// A browser sends every line break as CRLF, which must not count as a change.
-var oneLineBreak = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// normalizeLineBreaks makes every line break LF. A browser sends each as CRLF, which must not count as a
+// change.
+var normalizeLineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// amend puts edited values through all the checks that the agent's own got.
+// amend returns the intent that results from an approver's edits, and what they changed. Edited values go
+// through all the checks that the agent's own got.
 func (a *Action) amend(plan *approval.Plan, values map[string]string) (intent approval.Intent, changes []approval.Difference, err error) {
 	object, err := schema.ParseArguments(plan.Arguments)
 	if err != nil {
@@ -124,17 +134,20 @@ func (a *Action) amend(plan *approval.Plan, values map[string]string) (intent ap
 		i := slices.IndexFunc(plan.Editable, func(f approval.Field) bool { return f.Name == name })
 		if i < 0 {
 			return intent, nil, approval.Errorf(approval.CodeForbidden, "%.60q cannot be edited.", name)
-		} else if !utf8.ValidString(values[name]) {
+		}
+		if !utf8.ValidString(values[name]) {
 			return intent, nil, approval.Errorf(approval.CodeInvalidInput, "%s is not valid UTF-8.", name)
 		}
-		typed := oneLineBreak.Replace(values[name])
-		if typed == oneLineBreak.Replace(plan.Editable[i].Value) {
+		typed := normalizeLineBreaks.Replace(values[name])
+		if typed == normalizeLineBreaks.Replace(plan.Editable[i].Value) {
 			continue
 		}
-		value := notationOf(a.input.Argument(name), object[name]).read(typed)
+		value := editFormatOf(a.input.Argument(name), object[name]).read(typed)
 		if raw, ok := value.(json.RawMessage); ok && !json.Valid(raw) {
 			return intent, nil, approval.Errorf(approval.CodeInvalidInput, "%s must be written as in JSON: a number such as 12.5, with no comma or unit, or true or false.", name)
-		} else if object[name] = value; value == nil {
+		}
+		object[name] = value
+		if value == nil {
 			delete(object, name)
 		}
 	}
@@ -145,7 +158,11 @@ func (a *Action) amend(plan *approval.Plan, values map[string]string) (intent ap
 	if err != nil {
 		return intent, nil, err
 	}
-	intent.Agent, intent.User, intent.Subject, intent.Groups, intent.Amends = plan.Agent, plan.User, plan.Subject, plan.Groups, plan
+	intent.Agent = plan.Agent
+	intent.User = plan.User
+	intent.Subject = plan.Subject
+	intent.Groups = plan.Groups
+	intent.Amends = plan
 	was, _ := expr.Decode(plan.Arguments)
 	now, _ := expr.Decode(intent.Arguments)
 	for _, f := range plan.Editable {

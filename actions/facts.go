@@ -37,7 +37,8 @@ func leafPaths(value any) (paths []string) {
 		value any
 	}
 	for queue := []node{{"", value}}; len(queue) > 0; queue = queue[1:] {
-		switch n := queue[0]; v := n.value.(type) {
+		n := queue[0]
+		switch v := n.value.(type) {
 		case nil:
 		case map[string]any:
 			for _, key := range slices.Sorted(maps.Keys(v)) {
@@ -67,7 +68,7 @@ func valueAt(value any, path string) (text, exact string) {
 	return Clip(cmp.Or(text, string(data)), 500), string(data)
 }
 
-// fromDifference returns a from a little before where it departs from b.
+// fromDifference returns the text a, starting shortly before the first byte in which it differs from b.
 func fromDifference(a, b string) string {
 	const lead = 40
 	same := 0

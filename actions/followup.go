@@ -22,7 +22,8 @@ const maxChanges = 8
 // checkContinues refuses to continue unless the finished steps are still the action's first ones.
 func (a *Action) checkContinues(done approval.Progress) error {
 	for i := range done.Results {
-		if was := done.Plan.Steps[i]; i+1 >= len(a.steps) || a.steps[i].name != was.Name || a.steps[i].definition != was.Definition {
+		was := done.Plan.Steps[i]
+		if i+1 >= len(a.steps) || a.steps[i].name != was.Name || a.steps[i].definition != was.Definition {
 			return approval.Errorf(approval.CodeRefused, "An earlier request did part of this, and the operator has changed those steps since, so it cannot be continued.").
 				Then("Tell the user. Give that request's id as repeat_of only if its finished steps should happen a second time.")
 		}
@@ -30,8 +31,8 @@ func (a *Action) checkContinues(done approval.Progress) error {
 	return nil
 }
 
-// firstValue returns what a lookup read when the action began, or nil.
-func firstValue(done approval.Progress, name string) []byte {
+// originalValue returns what a lookup read when the action began, or nil.
+func originalValue(done approval.Progress, name string) []byte {
 	if len(done.Results) == 0 {
 		return nil
 	}
@@ -41,8 +42,8 @@ func firstValue(done approval.Progress, name string) []byte {
 	return nil
 }
 
-// firstVars returns vars with the facts that the action began with.
-func firstVars(plan *approval.Plan, done approval.Progress) expr.Vars {
+// originalVars returns the expression variables with the lookups' values from when the action began.
+func originalVars(plan *approval.Plan, done approval.Progress) expr.Vars {
 	vars := newVars(plan)
 	for _, l := range slices.Concat(plan.Lookups, done.First.Lookups) {
 		addLookup(vars, l)
@@ -50,43 +51,47 @@ func firstVars(plan *approval.Plan, done approval.Progress) expr.Vars {
 	return vars
 }
 
-// waive turns today's refusal of a follow-up into a warning, if the rules allow the action as it began.
-func (a *Action) waive(refusal error, plan *approval.Plan, done approval.Progress) error {
-	if refusal == nil || len(done.Results) == 0 || a.refusal(firstVars(plan, done)) != nil {
+// waiveRefusal turns today's refusal of a follow-up into a warning, if the rules allow the action as it began.
+func (a *Action) waiveRefusal(refusal error, plan *approval.Plan, done approval.Progress) error {
+	if refusal == nil || len(done.Results) == 0 || a.refusal(originalVars(plan, done)) != nil {
 		return refusal
 	}
 	warnOfChange(plan, "The rules allowed this when it began. On today's facts they would refuse it: %v", refusal)
 	return nil
 }
 
-// requireAsAtFirst keeps the finished steps' changes from lowering what a follow-up needs. Unlike a
-// refusal, a requirement is never waived.
-func (a *Action) requireAsAtFirst(plan *approval.Plan, done approval.Progress) error {
+// addOriginalRequirements adds what the rules require on the facts that the action began with, so that the
+// finished steps' changes cannot lower what a follow-up needs. Unlike a refusal, a requirement is never
+// waived.
+func (a *Action) addOriginalRequirements(plan *approval.Plan, done approval.Progress) error {
 	if len(done.Results) == 0 {
 		return nil
 	}
-	return a.require(plan, firstVars(plan, done))
+	return a.addRequirements(plan, originalVars(plan, done))
 }
 
 // followUpSummary returns the summary of a follow-up, and warns if its steps have come out differently.
-func (e *edition) followUpSummary(a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) string {
+func (snap *catalogSnapshot) followUpSummary(a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress) string {
 	const prefix = "Finish the rest of: "
-	first, changed := firstVars(plan, done), []string{}
+	first := originalVars(plan, done)
+	var changed []string
 	for _, s := range a.steps[len(done.Results):] {
-		was, _, _ := e.stepArguments(s, first, done)
-		if now, _, _ := e.stepArguments(s, vars, done); !bytes.Equal(was, now) {
+		was, _, _ := snap.stepArguments(s, first, done)
+		now, _, _ := snap.stepArguments(s, vars, done)
+		if !bytes.Equal(was, now) {
 			changed = append(changed, s.name)
 		}
 	}
 	if len(changed) > 0 {
-		warnOfChange(plan, "On today's facts, this is not what was first approved for: %s. The finished steps may be the cause. %s", strings.Join(changed, ", "), changes(first, vars))
+		warnOfChange(plan, "On today's facts, this is not what was first approved for: %s. The finished steps may be the cause. %s", strings.Join(changed, ", "), describeChanges(first, vars))
 	} else if a.definition == done.First.Definition {
 		return prefix + done.First.Summary
 	}
 	return prefix + plan.Summary
 }
 
-func changes(first, today expr.Vars) string {
+// describeChanges lists the lookup values that differ between two sets of variables.
+func describeChanges(first, today expr.Vars) string {
 	paths := map[string]bool{}
 	for _, path := range slices.Concat(leafPaths(first["lookups"]), leafPaths(today["lookups"])) {
 		paths[path] = true

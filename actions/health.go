@@ -10,15 +10,15 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// contact is how a call to a connector's other side ended.
-type contact struct {
+// callRecord says when and how a connector's last call ended.
+type callRecord struct {
 	at      time.Time
 	problem string
 }
 
-// noteCall takes an error from which the secrets are gone, and returns it.
-func (c *Connector) noteCall(err error) error {
-	last := contact{at: time.Now()}
+// recordCall records how a call ended, and returns err. Secrets must already be blanked out of err.
+func (c *Connector) recordCall(err error) error {
+	last := callRecord{at: time.Now()}
 	if err != nil {
 		last.problem = Clip(err.Error(), maxMessage)
 	}
@@ -26,31 +26,33 @@ func (c *Connector) noteCall(err error) error {
 	return err
 }
 
-// noteRead is noteCall for a question, to which "it is not there" or "it has changed" is a sound answer.
-func (c *Connector) noteRead(ctx context.Context, err error) error {
-	switch code := approval.CodeOf(err); {
+// recordRead is recordCall for a call that only reads, where "not there" or "changed" counts as a healthy
+// reply.
+func (c *Connector) recordRead(ctx context.Context, err error) error {
+	code := approval.CodeOf(err)
+	switch {
 	case errors.Is(ctx.Err(), context.Canceled), code == approval.CodeInvalidInput: // which says nothing of the other side
 	case code == "" || code == approval.CodeUnavailable:
-		_ = c.noteCall(err)
+		_ = c.recordCall(err)
 	default:
-		_ = c.noteCall(nil)
+		_ = c.recordCall(nil)
 	}
 	return err
 }
 
-// Health implements approval.Actions.
+// Health returns the state of every connector, sorted by name. It implements approval.Actions.
 func (c *Catalog) Health() (all []approval.ConnectorHealth) {
 	for name, reason := range c.offConnectors {
 		all = append(all, approval.ConnectorHealth{Name: name, Type: c.types[name], Off: reason})
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for name, s := range c.sources {
-		h := approval.ConnectorHealth{Name: name, Type: c.types[name], Destination: s.Destination}
-		if s.down != nil {
-			h.Down = s.down.Error()
+	for name, conn := range c.connectors {
+		h := approval.ConnectorHealth{Name: name, Type: c.types[name], Destination: conn.Destination}
+		if conn.down != nil {
+			h.Down = conn.down.Error()
 		}
-		if last := s.lastCall.Load(); last != nil {
+		if last := conn.lastCall.Load(); last != nil {
 			h.Called, h.Problem = last.at, last.problem
 		}
 		all = append(all, h)

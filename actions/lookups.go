@@ -30,6 +30,7 @@ type LookupConfig struct {
 	Diff map[string]string `yaml:"diff" json:",omitempty"`
 }
 
+// lookup is a compiled LookupConfig.
 type lookup struct {
 	call
 	name   string
@@ -37,13 +38,14 @@ type lookup struct {
 	diffs  map[string]expr.Template
 }
 
-var absent = json.RawMessage("null")
+// absentValue is the value of a lookup with may_be_absent that found nothing.
+var absentValue = json.RawMessage("null")
 
-// lookups compiles an action's lookups, ordered so that each comes after those that it mentions.
-func (co compiler) lookups(configs map[string]LookupConfig) (ordered []lookup, _ error) {
+// compileLookups compiles an action's lookups, ordered so that each comes after the lookups that it mentions.
+func (co compiler) compileLookups(configs map[string]LookupConfig) (ordered []lookup, _ error) {
 	var waiting []lookup
 	for _, name := range slices.Sorted(maps.Keys(configs)) {
-		l, err := co.lookup(name, configs[name])
+		l, err := co.compileLookup(name, configs[name])
 		if err != nil {
 			return nil, under(err, name)
 		}
@@ -62,7 +64,7 @@ func (co compiler) lookups(configs map[string]LookupConfig) (ordered []lookup, _
 	return ordered, nil
 }
 
-func (co compiler) lookup(name string, cfg LookupConfig) (l lookup, err error) {
+func (co compiler) compileLookup(name string, cfg LookupConfig) (l lookup, err error) {
 	l = lookup{name: name, config: cfg}
 	if !validName.MatchString(name) {
 		return l, &Mistake{Problem: nameRule}
@@ -72,13 +74,13 @@ func (co compiler) lookup(name string, cfg LookupConfig) (l lookup, err error) {
 			return l, Mistakef(key, "give plain paths inside this lookup's value, such as total, items or items[0].sku")
 		}
 	}
-	if op, err := co.operation(cfg.Uses); err == nil && op.read == nil {
+	if op, err := co.findOperation(cfg.Uses); err == nil && op.read == nil {
 		return l, Mistakef("uses", "%s has effects, so it cannot be a lookup; use an http connector's request with method: GET, or a tool that an mcp connector lists under read_only", cfg.Uses)
 	}
-	if l.diffs, err = co.diffs(cfg.Diff); err != nil {
+	if l.diffs, err = co.compileDiffs(cfg.Diff); err != nil {
 		return l, under(err, "diff")
 	}
-	if l.call, err = co.call(cfg.Uses, cfg.With, func(string) bool { return false }); err != nil {
+	if l.call, err = co.compileCall(cfg.Uses, cfg.With, func(string) bool { return false }); err != nil {
 		return l, err
 	}
 	for argument, field := range l.op.fields {
@@ -89,6 +91,7 @@ func (co compiler) lookup(name string, cfg LookupConfig) (l lookup, err error) {
 	return l, nil
 }
 
+// read calls the lookup's operation.
 func (l lookup) read(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
 	if l.config.MayReportError {
 		return l.op.readAsIs(ctx, arguments)
@@ -96,28 +99,32 @@ func (l lookup) read(ctx context.Context, arguments json.RawMessage) (json.RawMe
 	return l.op.read(ctx, arguments)
 }
 
-// look reads the action's lookups into the plan and into vars.
-func (e *edition) look(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
+// readLookups reads the action's lookups into the plan and into vars. amends is the plan that an approver has
+// edited, or nil.
+func (snap *catalogSnapshot) readLookups(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
 	for _, l := range a.lookups {
-		found := approval.Lookup{Name: l.name, Uses: l.uses, Destination: l.op.Destination, Account: e.account(l.op), As: l.op.as(plan.User)}
+		found := approval.Lookup{Name: l.name, Uses: l.uses, Destination: l.op.Destination, Account: snap.accountHash(l.op), As: l.op.callsAs(plan.User)}
 		arguments, err := l.arguments(vars, nil)
-		switch found.Arguments = arguments; {
+		found.Arguments = arguments
+		switch {
 		case err != nil:
 			found.Arguments = nil
 		case amends == nil || l.op.delegation == nil:
 			found.Value, err = l.read(ctx, arguments)
 		default:
-			if found.Value, err = recall(amends, found); approval.CodeOf(err) == approval.CodeRefused {
+			found.Value, err = reuseLookup(amends, found)
+			if approval.CodeOf(err) == approval.CodeRefused {
 				return err // even if it is optional: an edit must not shed its pins
 			}
 		}
-		switch code := approval.CodeOf(err); {
+		code := approval.CodeOf(err)
+		switch {
 		case err == nil:
 			found.Pins = l.pins()
 		case code == approval.CodeNotFound && l.config.MayBeAbsent:
-			found.Value, found.Pins = absent, l.pins()
-		case code == approval.CodeNotFound && firstValue(done, l.name) != nil:
-			found.Value = firstValue(done, l.name)
+			found.Value, found.Pins = absentValue, l.pins()
+		case code == approval.CodeNotFound && originalValue(done, l.name) != nil:
+			found.Value = originalValue(done, l.name)
 			warnOfChange(plan, "The %s is no longer there. This uses what was looked up when the action began.", l.name)
 		case l.config.Optional && ctx.Err() == nil:
 			found.Value = nil
@@ -125,7 +132,7 @@ func (e *edition) look(ctx context.Context, a *Action, plan *approval.Plan, vars
 		case code == approval.CodeNotFound:
 			return approval.Errorf(approval.CodeRefused, "Looking up %s: %v", l.name, err).Then("Check the arguments that name it.")
 		default:
-			return about("Looking up "+l.name, err)
+			return errorForAgent("Looking up "+l.name, err)
 		}
 		if value, err := expr.Decode(found.Value); err == nil && !found.Absent() {
 			found.Facts = l.config.facts(value)
@@ -145,6 +152,7 @@ func warnNoPreview(plan *approval.Plan, format string, args ...any) {
 	plan.Warnings = append(plan.Warnings, approval.Warning{Code: approval.NoPreview, Text: fmt.Sprintf(format, args...)})
 }
 
+// addLookup makes a lookup's value available to expressions, if it has a value.
 func addLookup(vars expr.Vars, l approval.Lookup) {
 	if value, err := expr.Decode(l.Value); err == nil {
 		vars["lookups"].(map[string]any)[l.Name] = value

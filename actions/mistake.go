@@ -9,11 +9,11 @@ import (
 	"github.com/assent/assent/actions/internal/keypath"
 )
 
-// Mistake is a fault in the settings.
+// Mistake is a wrong or missing value in the config.
 type Mistake struct {
 	// Key is the path to the faulty value, such as {"smtp", "port"}.
 	Key []string
-	// Problem says what is wrong and how to mend it. It quotes no secret.
+	// Problem says what is wrong and how to fix it. It quotes no secret.
 	Problem string
 
 	cause error
@@ -28,7 +28,7 @@ func (m *Mistake) Error() string { return strings.Join(m.Key, ".") + ": " + m.Pr
 
 func (m *Mistake) Unwrap() error { return m.cause }
 
-// Mistakes is an error that lists several.
+// Mistakes is an error that holds several Mistake values.
 type Mistakes []*Mistake
 
 func (ms Mistakes) Error() string { return errors.Join(ms.Unwrap()...).Error() }
@@ -54,8 +54,8 @@ func under(err error, key ...string) error {
 	return &Mistake{Key: key, Problem: err.Error(), cause: err}
 }
 
-// note adds err, if there is one, below a key.
-func (ms *Mistakes) note(err error, key ...string) {
+// add appends err, unless it is nil, as a Mistake whose path starts with key.
+func (ms *Mistakes) add(err error, key ...string) {
 	if m, ok := errors.AsType[*Mistake](under(err, key...)); ok {
 		*ms = append(*ms, m)
 	}

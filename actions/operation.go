@@ -35,6 +35,7 @@ type operation struct {
 
 type readFunc func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error)
 
+// bind wraps the Op's functions for use with JSON, and compiles its schema.
 func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 	if o.Plan == nil || o.Execute == nil {
 		return nil, errors.New("it cannot both plan and execute")
@@ -47,13 +48,13 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 	}
 	compiled, err := compile([]byte(o.Schema))
 	op := &operation{Connector: c, description: o.Description, schema: compiled, fields: o.Fields, valueAt: o.ValueAt}
-	answer := func(ctx context.Context, call func(context.Context) (any, error)) (json.RawMessage, error) {
-		ctx, c, err := c.borrow(ctx)
+	query := func(ctx context.Context, call func(context.Context) (any, error)) (json.RawMessage, error) {
+		ctx, c, err := c.withUserToken(ctx)
 		if err != nil {
 			return nil, err
 		}
 		result, err := call(ctx)
-		return c.redactResult(result), c.noteRead(ctx, c.RedactError(err))
+		return c.redactResult(result), c.recordRead(ctx, c.RedactError(err))
 	}
 
 	op.plan = func(ctx context.Context, arguments json.RawMessage) (none Draft[json.RawMessage], _ error) {
@@ -63,8 +64,9 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		}
 		d, err := o.Plan(ctx, args)
 		if approval.CodeOf(err) == approval.CodeUnavailable {
-			return none, c.noteRead(ctx, c.RedactError(err)) // any other end may have come without a call
-		} else if err != nil {
+			return none, c.recordRead(ctx, c.RedactError(err)) // any other end may have come without a call
+		}
+		if err != nil {
 			return none, c.RedactError(err)
 		}
 		input, err := approval.Encode(d.Input)
@@ -75,7 +77,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		if err != nil {
 			return nil, err
 		}
-		ctx, c, err := c.borrow(ctx)
+		ctx, c, err := c.withUserToken(ctx)
 		if err != nil {
 			return nil, approval.Errorf(approval.CodeFailed, "The step was not started. %v", err)
 		}
@@ -83,7 +85,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		if reply, ok := result.(outcome.Reply); ok {
 			err = conditions.Decide(reply, err)
 		}
-		return c.redactResult(result), c.noteCall(c.RedactError(err))
+		return c.redactResult(result), c.recordCall(c.RedactError(err))
 	}
 	if o.Check != nil {
 		op.check = func(ctx context.Context, step approval.PlanStep) error {
@@ -91,7 +93,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			if err != nil {
 				return err
 			}
-			_, err = answer(ctx, func(ctx context.Context) (any, error) { return nil, o.Check(ctx, input) })
+			_, err = query(ctx, func(ctx context.Context) (any, error) { return nil, o.Check(ctx, input) })
 			return err
 		}
 	}
@@ -102,7 +104,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			if err != nil {
 				return nil, err
 			}
-			return answer(ctx, func(ctx context.Context) (any, error) {
+			return query(ctx, func(ctx context.Context) (any, error) {
 				return o.Reconcile(ctx, Doubt[Input]{Call[Input]{d.Key, input, step.Files}, d.Age, d.Result})
 			})
 		}
@@ -116,7 +118,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			if err != nil {
 				return nil, err
 			}
-			return answer(ctx, func(ctx context.Context) (any, error) { return read(ctx, args) })
+			return query(ctx, func(ctx context.Context) (any, error) { return read(ctx, args) })
 		}
 	}
 	op.read, op.pass = reader(o.Read), reader(o.Pass)
@@ -130,6 +132,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 	return op, err
 }
 
+// decodeAs decodes JSON into a T, or returns an error with the given code.
 func decodeAs[T any](data json.RawMessage, code approval.Code) (value T, _ error) {
 	if err := json.Unmarshal(data, &value); err != nil {
 		return value, approval.Errorf(code, "The step's arguments cannot be read: %v.", err)

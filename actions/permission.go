@@ -9,7 +9,8 @@ import (
 
 var _ approval.RuleChecker = (*Catalog)(nil)
 
-// CheckRules implements approval.RuleChecker.
+// CheckRules applies an action's rules as far as they can be decided without arguments. It implements
+// approval.RuleChecker.
 func (c *Catalog) CheckRules(intent approval.Intent) (approval.Permission, error) {
 	a, err := c.current.Load().find(intent.Action)
 	if err != nil {
@@ -27,10 +28,10 @@ func (c *Catalog) CheckRules(intent approval.Intent) (approval.Permission, error
 		case err != nil && needsArguments(r.when.Expr):
 			p.Provisional = true
 		case err != nil:
-			return approval.Permission{}, about("", err)
+			return approval.Permission{}, errorForAgent("", err)
 		case applies && r.refuse != nil:
 			r.refuse, r.nextStep = withoutArguments(r.refuse), withoutArguments(r.nextStep)
-			return approval.Permission{}, about("", r.refusal(vars))
+			return approval.Permission{}, errorForAgent("", r.refusal(vars))
 		case applies:
 			p.Requirement = p.Requirement.And(r.requires)
 		}
@@ -38,7 +39,7 @@ func (c *Catalog) CheckRules(intent approval.Intent) (approval.Permission, error
 	return p, nil
 }
 
-// needsArguments counts lookups too, which are read only for a request.
+// needsArguments reports whether an expression reads args or lookups, which only a request has.
 func needsArguments(e *expr.Expr) bool { return e.Reads("args") || e.Reads("lookups") }
 
 // withoutArguments returns the template with "…" for each value that only a request would have.

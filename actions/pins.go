@@ -17,8 +17,8 @@ func (l lookup) pins() []string {
 }
 
 // reread reads a plan's lookup again, from where it was read before.
-func (e *edition) reread(ctx context.Context, a *Action, l approval.Lookup) (any, error) {
-	if _, err := e.unchanged(l.Uses, l.Destination, l.Account); err != nil {
+func (snap *catalogSnapshot) reread(ctx context.Context, a *Action, l approval.Lookup) (any, error) {
+	if _, err := snap.unchangedOperation(l.Uses, l.Destination, l.Account); err != nil {
 		return nil, err
 	}
 	i := slices.IndexFunc(a.lookups, func(configured lookup) bool { return configured.name == l.Name })
@@ -31,15 +31,16 @@ func (e *edition) reread(ctx context.Context, a *Action, l approval.Lookup) (any
 }
 
 // checkPins returns CodeStale if any pinned value reads differently now.
-func (e *edition) checkPins(ctx context.Context, a *Action, lookups []approval.Lookup) error {
+func (snap *catalogSnapshot) checkPins(ctx context.Context, a *Action, lookups []approval.Lookup) error {
 	stale := &approval.Error{Code: approval.CodeStale}
 	var changes []string
 	for _, l := range lookups {
 		if len(l.Pins) == 0 {
 			continue
 		}
-		now, err := e.reread(ctx, a, l)
-		switch code := approval.CodeOf(err); {
+		now, err := snap.reread(ctx, a, l)
+		code := approval.CodeOf(err)
+		switch {
 		case code == approval.CodeStale || code == approval.CodeForbidden:
 			return err
 		case code == approval.CodeNotFound && l.Absent():
@@ -56,7 +57,8 @@ func (e *edition) checkPins(ctx context.Context, a *Action, lookups []approval.L
 		for _, path := range l.Pins {
 			if d, differs := compare(was, now, path); differs {
 				d.Label = l.Name + "." + path
-				stale.Differences, changes = append(stale.Differences, d), append(changes, d.Label)
+				stale.Differences = append(stale.Differences, d)
+				changes = append(changes, d.Label)
 			}
 		}
 	}
@@ -65,4 +67,28 @@ func (e *edition) checkPins(ctx context.Context, a *Action, lookups []approval.L
 	}
 	stale.Message = "What changed: " + strings.Join(changes, ", ") + "."
 	return stale
+}
+
+// Repin returns a copy of the plan with its pinned lookups read again. A lookup that cannot be read keeps its
+// value. It implements approval.PacedActions.
+func (c *Catalog) Repin(ctx context.Context, plan *approval.Plan) *approval.Plan {
+	snap := c.current.Load()
+	a, err := snap.unchangedAction(plan)
+	if err != nil {
+		return plan
+	}
+	repinned := *plan
+	repinned.Lookups = slices.Clone(plan.Lookups)
+	for i, l := range plan.Lookups {
+		if len(l.Pins) == 0 {
+			continue
+		}
+		value, err := snap.reread(ctx, a, l)
+		if err == nil {
+			repinned.Lookups[i].Value, _ = approval.Encode(value) // which was decoded from JSON
+		} else if approval.CodeOf(err) == approval.CodeNotFound {
+			repinned.Lookups[i].Value = absentValue
+		}
+	}
+	return &repinned
 }

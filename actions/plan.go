@@ -12,13 +12,15 @@ import (
 	"github.com/assent/assent/approval"
 )
 
+// userGroups is the name of the expression variable that has the user's groups.
 const userGroups = "user_groups"
 
 // maxTargets bounds the index entries of one request.
 const maxTargets = 20
 
-func (e *edition) plan(ctx context.Context, intent approval.Intent) (*approval.Plan, error) {
-	a, err := e.find(intent.Action)
+// plan reads the action's lookups, applies its rules, and plans each step that has yet to run.
+func (snap *catalogSnapshot) plan(ctx context.Context, intent approval.Intent) (*approval.Plan, error) {
+	a, err := snap.find(intent.Action)
 	if err != nil {
 		return nil, err
 	}
@@ -37,8 +39,8 @@ func (e *edition) plan(ctx context.Context, intent approval.Intent) (*approval.P
 	if len(done.Results) == 0 { // finished steps have used the arguments as they were
 		plan.Editable = a.fields(vars["args"])
 	}
-	if err := e.lookAndJudge(ctx, a, plan, vars, done, intent.Amends); err != nil {
-		return nil, about("", err)
+	if err := snap.readLookupsAndApplyRules(ctx, a, plan, vars, done, intent.Amends); err != nil {
+		return nil, errorForAgent("", err)
 	}
 	var summaries []string
 	for i, s := range a.steps {
@@ -46,25 +48,27 @@ func (e *edition) plan(ctx context.Context, intent approval.Intent) (*approval.P
 			plan.Steps = append(plan.Steps, done.Plan.Steps[i])
 			continue
 		}
-		summary, err := e.addStep(ctx, plan, s, vars, done)
+		summary, err := snap.addStep(ctx, plan, s, vars, done)
 		if err != nil && len(a.steps) > 1 {
-			return nil, about("Step "+s.name, err)
-		} else if err != nil {
-			return nil, about("", err)
+			return nil, errorForAgent("Step "+s.name, err)
+		}
+		if err != nil {
+			return nil, errorForAgent("", err)
 		}
 		summaries = append(summaries, summary)
 	}
 
 	if err := a.addDiffs(plan, vars); err != nil {
-		return nil, about("", err)
+		return nil, errorForAgent("", err)
 	}
-	summary, summaryErr := phrase(a.summary, vars)
-	target, targetErr := phrase(a.target, vars)
+	summary, summaryErr := renderSentence(a.summary, vars)
+	target, targetErr := renderSentence(a.target, vars)
 	if err := cmp.Or(summaryErr, targetErr); err != nil {
-		return nil, about("", err)
+		return nil, errorForAgent("", err)
 	}
-	if plan.Summary = cmp.Or(summary, strings.Join(summaries, "; ")); len(done.Results) > 0 {
-		plan.Summary = e.followUpSummary(a, plan, vars, done)
+	plan.Summary = cmp.Or(summary, strings.Join(summaries, "; "))
+	if len(done.Results) > 0 {
+		plan.Summary = snap.followUpSummary(a, plan, vars, done)
 	}
 	if target != "" {
 		plan.Targets = []string{strings.ToLower(target)}
@@ -75,6 +79,7 @@ func (e *edition) plan(ctx context.Context, intent approval.Intent) (*approval.P
 	return plan, nil
 }
 
+// newVars returns the expression variables for a plan, with no lookups yet.
 func newVars(plan *approval.Plan) expr.Vars {
 	args, _ := expr.Decode(plan.Arguments) // which Parse encoded
 	groups := []any{}
@@ -84,19 +89,20 @@ func newVars(plan *approval.Plan) expr.Vars {
 	return expr.Vars{userGroups: groups, "args": args, "lookups": map[string]any{}, "agent": plan.Agent, "user": plan.User}
 }
 
-// lookAndJudge makes the action's lookups and applies its rules.
-func (e *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
+// readLookupsAndApplyRules adds the lookups and the required approvals to the plan, or returns a refusal.
+func (snap *catalogSnapshot) readLookupsAndApplyRules(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
 	refuses := func(err error) bool { return approval.CodeOf(err) == approval.CodeRefused }
 	// What is refused whatever the lookups say need not wait for them.
-	blind := maps.Clone(vars)
-	delete(blind, "lookups")
-	if err := a.refusal(blind); refuses(err) {
+	withoutLookups := maps.Clone(vars)
+	delete(withoutLookups, "lookups")
+	if err := a.refusal(withoutLookups); refuses(err) {
 		return err
 	}
-	lookErr := e.look(ctx, a, plan, vars, done, amends)
-	switch ruleErr := a.refusal(vars); {
+	lookErr := snap.readLookups(ctx, a, plan, vars, done, amends)
+	ruleErr := a.refusal(vars)
+	switch {
 	case lookErr == nil:
-		return cmp.Or(a.waive(ruleErr, plan, done), a.require(plan, vars), a.requireAsAtFirst(plan, done))
+		return cmp.Or(a.waiveRefusal(ruleErr, plan, done), a.addRequirements(plan, vars), a.addOriginalRequirements(plan, done))
 	case refuses(lookErr) && refuses(ruleErr):
 		return ruleErr // a lookup found nothing, and the operator has words for that
 	}
@@ -104,13 +110,13 @@ func (e *edition) lookAndJudge(ctx context.Context, a *Action, plan *approval.Pl
 }
 
 // addStep plans a step, and returns its summary.
-func (e *edition) addStep(ctx context.Context, plan *approval.Plan, s step, vars expr.Vars, done approval.Progress) (string, error) {
-	arguments, open, err := e.stepArguments(s, vars, done)
+func (snap *catalogSnapshot) addStep(ctx context.Context, plan *approval.Plan, s step, vars expr.Vars, done approval.Progress) (string, error) {
+	arguments, open, err := snap.stepArguments(s, vars, done)
 	if err != nil {
 		return "", err
 	}
-	if isBlanked(arguments) && slices.ContainsFunc(plan.Lookups, func(l approval.Lookup) bool { return isBlanked(l.Value) }) {
-		return "", errBlanked
+	if isRedacted(arguments) && slices.ContainsFunc(plan.Lookups, func(l approval.Lookup) bool { return isRedacted(l.Value) }) {
+		return "", errRedacted
 	}
 	draft, err := s.op.plan(ctx, arguments)
 	if err != nil {
@@ -118,7 +124,7 @@ func (e *edition) addStep(ctx context.Context, plan *approval.Plan, s step, vars
 	}
 	planned := approval.PlanStep{
 		Name: s.name, Uses: s.uses, Definition: s.definition, Conditions: s.conditionsID, Title: draft.Title, Files: draft.Files, Input: draft.Input,
-		Destination: s.op.Destination, Account: e.account(s.op), As: s.op.as(plan.User), Timeout: s.op.Timeout,
+		Destination: s.op.Destination, Account: snap.accountHash(s.op), As: s.op.callsAs(plan.User), Timeout: s.op.Timeout,
 		Reconciles: s.op.reconcile != nil || s.probe != nil,
 	}
 	if s.named {
@@ -126,7 +132,9 @@ func (e *edition) addStep(ctx context.Context, plan *approval.Plan, s step, vars
 	}
 	if len(open) > 0 {
 		showPlaceholders(&draft, open)
-		planned.Input, planned.Deferred, draft.Targets = nil, &approval.Deferred{Arguments: arguments, References: open}, nil
+		planned.Input = nil
+		planned.Deferred = &approval.Deferred{Arguments: arguments, References: open}
+		draft.Targets = nil
 	}
 	planned.Blocks = draft.Blocks
 	plan.Steps = append(plan.Steps, planned)
@@ -137,9 +145,9 @@ func (e *edition) addStep(ctx context.Context, plan *approval.Plan, s step, vars
 	return draft.Summary, nil
 }
 
-// about readies an error from planning for the agent, saying which part it concerns, if any.
-// An expression that fails refuses the request: when in doubt, nothing runs.
-func about(part string, err error) error {
+// errorForAgent words an error from planning for the agent, and names the part that it concerns, if any. An
+// expression that fails refuses the request: when in doubt, nothing runs.
+func errorForAgent(part string, err error) error {
 	e, ok := errors.AsType[*approval.Error](err)
 	if failure, failed := errors.AsType[*expr.Failure](err); failed {
 		e = approval.Errorf(approval.CodeRefused, "An expression in the action could not be evaluated: %s.", Clip(failure.Error(), 500)).

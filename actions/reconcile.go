@@ -21,12 +21,13 @@ type ReconcileConfig struct {
 	DidNotHappen *string `yaml:"did_not_happen" json:",omitempty"`
 }
 
+// probe is a compiled ReconcileConfig.
 type probe struct {
 	lookup                 string
 	happened, didNotHappen expr.Condition
 }
 
-func (co compiler) probe(a *Action, cfg ReconcileConfig) (*probe, error) {
+func (co compiler) compileProbe(a *Action, cfg ReconcileConfig) (*probe, error) {
 	if !slices.Contains(co.variables["lookups"], cfg.Lookup) {
 		return nil, Mistakef("lookup", "name one of this action's lookups: %s", strings.Join(co.variables["lookups"], ", "))
 	}
@@ -51,21 +52,24 @@ func (co compiler) probe(a *Action, cfg ReconcileConfig) (*probe, error) {
 	return p, under(err, "did_not_happen")
 }
 
-func (e *edition) reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
+// reconcile finds out what became of a step, from its operation's Reconcile or else from its probe.
+func (snap *catalogSnapshot) reconcile(ctx context.Context, d approval.Doubt) (json.RawMessage, error) {
 	step := d.Plan.Steps[d.Step]
-	op, err := e.unchanged(step.Uses, step.Destination, step.Account)
+	op, err := snap.unchangedOperation(step.Uses, step.Destination, step.Account)
 	if err != nil {
 		return nil, err
-	} else if op.reconcile != nil {
+	}
+	if op.reconcile != nil {
 		return op.reconcile(ctx, d)
 	}
-	a, err := e.unchangedAction(d.Plan)
+	a, err := snap.unchangedAction(d.Plan)
 	if err != nil {
 		return nil, err
-	} else if a.steps[d.Step].probe == nil {
+	}
+	if a.steps[d.Step].probe == nil {
 		return nil, approval.Errorf(approval.CodeRefused, "%s cannot find out what became of a step.", step.Uses)
 	}
-	return nil, e.probe(ctx, a, a.steps[d.Step].probe, d)
+	return nil, snap.runProbe(ctx, a, a.steps[d.Step].probe, d)
 }
 
 var (
@@ -73,13 +77,15 @@ var (
 	errNoBaseline = approval.Errorf(approval.CodeStale, "Its lookup gave nothing at prepare that would tell before from after.")
 )
 
-// observe returns the variables of a probe's conditions as they are now. What held at prepare, or
-// was not known then, is no evidence of the step.
-func (e *edition) observe(ctx context.Context, a *Action, p *probe, plan *approval.Plan) (_ expr.Vars, err error) {
+// observe reads a probe's lookup again, and returns the variables for the probe's conditions. It returns
+// errNoBaseline if happened held at prepare, or the value was not known then, since the lookup is then no
+// evidence of the step.
+func (snap *catalogSnapshot) observe(ctx context.Context, a *Action, p *probe, plan *approval.Plan) (_ expr.Vars, err error) {
 	vars := newVars(plan)
 	var source approval.Lookup
 	for _, l := range plan.Lookups {
-		if addLookup(vars, l); l.Name == p.lookup {
+		addLookup(vars, l)
+		if l.Name == p.lookup {
 			source = l
 		}
 	}
@@ -89,23 +95,26 @@ func (e *edition) observe(ctx context.Context, a *Action, p *probe, plan *approv
 	if already, _ := p.happened.Holds(vars); already {
 		return nil, errNoBaseline
 	}
-	if vars["current"], err = e.reread(ctx, a, source); approval.CodeOf(err) == approval.CodeNotFound {
+	vars["current"], err = snap.reread(ctx, a, source)
+	if approval.CodeOf(err) == approval.CodeNotFound {
 		err = nil
 	}
 	return vars, err
 }
 
-// checkBaseline runs just before a step, so that no earlier effect can later pass for that step's.
-func (e *edition) checkBaseline(ctx context.Context, plan *approval.Plan, step int) error {
-	a, err := e.unchangedAction(plan)
+// checkBaseline fails a step whose probe already shows it as done. It runs just before the step, so that no
+// earlier effect can later be taken for that step's.
+func (snap *catalogSnapshot) checkBaseline(ctx context.Context, plan *approval.Plan, step int) error {
+	a, err := snap.unchangedAction(plan)
 	if err != nil || a.steps[step].probe == nil {
 		return err
 	}
 	p := a.steps[step].probe
-	vars, err := e.observe(ctx, a, p, plan)
+	vars, err := snap.observe(ctx, a, p, plan)
 	if errors.Is(err, errNoBaseline) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if already, _ := p.happened.Holds(vars); already {
@@ -114,18 +123,22 @@ func (e *edition) checkBaseline(ctx context.Context, plan *approval.Plan, step i
 	return nil
 }
 
-func (e *edition) probe(ctx context.Context, a *Action, p *probe, d approval.Doubt) error {
-	vars, err := e.observe(ctx, a, p, d.Plan)
+// runProbe returns nil if the lookup shows that the step happened, CodeFailed if it shows that the step did
+// not, and another error if it shows neither.
+func (snap *catalogSnapshot) runProbe(ctx context.Context, a *Action, p *probe, d approval.Doubt) error {
+	vars, err := snap.observe(ctx, a, p, d.Plan)
 	if err != nil {
 		return err
 	}
 	if happened, err := p.happened.Holds(vars); happened || err != nil {
 		return err
 	}
-	// The call may still be at work in the provider, for a while after we gave up on it.
-	if didNot, err := p.didNotHappen.Holds(vars); err != nil {
+	didNot, err := p.didNotHappen.Holds(vars)
+	if err != nil {
 		return err
-	} else if didNot && d.Age >= 2*d.Plan.Steps[d.Step].Timeout {
+	}
+	// The provider may still be working on the call for a while after Assent gave up on it.
+	if didNot && d.Age >= 2*d.Plan.Steps[d.Step].Timeout {
 		return approval.Errorf(approval.CodeFailed, "The lookup %s shows that it did not happen.", p.lookup)
 	}
 	return errNoEvidence

@@ -12,25 +12,27 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// minSecret keeps a value such as "2" or "true" from blanking out half of a result.
+// minSecret is the length of the shortest secret that is blanked out. It keeps a value such as "2" or "true"
+// from blanking out half of a result.
 const minSecret = 6
 
-// maxMessage bounds what a provider can add to an error. It is cut only after its secrets are gone.
+// maxMessage bounds what a provider can add to an error. A message is cut only after its secrets are gone.
 const maxMessage = 2000
 
-const blank = "[secret]"
+const secretMask = "[secret]"
 
-var errBlanked = approval.Errorf(approval.CodeRefused, "A value from the provider repeats one of the connector's secrets or headers. It has been blanked out, so it cannot be sent on.").
+var errRedacted = approval.Errorf(approval.CodeRefused, "A value from the provider repeats one of the connector's secrets or headers. It has been blanked out, so it cannot be sent on.").
 	Then("Tell the user that the operator has to mend the action.")
 
-func isBlanked(data []byte) bool { return bytes.Contains(data, []byte(blank)) }
+// isRedacted reports whether data holds the mask that replaces a secret.
+func isRedacted(data []byte) bool { return bytes.Contains(data, []byte(secretMask)) }
 
 // Redact blanks the secrets out of text.
 func (c *Connector) Redact(text string) string {
 	// Longest first, so that a secret within another leaves no remainder.
 	for _, secret := range slices.SortedFunc(slices.Values(c.Secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
 		if len(secret) >= minSecret {
-			text = strings.ReplaceAll(text, secret, blank)
+			text = strings.ReplaceAll(text, secret, secretMask)
 		}
 	}
 	return text
@@ -42,9 +44,11 @@ func (c *Connector) RedactError(err error) error {
 		redacted := *e
 		redacted.Message, redacted.NextStep = Clip(c.Redact(e.Message), maxMessage), c.Redact(e.NextStep)
 		return &redacted
-	} else if m, ok := errors.AsType[*Mistake](err); ok {
+	}
+	if m, ok := errors.AsType[*Mistake](err); ok {
 		return &Mistake{Key: m.Key, Problem: c.Redact(m.Problem)}
-	} else if err != nil {
+	}
+	if err != nil {
 		return errors.New(c.Redact(err.Error()))
 	}
 	return nil
@@ -65,6 +69,7 @@ func (c *Connector) redactResult(result any) json.RawMessage {
 	return data
 }
 
+// redactValue blanks the secrets out of decoded JSON, keys included.
 func (c *Connector) redactValue(value any) any {
 	switch v := value.(type) {
 	case string:

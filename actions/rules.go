@@ -28,14 +28,15 @@ type RuleConfig struct {
 
 const maxApprovals = 20
 
+// rule is a compiled RuleConfig.
 type rule struct {
 	when expr.Condition
-	// A rule has refuse or else requires.
+	// A rule has either refuse or requires.
 	refuse, nextStep expr.Template
 	requires         approval.Requirement
 }
 
-func (co compiler) rule(cfg RuleConfig) (r rule, err error) {
+func (co compiler) compileRule(cfg RuleConfig) (r rule, err error) {
 	if r.when, err = co.scope.Condition(*cmp.Or(cfg.If, new("true"))); err != nil {
 		return r, under(err, "if")
 	}
@@ -56,51 +57,57 @@ func (co compiler) rule(cfg RuleConfig) (r rule, err error) {
 	if cfg.From != nil {
 		r.requires.Quorums = []approval.Quorum{{Approvals: approvals, From: slices.Compact(slices.Sorted(slices.Values(cfg.From)))}}
 	}
-	if r.refuse, err = co.text("refuse", cfg.Refuse); err != nil {
+	if r.refuse, err = co.compileText("refuse", cfg.Refuse); err != nil {
 		return r, err
 	}
-	r.nextStep, err = co.text("next_step", cfg.NextStep)
+	r.nextStep, err = co.compileText("next_step", cfg.NextStep)
 	return r, err
 }
 
-// refusal returns the first refusal, or the failure of an expression.
+// refusal returns the refusal of the first rule that refuses, the failure of an expression, or nil.
 func (a *Action) refusal(vars expr.Vars) error {
 	for _, r := range a.rules {
 		if r.refuse == nil {
 			continue
-		} else if applies, err := r.when.Holds(vars); err != nil {
-			return err
-		} else if !applies {
-			continue
 		}
-		return r.refusal(vars)
+		applies, err := r.when.Holds(vars)
+		if err != nil {
+			return err
+		}
+		if applies {
+			return r.refusal(vars)
+		}
 	}
 	return nil
 }
 
 // refusal returns the rule's words for the agent, or the failure of an expression in them.
 func (r rule) refusal(vars expr.Vars) error {
-	message, messageErr := phrase(r.refuse, vars)
-	nextStep, nextErr := phrase(r.nextStep, vars)
+	message, messageErr := renderSentence(r.refuse, vars)
+	nextStep, nextErr := renderSentence(r.nextStep, vars)
 	return cmp.Or[error](messageErr, nextErr, approval.Errorf(approval.CodeRefused, "%s", message).Then(nextStep))
 }
 
-// require adds what each matching rule asks for to the plan's requirement.
-func (a *Action) require(plan *approval.Plan, vars expr.Vars) error {
+// addRequirements adds what each matching rule asks for to the plan's requirement.
+func (a *Action) addRequirements(plan *approval.Plan, vars expr.Vars) error {
 	for _, r := range a.rules {
 		if r.refuse != nil {
 			continue
-		} else if applies, err := r.when.Holds(vars); err != nil {
+		}
+		applies, err := r.when.Holds(vars)
+		if err != nil {
 			return err
-		} else if applies {
+		}
+		if applies {
 			plan.Requirement = plan.Requirement.And(r.requires)
 		}
 	}
 	return nil
 }
 
-// phrase fills in a sentence. No one value can crowd out the operator's words around it.
-func phrase(t expr.Template, vars expr.Vars) (string, error) {
+// renderSentence fills in a template for a sentence. It shortens each value, so that none can crowd out the
+// operator's words around it.
+func renderSentence(t expr.Template, vars expr.Vars) (string, error) {
 	text, err := t.Text(vars, func(value string) (string, error) { return Clip(value, 120), nil })
 	return Clip(text, 1000), err
 }

@@ -10,47 +10,51 @@ import (
 	"time"
 )
 
-// source is a connector that is on, and what it last offered.
-type source struct {
+// openConnector is a connector that is on, and what it last offered.
+type openConnector struct {
 	*Connector
 	name       string
 	operations map[string]*operation
-	// known is set once it has listed its operations.
-	known bool
-	// unasked names the operations that are offered with no entry under "actions".
-	unasked, remarks []string
-	down             error
+	// listed is set once the connector has listed its operations.
+	listed bool
+	// discovered names the operations that are offered with no entry under "actions".
+	discovered []string
+	// remarks are sentences for the operator about its last offer.
+	remarks []string
+	// down says why the other side is out of reach, or is nil.
+	down error
 }
 
-// Watch keeps the catalog up with the connectors that have to ask for their operations, until stop
-// is called. It returns when each has had a first try, or after patience. changed is called
-// then and after every later change, one call at a time.
-func (c *Catalog) Watch(ctx context.Context, patience time.Duration, changed func()) (stop func()) {
+// Watch keeps the catalog up to date with the connectors that have to ask for their operations, until stop is
+// called. It returns when each has had a first try, or after timeout. changed is called then and after every
+// later change, one call at a time.
+func (c *Catalog) Watch(ctx context.Context, timeout time.Duration, changed func()) (stop func()) {
 	// A step that is running needs its connector after ctx has ended.
 	watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var watchers sync.WaitGroup
 	var tries []chan struct{}
 	returned := false
-	for _, s := range c.sources {
-		if s.Watch == nil {
+	for _, conn := range c.connectors {
+		if conn.Watch == nil {
 			continue
 		}
 		tried := make(chan struct{})
 		tries = append(tries, tried)
 		endTry := sync.OnceFunc(func() { close(tried) })
 		watchers.Go(func() {
-			s.Watch(watching, func(o Offer) {
+			conn.Watch(watching, func(o Offer) {
 				defer endTry()
 				c.mu.Lock()
 				defer c.mu.Unlock()
-				s.adopt(o)
-				if c.current.Store(c.newEdition()); returned {
+				conn.applyOffer(o)
+				c.current.Store(c.newSnapshot())
+				if returned {
 					changed()
 				}
 			})
 		})
 	}
-	ctx, giveUp := context.WithTimeout(ctx, patience)
+	ctx, giveUp := context.WithTimeout(ctx, timeout)
 	defer giveUp()
 	for _, tried := range tries {
 		select {
@@ -60,12 +64,12 @@ func (c *Catalog) Watch(ctx context.Context, patience time.Duration, changed fun
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, s := range c.sources {
-		if !s.known && s.down == nil {
-			s.down = fmt.Errorf("it has not answered within %v", patience)
+	for _, conn := range c.connectors {
+		if !conn.listed && conn.down == nil {
+			conn.down = fmt.Errorf("it has not answered within %v", timeout)
 		}
 	}
-	c.current.Store(c.newEdition())
+	c.current.Store(c.newSnapshot())
 	returned = true
 	changed()
 	return func() {
@@ -74,36 +78,44 @@ func (c *Catalog) Watch(ctx context.Context, patience time.Duration, changed fun
 	}
 }
 
-// adopt leaves out an operation that cannot be used, and keeps the rest.
-func (s *source) adopt(o Offer) {
-	if s.down = s.RedactError(o.Down); o.Down != nil {
+// applyOffer replaces the connector's operations with the offered ones. It leaves out, with a remark, each
+// that cannot be used.
+func (conn *openConnector) applyOffer(o Offer) {
+	conn.down = conn.RedactError(o.Down)
+	if o.Down != nil {
 		return
 	}
-	s.known, s.operations, s.unasked, s.remarks = true, map[string]*operation{}, nil, slices.Clone(o.Remarks)
+	conn.listed = true
+	conn.operations = map[string]*operation{}
+	conn.discovered = nil
+	conn.remarks = slices.Clone(o.Remarks)
 	for name, offered := range o.Operations {
-		hidden := slices.ContainsFunc(o.Hidden, func(entry string) bool { return s.means(entry, name) })
-		op, err := offered.bind(s.Connector)
+		hidden := slices.ContainsFunc(o.Hidden, func(entry string) bool { return conn.matchesHidden(entry, name) })
+		op, err := offered.bind(conn.Connector)
 		if err != nil {
-			s.remarks = append(s.remarks, leftOut(s.name+"."+name, fmt.Errorf("its schema cannot be used: %w", err)))
+			conn.remarks = append(conn.remarks, leftOutRemark(conn.name+"."+name, fmt.Errorf("its schema cannot be used: %w", err)))
 			continue
 		}
-		if s.operations[name] = op; !hidden {
-			s.unasked = append(s.unasked, name)
+		conn.operations[name] = op
+		if !hidden {
+			conn.discovered = append(conn.discovered, name)
 		}
 	}
 	for _, entry := range o.Hidden {
-		if !slices.ContainsFunc(slices.Collect(maps.Keys(o.Operations)), func(name string) bool { return s.means(entry, name) }) {
-			s.remarks = append(s.remarks, fmt.Sprintf("Connector %s: hide names %q, but the server has no such tool.", s.name, entry))
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(o.Operations)), func(name string) bool { return conn.matchesHidden(entry, name) }) {
+			conn.remarks = append(conn.remarks, fmt.Sprintf("Connector %s: hide names %q, but the server has no such tool.", conn.name, entry))
 		}
 	}
 }
 
-// means takes Assent's spelling of a name too, since hiding too little is the worse mistake.
-func (s *source) means(entry, name string) bool {
+// matchesHidden reports whether an entry under hide names an operation. Assent's own name for the tool matches
+// too, since hiding too little is the worse mistake.
+func (conn *openConnector) matchesHidden(entry, name string) bool {
 	entry, name = snakeCase(entry), snakeCase(name)
-	return entry == name || strings.TrimPrefix(entry, "prepare_") == s.name+"_"+name
+	return entry == name || strings.TrimPrefix(entry, "prepare_") == conn.name+"_"+name
 }
 
-func leftOut(uses string, reason error) string {
+// leftOutRemark tells the operator why an operation is not offered.
+func leftOutRemark(uses string, reason error) string {
 	return fmt.Sprintf("The tool %q is left out: %s.", Clip(uses, 100), Clip(reason.Error(), 500))
 }

@@ -103,7 +103,8 @@ func (d decimal) ConvertToType(to ref.Type) ref.Val {
 	return types.NewErr("a decimal cannot be converted to %s", to.TypeName())
 }
 
-// Compare takes a number's text too, so that one decimal() is enough to compare two amounts.
+// Compare orders the decimal and another number. The other may be text, so that one decimal() is enough to
+// compare two amounts.
 func (d decimal) Compare(other ref.Val) ref.Val {
 	converted := toDecimal(other)
 	if o, ok := converted.(decimal); ok {
@@ -112,7 +113,8 @@ func (d decimal) Compare(other ref.Val) ref.Val {
 	return converted
 }
 
-// Equal fails on what is no number, rather than let a rule quietly not hold.
+// Equal reports whether other is the same number. It fails if other is no number, so that a rule cannot
+// quietly not hold.
 func (d decimal) Equal(other ref.Val) ref.Val {
 	order := d.Compare(other)
 	if types.IsError(order) {
@@ -185,7 +187,8 @@ func decimalCalls(root ast.NavigableExpr) []ast.NavigableExpr {
 	return ast.MatchDescendants(root, ast.FunctionMatcher(decimalFunction))
 }
 
-// checkDecimalLiterals finds a decimal("12,50") before any request does.
+// checkDecimalLiterals refuses a literal such as decimal("12,50") at compile time, before any request meets
+// it.
 func checkDecimalLiterals(root ast.NavigableExpr) error {
 	for _, call := range decimalCalls(root) {
 		argument := call.AsCall().Args()[0]

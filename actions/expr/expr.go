@@ -1,5 +1,3 @@
-// Package expr evaluates the CEL expressions in an action, and the ${{ }} templates that hold them.
-// Values are decoded JSON, with numbers as json.Number.
 package expr
 
 import (
@@ -31,9 +29,9 @@ var baseEnv = sync.OnceValues(func() (*cel.Env, error) {
 // Vars are the values of a Scope's variables.
 type Vars map[string]any
 
-// Scope is what expressions may mention.
+// Scope declares the variables that expressions may use, and compiles expressions.
 type Scope struct {
-	// Warn, if it is set, is told in a sentence of each expression that compiles but may not be meant.
+	// Warn, if set, is called with a sentence about each expression that compiles but may be unintended.
 	Warn func(warning string)
 
 	env    *cel.Env
@@ -54,18 +52,18 @@ func NewScope(fields map[string][]string) (*Scope, error) {
 // Expr is a compiled expression.
 type Expr struct {
 	Source string
-	// Mentions has each variable and field that it names, as "lookups.order".
+	// Mentions has each variable and field that the expression names, as "lookups.order".
 	Mentions []string
 
 	program cel.Program
-	// variables are those of the scope that it names.
+	// variables are the scope's variables that the expression names.
 	variables []string
 	boolean   bool // it may be true or false
 	// path is set if the expression only selects a value, which is then copied, digits and all.
 	path []string
 }
 
-// Compile checks an expression, as far as its text allows.
+// Compile compiles an expression, and checks as much as its text allows.
 func (s *Scope) Compile(source string) (*Expr, error) {
 	env, err := s.envFor(source)
 	if err != nil {
@@ -80,12 +78,12 @@ func (s *Scope) Compile(source string) (*Expr, error) {
 		return nil, fmt.Errorf("in %s: %s", source, problem)
 	}
 	root := ast.NavigateAST(checked.NativeRep())
-	e := &Expr{Source: source, path: selection(root), boolean: checked.OutputType().IsAssignableType(cel.BoolType)}
+	e := &Expr{Source: source, path: selectionPath(root), boolean: checked.OutputType().IsAssignableType(cel.BoolType)}
 	for _, node := range ast.MatchDescendants(root, ast.AllMatcher()) {
 		if node.Kind() == ast.IdentKind && !shadowed(node, node.AsIdent()) {
 			e.variables = append(e.variables, node.AsIdent())
 		}
-		operand, field, ok := selects(node)
+		operand, field, ok := splitSelection(node)
 		if !ok || operand.Kind() != ast.IdentKind || shadowed(node, operand.AsIdent()) {
 			continue
 		}
@@ -108,7 +106,8 @@ func (s *Scope) Compile(source string) (*Expr, error) {
 	return e, err
 }
 
-// envFor declares decimals only where they may be used, since they make the checking of arithmetic less strict.
+// envFor returns the CEL environment for an expression. It declares decimals only where they may be used,
+// since they make the checking of arithmetic less strict.
 func (s *Scope) envFor(source string) (*cel.Env, error) {
 	if !strings.Contains(source, decimalFunction) {
 		return s.env, nil
@@ -125,8 +124,8 @@ func shadowed(node ast.NavigableExpr, name string) bool {
 	return ok && (parent.Kind() == ast.ComprehensionKind && parent.AsComprehension().IterVar() == name || shadowed(parent, name))
 }
 
-// selects takes apart a.b, a.?b, a["b"] and a[0].
-func selects(node ast.Expr) (operand ast.Expr, field string, ok bool) {
+// splitSelection returns the operand and the field of a.b, a.?b, a["b"] or a[0].
+func splitSelection(node ast.Expr) (operand ast.Expr, field string, ok bool) {
 	switch node.Kind() {
 	case ast.SelectKind:
 		return node.AsSelect().Operand(), node.AsSelect().FieldName(), true
@@ -139,16 +138,16 @@ func selects(node ast.Expr) (operand ast.Expr, field string, ok bool) {
 	return nil, "", false
 }
 
-// selection returns the path of an expression that does nothing but select, or nil.
-func selection(node ast.Expr) []string {
+// selectionPath returns the path of an expression that does nothing but select, or nil.
+func selectionPath(node ast.Expr) []string {
 	if node.Kind() == ast.IdentKind {
 		return []string{node.AsIdent()}
 	}
-	operand, field, ok := selects(node)
+	operand, field, ok := splitSelection(node)
 	if !ok || node.Kind() == ast.SelectKind && node.AsSelect().IsTestOnly() {
 		return nil
 	}
-	if path := selection(operand); path != nil {
+	if path := selectionPath(operand); path != nil {
 		return append(path, field)
 	}
 	return nil
@@ -168,7 +167,7 @@ func (f *Failure) Unwrap() error { return f.cause }
 
 // Eval returns the expression's value.
 func (e *Expr) Eval(vars Vars) (any, error) {
-	if value, ok := At(map[string]any(vars), e.path); ok && e.path != nil {
+	if value, ok := At(map[string]any(vars), e.path); ok && e.path != nil { // copied, with every digit
 		return value, nil
 	}
 	out, _, err := e.program.Eval(map[string]any(vars))

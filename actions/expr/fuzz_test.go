@@ -26,8 +26,9 @@ func FuzzTextInATemplateStaysText(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := template.Text(Vars{"args": map[string]any{"value": text}}, nil); got != "<"+text+"|"+text+">" {
-			t.Fatalf("%q gives %q and %v", text, got, err)
+		got, err := template.Text(Vars{"args": map[string]any{"value": text}}, nil)
+		if want := "<" + text + "|" + text + ">"; got != want {
+			t.Fatalf("got %q and %v, want %q", got, err, want)
 		}
 	})
 }

@@ -28,13 +28,14 @@ func replaceOperators(env *cel.Env, withDecimals bool) cel.ProgramOption {
 			return node, nil
 		}
 		var operator functions.BinaryOp
-		switch name := call.Function(); {
+		name := call.Function()
+		switch {
 		case slices.Contains(orderings, name):
-			operator = guardTextOrder(promoting(standardOperator(env, name)))
+			operator = guardTextOrder(promoteToDecimal(standardOperator(env, name)))
 		case !withDecimals:
 			return node, nil
 		case slices.Contains(arithmetic, name):
-			operator = refusingText(promoting(standardOperator(env, name)))
+			operator = refuseText(promoteToDecimal(standardOperator(env, name)))
 		case name == operators.Equals:
 			operator = equal
 		case name == operators.NotEquals:
@@ -66,8 +67,8 @@ func standardOperator(env *cel.Env, name string) functions.BinaryOp {
 	}
 }
 
-// promoting makes a decimal of the left side if the right is one.
-func promoting(operator functions.BinaryOp) functions.BinaryOp {
+// promoteToDecimal wraps an operator so that its left side becomes a decimal if the right is one.
+func promoteToDecimal(operator functions.BinaryOp) functions.BinaryOp {
 	return func(left, right ref.Val) ref.Val {
 		if isDecimal(right) {
 			left = toDecimal(left)
@@ -79,8 +80,9 @@ func promoting(operator functions.BinaryOp) functions.BinaryOp {
 	}
 }
 
-// refusingText keeps "1" + decimal("2") from being either 3 or "12".
-func refusingText(operator functions.BinaryOp) functions.BinaryOp {
+// refuseText wraps an operator so that it fails on text and a decimal: "1" + decimal("2") is neither 3 nor
+// "12".
+func refuseText(operator functions.BinaryOp) functions.BinaryOp {
 	return func(left, right ref.Val) ref.Val {
 		hasText := left.Type() == types.StringType || right.Type() == types.StringType
 		if hasText && (isDecimal(left) || isDecimal(right)) {
@@ -90,6 +92,7 @@ func refusingText(operator functions.BinaryOp) functions.BinaryOp {
 	}
 }
 
+// equal is CEL's ==, with a decimal allowed on either side.
 func equal(left, right ref.Val) ref.Val {
 	if isDecimal(right) {
 		return types.Equal(right, left)

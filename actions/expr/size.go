@@ -34,7 +34,8 @@ func size(value ref.Val) int {
 	case traits.Iterable:
 		for it := v.Iterator(); n <= maxSize && it.HasNext() == types.True; {
 			item := it.Next()
-			if n += size(item); value.Type() == types.MapType {
+			n += size(item)
+			if value.Type() == types.MapType {
 				n += size(value.(traits.Mapper).Get(item))
 			}
 		}
@@ -42,7 +43,7 @@ func size(value ref.Val) int {
 	return n
 }
 
-// growth has the functions whose result can be the product of their arguments, and its size.
+// growth estimates, by function name, the size of a result that can be the product of its arguments' sizes.
 var growth = map[string]func(args []ref.Val) int{
 	"format": func(args []ref.Val) int { return size(args[1]) },
 	"join": func(args []ref.Val) int {
@@ -57,7 +58,7 @@ var growth = map[string]func(args []ref.Val) int{
 	},
 }
 
-// boundGrowth puts a check of size before each overload of those functions.
+// boundGrowth puts a check of size before each overload of the functions in growth.
 func boundGrowth(env *cel.Env) (*cel.Env, error) {
 	var options []cel.EnvOption
 	for name, grows := range growth {

@@ -10,9 +10,9 @@ import (
 const opening, closing = "${{", "}}"
 
 var (
-	reference    = regexp.MustCompile(`^steps\.[a-z][a-z0-9_]*\.result(\.[\w-]+|\[\d+\])+$`)
-	nearMiss     = regexp.MustCompile(`(\$\{|\{\{)\s*(args|lookups|steps)\.`)
-	errNotScalar = errors.New("it is not a string, number or boolean, so it cannot be made into text")
+	reference       = regexp.MustCompile(`^steps\.[a-z][a-z0-9_]*\.result(\.[\w-]+|\[\d+\])+$`)
+	mistypedOpening = regexp.MustCompile(`(\$\{|\{\{)\s*(args|lookups|steps)\.`)
+	errNotScalar    = errors.New("it is not a string, number or boolean, so it cannot be made into text")
 )
 
 // Template is text with expressions in it.
@@ -31,35 +31,40 @@ type Part struct {
 func (s *Scope) Template(text string) (t Template, err error) {
 	for text != "" {
 		literal, rest, found := strings.Cut(text, opening)
-		if slip := nearMiss.FindString(literal); slip != "" {
-			return nil, fmt.Errorf("%s… would be sent as it stands; an expression is written ${{ args.name }}", slip)
-		} else if literal != "" {
+		if typo := mistypedOpening.FindString(literal); typo != "" {
+			return nil, fmt.Errorf("%s… would be sent as it stands; an expression is written ${{ args.name }}", typo)
+		}
+		if literal != "" {
 			t = append(t, Part{Text: literal})
 		}
 		if !found {
 			break
 		}
-		end := s.endOf(rest)
+		end := s.expressionEnd(rest)
 		if end < 0 {
 			return nil, fmt.Errorf("%s has no %s after it", opening, closing)
 		}
 		source := strings.TrimSpace(rest[:end])
 		part := Part{Reference: source}
 		if !reference.MatchString(source) {
-			if part.Expr, err = s.Compile(source); err != nil && strings.Contains(err.Error(), "undeclared reference to 'steps") {
+			part.Expr, err = s.Compile(source)
+			if err != nil && strings.Contains(err.Error(), "undeclared reference to 'steps") {
 				return nil, fmt.Errorf("in %s: a step's result can only be copied, as steps.NAME.result.FIELD with nothing around it", source)
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, err
 			}
 			part.Reference = ""
 		}
-		t, text = append(t, part), rest[end+len(closing):]
+		t = append(t, part)
+		text = rest[end+len(closing):]
 	}
 	return t, nil
 }
 
-// endOf falls back on the first }}, for the compiler to say what is wrong before it.
-func (s *Scope) endOf(text string) int {
+// expressionEnd returns the index of the }} that ends an expression, or -1. If nothing parses it returns the
+// first }}, so that the compiler can say what is wrong before it.
+func (s *Scope) expressionEnd(text string) int {
 	for i := range text {
 		if strings.HasPrefix(text[i:], closing) {
 			if _, issues := s.env.Parse(text[:i]); issues.Err() == nil || reference.MatchString(strings.TrimSpace(text[:i])) {

@@ -14,7 +14,7 @@ import (
 	"cel.dev/cel-go/common/types/traits"
 )
 
-// Decode reads JSON, keeping numbers as their digits.
+// Decode reads the first JSON value in data, with numbers as json.Number so that they keep their digits.
 func Decode(data []byte) (value any, err error) {
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.UseNumber()
@@ -22,7 +22,7 @@ func Decode(data []byte) (value any, err error) {
 	return value, err
 }
 
-// At follows a path of keys and list indexes.
+// At returns the part of a value at a path of keys and list indexes, and whether there is one.
 func At(value any, path []string) (_ any, ok bool) {
 	for _, key := range path {
 		switch v := value.(type) {
@@ -67,7 +67,7 @@ func (a adapter) NativeToValue(value any) ref.Val {
 	return types.DefaultTypeAdapter.NativeToValue(value)
 }
 
-// number fails on a number that CEL could hold only by rounding it.
+// number converts a JSON number for CEL. It fails on one that CEL could hold only by rounding.
 func number(digits json.Number) ref.Val {
 	if n, err := digits.Int64(); err == nil {
 		return types.Int(n)
@@ -83,6 +83,7 @@ func number(digits json.Number) ref.Val {
 	return types.NewErr("the number %.40s has too many digits to compute with", digits)
 }
 
+// fromCEL converts a CEL value to decoded JSON.
 func fromCEL(value ref.Val) (any, error) {
 	switch v := value.(type) {
 	case *types.Err:
@@ -119,7 +120,8 @@ func listFromCEL(list traits.Lister) (any, error) {
 		item, err := fromCEL(it.Next())
 		if err != nil && !errors.Is(err, ErrAbsent) {
 			return nil, err
-		} else if err == nil {
+		}
+		if err == nil {
 			items = append(items, item)
 		}
 	}
@@ -133,7 +135,8 @@ func objectFromCEL(m traits.Mapper) (any, error) {
 		item, err := fromCEL(m.Get(key))
 		if err != nil && !errors.Is(err, ErrAbsent) {
 			return nil, err
-		} else if err == nil {
+		}
+		if err == nil {
 			object[fmt.Sprint(key.Value())] = item
 		}
 	}

@@ -1,47 +1,11 @@
-// Package outcome decides from a provider's reply whether a step succeeded, failed or is in doubt.
-// The http and mcp connectors share it.
 package outcome
 
 import (
 	"fmt"
-	"net/http"
-	"slices"
 
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
 )
-
-// refusals are the statuses that a server gives instead of acting. Every other 4xx can follow an
-// effect: 406 when only the reply cannot be rendered, 408 and 499 when a proxy gives up, 409 and 423
-// while the same request is still running, and 424 when a part of it failed.
-var refusals = []int{
-	http.StatusBadRequest,
-	http.StatusUnauthorized,
-	http.StatusPaymentRequired,
-	http.StatusForbidden,
-	http.StatusNotFound,
-	http.StatusMethodNotAllowed,
-	http.StatusProxyAuthRequired,
-	http.StatusGone,
-	http.StatusLengthRequired,
-	http.StatusPreconditionFailed,
-	http.StatusRequestEntityTooLarge,
-	http.StatusRequestURITooLong,
-	http.StatusUnsupportedMediaType,
-	http.StatusRequestedRangeNotSatisfiable,
-	http.StatusExpectationFailed,
-	http.StatusMisdirectedRequest,
-	http.StatusUnprocessableEntity,
-	http.StatusTooEarly,
-	http.StatusUpgradeRequired,
-	http.StatusPreconditionRequired,
-	http.StatusTooManyRequests,
-	http.StatusRequestHeaderFieldsTooLarge,
-	http.StatusUnavailableForLegalReasons,
-}
-
-// IsRefusal reports whether an HTTP status shows that the request had no effect.
-func IsRefusal(status int) bool { return slices.Contains(refusals, status) }
 
 // Reply is a step's result to which Conditions apply. A step that got no reply has none.
 type Reply interface {

@@ -55,18 +55,18 @@ func Scan(body io.Reader, purpose Purpose) Report {
 
 	dec := jsontext.NewDecoder(buffered, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for { // a body may have one value on each line
-		var words string
+		var errorText string
 		var err error
 		switch dec.PeekKind() {
 		case '{':
-			words, err = scanObject(dec, purpose)
+			errorText, err = scanObject(dec, purpose)
 		case '[':
-			words, err = scanList(dec, purpose)
+			errorText, err = scanList(dec, purpose)
 		default:
 			return Report{}
 		}
-		if words != "" {
-			return Report{Error: words}
+		if errorText != "" {
+			return Report{Error: errorText}
 		}
 		if err != nil {
 			_, notJSON := errors.AsType[*jsontext.SyntacticError](err)
@@ -75,25 +75,25 @@ func Scan(body io.Reader, purpose Purpose) Report {
 	}
 }
 
-// scanList returns the words of the first item that reports an error.
-func scanList(dec *jsontext.Decoder, purpose Purpose) (words string, err error) {
+// scanList returns the error text of the first item that reports an error.
+func scanList(dec *jsontext.Decoder, purpose Purpose) (errorText string, err error) {
 	_, err = dec.ReadToken()
-	for err == nil && words == "" {
+	for err == nil && errorText == "" {
 		switch dec.PeekKind() {
 		case ']':
 			_, err = dec.ReadToken()
 			return "", err
 		case '{':
-			words, err = scanObject(dec, purpose)
+			errorText, err = scanObject(dec, purpose)
 		default:
 			err = dec.SkipValue()
 		}
 	}
-	return words, err
+	return errorText, err
 }
 
-// scanObject returns the words of an object that reports an error, even one that breaks off after that.
-func scanObject(dec *jsontext.Decoder, purpose Purpose) (words string, err error) {
+// scanObject returns the error text of an object that reports an error, even one that breaks off after that.
+func scanObject(dec *jsontext.Decoder, purpose Purpose) (errorText string, err error) {
 	o := object{inList: dec.StackDepth() > 0}
 	_, err = dec.ReadToken()
 	for err == nil && dec.PeekKind() != '}' {
@@ -103,11 +103,12 @@ func scanObject(dec *jsontext.Decoder, purpose Purpose) (words string, err error
 		_, err = dec.ReadToken()
 	}
 	if o.reportsError(purpose) {
-		return o.words(), err
+		return o.errorText(), err
 	}
 	return "", err
 }
 
+// readField reads one member of an object, and keeps it if it is one of errorFields.
 func (o *object) readField(dec *jsontext.Decoder) error {
 	token, err := dec.ReadToken()
 	if err != nil {
@@ -119,7 +120,7 @@ func (o *object) readField(dec *jsontext.Decoder) error {
 	o.isRPC = o.isRPC || key == "jsonrpc" || key == "result" && dec.PeekKind() == 'n'
 
 	var known bool
-	f.meaning, known = meanings[key]
+	f.errorField, known = errorFields[key]
 	if !known || len(o.fields) == maxFields {
 		return dec.SkipValue()
 	}

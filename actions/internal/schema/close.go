@@ -39,7 +39,8 @@ func (c closer) walk(schema map[string]any, whole, mayClose bool) error {
 		schema["additionalProperties"] = false
 		required, _ := schema["required"].([]any)
 		for _, name := range required {
-			if _, listed := expr.At(schema["properties"], []string{fmt.Sprint(name)}); !listed && schema["patternProperties"] == nil && c.strict {
+			_, listed := expr.At(schema["properties"], []string{fmt.Sprint(name)})
+			if !listed && schema["patternProperties"] == nil && c.strict {
 				return keypath.Errorf("required", "%v is not under properties, so it could never be given; add it there", name)
 			}
 		}

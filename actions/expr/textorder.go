@@ -21,8 +21,8 @@ var (
 	grouping     = strings.NewReplacer(",", "", "_", "")
 )
 
-// spelledNumber returns the digits of a text that spells a number. They may be too many for a decimal.
-func spelledNumber(value ref.Val) (digits string, ok bool) {
+// numberInText returns the digits of a text that spells a number. They may be too many for a decimal.
+func numberInText(value ref.Val) (digits string, ok bool) {
 	text, _ := value.(types.String)
 	match := amountText.FindStringSubmatch(string(text[:min(len(text), 2*maxDecimal)]))
 	if match == nil {
@@ -36,8 +36,8 @@ func spelledNumber(value ref.Val) (digits string, ok bool) {
 func guardTextOrder(ordering functions.BinaryOp) functions.BinaryOp {
 	return func(left, right ref.Val) ref.Val {
 		asText := ordering(left, right)
-		leftDigits, leftIsNumber := spelledNumber(left)
-		rightDigits, rightIsNumber := spelledNumber(right)
+		leftDigits, leftIsNumber := numberInText(left)
+		rightDigits, rightIsNumber := numberInText(right)
 		if !leftIsNumber || !rightIsNumber {
 			return asText
 		}
@@ -49,7 +49,7 @@ func guardTextOrder(ordering functions.BinaryOp) functions.BinaryOp {
 	}
 }
 
-// orderWarnings has a sentence for each ordering of text against a literal that spells a number.
+// orderWarnings returns a warning for each ordering of text against a literal that spells a number.
 func orderWarnings(source string, root ast.NavigableExpr) (warnings []string) {
 	for _, node := range ast.MatchDescendants(root, ast.KindMatcher(ast.CallKind)) {
 		if !slices.Contains(orderings, node.AsCall().FunctionName()) {
@@ -61,7 +61,7 @@ func orderWarnings(source string, root ast.NavigableExpr) (warnings []string) {
 			if side.Kind() != ast.LiteralKind || other.Type() != types.StringType && len(decimalCalls(other)) > 0 {
 				continue
 			}
-			if digits, ok := spelledNumber(side.AsLiteral()); ok {
+			if digits, ok := numberInText(side.AsLiteral()); ok {
 				warnings = append(warnings, fmt.Sprintf(`%s orders text, in which "1000" comes before "500"; to compare numbers, write decimal() around each side, as in decimal(%q).`, source, digits))
 				break
 			}

@@ -25,7 +25,7 @@ func (c *Connector) setConcurrency(configured *int) error {
 	return nil
 }
 
-// Acquire implements approval.PacedActions.
+// Acquire waits for a slot on each connector that the steps use. It implements approval.PacedActions.
 func (c *Catalog) Acquire(ctx context.Context, steps []approval.PlanStep) (release func(), _ error) {
 	var names []string
 	for _, step := range steps {
@@ -41,38 +41,15 @@ func (c *Catalog) Acquire(ctx context.Context, steps []approval.PlanStep) (relea
 	// In the order of their names, so that no two runs each wait for a slot that the other holds.
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		s := c.sources[name] // the map does not change after NewCatalog
-		if s == nil || s.slots == nil {
+		conn := c.connectors[name] // the map does not change after NewCatalog
+		if conn == nil || conn.slots == nil {
 			continue
 		}
-		if s.slots.Acquire(ctx, 1) != nil {
+		if conn.slots.Acquire(ctx, 1) != nil {
 			release()
-			return nil, approval.Errorf(approval.CodeUnavailable, "The connector %s is busy: it runs at most %d at once (concurrency).", name, s.Concurrency)
+			return nil, approval.Errorf(approval.CodeUnavailable, "The connector %s is busy: it runs at most %d at once (concurrency).", name, conn.Concurrency)
 		}
-		held = append(held, s.slots)
+		held = append(held, conn.slots)
 	}
 	return release, nil
-}
-
-// Repin implements approval.PacedActions.
-func (c *Catalog) Repin(ctx context.Context, plan *approval.Plan) *approval.Plan {
-	e := c.current.Load()
-	a, err := e.unchangedAction(plan)
-	if err != nil {
-		return plan
-	}
-	repinned := *plan
-	repinned.Lookups = slices.Clone(plan.Lookups)
-	for i, l := range plan.Lookups {
-		if len(l.Pins) == 0 {
-			continue
-		}
-		value, err := e.reread(ctx, a, l)
-		if err == nil {
-			repinned.Lookups[i].Value, _ = approval.Encode(value) // which was decoded from JSON
-		} else if approval.CodeOf(err) == approval.CodeNotFound {
-			repinned.Lookups[i].Value = absent
-		}
-	}
-	return &repinned
 }

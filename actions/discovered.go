@@ -22,7 +22,8 @@ type ReadTool struct {
 	op *operation
 }
 
-// Every host accepts 40 characters, and an action's tool starts with "prepare_".
+// maxActionName and maxToolName bound discovered names. Every host accepts 40 characters, and an action's tool
+// starts with "prepare_".
 const maxActionName, maxToolName = 32, 40
 
 var (
@@ -31,40 +32,43 @@ var (
 	ownTools  = regexp.MustCompile(`^(prepare_.*|(confirm|cancel|get)_request|list_requests|check_permission)$`)
 )
 
+// snakeCase rewrites a name in a-z, 0-9 and _: createIssue is create_issue.
 func snakeCase(name string) string {
 	return notPlain.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2")), "_")
 }
 
-// namePrefix starts every name that a connector offers unasked, however that was shortened.
+// namePrefix returns the start that all of a connector's discovered names share, even shortened ones.
 func namePrefix(connector string) string { return fmt.Sprintf("%.25s", connector+"_") }
 
-// addUnasked offers each operation of a watched connector as CONNECTOR_OPERATION. A name that is
+// addDiscovered offers each operation of a watched connector as CONNECTOR_OPERATION. A name that is
 // too long, or that is not this operation's alone, ends in a hash, which no order of listing changes.
-func (e *edition) addUnasked() {
-	rivals := map[string][]string{}
-	for _, s := range e.catalog.sources {
-		for _, opName := range s.unasked {
-			name := s.name + "_" + snakeCase(opName)
-			rivals[name] = append(rivals[name], s.name+"."+opName)
+func (snap *catalogSnapshot) addDiscovered() {
+	candidates := map[string][]string{}
+	for _, conn := range snap.catalog.connectors {
+		for _, opName := range conn.discovered {
+			name := conn.name + "_" + snakeCase(opName)
+			candidates[name] = append(candidates[name], conn.name+"."+opName)
 		}
 	}
-	for name, all := range rivals {
-		if e.absent[name] != nil {
+	for name, all := range candidates {
+		if snap.absent[name] != nil {
 			continue // the operator's action of that name is off, and its rules must not fall away with it
 		}
 		exact := slices.DeleteFunc(slices.Clone(all), func(uses string) bool { return strings.Replace(uses, ".", "_", 1) != name })
 		for _, uses := range all {
 			limit := maxActionName
-			if e.operations[uses].pass != nil {
+			if snap.operations[uses].pass != nil {
 				limit = maxToolName
 			}
 			own := name
-			cfg, configured := e.catalog.configs[name]
-			if len(name) > limit || len(all) > 1 && !slices.Equal(exact, []string{uses}) || configured && !cfg.runs(uses) {
+			cfg, configured := snap.catalog.configs[name]
+			shared := len(all) > 1 && !slices.Equal(exact, []string{uses})
+			takenByOperator := configured && !cfg.runs(uses)
+			if len(name) > limit || shared || takenByOperator {
 				own = fmt.Sprintf("%.*s_%.3x", limit-7, name, sha256.Sum256([]byte(uses)))
 			}
-			if err := e.offer(own, uses); err != nil {
-				e.remarks = append(e.remarks, leftOut(uses, err))
+			if err := snap.offerDiscovered(own, uses); err != nil {
+				snap.remarks = append(snap.remarks, leftOutRemark(uses, err))
 			}
 		}
 	}
@@ -75,38 +79,43 @@ func (cfg ActionConfig) runs(uses string) bool {
 	return cfg.Uses == uses || slices.ContainsFunc(cfg.Steps, func(s StepConfig) bool { return s.Uses == uses })
 }
 
-func (e *edition) offer(name, uses string) error {
-	op := e.operations[uses]
-	if _, configured := e.catalog.configs[name]; configured {
+// offerDiscovered adds an operation under a name, as a read-only tool or an action, unless the operator has
+// configured that name.
+func (snap *catalogSnapshot) offerDiscovered(name, uses string) error {
+	op := snap.operations[uses]
+	if _, configured := snap.catalog.configs[name]; configured {
 		return nil
-	} else if e.actions[name] != nil || e.readTools[name] != nil {
+	}
+	if snap.actions[name] != nil || snap.readTools[name] != nil {
 		return fmt.Errorf("another tool has the name %s", name)
 	}
-	for other, cfg := range e.catalog.configs {
+	for other, cfg := range snap.catalog.configs {
 		if cfg.runs(uses) && (len(cfg.Rules) > 0 || op.pass != nil) {
-			e.remark("%s is also offered as %s, without what the action %s requires; list it under hide if that is not meant.", uses, name, other)
+			snap.remark("%s is also offered as %s, without what the action %s requires; list it under hide if that is not meant.", uses, name, other)
 		}
 	}
 	if op.pass == nil {
-		action, err := e.newAction(name, ActionConfig{Uses: uses})
+		action, err := snap.newAction(name, ActionConfig{Uses: uses})
 		if err == nil {
-			e.actions[name] = action
+			snap.actions[name] = action
 		}
 		return err
 	}
 	if ownTools.MatchString(name) {
 		return errors.New("its name would be one of Assent's own; rename the connector")
 	}
-	e.readTools[name] = &ReadTool{Name: name, Description: op.description, Uses: uses, Schema: exportSchema(op.schema), op: op}
+	snap.readTools[name] = &ReadTool{Name: name, Description: op.description, Uses: uses, Schema: exportSchema(op.schema), op: op}
 	return nil
 }
 
-func (e *edition) pass(ctx context.Context, name string, arguments []byte) (json.RawMessage, error) {
-	tool := e.readTools[name]
-	if tool == nil && e.actions[name] != nil {
+// pass validates the arguments of a read-only tool, and calls the tool.
+func (snap *catalogSnapshot) pass(ctx context.Context, name string, arguments []byte) (json.RawMessage, error) {
+	tool := snap.readTools[name]
+	if tool == nil && snap.actions[name] != nil {
 		return nil, approval.Errorf(approval.CodeNotFound, "%s needs a person's approval.", name).Then("Call prepare_" + name + " with the same arguments.")
-	} else if tool == nil {
-		return nil, e.whyAbsent(name)
+	}
+	if tool == nil {
+		return nil, snap.whyAbsent(name)
 	}
 	object, err := tool.op.schema.Parse(arguments)
 	data, encodeErr := approval.Encode(object)

@@ -9,14 +9,15 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// meaning says how a field with a certain name reports an error.
-type meaning struct {
+// errorField says how a field with a certain name reports an error.
+type errorField struct {
 	// isError tests the field's value. It is nil for a field that only explains an error.
 	isError func(value any) bool
 	// inRecord says where it still counts in a record, which is an object with an id of its own.
 	inRecord scope
 }
 
+// scope says in which replies a field of a record counts as an error.
 type scope int
 
 const (
@@ -25,24 +26,24 @@ const (
 	everywhere
 )
 
-// meanings are keyed by normalized name.
-var meanings = func() map[string]meaning {
-	all := map[string]meaning{}
-	add := func(m meaning, names ...string) {
+// errorFields has the fields that can report or explain an error, by normalized name.
+var errorFields = func() map[string]errorField {
+	all := map[string]errorField{}
+	add := func(m errorField, names ...string) {
 		for _, name := range names {
 			all[name] = m
 		}
 	}
-	add(meaning{isFalse, everywhere}, "ok", "success", "successful", "succeeded", "issuccess", "issuccessful")
-	add(meaning{isErrorWord, everywhere}, "object")
-	add(meaning{isSet, inSteps}, "error", "errors", "err", "iserror", "haserror", "haserrors", "exception", "fault",
+	add(errorField{isFalse, everywhere}, "ok", "success", "successful", "succeeded", "issuccess", "issuccessful")
+	add(errorField{isErrorWord, everywhere}, "object")
+	add(errorField{isSet, inSteps}, "error", "errors", "err", "iserror", "haserror", "haserrors", "exception", "fault",
 		"errormessage", "errormessages", "errormsg", "errmsg", "errordescription")
-	add(meaning{isErrorCode, inSteps}, "errorcode", "errcode", "errno")
-	add(meaning{isErrorStatus, inSteps}, "status", "stat", "statuscode", "httpstatus", "httpstatuscode", "httpcode")
-	add(meaning{isErrorWord, inSteps}, "result", "outcome")
-	add(meaning{isErrorStatus, nowhere}, "code", "responsecode", "type", "state")
-	add(meaning{isSet, nowhere}, "failed", "failure", "failures")
-	add(meaning{}, "message", "msg", "detail", "details", "description", "reason", "title")
+	add(errorField{isErrorCode, inSteps}, "errorcode", "errcode", "errno")
+	add(errorField{isErrorStatus, inSteps}, "status", "stat", "statuscode", "httpstatus", "httpstatuscode", "httpcode")
+	add(errorField{isErrorWord, inSteps}, "result", "outcome")
+	add(errorField{isErrorStatus, nowhere}, "code", "responsecode", "type", "state")
+	add(errorField{isSet, nowhere}, "failed", "failure", "failures")
+	add(errorField{}, "message", "msg", "detail", "details", "description", "reason", "title")
 	return all
 }()
 
@@ -54,7 +55,8 @@ var (
 	errorStatus  = regexp.MustCompile(`^[45]\d\d( [A-Z]|$)`)
 )
 
-// normalize makes errorCode, error_code and Error-Code the same.
+// normalize lowercases a name and drops its separators, so that errorCode, error_code and Error-Code are the
+// same.
 func normalize(name string) string { return strings.ToLower(separators.Replace(name)) }
 
 func isFalse(value any) bool {
@@ -94,7 +96,7 @@ func isSet(value any) bool {
 	return !zero.MatchString(text) && !slices.Contains(noErrorWords, normalize(text))
 }
 
-// object is what matters of a JSON object.
+// object holds the parts of a JSON object that bear on whether it reports an error.
 type object struct {
 	fields []field
 	// isRPC is set for a JSON-RPC reply, whose id is the request's.
@@ -102,11 +104,12 @@ type object struct {
 }
 
 type field struct {
-	meaning
+	errorField
 	name  string
 	value any
 }
 
+// reportsError reports whether any field that counts for this purpose shows an error.
 func (o *object) reportsError(purpose Purpose) bool {
 	needed := nowhere
 	switch {
@@ -123,8 +126,8 @@ func (o *object) reportsError(purpose Purpose) bool {
 	})
 }
 
-// words quotes the fields that report or explain the error.
-func (o *object) words() string {
+// errorText quotes the fields that report or explain the error.
+func (o *object) errorText() string {
 	var parts []string
 	for _, f := range o.fields {
 		text, isScalar := expr.Scalar(f.value)

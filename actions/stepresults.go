@@ -18,7 +18,8 @@ import (
 // A reference to a step that has yet to run is planned as a placeholder, which is replaced just
 // before the step that holds it runs. That is the one value that the approver does not see.
 
-// maxReferenced keeps a provider from filling a step with more than an id or a name.
+// maxReferenced bounds a referenced value in bytes, so that a provider cannot fill a step with more than an id
+// or a name.
 const maxReferenced = 1000
 
 // referencePath splits steps.NAME.result.FIELD.
@@ -26,33 +27,37 @@ func referencePath(reference string) []string {
 	return strings.FieldsFunc(reference, func(r rune) bool { return r == '.' || r == '[' || r == ']' })
 }
 
-// placeholder is made of characters that no escaping changes.
+// placeholder returns the text that stands for a reference until its step has run. No escaping changes its
+// characters.
 func placeholder(reference string) string {
 	return "~" + strings.Join(referencePath(reference), ".") + "~"
 }
 
+// clippedPlaceholder matches a placeholder that was cut short in a summary.
 var clippedPlaceholder = regexp.MustCompile(`~steps[\w.-]*…`)
 
-// referenced returns the value that a reference names, or nil if its step has yet to run.
-func (e *edition) referenced(reference string, done approval.Progress) (any, error) {
+// resolveReference returns the value that a reference names, or nil if its step has yet to run.
+func (snap *catalogSnapshot) resolveReference(reference string, done approval.Progress) (any, error) {
 	path := referencePath(reference)
 	for i, result := range done.Results {
 		step := done.Plan.Steps[i]
 		if step.Name != path[1] {
 			continue
 		}
-		if op := e.operations[step.Uses]; op != nil && op.valueAt != "" {
+		if op := snap.operations[step.Uses]; op != nil && op.valueAt != "" {
 			path = append([]string{op.valueAt}, path[3:]...)
 		} else {
 			path = path[3:]
 		}
 		whole, _ := expr.Decode(result) // nil for a step that a person settled
 		value, _ := expr.At(whole, path)
-		if text, ok := expr.Scalar(value); !ok || len(text) > maxReferenced {
+		text, ok := expr.Scalar(value)
+		if !ok || len(text) > maxReferenced {
 			return nil, approval.Errorf(approval.CodeRefused, "Step %s happened, but gave no string, number or boolean of at most %d bytes for %s.", step.Name, maxReferenced, reference).
 				Then("Tell the user that a person has to finish the rest by hand.")
-		} else if isBlanked([]byte(text)) {
-			return nil, errBlanked
+		}
+		if isRedacted([]byte(text)) {
+			return nil, errRedacted
 		}
 		return value, nil
 	}
@@ -60,9 +65,9 @@ func (e *edition) referenced(reference string, done approval.Progress) (any, err
 }
 
 // stepArguments evaluates a step's arguments, and returns the references that are still open in them.
-func (e *edition) stepArguments(s step, vars expr.Vars, done approval.Progress) (arguments json.RawMessage, open []string, err error) {
+func (snap *catalogSnapshot) stepArguments(s step, vars expr.Vars, done approval.Progress) (arguments json.RawMessage, open []string, err error) {
 	arguments, err = s.arguments(vars, func(reference string) (any, error) {
-		value, err := e.referenced(reference, done)
+		value, err := snap.resolveReference(reference, done)
 		if value != nil || err != nil {
 			return value, err
 		}
@@ -98,14 +103,19 @@ func showPlaceholders(d *Draft[json.RawMessage], references []string) {
 	d.Blocks = append(d.Blocks, later)
 }
 
-func (e *edition) resolve(ctx context.Context, done approval.Progress) (approval.PlanStep, error) {
+// resolve returns the next step to run. A step with placeholders is planned again with the earlier steps'
+// results.
+func (snap *catalogSnapshot) resolve(ctx context.Context, done approval.Progress) (approval.PlanStep, error) {
 	step := done.Plan.Steps[len(done.Results)]
-	if err := e.checkBaseline(ctx, done.Plan, len(done.Results)); err != nil || step.Deferred == nil {
+	if err := snap.checkBaseline(ctx, done.Plan, len(done.Results)); err != nil {
 		return step, err
+	}
+	if step.Deferred == nil {
+		return step, nil
 	}
 	values := map[string]any{}
 	for _, reference := range step.Deferred.References {
-		value, err := e.referenced(reference, done)
+		value, err := snap.resolveReference(reference, done)
 		if err != nil {
 			return step, err
 		}
@@ -115,9 +125,9 @@ func (e *edition) resolve(ctx context.Context, done approval.Progress) (approval
 	if err != nil {
 		return step, err
 	}
-	op := e.operations[step.Uses]
+	op := snap.operations[step.Uses]
 	for name := range object {
-		object[name], err = jsonvalue.MapLeaves(object[name], func(leaf any) (any, error) { return fill(leaf, values, op.fields[name]) })
+		object[name], err = jsonvalue.MapLeaves(object[name], func(leaf any) (any, error) { return fillPlaceholders(leaf, values, op.fields[name]) })
 		if err != nil {
 			return step, err
 		}
@@ -131,8 +141,9 @@ func (e *edition) resolve(ctx context.Context, done approval.Progress) (approval
 	return step, err
 }
 
-// fill replaces placeholders as a template does expressions. What it puts in is not looked at again.
-func fill(leaf any, values map[string]any, field Field) (_ any, err error) {
+// fillPlaceholders replaces the placeholders in one leaf, as a template does expressions. Inserted text is not
+// searched for more.
+func fillPlaceholders(leaf any, values map[string]any, field Field) (_ any, err error) {
 	text, _ := leaf.(string)
 	if value, alone := values[text]; alone {
 		return value, nil

@@ -1,0 +1,81 @@
+package actions
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/approval"
+)
+
+// check returns CodeStale if the action, its connectors, the targets of its steps from index first on, or its
+// pinned values are no longer as planned.
+func (snap *catalogSnapshot) check(ctx context.Context, plan *approval.Plan, first int) error {
+	a, err := snap.unchangedAction(plan)
+	if err != nil {
+		return err
+	}
+	for _, l := range plan.Lookups {
+		if op := snap.operations[l.Uses]; op != nil && op.callsAs(plan.User) != l.As {
+			return approval.Errorf(approval.CodeStale, "The operator has changed whether %s calls as the user.", l.Uses)
+		}
+	}
+	for _, step := range plan.Steps[first:] {
+		op, err := snap.unchangedOperation(step.Uses, step.Destination, step.Account)
+		if err == nil {
+			_, _, err = op.withUserToken(ctx) // now, while a failure can still leave the request approved
+		}
+		if err == nil && op.check != nil && step.Deferred == nil {
+			err = op.check(ctx, step)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return snap.checkPins(ctx, a, plan.Lookups)
+}
+
+// unchangedAction returns a plan's action, if the operator has not changed or removed it.
+func (snap *catalogSnapshot) unchangedAction(plan *approval.Plan) (*Action, error) {
+	a := snap.actions[plan.Action]
+	switch {
+	case a == nil && snap.awaitedConnector(plan.Action) != "":
+		return nil, errNotReached(snap.awaitedConnector(plan.Action))
+	case a == nil:
+		return nil, approval.Errorf(approval.CodeStale, "The action %s is no longer offered.", plan.Action)
+	case a.definition != plan.Definition:
+		return nil, approval.Errorf(approval.CodeStale, "The operator has changed the action %s.", plan.Action)
+	default:
+		return a, nil
+	}
+}
+
+// unchangedOperation returns an operation, if its destination and account are still the planned ones.
+func (snap *catalogSnapshot) unchangedOperation(uses, destination, account string) (*operation, error) {
+	connector, _, _ := strings.Cut(uses, ".")
+	op := snap.operations[uses]
+	switch {
+	case slices.Contains(snap.unlisted, connector):
+		return nil, errNotReached(connector)
+	case op == nil || op.Destination != destination:
+		return nil, approval.Errorf(approval.CodeStale, "%s no longer leads to %s.", uses, destination)
+	case snap.accountHash(op) != account:
+		return nil, approval.Errorf(approval.CodeStale, "The account or credentials of %s have changed.", uses)
+	default:
+		return op, nil
+	}
+}
+
+// accountHash returns the hash that stands for a connector's Account in a plan. It is keyed, so that whoever
+// reads the plan cannot test guesses at a password against it.
+func (snap *catalogSnapshot) accountHash(op *operation) string {
+	if op.Account == "" {
+		return ""
+	}
+	mac := hmac.New(sha256.New, snap.catalog.AccountKey)
+	mac.Write([]byte(op.Account))
+	return fmt.Sprintf("%x", mac.Sum(nil)[:16])
+}
