@@ -26,30 +26,38 @@ func (c *Connector) setConcurrency(configured *int) error {
 }
 
 // Acquire waits for a slot on each connector that the steps use. It implements approval.PacedActions.
-func (c *Catalog) Acquire(ctx context.Context, steps []approval.PlanStep) (release func(), _ error) {
-	var names []string
-	for _, step := range steps {
-		name, _, _ := strings.Cut(step.Uses, ".")
-		names = append(names, name)
-	}
-	var held []*semaphore.Weighted
-	release = func() {
-		for _, slots := range held {
-			slots.Release(1)
+func (c *Catalog) Acquire(ctx context.Context, steps []approval.PlanStep) (keepOnly func([]approval.PlanStep), _ error) {
+	held := map[string]*semaphore.Weighted{}
+	keepOnly = func(steps []approval.PlanStep) {
+		needed := connectorsOf(steps)
+		for name, slots := range held {
+			if !slices.Contains(needed, name) {
+				slots.Release(1)
+				delete(held, name)
+			}
 		}
 	}
 	// In the order of their names, so that no two runs each wait for a slot that the other holds.
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range connectorsOf(steps) {
 		conn := c.connectors[name] // the map does not change after NewCatalog
 		if conn == nil || conn.slots == nil {
 			continue
 		}
 		if conn.slots.Acquire(ctx, 1) != nil {
-			release()
+			keepOnly(nil)
 			return nil, approval.Errorf(approval.CodeUnavailable, "The connector %s is busy: it runs at most %d at once (concurrency).", name, conn.Concurrency)
 		}
-		held = append(held, conn.slots)
+		held[name] = conn.slots
 	}
-	return release, nil
+	return keepOnly, nil
+}
+
+// connectorsOf returns the names of the steps' connectors, sorted, each once.
+func connectorsOf(steps []approval.PlanStep) (names []string) {
+	for _, step := range steps {
+		name, _, _ := strings.Cut(step.Uses, ".")
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -131,6 +131,8 @@ func (snap *catalogSnapshot) readLookups(ctx context.Context, a *Action, plan *a
 			warnNoPreview(plan, "No preview of %s, so nothing in it is shown or checked: %v", l.name, err)
 		case code == approval.CodeNotFound:
 			return approval.Errorf(approval.CodeRefused, "Looking up %s: %v", l.name, err).Then("Check the arguments that name it.")
+		case code == approval.CodeLimitExceeded:
+			return approval.Errorf(code, "Looking up %s: %v", l.name, err).Then("Tell the user that it is too large to be shown for approval.")
 		default:
 			return errorForAgent("Looking up "+l.name, err)
 		}

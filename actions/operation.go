@@ -121,7 +121,17 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			return query(ctx, func(ctx context.Context) (any, error) { return read(ctx, args) })
 		}
 	}
-	op.read, op.pass = reader(o.Read), reader(o.Pass)
+	op.pass = reader(o.Pass)
+	if o.Read == nil {
+		return op, err
+	}
+	op.read = reader(func(ctx context.Context, args Args) (any, error) {
+		value, err := o.Read(ctx, args)
+		if e, ok := errors.AsType[*approval.Error](err); ok && value != nil {
+			return nil, approval.Errorf(e.Code, "%s If that is the record itself, the operator has to give the lookup may_report_error: true.", e.Message)
+		}
+		return value, err
+	})
 	op.readAsIs = reader(func(ctx context.Context, args Args) (any, error) {
 		value, err := o.Read(ctx, args)
 		if value != nil {

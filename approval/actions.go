@@ -86,9 +86,10 @@ type Actions interface {
 
 // PacedActions is what Actions may also implement, to bound and to retry steps.
 type PacedActions interface {
-	// Acquire waits until the connector of each step can take one more, and holds those slots until
-	// release is called. If ctx ends first it holds none, and returns CodeUnavailable.
-	Acquire(ctx context.Context, steps []PlanStep) (release func(), _ error)
+	// Acquire waits until the connector of each step can take one more, and holds those slots. A call
+	// of keepOnly releases all but those that the given steps need. If ctx ends first, Acquire holds
+	// none, and returns CodeUnavailable.
+	Acquire(ctx context.Context, steps []PlanStep) (keepOnly func([]PlanStep), _ error)
 	// Repin returns a copy of the plan whose pinned lookups have the values that they read now.
 	// One that cannot be read keeps its value.
 	Repin(ctx context.Context, plan *Plan) *Plan

@@ -208,7 +208,7 @@ func TestARequestThatIsDeniedOrStoppedWhileItWaitsDoesNotRun(t *testing.T) {
 	})
 }
 
-func TestOneAgentLeavesHalfOfTheMemoryToOthers(t *testing.T) {
+func TestOneAgentLeavesMemoryForAnothersLargestCall(t *testing.T) {
 	scenario(t, func(w *world) {
 		held := 0
 		for ; ; held++ {
@@ -216,8 +216,8 @@ func TestOneAgentLeavesHalfOfTheMemoryToOthers(t *testing.T) {
 				break
 			}
 		}
-		w.equal("calls of 1 MiB at once", held, 8)
-		_, err := w.ReserveForCall(w.t.Context(), otherBot, 8<<20)
+		w.equal("calls of 1 MiB at once", held, 4)
+		_, err := w.ReserveForCall(w.t.Context(), otherBot, 16<<20)
 		w.must(err)
 	})
 }

@@ -64,7 +64,7 @@ func (b *memoryBudget) tryReserve(holder Actor, bytes int64) (released <-chan st
 	defer b.mu.Unlock()
 	limit := int64(memoryBudgetSize)
 	if b.byHolder[holder] > 0 {
-		limit /= 2 // the other half is for those who hold nothing yet
+		limit -= maxReservation // so that the largest work of somebody who holds nothing yet still fits
 	}
 	if b.total+bytes > limit {
 		if b.released == nil {

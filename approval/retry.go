@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -27,7 +28,10 @@ func (run *run) send(ctx context.Context, r *Request, done Progress) (result jso
 	retrying, cancel := s.untilStop(ctx, end.Add(-timeout/4))
 	defer cancel()
 
-	expected := run.expectedPins(ctx, r, min(pinsTimeout, timeout/8))
+	expected, err := run.expectedPins(ctx, r, min(pinsTimeout, timeout/8))
+	if err != nil {
+		return nil, 0, Errorf(CodeFailed, "The step was not started. %v", err)
+	}
 	for pause := firstRetryPause; ; pause = min(2*pause, longestRetryPause) {
 		step, err := s.actions.Resolve(ctx, done)
 		if err != nil {
@@ -50,14 +54,19 @@ func (run *run) send(ctx context.Context, r *Request, done Progress) (result jso
 
 // expectedPins returns the plan with the pinned values that must still hold when the current step
 // is sent again. The run's earlier steps may have changed them, so after those they are read anew.
-func (run *run) expectedPins(ctx context.Context, r *Request, timeout time.Duration) *Plan {
+// The error says that a stop has come during that reading.
+func (run *run) expectedPins(ctx context.Context, r *Request, timeout time.Duration) (*Plan, error) {
 	paced, ok := run.service.actions.(PacedActions)
-	if !ok || r.Finished() == run.firstStep {
-		return run.plan.Plan
+	hasPins := slices.ContainsFunc(run.plan.Lookups, func(l Lookup) bool { return len(l.Pins) > 0 })
+	if !ok || !hasPins || r.Finished() == run.firstStep {
+		return run.plan.Plan, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	reading, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	return paced.Repin(ctx, run.plan.Plan)
+	plan := paced.Repin(reading, run.plan.Plan)
+	// Unfenced, since a run goes on under the config that it began with.
+	err := run.service.ledger.Unfenced().Store.View(ctx, func(rd Reader) error { return checkNoStopSinceClaim(rd, r) })
+	return plan, err
 }
 
 var errNoTimeToRetry = Errorf(CodeUnavailable, "Its timeout leaves no time for another try.")
@@ -68,7 +77,7 @@ func (run *run) awaitRetry(ctx context.Context, r *Request, expected *Plan, paus
 	if end, _ := ctx.Deadline(); time.Until(end) < pause {
 		return errNoTimeToRetry
 	}
-	run.releaseSlots() // a mailbox that is full must not hold up everybody's mail
+	run.keepSlots(nil) // a mailbox that is full must not hold up everybody's mail
 	select {
 	case <-time.After(pause):
 	case <-ctx.Done():
@@ -95,29 +104,35 @@ func (run *run) awaitRetry(ctx context.Context, r *Request, expected *Plan, paus
 	return err
 }
 
-// checkStillClaimed returns an error if the step that r is running has been given up, or if a stop
-// for its agent has come since the claim, even one that has been lifted.
+// checkStillClaimed returns an error if the step that r is running has been given up, or if a stop has come since its claim.
 func (s *Service) checkStillClaimed(ctx context.Context, r *Request) error {
 	return s.view(ctx, func(rd Reader) error {
-		now, err := mustFind(rd, r.ID)
+		current, err := mustFind(rd, r.ID)
 		if err != nil {
 			return err
-		} else if now.State != Running {
+		}
+		if current.State != Running {
 			return errNoTimeToRetry
 		}
-		claim := r.Entries[len(r.Entries)-1]
-		for index, err := range rd.Positions(kindFacet.is(string(Operations)), Newest) {
-			if err != nil || index < claim {
-				return err
-			}
-			e, err := readEvent(rd, index)
-			if err != nil {
-				return err
-			}
-			if e.Type == EventStopSet && (e.Agent == "" || e.Agent == r.Agent) {
-				return Errorf(CodeUnavailable, "The stop switch was used meanwhile.")
-			}
-		}
-		return nil
+		return checkNoStopSinceClaim(rd, r)
 	})
+}
+
+// checkNoStopSinceClaim returns an error if a stop for r's agent has been set since r's last entry,
+// even one that has been lifted.
+func checkNoStopSinceClaim(rd Reader, r *Request) error {
+	claim := r.Entries[len(r.Entries)-1]
+	for index, err := range rd.Positions(kindFacet.is(string(Operations)), Newest) {
+		if err != nil || index < claim {
+			return err
+		}
+		e, err := readEvent(rd, index)
+		if err != nil {
+			return err
+		}
+		if e.Type == EventStopSet && (e.Agent == "" || e.Agent == r.Agent) {
+			return Errorf(CodeUnavailable, "The stop switch was used meanwhile.")
+		}
+	}
+	return nil
 }

@@ -22,9 +22,10 @@ type run struct {
 	plan    frozenPlan
 	// firstStep is the index of the first step that was not inherited.
 	firstStep int
-	// memory and slots release the run's share of the memory budget and of its connectors' concurrency.
-	// Each is nil unless it is held.
-	memory, slots func()
+	// memory releases the run's share of the memory budget, and slots those of its connectors that the
+	// given steps do not need. Each is nil until it has been acquired.
+	memory func()
+	slots  func(keep []PlanStep)
 }
 
 // acquire waits until the deadline for memory, reads the plan, and waits for its connectors' slots.
@@ -65,15 +66,15 @@ func (run *run) acquireSlots(ctx context.Context, step int) (err error) {
 	return err
 }
 
-func (run *run) releaseSlots() {
+// keepSlots releases the slots that those steps do not need.
+func (run *run) keepSlots(steps []PlanStep) {
 	if run.slots != nil {
-		run.slots()
-		run.slots = nil
+		run.slots(steps)
 	}
 }
 
 func (run *run) release() {
-	run.releaseSlots()
+	run.keepSlots(nil)
 	if run.memory != nil {
 		run.memory()
 	}
@@ -92,6 +93,7 @@ func (run *run) runSteps(ctx context.Context, r *Request) {
 			rep = run.execute(ctx, r, done)
 		}
 		done.Results = append(done.Results, rep.result)
+		run.keepSlots(run.plan.Steps[rep.step+1:])
 		r = run.service.saveReport(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
 			stops, err := readStops(rd)
 			rep.held = stops.Holding(r.Agent) != nil

@@ -269,7 +269,7 @@ func emptyInbox(in inbox) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(in.Recent) == 0 {
+			if len(in.Recent)+in.Accepted.Total == 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "To try it without an agent, run <code>assent request</code>.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

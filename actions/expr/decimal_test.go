@@ -120,17 +120,23 @@ func TestOnlyNumbersAreGuardedInAnOrderingOfText(t *testing.T) {
 	t.Parallel()
 	const refused = "write decimal() around each"
 	for source, want := range map[string]string{
-		`"2026-01-02" < "2026-10-01"`:                 "true",
-		`"2026-01-02" >= "2026"`:                      "true",
-		`"20260102" < "20261001"`:                     "true",
-		`"1.10.3" < "1.9.0"`:                          "true",
-		`"apple" < "banana"`:                          "true",
-		`args.long > "500"`:                           "true",
-		`"1,000.00" > "500.00"`:                       refused,
-		`"1000,00 EUR" > "500.00"`:                    refused,
-		`" $1000" > "500.00"`:                         refused,
-		`"1e3" > "500.00"`:                            refused,
-		`"1` + strings.Repeat("0", 300) + `" > "500"`: refused,
+		`"2026-01-02" < "2026-10-01"`:                    "true",
+		`"2026-01-02" >= "2026"`:                         "true",
+		`"20260102" < "20261001"`:                        "true",
+		`"1.10.3" < "1.9.0"`:                             "true",
+		`"apple" < "banana"`:                             "true",
+		`args.long > "500"`:                              "true",
+		`"1,000.00" > "500.00"`:                          refused,
+		`"1000,00 EUR" > "500.00"`:                       refused,
+		`" $1000" > "500.00"`:                            refused,
+		`"90210-1234" >= "90000"`:                        "true",
+		`"1.000,00" > "500.00"`:                          refused,
+		`"1 000.00" > "500.00"`:                          refused,
+		`"500.00" < "1'000.00"`:                          refused,
+		`"1000.00 usd" > "500.00"`:                       refused,
+		`"` + strings.Repeat(" ", 300) + `1000" > "500"`: refused,
+		`"1e3" > "500.00"`:                               refused,
+		`"1` + strings.Repeat("0", 300) + `" > "500"`:    refused,
 	} {
 		if got := evaluate(t, "${{ "+source+" }}"); !strings.Contains(got, want) {
 			t.Errorf("%.60s: got %.200s, want %s", source, got, want)

@@ -16,29 +16,43 @@ import (
 
 var (
 	// amountText matches a number as people write it, such as "$1,000.00" or "1000,00 EUR".
-	amountText   = regexp.MustCompile(`^\s*\p{Sc}?\s*([+-]?[\d.][\d.,_]*(?:[eE][+-]?\d{1,3})?)\s*(?:\p{Sc}|[A-Z]{3})?\s*$`)
-	decimalComma = regexp.MustCompile(`^([^.,]*),(\d\d?)$`)
-	grouping     = strings.NewReplacer(",", "", "_", "")
+	amountText = regexp.MustCompile(`^\s*\p{Sc}?\s*([+-]?[\d.][\d.,_]*(?:[eE][+-]?\d{1,3})?)\s*(?:\p{Sc}|[A-Z]{3})?\s*$`)
+	// amountLike also matches what has no one reading, such as "1.000,00" or "1 000.00 usd".
+	amountLike    = regexp.MustCompile(`^(\p{Sc}|\pL{3})?\pZ*[+-]?[\d.][\d.,_'’\pZ]*(\p{Sc}|\pL{3})?$`)
+	commaAfterDot = regexp.MustCompile(`\..*,`)
+	decimalComma  = regexp.MustCompile(`^([^.,]*),(\d\d?)$`)
+	grouping      = strings.NewReplacer(",", "", "_", "")
 )
 
 // numberInText returns the digits of a text that spells a number. They may be too many for a decimal.
 func numberInText(value ref.Val) (digits string, ok bool) {
-	text, _ := value.(types.String)
-	match := amountText.FindStringSubmatch(string(text[:min(len(text), 2*maxDecimal)]))
-	if match == nil {
+	match := amountText.FindStringSubmatch(startOfText(value))
+	if match == nil || commaAfterDot.MatchString(match[1]) {
 		return "", false
 	}
 	digits = grouping.Replace(decimalComma.ReplaceAllString(match[1], "$1.$2"))
 	return digits, decimalText.MatchString(digits)
 }
 
-// guardTextOrder makes an ordering of two texts fail if the numbers that they spell give another answer.
+// startOfText returns the start of a trimmed string: more than any decimal takes up.
+func startOfText(value ref.Val) string {
+	text, _ := value.(types.String)
+	trimmed := strings.TrimSpace(string(text))
+	return trimmed[:min(len(trimmed), 2*maxDecimal)]
+}
+
+// guardTextOrder makes an ordering of two texts fail if the numbers that they spell give another
+// answer, or if one spells a number and the other an amount that cannot be read.
 func guardTextOrder(ordering functions.BinaryOp) functions.BinaryOp {
 	return func(left, right ref.Val) ref.Val {
 		asText := ordering(left, right)
 		leftDigits, leftIsNumber := numberInText(left)
 		rightDigits, rightIsNumber := numberInText(right)
-		if !leftIsNumber || !rightIsNumber {
+		switch {
+		case leftIsNumber && rightIsNumber:
+		case leftIsNumber && amountLike.MatchString(startOfText(right)), rightIsNumber && amountLike.MatchString(startOfText(left)):
+			return types.NewErr("it orders a number as text, against an amount that has no one reading; write decimal() around each")
+		default:
 			return asText
 		}
 		leftNumber, rightNumber := parseDecimal(leftDigits), parseDecimal(rightDigits)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/assent/assent/approval"
 )
@@ -26,13 +27,16 @@ type door struct {
 	endpoints sync.Map
 	confirms  sync.Map
 	callers   callers
+	// bodyBytes bounds the bodies of large calls, by agent.
+	bodyBytes map[string]*semaphore.Weighted
 }
 
 // NewHandler returns the MCP endpoint, which also answers for its protected-resource metadata
 // (RFC 9728). Checking Host and Origin is left to whoever mounts it.
 func NewHandler(c Config) http.Handler {
-	d := &door{Config: c, byKeyHash: map[string]string{}, byClient: map[string]string{}}
+	d := &door{Config: c, byKeyHash: map[string]string{}, byClient: map[string]string{}, bodyBytes: map[string]*semaphore.Weighted{}}
 	for name, a := range c.Agents {
+		d.bodyBytes[name] = semaphore.NewWeighted(maxAgentBodies)
 		for _, client := range a.ClientIDs {
 			d.byClient[client] = name
 		}

@@ -18,6 +18,8 @@ import (
 
 const (
 	maxCall = 16 << 20
+	// maxAgentBodies bounds the large calls of all the users of one agent together.
+	maxAgentBodies = 8 * maxCall
 	// smallCall is the most that a call can have without waiting for memory.
 	smallCall = 16 << 10
 	// largeCallWait ends before the least patient hosts give up.
@@ -68,6 +70,12 @@ func (d *door) admit(w http.ResponseWriter, r *http.Request, e *endpoint) {
 			return
 		}
 		defer c.bodyBytes.Release(size)
+		agentBodyBytes := d.bodyBytes[e.agent.Name]
+		if agentBodyBytes.Acquire(waiting, size) != nil {
+			busy("Many users of this agent are sending large calls. Try again shortly.")
+			return
+		}
+		defer agentBodyBytes.Release(size)
 		body.Grow(int(max(r.ContentLength, 0)))
 		if _, err := body.ReadFrom(source); err != nil {
 			refuseBody(w, err)

@@ -89,8 +89,8 @@ func Seal(log Log, e Entry, c Content) (Record, error) {
 func Read(log Log, index int64) (Entry, error) {
 	var e Entry
 	leaf, err := log.Leaf(index)
-	if err == nil {
-		err = fast.Unmarshal(leaf.Data, &e)
+	if err == nil && fast.Unmarshal(leaf.Data, &e) != nil { // whose error would quote the damaged bytes
+		err = fmt.Errorf("entry %d cannot be read", index)
 	}
 	return e, err
 }

@@ -108,7 +108,7 @@ actions:
       page: {uses: up.look, with: {result: "${{ args.result }}"}}
 `)
 	bot := s.start().agent(botKey)
-	const fileText = `{"error":"A line in a file of translations"}`
+	const fileText = `{"ok":false,"text":"A file of settings"}`
 	withStructured := func(structured string) string {
 		return strings.Replace(textResult(fileText), "{", `{"structuredContent": `+structured+`, `, 1)
 	}

@@ -82,6 +82,43 @@ actions:
 	}
 }
 
+func TestAStopWhileThePinsAreReadHoldsTheLaterStep(t *testing.T) {
+	s := install(t)
+	var posts buffer
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			fmt.Fprint(&posts, r.URL.Path)
+		} else if posts.String() != "" {
+			_, _ = s.run("stop-switch", "on")
+		}
+		fmt.Fprint(w, `{"version": 1}`)
+	}))
+	defer provider.Close()
+	s.edit(s.shop.URL, provider.URL).edit("\nactions:\n", `
+actions:
+  update:
+    lookups: {order: {uses: shop.request, with: {method: GET, path: /order}, pin: [version]}}
+    steps: [{uses: shop.request, with: {method: POST, path: /one}}, {uses: shop.request, with: {method: POST, path: /two}}]
+`).start()
+	contains(t, s.agent(botKey).approved(s.person(lee), "update", "{}").text, `"status":"partial"`, "The stop switch was used")
+	equal(t, "posts", posts.String(), "/one")
+}
+
+func TestARunFreesAConnectorThatItsLaterStepsDoNotUse(t *testing.T) {
+	s := install(t).edit("folder: outbox", "folder: outbox, concurrency: 1").edit("\nactions:\n", `
+actions:
+  tell_and_wait:
+    steps: [{uses: mail.send, with: `+aMail+`}, {uses: shop.request, with: {method: POST, path: /slow}}]
+`).start()
+	bot, approver := s.agent(botKey), s.person(lee)
+	r := bot.prepare("tell_and_wait", "{}")
+	approver.approve(r)
+	bot.confirmInBackground(r)
+	eventually(t, "the second step is in flight", func() bool { return s.shop.count() == 1 })
+	equal(t, "another agent's mail", s.agent(otherKey).approved(approver, "send_email", aMail).Status, "succeeded")
+	s.shop.release()
+}
+
 func TestAWrappedServers429IsTriedAgain(t *testing.T) {
 	s := install(t)
 	var calls, effects atomic.Int32

@@ -86,6 +86,13 @@ func TestA200ThatReportsAnErrorIsUnknownAndStopsLaterSteps(t *testing.T) {
 		{`[{"id":"a","success":true},{"id":"b","success":false}]`, "success: false"},
 		{`{"Success":"False","Message":"Over quota"}`, "Over quota"},
 		{`{"ok":0}`, "ok: 0"},
+		{`{"status":false,"message":"No such user"}`, "No such user"},
+		{`{"result":false}`, "result: false"},
+		{`{"status":"rejected"}`, "status: rejected"},
+		{`{"status":"REQUEST_DENIED"}`, "REQUEST_DENIED"},
+		{`{"error":{}}`, "error: {}"},
+		{`{"jsonrpc":"2.0","id":1,"error":{"code":0,"message":""}}`, `"code":0`},
+		{`Error executing tool add: no such user`, "no such user"},
 		{`{"STATUS":"ERROR"}`, "STATUS: ERROR"},
 		{`{"id":"pay_1","status":"failed"}`, "status: failed"},
 		{`{"object":"error"}`, "object: error"},
@@ -132,6 +139,9 @@ func TestA200ThatOnlyMentionsErrorsSucceeds(t *testing.T) {
 		`{"errcode":0,"errmsg":"ok"}`,
 		`{"status":200,"code":"201"}`,
 		`{"code":40012}`,
+		`{"status":true,"result":0}`,
+		`{"status":0}`,
+		`{"jsonrpc":"2.0","id":1,"result":7,"error":null}`,
 		`{"jsonrpc":"2.0","id":1,"result":{"error":"part of the record"}}`,
 		`{"data":{"ticket":{"error":"Crash on start","ok":false,"status":500}}}`,
 		`{"id":7,"type":"error","code":404,"state":"failure","message":"A log line that was written"}`,
@@ -265,7 +275,7 @@ func TestALookupTakesNoErrorForFacts(t *testing.T) {
 		body, words string
 	}{
 		{200, `{"ok":false,"error":"rate_limited","total":1}`, "rate_limited"},
-		{200, `{"errors":[{"message":"Timed out"}],"total":1}`, "Timed out"},
+		{200, `{"object":"error","message":"Timed out","total":1}`, "Timed out"},
 		{200, `{"id":1,"jsonrpc":"2.0","error":"Locked","total":1}`, "Locked"},
 		{200, `[{"id":1,"jsonrpc":"2.0","error":"Locked"}]`, "Locked"},
 		{207, `{"total":1}`, "207"},
@@ -293,7 +303,9 @@ func TestALookupTakesTheRecordOfAFailure(t *testing.T) {
 	for body, mayReportError := range map[string]bool{
 		`{"error":"Out of memory","id":7,"status":"failed"}`: false,
 		`[{"error":"Out of memory","ok":false}]`:             false,
-		`{"error":"Out of memory","status":"failed"}`:        true,
+		`{"error":"Out of memory","status":"failed"}`:        false,
+		`{"failed":3,"state":"failure","status":"450"}`:      false,
+		`{"status":"done","success":false}`:                  true,
 	} {
 		a := newAPI(t, answer("application/json", body)).offer(fmt.Sprintf(`{
 			"lookups": {"job": {"uses": "shop.request", "with": {"method": "GET", "path": "/job"}, "pin": ["status"], "MayReportError": %v}},

@@ -13,17 +13,18 @@ import (
 type errorField struct {
 	// isError tests the field's value. It is nil for a field that only explains an error.
 	isError func(value any) bool
-	// inRecord says where it still counts in a record, which is an object with an id of its own.
-	inRecord scope
+	scope   scope
 }
 
-// scope says in which replies a field of a record counts as an error.
+// scope says in which replies a field counts. Each takes in those before it.
 type scope int
 
 const (
-	nowhere scope = iota
-	inSteps
-	everywhere
+	// stepsWithoutID is a step's reply, unless that is a record: an object with an id of its own.
+	stepsWithoutID scope = iota
+	steps
+	// stepsAndLookups is for fields that an ordinary record, even that of a failed job, does not have.
+	stepsAndLookups
 )
 
 // errorFields has the fields that can report or explain an error, by normalized name.
@@ -34,22 +35,26 @@ var errorFields = func() map[string]errorField {
 			all[name] = m
 		}
 	}
-	add(errorField{isFalse, everywhere}, "ok", "success", "successful", "succeeded", "issuccess", "issuccessful")
-	add(errorField{isErrorWord, everywhere}, "object")
-	add(errorField{isSet, inSteps}, "error", "errors", "err", "iserror", "haserror", "haserrors", "exception", "fault",
+	add(errorField{isFalse, stepsAndLookups}, "ok", "success", "successful", "succeeded", "issuccess", "issuccessful")
+	add(errorField{isErrorWord, stepsAndLookups}, "object")
+	add(errorField{isErrorValue, steps}, "error")
+	add(errorField{isSet, steps}, "errors", "err", "iserror", "haserror", "haserrors", "exception", "fault",
 		"errormessage", "errormessages", "errormsg", "errmsg", "errordescription")
-	add(errorField{isErrorCode, inSteps}, "errorcode", "errcode", "errno")
-	add(errorField{isErrorStatus, inSteps}, "status", "stat", "statuscode", "httpstatus", "httpstatuscode", "httpcode")
-	add(errorField{isErrorWord, inSteps}, "result", "outcome")
-	add(errorField{isErrorStatus, nowhere}, "code", "responsecode", "type", "state")
-	add(errorField{isSet, nowhere}, "failed", "failure", "failures")
+	add(errorField{isErrorCode, steps}, "errorcode", "errcode", "errno")
+	add(errorField{isFailedStatus, steps}, "status", "stat")
+	add(errorField{isErrorStatus, steps}, "statuscode", "httpstatus", "httpstatuscode", "httpcode")
+	add(errorField{isFailedResult, steps}, "result", "outcome")
+	add(errorField{isErrorStatus, stepsWithoutID}, "code", "responsecode", "type", "state")
+	add(errorField{isSet, stepsWithoutID}, "failed", "failure", "failures")
 	add(errorField{}, "message", "msg", "detail", "details", "description", "reason", "title")
 	return all
 }()
 
 var (
-	separators   = strings.NewReplacer("_", "", "-", "", " ", "")
-	errorWords   = []string{"error", "err", "errored", "fail", "failed", "failure", "nok", "notok", "ko"}
+	separators = strings.NewReplacer("_", "", "-", "", " ", "")
+	errorWords = []string{"error", "err", "errored", "fail", "failed", "failure", "nok", "notok", "ko"}
+	// refusalWord also matches such words as REQUEST_DENIED.
+	refusalWord  = regexp.MustCompile(`(?i)^([a-z]+[_ -])*(rejected|denied|declined|refused|forbidden|unauthorized|invalid)$`)
 	noErrorWords = []string{"", "false", "null", "none", "ok", "success", "noerror", "noerrors"}
 	zero         = regexp.MustCompile(`^0+(\.0+)?$`)
 	errorStatus  = regexp.MustCompile(`^[45]\d\d( [A-Z]|$)`)
@@ -72,6 +77,19 @@ func isErrorWord(value any) bool {
 func isErrorStatus(value any) bool {
 	text, _ := expr.Scalar(value)
 	return errorStatus.MatchString(text) || isErrorWord(value)
+}
+
+func isFailedResult(value any) bool {
+	text, _ := value.(string)
+	return value == false || isErrorWord(value) || refusalWord.MatchString(text)
+}
+
+func isFailedStatus(value any) bool { return isFailedResult(value) || isErrorStatus(value) }
+
+// isErrorValue is isSet, but counts an empty object, which is what JavaScript makes of an Error in JSON.
+func isErrorValue(value any) bool {
+	fields, isObject := value.(map[string]any)
+	return isSet(value) || isObject && len(fields) == 0
 }
 
 func isErrorCode(value any) bool {
@@ -111,19 +129,24 @@ type field struct {
 
 // reportsError reports whether any field that counts for this purpose shows an error.
 func (o *object) reportsError(purpose Purpose) bool {
-	needed := nowhere
+	needed := stepsWithoutID
 	switch {
 	case o.isRPC:
 	case o.inList && purpose == Lookup:
 		return false
-	case o.hasID && purpose == Lookup:
-		needed = everywhere
+	case purpose == Lookup:
+		needed = stepsAndLookups
 	case o.hasID:
-		needed = inSteps
+		needed = steps
 	}
-	return slices.ContainsFunc(o.fields, func(f field) bool {
-		return f.isError != nil && f.inRecord >= needed && f.isError(f.value)
-	})
+	return slices.ContainsFunc(o.fields, func(f field) bool { return f.scope >= needed && o.showsError(f) })
+}
+
+func (o *object) showsError(f field) bool {
+	if _, isObject := f.value.(map[string]any); isObject && o.isRPC && f.name == "error" {
+		return true // even with the code 0 and no message
+	}
+	return f.isError != nil && f.isError(f.value)
 }
 
 // errorText quotes the fields that report or explain the error.
@@ -135,7 +158,7 @@ func (o *object) errorText() string {
 			data, _ := approval.Encode(f.value) // which was decoded from JSON
 			text = string(data)
 		}
-		if isSet(f.value) || f.isError != nil && f.isError(f.value) {
+		if isSet(f.value) || o.showsError(f) {
 			parts = append(parts, f.name+": "+text)
 		}
 	}

@@ -20,7 +20,7 @@ const (
 )
 
 // errorLine matches plain text that is an error message.
-var errorLine = regexp.MustCompile(`(?i)^\s*error:`)
+var errorLine = regexp.MustCompile(`(?i)^\s*error(:| (executing|calling) tool\b)`)
 
 // Purpose says why a reply was asked for.
 type Purpose int
