@@ -25,7 +25,7 @@ type Intent struct {
 	Amends *Plan
 }
 
-// fingerprint is equal for the same agent, user, action and arguments.
+// fingerprint returns a hash that is equal for the same agent, user, action and arguments.
 func (i Intent) fingerprint() string {
 	account := Agent{User: i.User, Subject: i.Subject}.account()
 	return digestOf([]byte(strings.Join([]string{i.Agent, account, i.Action, string(i.Identity)}, "\x00")))
@@ -40,7 +40,7 @@ type Progress struct {
 	Results []json.RawMessage
 }
 
-// Doubt is a step that was claimed, and may or may not have happened.
+// Doubt describes a step that was claimed, and may or may not have happened.
 type Doubt struct {
 	Plan *Plan
 	Step int
@@ -51,7 +51,7 @@ type Doubt struct {
 	Result json.RawMessage
 }
 
-// Actions is the outside world, as the Service sees it.
+// Actions plans and executes actions for the Service. It is the Service's only access to the outside world.
 type Actions interface {
 	// Admit returns CodeForbidden if an action or tool calls as the user, and the agent has no Token.
 	Admit(agent Agent, name string) error
@@ -84,7 +84,7 @@ type Actions interface {
 	Health() []ConnectorHealth
 }
 
-// PacedActions is what Actions may also implement, to bound and to retry steps.
+// PacedActions is an optional interface of Actions, which limits how many steps run at once and supports retries.
 type PacedActions interface {
 	// Acquire waits until the connector of each step can take one more, and holds those slots. A call
 	// of keepOnly releases all but those that the given steps need. If ctx ends first, Acquire holds

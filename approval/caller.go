@@ -15,11 +15,11 @@ type Agent struct {
 	// Subject is set if an identity provider vouches for that user. It tells apart accounts that
 	// have the same address, or that have had it in turn.
 	Subject string
-	// Token is what the provider gave them, for the length of one call.
+	// Token is the access token that the provider gave the user. It is kept for the length of one call.
 	Token *AccessToken
-	// Groups are that user's, sorted.
+	// Groups are the user's groups, sorted.
 	Groups []string
-	// Actions are the names of the actions that it may use. A final * stands for any ending.
+	// Actions are the names of the actions that the agent may use. A final * stands for any ending.
 	Actions []string
 }
 
@@ -41,12 +41,12 @@ func (a Agent) owns(r *Request) bool {
 	return r.Agent == a.Name && r.User == a.User && r.Subject == a.Subject
 }
 
-// account names the user in indexes and fingerprints.
+// account returns the user's name in indexes and fingerprints.
 func (a Agent) account() string { return strings.TrimSpace(a.User + " " + a.Subject) }
 
-// allowance names whose Limits a call counts against. Users who sign in each have their own, so
-// that one of them cannot shut out the rest.
-func (a Agent) allowance() string { return strings.TrimSpace(a.Name + " " + a.Subject) }
+// limitKey returns the key under which a call counts against Limits. Users who sign in each have their
+// own, so that one of them cannot shut out the rest.
+func (a Agent) limitKey() string { return strings.TrimSpace(a.Name + " " + a.Subject) }
 
 func (a Agent) actor() Actor { return Actor("agent:" + a.Name) }
 
@@ -59,7 +59,7 @@ const (
 	Admin    Role = "admin"    // reads everything, settles unknown outcomes, and operates
 )
 
-// ErrNoAdmin is the answer to anybody else who tries to operate.
+// ErrNoAdmin is returned when somebody who is not an admin calls a method that is for admins.
 var ErrNoAdmin = Errorf(CodeForbidden, "Only an admin may do that.")
 
 var errRole = Errorf(CodeForbidden, "Your role does not allow that.")
@@ -94,9 +94,9 @@ func (a Actor) Name() string { return string(a[strings.IndexByte(string(a), ':')
 // Session is a person who has signed in.
 type Session struct {
 	Person
-	// Method is how they proved who they are. It is logged with what they do.
+	// Method is how the person signed in. It is logged with what they do.
 	Method string
-	// Assertion is set if they have just signed their approval of a plan.
+	// Assertion is set if the person has just signed their approval of a plan with a passkey.
 	Assertion *Assertion
 }
 
@@ -104,6 +104,6 @@ type Session struct {
 type Assertion struct {
 	// Request and Digest are what its challenge was bound to.
 	Request, Digest string
-	// Evidence is all that it takes to verify it again.
+	// Evidence is the data that is needed to verify the signature again.
 	Evidence json.RawMessage
 }

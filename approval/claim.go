@@ -8,18 +8,18 @@ import (
 )
 
 var (
-	errStopping     = Errorf(CodeUnavailable, "The server is stopping.")
+	errShuttingDown = Errorf(CodeUnavailable, "The server is stopping.")
 	errBeingStarted = errors.New("another confirm is starting the request")
 )
 
-// start tries to claim an approved request, and reports whether this call began its run. Unless
+// tryStart tries to claim an approved request, and reports whether this call began its run. Unless
 // it returns an error, the request has left Approved.
 //
 // It first waits, up to the deadline, for all that the run needs. So a busy server leaves a request
 // approved, and never claims what it cannot carry out.
-func (s *Service) start(ctx context.Context, agent Agent, r *Request, deadline time.Time) (started bool, _ error) {
-	if !s.admitRun() {
-		return false, errStopping
+func (s *Service) tryStart(ctx context.Context, agent Agent, r *Request, deadline time.Time) (started bool, _ error) {
+	if !s.registerRun() {
+		return false, errShuttingDown
 	}
 	defer s.runs.Done()
 
@@ -42,11 +42,12 @@ func (s *Service) start(ctx context.Context, agent Agent, r *Request, deadline t
 	earlier, approved, err := s.readBeforeClaim(ctx, r.ID)
 	if err != nil || !approved {
 		return false, err
-	} else if waitErr != nil {
+	}
+	if waitErr != nil {
 		return false, waitErr
 	}
 
-	err = s.check(ctx, agent, r, run.plan, earlier)
+	err = s.checkNotStale(ctx, agent, r, run.plan, earlier)
 	cmd := func(voters People) command { return claim(agent.actor(), run.plan, voters) }
 	if e, ok := errors.AsType[*Error](err); ok && e.Code == CodeStale {
 		cmd = func(People) command { return markStale(e.Message, e.Differences...) }
@@ -55,7 +56,7 @@ func (s *Service) start(ctx context.Context, agent Agent, r *Request, deadline t
 	}
 	// The claim is on disk before the step starts. A crash below, or a commit that lands but reports
 	// failure, leaves the request running, and it becomes unknown rather than being sent again.
-	claimed, err := s.commandFrom(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
+	claimed, err := s.buildAndApply(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
 		// In the claim's own transaction, so that a stop which has been acknowledged cannot be overtaken.
 		if err := checkStops(rd, r); err != nil {
 			return nil, err
@@ -75,10 +76,11 @@ func (s *Service) start(ctx context.Context, agent Agent, r *Request, deadline t
 	return true, nil
 }
 
-func (s *Service) admitRun() bool {
-	s.stopMu.Lock()
-	defer s.stopMu.Unlock()
-	if s.stopped() {
+// registerRun counts a run for Shutdown to wait for. It returns false once a shutdown has begun.
+func (s *Service) registerRun() bool {
+	s.shutdownMu.Lock()
+	defer s.shutdownMu.Unlock()
+	if s.shuttingDown() {
 		return false
 	}
 	s.runs.Add(1)
@@ -89,7 +91,7 @@ func (s *Service) admitRun() bool {
 // and the last one with the same arguments that ran. A stop is an error, so that no connector is called.
 func (s *Service) readBeforeClaim(ctx context.Context, id string) (earlier *Request, approved bool, err error) {
 	err = s.view(ctx, func(rd Reader) error {
-		r, err := mustFind(rd, id)
+		r, err := findByID(rd, id)
 		if err != nil || r.State != Approved {
 			return err
 		}
@@ -97,14 +99,14 @@ func (s *Service) readBeforeClaim(ctx context.Context, id string) (earlier *Requ
 		if err := checkStops(rd, r); err != nil {
 			return err
 		}
-		earlier, _, err = twinsBefore(rd, r)
+		earlier, _, err = earlierDuplicates(rd, r)
 		return err
 	})
 	return earlier, approved, err
 }
 
-// check returns CodeStale if the world is no longer the one that was shown.
-func (s *Service) check(ctx context.Context, agent Agent, r *Request, plan frozenPlan, earlier *Request) error {
+// checkNotStale returns CodeStale if something that the approvers were shown has changed.
+func (s *Service) checkNotStale(ctx context.Context, agent Agent, r *Request, plan frozenPlan, earlier *Request) error {
 	switch {
 	case !agent.May(r.Action):
 		return Errorf(CodeStale, "The agent may no longer use the action %s.", r.Action)

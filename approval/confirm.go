@@ -42,15 +42,16 @@ func (s *Service) Confirm(ctx context.Context, agent Agent, token string, wait t
 		if err != nil {
 			return Snapshot{}, err
 		}
-		deadline, stopping := until, s.stopping.Done()
+		deadline, shutdown := until, s.shutdown.Done()
 		switch snap.State {
 		case Pending:
 		case Approved:
 			deadline = later(later(until, began.Add(ownRunWait)), time.Now().Add(runWait))
-			started, err = s.start(ctx, agent, snap.Request, deadline)
+			started, err = s.tryStart(ctx, agent, snap.Request, deadline)
 			if errors.Is(err, errBeingStarted) {
 				break
-			} else if err != nil {
+			}
+			if err != nil {
 				return snap, err
 			}
 			if started {
@@ -61,7 +62,7 @@ func (s *Service) Confirm(ctx context.Context, agent Agent, token string, wait t
 			if !sawRun {
 				until, sawRun = later(until, time.Now().Add(runWait)), true
 			}
-			deadline, stopping = until, nil // a run outlasts a stop, so its result is still worth waiting for
+			deadline, shutdown = until, nil // a run outlasts a shutdown, so its result is still worth waiting for
 		default:
 			snap.Replayed = snap.State.Ran() && !started
 			return snap, nil
@@ -74,7 +75,7 @@ func (s *Service) Confirm(ctx context.Context, agent Agent, token string, wait t
 		case <-changed:
 		case <-time.After(time.Until(deadline)):
 			return snap, nil
-		case <-stopping:
+		case <-shutdown:
 			return snap, nil
 		case <-ctx.Done():
 			return snap, nil
@@ -87,18 +88,4 @@ func later(a, b time.Time) time.Time {
 		return a
 	}
 	return b
-}
-
-// Cancel withdraws a request that has not been claimed. If it is too late, the Snapshot's state
-// says why.
-func (s *Service) Cancel(ctx context.Context, agent Agent, token string) (Snapshot, error) {
-	snap, err := s.GetByToken(ctx, agent, token)
-	if err != nil || !snap.State.Unclaimed() {
-		snap.Replayed = err == nil && snap.State == Cancelled
-		return snap, err
-	}
-	if r, err := s.command(ctx, snap.ID, cancel(agent.actor())); r == nil {
-		return snap, err
-	}
-	return s.GetByToken(ctx, agent, token)
 }

@@ -16,11 +16,11 @@ import (
 	"github.com/assent/assent/approval/audit"
 )
 
-// wait starts a confirm that would wait for an hour, and returns once it is waiting.
-func (w *world) wait(ctx context.Context, s Snapshot) <-chan Snapshot {
+// startConfirm starts a confirm that would wait for an hour, and returns once it is waiting.
+func (h *harness) startConfirm(ctx context.Context, s Snapshot) <-chan Snapshot {
 	done := make(chan Snapshot, 1)
 	go func() {
-		got, _ := w.Confirm(ctx, bot, s.Token, time.Hour)
+		got, _ := h.Confirm(ctx, bot, s.Token, time.Hour)
 		done <- got
 	}()
 	synctest.Wait()
@@ -28,9 +28,9 @@ func (w *world) wait(ctx context.Context, s Snapshot) <-chan Snapshot {
 }
 
 // holdSteps keeps steps in flight, whatever their context says, until release is called.
-func (w *world) holdSteps() (release func()) {
+func (h *harness) holdSteps() (release func()) {
 	released := make(chan struct{})
-	w.onStep = func(ctx context.Context, _ string) (json.RawMessage, error) {
+	h.onStep = func(ctx context.Context, _ string) (json.RawMessage, error) {
 		<-released
 		return json.RawMessage(`{}`), ctx.Err()
 	}
@@ -41,190 +41,201 @@ func (w *world) holdSteps() (release func()) {
 }
 
 func TestAWaitingConfirmWakesWithTheDecision(t *testing.T) {
-	scenario(t, func(w *world) {
-		began, ctx := time.Now(), w.t.Context()
+	scenario(t, func(h *harness) {
+		began, ctx := time.Now(), h.t.Context()
 		for want, decide := range map[State]func(Snapshot){
-			Succeeded: func(s Snapshot) { w.approve(s) },
-			Denied:    func(s Snapshot) { w.must(w.Deny(ctx, ana, s.ID, "", "no")) },
-			Cancelled: func(s Snapshot) { _, _ = w.Cancel(ctx, bot, s.Token) },
+			Succeeded: func(s Snapshot) { h.approve(s) },
+			Denied:    func(s Snapshot) { h.must(h.Deny(ctx, ana, s.ID, "", "no")) },
+			Cancelled: func(s Snapshot) { _, _ = h.Cancel(ctx, bot, s.Token) },
 		} {
-			s := w.prepare(string(want))
-			waiting := w.wait(ctx, s)
+			s := h.prepare(string(want))
+			waiting := h.startConfirm(ctx, s)
 			decide(s)
-			w.equal("state", (<-waiting).State, want)
+			h.equal("state", (<-waiting).State, want)
 		}
-		w.equal("time spent on timers", time.Since(began), time.Duration(0))
-		w.equal("effects", w.count(), 1)
+		h.equal("time spent on timers", time.Since(began), time.Duration(0))
+		h.equal("effects", h.effectCount(), 1)
 	})
 }
 
 func TestPollsAndReplaysWriteNothing(t *testing.T) {
-	scenario(t, func(w *world) {
-		done, pending := w.run("a"), w.prepare("b")
-		w.store.expect(lost)
-		w.confirm(done)
-		w.confirm(pending)
-		w.prepare("a")
-		w.prepare("b")
-		_, err := w.CheckPermission(w.t.Context(), bot, "do", []byte("c"))
-		w.must(err)
-		w.equal("commits that were not tried", len(w.store.faults), 1)
+	scenario(t, func(h *harness) {
+		done, pending := h.run("a"), h.prepare("b")
+		h.store.setFaults(commitLost)
+		h.confirm(done)
+		h.confirm(pending)
+		h.prepare("a")
+		h.prepare("b")
+		_, err := h.CheckPermission(h.t.Context(), bot, "do", []byte("c"))
+		h.must(err)
+		h.equal("commits that were not tried", len(h.store.faults), 1)
 	})
 }
 
 func TestAStepOutlivesItsCaller(t *testing.T) {
-	scenario(t, func(w *world) {
-		release, s := w.holdSteps(), w.approve(w.prepare("a"))
-		ctx, hangUp := context.WithCancel(w.t.Context())
-		gone := w.wait(ctx, s)
+	scenario(t, func(h *harness) {
+		release, s := h.holdSteps(), h.approve(h.prepare("a"))
+		ctx, hangUp := context.WithCancel(h.t.Context())
+		gone := h.startConfirm(ctx, s)
 		hangUp()
 		<-gone
-		w.equal("state", w.confirm(s).State, Running)
+		h.equal("state", h.confirm(s).State, Running)
 		release()
-		w.equal("state", w.confirm(s).State, Succeeded)
+		h.equal("state", h.confirm(s).State, Succeeded)
 	})
 }
 
 func TestDenyCancelAndConfirmHaveOneWinner(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(h *harness) {
 		for i := range 40 {
-			s, before := w.approve(w.prepare(fmt.Sprint(i))), w.count()
+			s, before := h.approve(h.prepare(fmt.Sprint(i))), h.effectCount()
 			var wg sync.WaitGroup
 			var confirmed, cancelled Snapshot
 			var denial error
 			racers := []func(){
-				func() { confirmed = w.confirm(s) },
-				func() { cancelled, _ = w.Cancel(w.t.Context(), bot, s.Token) },
-				func() { denial = w.Deny(w.t.Context(), ana, s.ID, "", "") },
+				func() { confirmed = h.confirm(s) },
+				func() { cancelled, _ = h.Cancel(h.t.Context(), bot, s.Token) },
+				func() { denial = h.Deny(h.t.Context(), ana, s.ID, "", "") },
 			}
 			for n := range racers {
 				wg.Go(racers[(i+n)%3])
 			}
 			wg.Wait()
-			w.equal("deny was told that it won", denial == nil, confirmed.State == Denied)
-			w.equal("cancel was told that it won", cancelled.State == Cancelled, confirmed.State == Cancelled)
-			w.equal("it ran", w.count() > before, confirmed.State == Succeeded)
+			if (denial == nil) != (confirmed.State == Denied) {
+				h.t.Fatalf("deny returned %v, and the request is %s", denial, confirmed.State)
+			}
+			if (cancelled.State == Cancelled) != (confirmed.State == Cancelled) {
+				h.t.Fatalf("cancel returned the state %s, and the request is %s", cancelled.State, confirmed.State)
+			}
+			if effects := h.effectCount() - before; (effects > 0) != (confirmed.State == Succeeded) {
+				h.t.Fatalf("there were %d effects, and the request is %s", effects, confirmed.State)
+			}
 		}
 	})
 }
 
 func TestADenialDuringTheCheckWins(t *testing.T) {
-	scenario(t, func(w *world) {
-		s := w.approve(w.prepare("a"))
-		w.onCheck = func() error { return w.Deny(w.t.Context(), ana, s.ID, "", "") }
-		w.equal("state", w.confirm(s).State, Denied)
-		w.equal("effects", w.count(), 0)
+	scenario(t, func(h *harness) {
+		s := h.approve(h.prepare("a"))
+		h.onCheck = func() error { return h.Deny(h.t.Context(), ana, s.ID, "", "") }
+		h.equal("state", h.confirm(s).State, Denied)
+		h.equal("effects", h.effectCount(), 0)
 	})
 }
 
 func TestACheckThatCannotBeMadeRunsNothingAndLosesNothing(t *testing.T) {
-	scenario(t, func(w *world) {
-		s := w.approve(w.prepare("a"))
-		w.onCheck = func() error { return Errorf(CodeUnavailable, "The folder is away.") }
-		_, err := w.Confirm(w.t.Context(), bot, s.Token, 0)
-		w.equal("code", CodeOf(err), CodeUnavailable)
-		w.equal("effects", w.count(), 0)
-		w.onCheck = nil
-		w.equal("state", w.confirm(s).State, Succeeded)
+	scenario(t, func(h *harness) {
+		s := h.approve(h.prepare("a"))
+		h.onCheck = func() error { return Errorf(CodeUnavailable, "The folder is away.") }
+		_, err := h.Confirm(h.t.Context(), bot, s.Token, 0)
+		h.equal("code", CodeOf(err), CodeUnavailable)
+		h.equal("effects", h.effectCount(), 0)
+		h.onCheck = nil
+		h.equal("state", h.confirm(s).State, Succeeded)
 	})
 }
 
-// altered changes the plan behind the service's back, as an edit of the file would.
-type altered struct {
+// tamperedStore changes the plan behind the service's back, as an edit of the file would.
+type tamperedStore struct {
 	Store
 	Reader
 }
 
-func (a altered) View(ctx context.Context, fn func(Reader) error) error {
-	return a.Store.View(ctx, func(rd Reader) error { return fn(altered{Reader: rd}) })
+func (a tamperedStore) View(ctx context.Context, fn func(Reader) error) error {
+	return a.Store.View(ctx, func(rd Reader) error { return fn(tamperedStore{Reader: rd}) })
 }
 
-func (a altered) Content(index int64) (audit.Content, error) {
+func (a tamperedStore) Content(index int64) (audit.Content, error) {
 	c, err := a.Reader.Content(index)
 	c.Data = bytes.ReplaceAll(c.Data, []byte("Do "), []byte("Undo "))
 	return c, err
 }
 
 func TestAPlanThatIsNotTheApprovedOneDoesNotRun(t *testing.T) {
-	scenario(t, func(w *world) {
-		s, honest := w.approve(w.prepare("small")), w.store.Store
-		w.store.Store = altered{Store: honest}
-		w.equal("state", w.confirm(s).State, Stale)
-		w.equal("effects", w.count(), 0)
-		w.store.Store = honest
+	scenario(t, func(h *harness) {
+		s, original := h.approve(h.prepare("small")), h.store.Store
+		h.store.Store = tamperedStore{Store: original}
+		h.equal("state", h.confirm(s).State, Stale)
+		h.equal("effects", h.effectCount(), 0)
+		h.store.Store = original
 	})
 }
 
 func TestAClaimThatReportsFailureRunsNothing(t *testing.T) {
-	scenario(t, func(w *world) {
-		s := w.approve(w.prepare("a"))
-		for _, f := range []fault{lost, landsButFails} {
-			w.store.expect(f)
-			_, err := w.Confirm(w.t.Context(), bot, s.Token, 0)
-			w.equal("error", err, errDisk)
+	scenario(t, func(h *harness) {
+		s := h.approve(h.prepare("a"))
+		for _, f := range []fault{commitLost, commitLandsButFails} {
+			h.store.setFaults(f)
+			_, err := h.Confirm(h.t.Context(), bot, s.Token, 0)
+			h.equal("error", err, errDisk)
 		}
-		w.equal("state", w.confirm(s).State, Running)
-		w.jump(2 * time.Minute)
-		w.equal("state", w.confirm(s).State, Unknown)
-		w.equal("effects", w.count(), 0)
+		h.equal("state", h.confirm(s).State, Running)
+		h.moveClock(2 * time.Minute)
+		h.equal("state", h.confirm(s).State, Unknown)
+		h.equal("effects", h.effectCount(), 0)
 	})
 }
 
 func TestSavingIsRetriedAndTheEffectIsNot(t *testing.T) {
-	scenario(t, func(w *world) {
-		s := w.approve(w.prepare("a b"))
-		w.store.expect(fine, lost, lost, landsButFails, fine, landsButFails)
-		w.equal("state", w.confirm(s).State, Succeeded)
-		w.equal("effects", w.count(), 2)
+	scenario(t, func(h *harness) {
+		s := h.approve(h.prepare("a b"))
+		h.store.setFaults(commitOK, commitLost, commitLost, commitLandsButFails, commitOK, commitLandsButFails)
+		h.equal("state", h.confirm(s).State, Succeeded)
+		h.equal("effects", h.effectCount(), 2)
 	})
 }
 
 func TestOnlyProofMakesAFailure(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(h *harness) {
 		for name, step := range map[string]func(context.Context) error{
 			"plain":    func(context.Context) error { return errors.New("connection reset") },
 			"coded":    func(context.Context) error { return Errorf(CodeUnavailable, "Busy.") },
 			"panics":   func(context.Context) error { panic("bug") },
 			"too_slow": func(ctx context.Context) error { <-ctx.Done(); return ctx.Err() },
 		} {
-			w.onStep = func(ctx context.Context, _ string) (json.RawMessage, error) { return nil, step(ctx) }
-			before := w.count()
-			s := <-w.wait(w.t.Context(), w.approve(w.prepare(name+" next")))
-			w.equal("state when the step is "+name, s.State, Unknown)
-			w.equal("effects", w.count(), before+1)
+			h.onStep = func(ctx context.Context, _ string) (json.RawMessage, error) { return nil, step(ctx) }
+			before := h.effectCount()
+			s := <-h.startConfirm(h.t.Context(), h.approve(h.prepare(name+" next")))
+			h.equal("state when the step is "+name, s.State, Unknown)
+			h.equal("effects", h.effectCount(), before+1)
 		}
 	})
 }
 
 func TestALateResultIsKeptAndStartsNothing(t *testing.T) {
-	scenario(t, func(w *world) {
-		release, s := w.holdSteps(), w.approve(w.prepare("a b"))
-		w.confirm(s)
-		w.jump(2 * time.Minute)
-		w.equal("state", w.confirm(s).State, Unknown)
-		w.must(w.Settle(w.t.Context(), ana, s.ID, 0, false, "I found nothing."))
-		second := w.approve(w.prepare("a b"))
+	scenario(t, func(h *harness) {
+		release, s := h.holdSteps(), h.approve(h.prepare("a b"))
+		h.confirm(s)
+		h.moveClock(2 * time.Minute)
+		h.equal("state", h.confirm(s).State, Unknown)
+		h.must(h.Settle(h.t.Context(), ana, s.ID, 0, false, "I found nothing."))
+		second := h.approve(h.prepare("a b"))
 
 		release()
-		w.equal("state", w.confirm(s).State, Partial)
-		w.equal("state of the request that relied on the mistake", w.confirm(second).State, Stale)
-		w.equal("effects", w.count(), 1)
+		h.equal("state", h.confirm(s).State, Partial)
+		h.equal("state of the request that relied on the mistake", h.confirm(second).State, Stale)
+		h.equal("effects", h.effectCount(), 1)
 	})
 }
 
 func TestAResultPastTheLimitIsCutAndMarked(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(h *harness) {
 		for _, size := range []int{1 << 20, 1<<20 + 1} {
 			whole := `{"t":"` + strings.Repeat(`\"é`, 1<<17) + strings.Repeat("x", size-1<<19-8) + `"}`
-			w.onStep = func(context.Context, string) (json.RawMessage, error) { return json.RawMessage(whole), nil }
-			stored := w.run(fmt.Sprint(size)).Results[0]
+			h.onStep = func(context.Context, string) (json.RawMessage, error) { return json.RawMessage(whole), nil }
+			stored := h.run(fmt.Sprint(size)).Results[0]
 			var cut struct {
 				Cut  bool
 				Text string
 			}
-			w.must(json.Unmarshal(stored, &cut))
-			w.equal("cut", cut.Cut, size > 1<<20)
-			w.equal("kept", string(stored) == whole || len(stored) <= 1<<20 && len(cut.Text) > 1<<19 && strings.HasPrefix(whole, cut.Text), true)
+			h.must(json.Unmarshal(stored, &cut))
+			if cut.Cut != (size > 1<<20) {
+				h.t.Fatalf("a result of %d bytes has cut = %v", size, cut.Cut)
+			}
+			keptStart := len(stored) <= 1<<20 && len(cut.Text) > 1<<19 && strings.HasPrefix(whole, cut.Text)
+			if string(stored) != whole && !keptStart {
+				h.t.Fatalf("a result of %d bytes is stored as %d, with %d of text: %.80s", size, len(stored), len(cut.Text), stored)
+			}
 		}
 	})
 }

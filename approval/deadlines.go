@@ -9,17 +9,17 @@ import (
 // sweepBatch bounds one transaction, so that a backlog does not hold up other writers.
 const sweepBatch = 256
 
-// Recover marks every running request unknown. It is for a store with one user, where at a start the process
-// that claimed those steps is gone, and they may or may not have happened.
-// It also catalogs a store that has no catalog yet.
+// Recover marks every running request unknown, and builds the catalog if the store has none. Call it at
+// startup on a store that no other server shares: the process that claimed those steps is gone, and they
+// may or may not have happened.
 func (s *Service) Recover(ctx context.Context) error {
-	if err := s.ledger.catalogAll(ctx); err != nil {
+	if err := s.ledger.buildCatalog(ctx); err != nil {
 		return err
 	}
 	return s.applyAll(ctx,
 		func(rd Reader, _ time.Time) iter.Seq2[*Request, error] { return rd.Requests(byState(Running), Newest) },
 		func(tx *Tx, r *Request) error {
-			return tx.save(r, lose(r, tx.Now, "The server stopped while the step was running."))
+			return tx.save(r, markLost(r, tx.Now, "The server stopped while the step was running."))
 		})
 }
 
@@ -28,10 +28,10 @@ func (s *Service) Recover(ctx context.Context) error {
 func (s *Service) Sweep(ctx context.Context) error {
 	return s.applyAll(ctx, Reader.Due, func(tx *Tx, r *Request) error {
 		if !r.State.Open() { // the last part of an erasure, which has been logged
-			r.forget()
+			r.clearFingerprints()
 			tx.change.Requests = append(tx.change.Requests, r)
 		}
-		return tx.save(r, lapse(r, tx.Now))
+		return tx.save(r, applyDeadline(r, tx.Now))
 	})
 }
 
@@ -66,12 +66,14 @@ func (s *Service) applyAll(ctx context.Context, selected func(Reader, time.Time)
 	}
 }
 
-// view reads, with deadlines applied. A store that cannot be written should still be readable, so
-// a failed sweep is only logged; commands check the deadline again by themselves.
+// view runs fn in a read transaction, after sweeping the requests that are past their deadline. A store
+// that cannot be written should still be readable, so a failed sweep is only logged; commands check the
+// deadline again by themselves.
 func (s *Service) view(ctx context.Context, fn func(Reader) error) error {
 	var due bool
 	err := s.ledger.Store.View(ctx, func(rd Reader) (err error) {
-		if _, due, err = first(rd.Due(s.ledger.Now())); err != nil || due {
+		_, due, err = first(rd.Due(s.ledger.Now()))
+		if err != nil || due {
 			return err
 		}
 		return fn(rd)

@@ -19,8 +19,8 @@ func (s *Service) Deny(ctx context.Context, by Session, id, digest, reason strin
 	return s.decide(ctx, id, reason, func(People) command { return deny(by, digest, reason) })
 }
 
-// Settle records whether the step in doubt happened, with a note on how the person knows. If step
-// is not 0, it is the number of the step that they were asked about.
+// Settle records whether the step in doubt happened, with a note on how the person knows. If step is not 0,
+// it is the number of the step that the person was asked about.
 func (s *Service) Settle(ctx context.Context, by Session, id string, step int, happened bool, note string) error {
 	return s.decide(ctx, id, note, func(People) command { return settle(by, step, happened, note) })
 }
@@ -28,7 +28,7 @@ func (s *Service) Settle(ctx context.Context, by Session, id string, step int, h
 func (s *Service) decide(ctx context.Context, id, remark string, cmd func(voters People) command) error {
 	err := checkRemark(remark)
 	if err == nil {
-		_, err = s.commandFrom(ctx, id, s.withVoters(cmd))
+		_, err = s.buildAndApply(ctx, id, s.withVoters(cmd))
 	}
 	return err
 }

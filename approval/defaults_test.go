@@ -23,7 +23,7 @@ func TestAServiceGivesZeroLimitsAndExpiryTheirDefaults(t *testing.T) {
 		},
 	} {
 		s := NewService(Config{Limits: c.limits, Expiry: c.expiry})
-		s.Stop()
+		s.Shutdown()
 		if s.limits != c.wantLimits || s.expiry != c.wantExpiry {
 			t.Errorf("got %+v and %+v, want %+v and %+v", s.limits, s.expiry, c.wantLimits, c.wantExpiry)
 		}

@@ -27,8 +27,8 @@ type Field struct {
 	Choices []string `json:"choices,omitempty"`
 }
 
-// Edit plans the pending request with that digest again, with values in place of its Editable
-// fields' own. Rules run again and votes start over; it approves nothing.
+// Edit replaces values of a pending request's Editable fields, and plans the request again. digest names
+// the plan that the person saw. Rules run again and votes start over; an edit approves nothing.
 func (s *Service) Edit(ctx context.Context, by Session, id, digest string, values map[string]string) error {
 	release, err := s.reserveForPerson(ctx, by.Person, id, callFactor)
 	if err != nil {
@@ -37,10 +37,11 @@ func (s *Service) Edit(ctx context.Context, by Session, id, digest string, value
 	defer release()
 	var old frozenPlan
 	err = s.view(ctx, func(rd Reader) error {
-		r, err := mustFind(rd, id)
+		r, err := findByID(rd, id)
 		if err != nil {
 			return err
-		} else if err := checkEditable(r, by, digest); err != nil {
+		}
+		if err := checkEditable(r, by, digest); err != nil {
 			return err // first, since a finished request's plan may have been erased
 		}
 		old, err = readPlan(rd, r)
@@ -59,9 +60,9 @@ func (s *Service) Edit(ctx context.Context, by Session, id, digest string, value
 	}
 	fingerprint := intent.fingerprint()
 	return s.write(ctx, func(tx *Tx) error {
-		r, err := mustFind(tx, id)
+		r, err := findByID(tx, id)
 		if err == nil {
-			err = checkNoTwin(tx, r, fingerprint)
+			err = checkNoDuplicate(tx, r, fingerprint)
 		}
 		if err != nil {
 			return err
@@ -79,7 +80,7 @@ func checkEditable(r *Request, by Session, digest string) error {
 	case !by.MayApprove(r):
 		return errNotEligible(by.Person, r)
 	case r.State != Pending:
-		return tooLate(r)
+		return errWrongState(r)
 	case digest != r.Digest:
 		return errOtherPlan
 	case len(r.Edits) >= maxEdits:
@@ -88,24 +89,26 @@ func checkEditable(r *Request, by Session, digest string) error {
 	return nil
 }
 
-// checkNoTwin keeps an edit from making a second request for what another already stands for.
-// Any later twin bars it, even a denied one: the newest answers a repeated prepare, and would hide r.
-func checkNoTwin(tx *Tx, r *Request, fingerprint string) error {
-	for twin, err := range tx.Requests(byFingerprint(fingerprint), Newest) {
-		if err != nil || twin.ID == r.ID {
+// checkNoDuplicate returns an error if an edit would give r the same arguments as another request. Any later
+// duplicate counts, even a denied one: a repeated prepare returns the newest, which would hide r.
+func checkNoDuplicate(tx *Tx, r *Request, fingerprint string) error {
+	for duplicate, err := range tx.Requests(byFingerprint(fingerprint), Newest) {
+		if err != nil || duplicate.ID == r.ID {
 			return err
 		}
-		switch earlier := twin.Seq() < r.Seq(); {
-		case earlier && twin.State == Denied: // a partial run may lie behind it
-		case earlier && twin.State == Succeeded && tx.Now.Sub(twin.Changed) >= repeatWindow:
+		earlier := duplicate.Seq() < r.Seq()
+		switch {
+		case earlier && duplicate.State == Denied: // a partial run may lie behind it
+		case earlier && duplicate.State == Succeeded && tx.Now.Sub(duplicate.Changed) >= repeatWindow:
 			return nil
 		default:
-			return Errorf(CodeInvalidInput, "The agent has another request with just these values, and its state is %s. Deny this one instead.", twin.State)
+			return Errorf(CodeInvalidInput, "The agent has another request with just these values, and its state is %s. Deny this one instead.", duplicate.State)
 		}
 	}
 	return nil
 }
 
+// edit returns the command that replaces a pending request's plan and clears its votes.
 func edit(by Session, digest string, plan frozenPlan, changes []Difference, fingerprint string, decideWithin time.Duration) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		if err := checkEditable(r, by, digest); err != nil {
@@ -113,13 +116,13 @@ func edit(by Session, digest string, plan frozenPlan, changes []Difference, fing
 		}
 		r.Votes, r.EditedFingerprint = nil, fingerprint
 		r.Edits = append(r.Edits, Edit{by.Email, now, changes})
-		r.adopt(plan, now, decideWithin)
+		r.setPlan(plan, now, decideWithin)
 		return r.event(EventEdited, by.Actor(), Detail{Digest: plan.digest, Method: by.Method, Differences: changes, Plan: plan.data}), nil
 	}
 }
 
-// adopt puts a plan up for decision.
-func (r *Request) adopt(plan frozenPlan, now time.Time, decideWithin time.Duration) {
+// setPlan makes the request pending on a plan, and starts the time in which people must decide.
+func (r *Request) setPlan(plan frozenPlan, now time.Time, decideWithin time.Duration) {
 	r.Summary, r.Digest, r.Requirement, r.Targets, r.Warnings = plan.Summary, plan.digest, plan.Requirement, plan.Targets, plan.Warnings
-	r.move(now, Pending, "", now.Add(cmp.Or(plan.Requirement.ExpiresIn, decideWithin)))
+	r.setState(now, Pending, "", now.Add(cmp.Or(plan.Requirement.ExpiresIn, decideWithin)))
 }

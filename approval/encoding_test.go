@@ -30,7 +30,8 @@ func decodesAlike[T any](t *testing.T) {
 		if err != nil || approval.Decode(data, &got) != nil || json.Unmarshal(data, &want) != nil {
 			t.Fatalf("cannot encode or decode (%v): %s", err, data)
 		}
-		if clear(data); !reflect.DeepEqual(got, want) { // cleared, since a store's bytes do not outlive its transaction
+		clear(data)
+		if !reflect.DeepEqual(got, want) { // cleared, since a store's bytes do not outlive its transaction
 			t.Fatalf("seed %d:\n got %+v\nwant %+v", seed, got, want)
 		}
 	}

@@ -69,8 +69,8 @@ type Event struct {
 	Detail
 }
 
-// Erasable reports whether the content can be about customers. The rest is about the staff and the
-// server, and is needed to check the log.
+// Erasable reports whether the event has content that can be about customers. Other content is about the
+// staff and the server, and is needed to check the log.
 func (e Event) Erasable() bool {
 	return !e.Erased && e.Type != EventErased && (e.Request != "" || e.Type == EventRefused || e.Type == EventExported)
 }
@@ -94,7 +94,7 @@ type Detail struct {
 	Agent string `json:"agent,omitempty"`
 	// Method is how the actor proved who they are.
 	Method string `json:"method,omitempty"`
-	// Groups are those that an approver was in.
+	// Groups are the groups that an approver was in.
 	Groups []string `json:"groups,omitempty"`
 	// Assertion is the evidence of an approval that was signed with a passkey, or the key that was added or removed.
 	Assertion json.RawMessage `json:"assertion,omitempty"`
@@ -104,7 +104,7 @@ type Detail struct {
 	RepeatOf    string       `json:"repeat_of,omitempty"`
 	Follows     string       `json:"follows,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
-	// Entries are those that an erasure with no request concerns, or the one that set a lifted stop.
+	// Entries are the entries that an erasure with no request erased, or the entry that set a lifted stop.
 	Entries []int64 `json:"entries,omitempty"`
 	// Settings are the config's, by key.
 	Settings map[string]string `json:"settings,omitempty"`
@@ -117,7 +117,7 @@ type Detail struct {
 	Result    json.RawMessage `json:"result,omitempty"`
 }
 
-// readEvent returns an event for a listing, which has no use for a plan or a result.
+// readEvent returns an event for a listing. It leaves out the large parts, such as a plan or a result.
 func readEvent(log audit.Log, index int64) (Event, error) {
 	e, err := readEntry(log, index)
 	if err == nil && e.Type != EventPrepared {
@@ -127,6 +127,7 @@ func readEvent(log audit.Log, index int64) (Event, error) {
 	return e, err
 }
 
+// readWholeEvent returns an event with all of its content.
 func readWholeEvent(log audit.Log, index int64) (Event, error) {
 	e, err := readEntry(log, index)
 	if err == nil {
@@ -135,6 +136,7 @@ func readWholeEvent(log audit.Log, index int64) (Event, error) {
 	return e, err
 }
 
+// readEntry returns an event without its content.
 func readEntry(log audit.Log, index int64) (Event, error) {
 	entry, err := audit.Read(log, index)
 	return Event{Index: index, Time: entry.Time, Type: EventType(entry.Type), Request: entry.Request, Actor: Actor(entry.Actor)}, err
@@ -142,7 +144,8 @@ func readEntry(log audit.Log, index int64) (Event, error) {
 
 func (e *Event) readContent(log audit.Log) (err error) {
 	e.Detail, err = readDetail(log, e.Index)
-	if e.Erased = errors.Is(err, audit.ErrErased); e.Erased {
+	e.Erased = errors.Is(err, audit.ErrErased)
+	if e.Erased {
 		return nil
 	}
 	return err
@@ -158,36 +161,4 @@ func readDetail(log audit.Log, index int64) (Detail, error) {
 		return d, fmt.Errorf("reading log entry %d: %w", index, err)
 	}
 	return d, nil
-}
-
-// frozenPlan is a plan as the log holds it. Its digest is computed from those bytes, never copied,
-// so that a vote cannot be attached to anything but what was read.
-type frozenPlan struct {
-	*Plan
-	data   json.RawMessage
-	digest string
-}
-
-func freeze(plan *Plan) (frozenPlan, error) {
-	stored, err := cutFiles(plan)
-	if err != nil {
-		return frozenPlan{}, err
-	}
-	data, err := Encode(stored)
-	return frozenPlan{plan, data, digestOf(data)}, err
-}
-
-func readPlan(log audit.Log, r *Request) (frozenPlan, error) { return readPlanAt(log, r.PlanEntry) }
-
-func readPlanAt(log audit.Log, index int64) (frozenPlan, error) {
-	d, err := readDetail(log, index)
-	if err != nil {
-		return frozenPlan{}, err
-	}
-	var stored storedPlan
-	if err := Decode(d.Plan, &stored); err != nil {
-		return frozenPlan{}, err
-	}
-	plan, err := stored.whole()
-	return frozenPlan{plan, d.Plan, digestOf(d.Plan)}, err
 }

@@ -1,5 +1,7 @@
 package approval
 
+import "iter"
+
 // find returns the request with a unique term, or nil.
 func find(rd Reader, t Term) (*Request, error) {
 	r, _, err := first(rd.Requests(t, Newest))
@@ -8,8 +10,8 @@ func find(rd Reader, t Term) (*Request, error) {
 
 var errNoRequest = Errorf(CodeNotFound, "There is no such request.")
 
-// mustFind returns the request with that id, or errNoRequest.
-func mustFind(rd Reader, id string) (*Request, error) {
+// findByID returns the request with that id, or errNoRequest.
+func findByID(rd Reader, id string) (*Request, error) {
 	r, err := find(rd, byID(id))
 	if err == nil && r == nil {
 		err = errNoRequest
@@ -17,11 +19,19 @@ func mustFind(rd Reader, id string) (*Request, error) {
 	return r, err
 }
 
-// findFor is mustFind for a person, who must be allowed to see the request.
+// findFor returns the request with that id, if the person may see it.
 func findFor(rd Reader, p Person, id string) (*Request, error) {
-	r, err := mustFind(rd, id)
+	r, err := findByID(rd, id)
 	if err == nil && !p.maySee(r) {
 		return nil, errNotEligible(p, r)
 	}
 	return r, err
+}
+
+// first returns a sequence's first value, if it has one.
+func first[T any](seq iter.Seq2[T, error]) (value T, found bool, _ error) {
+	for value, err := range seq {
+		return value, err == nil, err
+	}
+	return value, false, nil
 }

@@ -24,17 +24,17 @@ import (
 )
 
 var (
-	bot   = Agent{Name: "bot", User: "ana@example.com", Actions: []string{"*"}}
-	ana   = Session{Person: Person{Email: "ana@example.com", Roles: []Role{Approver, Admin}}, Method: "password"}
-	staff = People{ana.Email: ana.Person}
+	bot        = Agent{Name: "bot", User: "ana@example.com", Actions: []string{"*"}}
+	ana        = Session{Person: Person{Email: "ana@example.com", Roles: []Role{Approver, Admin}}, Method: "password"}
+	testPeople = People{ana.Email: ana.Person}
 )
 
-// world is a Service on the real store, with an outside world that counts effects. An action's
+// harness is a Service on the real store, with fake actions that count effects. An action's
 // arguments are its steps' names, separated by spaces, then optionally "#" and a repeat_of.
 // A step named "refuse" is refused at prepare.
-type world struct {
+type harness struct {
 	*Service
-	t         failer
+	t         testingT
 	store     *faultyStore
 	limits    Limits
 	spareDisk int64
@@ -46,32 +46,32 @@ type world struct {
 	onStep  func(ctx context.Context, name string) (json.RawMessage, error)
 	onCheck func() error
 	// onDoubt, if set before a prepare, makes its steps reconcile.
-	onDoubt func(Doubt) (json.RawMessage, error)
+	onReconcile func(Doubt) (json.RawMessage, error)
 }
 
-// failer is the part that testing.T and rapid.T share.
-type failer interface {
+// testingT is the part that testing.T and rapid.T share.
+type testingT interface {
 	Helper()
 	Fatalf(string, ...any)
 	Cleanup(func())
 	Context() context.Context
 }
 
-func newWorld(t failer) *world {
+func newHarness(t testingT) *harness {
 	dir, err := os.MkdirTemp("", "approval")
-	w := &world{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}, spareDisk: 1 << 40}
-	w.must(err)
+	h := &harness{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}, spareDisk: 1 << 40}
+	h.must(err)
 	store, err := bolt.Open(filepath.Join(dir, "db"))
-	w.must(err)
-	w.store = &faultyStore{Store: store}
-	w.start()
+	h.must(err)
+	h.store = &faultyStore{Store: store}
+	h.start()
 	t.Cleanup(func() {
 		defer os.RemoveAll(dir)
 		defer store.Close()
-		w.Stop()
-		w.checkPromises()
+		h.Shutdown()
+		h.checkInvariants()
 	})
-	return w
+	return h
 }
 
 var logKey = func() *audit.Key {
@@ -80,58 +80,58 @@ var logKey = func() *audit.Key {
 	return key
 }()
 
-func (w *world) ledger() Ledger {
-	return Ledger{Store: w.store, Now: w.now, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler)}
+func (h *harness) ledger() Ledger {
+	return Ledger{Store: h.store, Now: h.now, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler)}
 }
 
-func (w *world) serviceOn(ledger Ledger) *Service {
+func (h *harness) serviceOn(ledger Ledger) *Service {
 	return NewService(Config{
-		Ledger: ledger, Key: logKey, SpareDisk: func() int64 { return w.spareDisk },
-		Actions: outside{world: w}, People: staff, Limits: w.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
+		Ledger: ledger, Key: logKey, SpareDisk: func() int64 { return h.spareDisk },
+		Actions: fakeActions{harness: h}, People: testPeople, Limits: h.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
 	})
 }
 
-func (w *world) start() {
-	w.Service = w.serviceOn(w.ledger())
-	w.must(w.Recover(w.t.Context()))
+func (h *harness) start() {
+	h.Service = h.serviceOn(h.ledger())
+	h.must(h.Recover(h.t.Context()))
 }
 
-func (w *world) now() time.Time {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return time.Now().Add(w.skew)
+func (h *harness) now() time.Time {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return time.Now().Add(h.skew)
 }
 
-// jump moves the service's clock, without letting any timer fire.
-func (w *world) jump(d time.Duration) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.skew += d
+// moveClock moves the service's clock, without letting any timer fire.
+func (h *harness) moveClock(d time.Duration) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.skew += d
 }
 
-func (w *world) count() int {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return len(w.effects)
+func (h *harness) effectCount() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.effects)
 }
 
-// outside has no Pass or Amend, which the tests of the binary cover with the real catalog.
-type outside struct {
-	*world
+// fakeActions implements Actions for a harness. It has no Pass or Amend, which other tests cover with the real catalog.
+type fakeActions struct {
+	*harness
 	Actions
 }
 
-func (outside) Admit(Agent, string) error { return nil }
+func (fakeActions) Admit(Agent, string) error { return nil }
 
-func (outside) Lend(ctx context.Context, _ Agent) context.Context { return ctx }
+func (fakeActions) Lend(ctx context.Context, _ Agent) context.Context { return ctx }
 
-func (outside) Parse(action string, arguments []byte) (Intent, error) {
+func (fakeActions) Parse(action string, arguments []byte) (Intent, error) {
 	steps, repeatOf, _ := strings.Cut(string(arguments), "#")
 	canonical, err := json.Marshal(strings.Fields(steps))
 	return Intent{Action: action, Arguments: canonical, Identity: canonical, RepeatOf: repeatOf}, err
 }
 
-func (o outside) Plan(_ context.Context, intent Intent) (*Plan, error) {
+func (o fakeActions) Plan(_ context.Context, intent Intent) (*Plan, error) {
 	var names []string
 	err := json.Unmarshal(intent.Arguments, &names)
 	if slices.Contains(names, "refuse") {
@@ -139,25 +139,27 @@ func (o outside) Plan(_ context.Context, intent Intent) (*Plan, error) {
 	}
 	plan := &Plan{Action: intent.Action, Arguments: intent.Arguments, Summary: "Do " + strings.Join(names, " & ")}
 	for _, name := range names {
-		plan.Steps = append(plan.Steps, PlanStep{Name: name, Timeout: time.Minute, Reconciles: o.onDoubt != nil})
+		plan.Steps = append(plan.Steps, PlanStep{Name: name, Timeout: time.Minute, Reconciles: o.onReconcile != nil})
 	}
 	return plan, err
 }
 
-func (o outside) Check(context.Context, *Plan, int) error {
+func (o fakeActions) Check(context.Context, *Plan, int) error {
 	if o.onCheck != nil {
 		return o.onCheck()
 	}
 	return nil
 }
 
-func (outside) Resolve(_ context.Context, done Progress) (PlanStep, error) {
+func (fakeActions) Resolve(_ context.Context, done Progress) (PlanStep, error) {
 	return done.Plan.Steps[len(done.Results)], nil
 }
 
-func (o outside) Reconcile(_ context.Context, d Doubt) (json.RawMessage, error) { return o.onDoubt(d) }
+func (o fakeActions) Reconcile(_ context.Context, d Doubt) (json.RawMessage, error) {
+	return o.onReconcile(d)
+}
 
-func (o outside) Execute(ctx context.Context, step PlanStep, key string) (json.RawMessage, error) {
+func (o fakeActions) Execute(ctx context.Context, step PlanStep, key string) (json.RawMessage, error) {
 	o.mu.Lock()
 	o.effects = append(o.effects, key)
 	o.mu.Unlock()
@@ -177,53 +179,54 @@ type faultyStore struct {
 type fault int
 
 const (
-	fine fault = iota
-	lost
-	landsButFails
+	commitOK fault = iota
+	commitLost
+	commitLandsButFails
 )
 
 var errDisk = errors.New("disk error")
 
-func (s *faultyStore) expect(faults ...fault) {
+func (s *faultyStore) setFaults(faults ...fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.faults = faults
 }
 
 func (s *faultyStore) Update(ctx context.Context, fn func(Reader) (Change, error)) error {
-	next := fine
+	next := commitOK
 	s.mu.Lock()
 	if len(s.faults) > 0 {
 		next, s.faults = s.faults[0], s.faults[1:]
 	}
 	s.mu.Unlock()
-	if next == lost {
+	if next == commitLost {
 		return errDisk
 	}
 	err := s.Store.Update(ctx, fn)
-	if next == landsButFails {
+	if next == commitLandsButFails {
 		return errDisk
 	}
 	return err
 }
 
-// checkPromises inspects the whole store after every scenario.
-func (w *world) checkPromises() {
+// checkInvariants inspects the whole store after every scenario.
+func (h *harness) checkInvariants() {
 	ctx := context.Background()
-	w.store.expect()
-	w.must(w.store.View(ctx, func(rd Reader) error { return CheckStore(ctx, rd) }))
+	h.store.setFaults()
+	h.must(h.store.View(ctx, func(rd Reader) error { return CheckStore(ctx, rd) }))
 	var file bytes.Buffer
-	w.must(w.ledger().Export(ctx, logKey, &file))
+	h.must(h.ledger().Export(ctx, logKey, &file))
 	_, err := verify.File(bytes.NewReader(file.Bytes()), verify.Options{Key: logKey.Public})
-	w.must(err)
+	h.must(err)
 	state, started, erased := map[string]State{}, map[string]bool{}, map[string]bool{}
 	for text := range bytes.Lines(file.Bytes()) {
 		var line struct {
 			Entry   audit.Entry
 			Content *Detail
 		}
-		w.must(json.Unmarshal(text, &line))
-		switch id := line.Entry.Request; {
+		h.must(json.Unmarshal(text, &line))
+		id := line.Entry.Request
+		switch {
 		case id == "":
 		case line.Content == nil:
 			erased[id] = true
@@ -234,61 +237,63 @@ func (w *world) checkPromises() {
 			state[id] = line.Content.State
 		}
 	}
-	w.equal("a step was dispatched twice", len(slices.Compact(slices.Sorted(slices.Values(w.effects)))) < len(w.effects), false)
-	for _, key := range w.effects {
+	if sorted := slices.Sorted(slices.Values(h.effects)); len(slices.Compact(sorted)) < len(h.effects) {
+		h.t.Fatalf("a step was dispatched twice: %v", h.effects)
+	}
+	for _, key := range h.effects {
 		if !started[key] && !erased[key[:36]] {
-			w.t.Fatalf("step %s was dispatched without a claim", key)
+			h.t.Fatalf("step %s was dispatched without a claim", key)
 		}
 	}
 	for id, logged := range state {
-		r, err := w.Peek(ctx, ana.Person, id)
-		w.must(err)
-		w.equal("the state in the store and in the log", r.State, logged)
-		w.equal("the token that people see", r.Token, "")
+		r, err := h.Peek(ctx, ana.Person, id)
+		h.must(err)
+		h.equal("the state in the store and in the log", r.State, logged)
+		h.equal("the token that people see", r.Token, "")
 	}
 }
 
-func (w *world) must(err error) {
-	w.t.Helper()
+func (h *harness) must(err error) {
+	h.t.Helper()
 	if err != nil {
-		w.t.Fatalf("%v", err)
+		h.t.Fatalf("%v", err)
 	}
 }
 
-func (w *world) equal(what string, got, want any) {
-	w.t.Helper()
+func (h *harness) equal(what string, got, want any) {
+	h.t.Helper()
 	if got != want {
-		w.t.Fatalf("%s: got %v, want %v", what, got, want)
+		h.t.Fatalf("%s: got %v, want %v", what, got, want)
 	}
 }
 
-func (w *world) prepare(arguments string) Snapshot {
-	w.t.Helper()
-	s, err := w.Prepare(w.t.Context(), bot, "do", []byte(arguments))
-	w.must(err)
+func (h *harness) prepare(arguments string) Snapshot {
+	h.t.Helper()
+	s, err := h.Prepare(h.t.Context(), bot, "do", []byte(arguments))
+	h.must(err)
 	return s
 }
 
-func (w *world) approve(s Snapshot) Snapshot {
-	w.t.Helper()
-	w.must(w.Approve(w.t.Context(), ana, s.ID, s.Digest, ""))
+func (h *harness) approve(s Snapshot) Snapshot {
+	h.t.Helper()
+	h.must(h.Approve(h.t.Context(), ana, s.ID, s.Digest, ""))
 	return s
 }
 
-func (w *world) confirm(s Snapshot) Snapshot {
-	w.t.Helper()
-	s, err := w.Confirm(w.t.Context(), bot, s.Token, 0)
-	w.must(err)
+func (h *harness) confirm(s Snapshot) Snapshot {
+	h.t.Helper()
+	s, err := h.Confirm(h.t.Context(), bot, s.Token, 0)
+	h.must(err)
 	return s
 }
 
-func (w *world) run(arguments string) Snapshot {
-	w.t.Helper()
-	return w.confirm(w.approve(w.prepare(arguments)))
+func (h *harness) run(arguments string) Snapshot {
+	h.t.Helper()
+	return h.confirm(h.approve(h.prepare(arguments)))
 }
 
-func (w *world) failStep(failing string, err error) {
-	w.onStep = func(_ context.Context, name string) (json.RawMessage, error) {
+func (h *harness) failStep(failing string, err error) {
+	h.onStep = func(_ context.Context, name string) (json.RawMessage, error) {
 		if name == failing {
 			return nil, err
 		}
@@ -297,7 +302,7 @@ func (w *world) failStep(failing string, err error) {
 }
 
 // scenario runs a test on a clock that moves only when everything waits.
-func scenario(t *testing.T, test func(*world)) {
+func scenario(t *testing.T, test func(*harness)) {
 	t.Parallel()
-	synctest.Test(t, func(t *testing.T) { test(newWorld(t)) })
+	synctest.Test(t, func(t *testing.T) { test(newHarness(t)) })
 }

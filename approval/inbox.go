@@ -6,6 +6,7 @@ import (
 	"slices"
 )
 
+// needsPerson lists the states in which a request waits for a person.
 var needsPerson = []State{Pending, Unknown}
 
 // recentScan bounds the search for an approver who may see few requests.
@@ -15,9 +16,9 @@ const recentScan = 500
 func (s *Service) Browse(ctx context.Context, p Person, q Query, cursor int64, limit int) (page Page, err error) {
 	t := byState(q.State)
 	if q.Accepted {
-		t = accepted
+		t = acceptedRequests
 	} else {
-		q.inDoubt = q.State == Unknown
+		q.skipAccepted = q.State == Unknown
 	}
 	q.State = ""
 	if !p.ReadsAll() || q.Mine {
@@ -35,13 +36,15 @@ func (s *Service) Recent(ctx context.Context, p Person, q Query, limit int) (rec
 	q.viewer = &p
 	err = s.viewAs(ctx, p, func(rd Reader) error {
 		scanned := 0
-		for r, err := range rd.Requests(everything, Newest) {
+		for r, err := range rd.Requests(allRequests, Newest) {
 			if err != nil || len(recent) == limit || scanned == recentScan {
 				return err
-			} else if slices.Contains(needsPerson, r.State) {
+			}
+			if slices.Contains(needsPerson, r.State) {
 				continue
 			}
-			if scanned++; q.matches(r) {
+			scanned++
+			if q.matches(r) {
 				recent = append(recent, r)
 			}
 		}
@@ -50,7 +53,8 @@ func (s *Service) Recent(ctx context.Context, p Person, q Query, limit int) (rec
 	return recent, err
 }
 
-// Askers returns the actions and the agents of the requests that need a person and that this one may see, sorted.
+// Askers returns the names of the actions and agents among the requests that need a person and that p may
+// see, sorted.
 func (s *Service) Askers(ctx context.Context, p Person) (actions, agents []string, err error) {
 	seenActions, seenAgents := map[string]bool{}, map[string]bool{}
 	err = s.viewAs(ctx, p, func(rd Reader) error {
@@ -58,7 +62,8 @@ func (s *Service) Askers(ctx context.Context, p Person) (actions, agents []strin
 			for r, err := range rd.Requests(byState(state), Newest) {
 				if err != nil {
 					return err
-				} else if p.maySee(r) {
+				}
+				if p.maySee(r) {
 					seenActions[r.Action], seenAgents[r.Agent] = true, true
 				}
 			}
@@ -68,23 +73,26 @@ func (s *Service) Askers(ctx context.Context, p Person) (actions, agents []strin
 	return slices.Sorted(maps.Keys(seenActions)), slices.Sorted(maps.Keys(seenAgents)), err
 }
 
-// Waiting returns how many requests wait for the person to decide or settle them. Every page shows
-// it, so it reads only those that the indexes cannot answer for.
+// Waiting returns how many requests wait for the person to decide or settle them. Every page shows this
+// number, so Waiting reads only the requests that the indexes cannot answer for.
 func (s *Service) Waiting(ctx context.Context, p Person) (total int, err error) {
-	// usual reports whether a request that any approver may decide would wait for the person.
-	usual := func(state State) bool { return (&Request{State: state}).Awaits(p) }
+	// awaitsByDefault reports whether a request that any approver may decide would wait for the person.
+	awaitsByDefault := func(state State) bool { return (&Request{State: state}).Awaits(p) }
 	err = s.viewAs(ctx, p, func(rd Reader) error {
 		for _, state := range needsPerson {
-			if n, err := rd.Count(byState(state)); err != nil {
+			n, err := rd.Count(byState(state))
+			if err != nil {
 				return err
-			} else if usual(state) {
+			}
+			if awaitsByDefault(state) {
 				total += n
 			}
 		}
-		for r, err := range rd.Requests(notForAll, Newest) {
+		for r, err := range rd.Requests(notForEveryApprover, Newest) {
 			if err != nil {
 				return err
-			} else if usual(r.State) && !r.Awaits(p) {
+			}
+			if awaitsByDefault(r.State) && !r.Awaits(p) {
 				total--
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/assent/assent/approval/audit"
 )
 
-// Ledger is the one way to write to a Store, so that a change and its log entries cannot part.
+// Ledger writes to a Store. Every write goes through it, so that a change and its log entries are saved together.
 type Ledger struct {
 	Store  Store
 	Now    func() time.Time
@@ -29,7 +29,7 @@ func (l Ledger) Write(ctx context.Context, fn func(*Tx) error) error {
 		if err != nil {
 			return Change{}, err
 		}
-		tx = &Tx{Reader: rd, Now: l.Now().UTC(), rand: l.Rand, announcer: l.Announcer, stored: size}
+		tx = &Tx{Reader: rd, Now: l.Now().UTC(), rand: l.Rand, announcer: l.Announcer, storedSize: size}
 		err = fn(tx)
 		return tx.change, err
 	})
@@ -57,20 +57,20 @@ func (l Ledger) Record(ctx context.Context, e Event) error {
 	return l.Write(ctx, func(tx *Tx) error { return tx.Log(e) })
 }
 
-// Tx collects a Change. Apart from the log's tree, its reads do not show its own writes.
+// Tx collects the Change of one write transaction. Apart from the log's tree, its reads do not show its own writes.
 type Tx struct {
 	Reader
 	// Now is the time of everything in the transaction.
 	Now time.Time
 
-	rand      io.Reader
-	announcer Announcer
-	stored    int64 // the log's size before the transaction
-	change    Change
-	events    []logged
+	rand       io.Reader
+	announcer  Announcer
+	storedSize int64 // the log's size before the transaction
+	change     Change
+	events     []loggedEvent
 }
 
-type logged struct {
+type loggedEvent struct {
 	Event
 	request *Request
 }
@@ -78,14 +78,14 @@ type logged struct {
 // Log appends an event that concerns no request.
 func (tx *Tx) Log(e Event) error { return tx.log(e, nil) }
 
-// aside appends an event about a request that does not change where the request stands.
-func (tx *Tx) aside(r *Request, typ EventType, by Actor, d Detail) error {
-	r.Asides = append(r.Asides, tx.next())
+// logAside appends an event about a request that does not change the request's state.
+func (tx *Tx) logAside(r *Request, typ EventType, by Actor, d Detail) error {
+	r.Asides = append(r.Asides, tx.nextIndex())
 	return tx.log(r.event(typ, by, d)[0], r)
 }
 
 func (tx *Tx) log(e Event, r *Request) error {
-	e.Index, e.Time = tx.next(), tx.Now
+	e.Index, e.Time = tx.nextIndex(), tx.Now
 	data, err := Encode(e.Detail)
 	if err != nil {
 		return err
@@ -103,10 +103,10 @@ func (tx *Tx) log(e Event, r *Request) error {
 		return err
 	}
 	tx.change.Records = append(tx.change.Records, record)
-	tx.events = append(tx.events, logged{e, r})
+	tx.events = append(tx.events, loggedEvent{e, r})
 	cards, err := cardsFor(tx, e, r)
 	if e.Index == 0 {
-		cards = append(cards, Card{Add: []Term{whole}})
+		cards = append(cards, Card{Add: []Term{catalogComplete}})
 	}
 	tx.change.Cards = append(tx.change.Cards, cards...)
 	return err
@@ -118,18 +118,18 @@ func (tx *Tx) Grant(c Credential) { tx.change.Credentials = append(tx.change.Cre
 // Revoke removes a credential.
 func (tx *Tx) Revoke(key string) { tx.change.Revoked = append(tx.change.Revoked, key) }
 
-// LogSize includes the entries that the transaction has appended.
-func (tx *Tx) LogSize() (int64, error) { return tx.next(), nil }
+// LogSize returns the number of log entries, including the entries that the transaction has appended.
+func (tx *Tx) LogSize() (int64, error) { return tx.nextIndex(), nil }
 
-// Leaf includes the entries that the transaction has appended.
+// Leaf returns a leaf of the log, which may be one that the transaction has appended.
 func (tx *Tx) Leaf(index int64) (audit.Leaf, error) {
-	if index >= tx.stored && index < tx.next() {
-		return tx.change.Records[index-tx.stored].Leaf, nil
+	if index >= tx.storedSize && index < tx.nextIndex() {
+		return tx.change.Records[index-tx.storedSize].Leaf, nil
 	}
 	return tx.Reader.Leaf(index)
 }
 
-func (tx *Tx) next() int64 { return tx.stored + int64(len(tx.change.Records)) }
+func (tx *Tx) nextIndex() int64 { return tx.storedSize + int64(len(tx.change.Records)) }
 
 // save stores a request with the events that changed it. Without events there was no change.
 func (tx *Tx) save(r *Request, events []Event) error {
@@ -137,7 +137,7 @@ func (tx *Tx) save(r *Request, events []Event) error {
 		return nil
 	}
 	for _, e := range events {
-		index := tx.next()
+		index := tx.nextIndex()
 		r.Entries = append(r.Entries, index)
 		if err := tx.log(e, r); err != nil {
 			return err

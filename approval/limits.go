@@ -23,7 +23,7 @@ type Limits struct {
 // ByteSize is a number of bytes. A config may give it with a unit.
 type ByteSize int64
 
-func (s *Service) checkOpen(rd Reader, agent Agent) error {
+func (s *Service) checkOpenLimit(rd Reader, agent Agent) error {
 	open, err := rd.Count(openByAgent(agent))
 	if err == nil && open >= s.limits.OpenRequests {
 		return Errorf(CodeLimitExceeded, "You are at the limit of %d open requests (open_requests).", s.limits.OpenRequests).
@@ -32,17 +32,18 @@ func (s *Service) checkOpen(rd Reader, agent Agent) error {
 	return err
 }
 
-// checkRate bounds planning, which reads from providers. Each kind has its own allowance.
+// checkRate returns CodeLimitExceeded if the agent plans too often, since planning reads from providers.
+// Each kind of call is counted separately.
 func (s *Service) checkRate(agent Agent, kind string) error {
 	n := s.limits.PreparesPerMinute
-	if !s.rates.allow(rateKey{agent.allowance(), kind}, n, s.ledger.Now()) {
+	if !s.rates.allow(rateKey{agent.limitKey(), kind}, n, s.ledger.Now()) {
 		return Errorf(CodeLimitExceeded, "You are past the limit of %d %s a minute (prepares_per_minute).", n, kind).
 			Then("Wait a minute before you ask for more.")
 	}
 	return nil
 }
 
-type rateKey struct{ allowance, kind string }
+type rateKey struct{ caller, kind string }
 
 // rateLimiters has a limiter for each key that was used lately. The zero value is ready to use.
 type rateLimiters struct {
@@ -80,7 +81,7 @@ func (s *Service) admitWaiter(agent Agent) (leave func(), ok bool) {
 	if !ok || agent.Subject == "" {
 		return leaveAgent, ok
 	}
-	leaveUser, ok := s.waiters.enter(agent.allowance(), (limit+3)/4)
+	leaveUser, ok := s.waiters.enter(agent.limitKey(), (limit+3)/4)
 	if !ok {
 		leaveAgent()
 		return nil, false

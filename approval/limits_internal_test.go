@@ -9,9 +9,9 @@ import (
 func TestIdleRateLimitersAreFreedAndBusyOnesKept(t *testing.T) {
 	t.Parallel()
 	var limiters rateLimiters
-	began, busy := time.Now(), rateKey{allowance: "busy"}
+	began, busy := time.Now(), rateKey{caller: "busy"}
 	for user := range 1000 {
-		limiters.allow(rateKey{allowance: strconv.Itoa(user)}, 1, began)
+		limiters.allow(rateKey{caller: strconv.Itoa(user)}, 1, began)
 	}
 	limiters.allow(busy, 1, began.Add(59*time.Second))
 	if limiters.allow(busy, 1, began.Add(61*time.Second)) {

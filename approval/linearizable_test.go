@@ -16,26 +16,26 @@ import (
 
 func TestRacingCallsAreLinearizableOnTheFile(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.Service = w.ruledService(w.ledger(), directory())
-	w.race(t, w.Service)
+	h := newHarness(t)
+	h.Service = h.serviceWithRules(h.ledger(), directory())
+	h.checkLinearizable(t, h.Service)
 }
 
-// race has several clients call at once about one request, many times over. Their answers and
+// checkLinearizable has several clients call at once about one request, many times over. Their answers and
 // effects must be the model's, in some order in which no call comes before one that had returned.
-func (w *world) race(t *testing.T, services ...*Service) {
+func (h *harness) checkLinearizable(t *testing.T, services ...*Service) {
 	const requests, clients, calls = 150, 5, 5
 	random, people := rand.New(rand.NewPCG(1, 1)), directory()
 	ends, overlaps := map[State]int{}, 0
 	for number := range requests {
 		amount := amounts[number%2]
-		s := w.subject(number, amount)
+		s := h.newModelRequest(number, amount)
 		var clock atomic.Int64
 		var wg sync.WaitGroup
 		history, start := make([]porcupine.Operation, clients*calls+1), make(chan struct{})
 		record := func(i int, c call) {
 			op := porcupine.Operation{ClientId: i / calls, Input: c, Call: clock.Add(1)}
-			op.Output = s.meets(t.Context(), services[op.ClientId%len(services)], people, c)
+			op.Output = s.perform(t.Context(), services[op.ClientId%len(services)], people, c)
 			op.Return = clock.Add(1)
 			history[i] = op
 		}
@@ -59,7 +59,8 @@ func (w *world) race(t *testing.T, services ...*Service) {
 		slices.SortFunc(history, func(a, b porcupine.Operation) int { return int(a.Call - b.Call) })
 		var lines strings.Builder
 		for i, op := range history {
-			if fmt.Fprintf(&lines, "%d to %d: %+v gave %+v\n", op.Call, op.Return, op.Input, op.Output); i > 0 && op.Call < history[i-1].Return {
+			fmt.Fprintf(&lines, "%d to %d: %+v gave %+v\n", op.Call, op.Return, op.Input, op.Output)
+			if i > 0 && op.Call < history[i-1].Return {
 				overlaps++
 			}
 		}

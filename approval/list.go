@@ -16,20 +16,28 @@ type Query struct {
 	Text         string
 	Since, Until time.Time
 	Agent        string
-	// viewer, if set, leaves out what they may not see.
+	// viewer leaves out the requests that this person may not see, if it is set.
 	viewer *Person
 	// Mine leaves out what does not wait for the person who browses.
 	Mine bool
-	// Accepted makes Browse list the Unknown requests that are Accepted, in place of those that are not.
+	// Accepted makes Browse list the Unknown requests that are Accepted, in place of the other Unknown requests.
 	Accepted bool
-	// inDoubt leaves out the requests that are Accepted.
-	inDoubt bool
+	// skipAccepted leaves out the requests that are Accepted.
+	skipAccepted bool
 }
 
 func (q Query) matches(r *Request) bool {
-	return (q.Action == "" || r.Action == q.Action) && (q.Agent == "" || r.Agent == q.Agent) && (q.viewer == nil || q.viewer.maySee(r) && (!q.Mine || r.Awaits(*q.viewer))) &&
-		(!q.inDoubt || !r.Accepted()) && !r.Created.Before(q.Since) && (q.Until.IsZero() || r.Created.Before(q.Until)) &&
-		(q.Text == "" || strings.Contains(strings.ToLower(r.ID+"\n"+r.Summary+"\n"+r.Note), strings.ToLower(q.Text)))
+	switch {
+	case q.Action != "" && r.Action != q.Action,
+		q.Agent != "" && r.Agent != q.Agent,
+		q.viewer != nil && !q.viewer.maySee(r),
+		q.viewer != nil && q.Mine && !r.Awaits(*q.viewer),
+		q.skipAccepted && r.Accepted(),
+		r.Created.Before(q.Since),
+		!q.Until.IsZero() && !r.Created.Before(q.Until):
+		return false
+	}
+	return q.Text == "" || strings.Contains(strings.ToLower(r.ID+"\n"+r.Summary+"\n"+r.Note), strings.ToLower(q.Text))
 }
 
 // Page is part of a list of requests, newest first.

@@ -23,32 +23,32 @@ const (
 )
 
 // bigLog runs requests, a minute apart, until the log has about that many entries.
-func bigLog(b *testing.B, entries int) (w *world, began time.Time) {
+func bigLog(b *testing.B, entries int) (h *harness, began time.Time) {
 	store, err := bolt.Open(filepath.Join(b.TempDir(), "db"))
-	w = &world{t: b, store: &faultyStore{Store: store}, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1 << 30}}
-	w.must(err)
+	h = &harness{t: b, store: &faultyStore{Store: store}, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1 << 30}}
+	h.must(err)
 	b.Cleanup(func() { store.Close() })
-	w.start()
-	began = w.now().Truncate(time.Minute)
+	h.start()
+	began = h.now().Truncate(time.Minute)
 	lee := Session{Person: Person{Email: "lee@example.com", Roles: []Role{Approver}}}
 	for i := range rareRequests {
-		s, err := w.Prepare(b.Context(), Agent{Name: "rare", User: "kim@example.com", Actions: []string{"*"}}, "rare", fmt.Append(nil, "needle-", i))
-		w.must(err)
-		w.must(w.Deny(b.Context(), lee, s.ID, "", ""))
+		s, err := h.Prepare(b.Context(), Agent{Name: "rare", User: "kim@example.com", Actions: []string{"*"}}, "rare", fmt.Append(nil, "needle-", i))
+		h.must(err)
+		h.must(h.Deny(b.Context(), lee, s.ID, "", ""))
 	}
 	const wave = 200
 	for done := rareRequests / 2; done < entries/4; done += wave {
-		w.jump(wave * time.Minute)
+		h.moveClock(wave * time.Minute)
 		var wg sync.WaitGroup
 		for i := done; i < min(done+wave, entries/4); i++ {
 			wg.Go(func() {
-				w.run(fmt.Sprintf("refund/order-%07d/12.50-EUR/customer-%d@example.com/the-parcel-arrived-broken", i, i))
+				h.run(fmt.Sprintf("refund/order-%07d/12.50-EUR/customer-%d@example.com/the-parcel-arrived-broken", i, i))
 			})
 		}
 		wg.Wait()
-		w.effects = nil
+		h.effects = nil
 	}
-	return w, began
+	return h, began
 }
 
 // peakHeap reports the most heap that was in use while fn ran.
@@ -74,15 +74,15 @@ func peakHeap(b *testing.B, fn func()) {
 func BenchmarkLog(b *testing.B) {
 	for _, entries := range []int{10_000, 1_000_000} {
 		b.Run(fmt.Sprint(entries), func(b *testing.B) {
-			w, began := bigLog(b, entries)
+			h, began := bigLog(b, entries)
 			page := func(name string, f Filter, cursor int64, want int) {
 				b.Run(name, func(b *testing.B) {
 					for b.Loop() {
-						_, err := w.Choices(b.Context(), ana.Person)
-						w.must(err)
-						found, err := w.Search(b.Context(), ana.Person, f, cursor, benchPage)
-						w.must(err)
-						w.equal("items", len(found.Items), want)
+						_, err := h.Choices(b.Context(), ana.Person)
+						h.must(err)
+						found, err := h.Search(b.Context(), ana.Person, f, cursor, benchPage)
+						h.must(err)
+						h.equal("items", len(found.Items), want)
 					}
 				})
 			}
@@ -98,17 +98,17 @@ func BenchmarkLog(b *testing.B) {
 			page("rare-text", Filter{Text: "needle"}, Newest, benchPage)
 
 			file, err := os.Create(filepath.Join(b.TempDir(), "log.jsonl"))
-			w.must(err)
+			h.must(err)
 			defer file.Close()
-			w.must(w.ledger().Export(b.Context(), logKey, file))
+			h.must(h.ledger().Export(b.Context(), logKey, file))
 			b.Run("export", func(b *testing.B) {
-				peakHeap(b, func() { w.must(w.ledger().Export(b.Context(), logKey, io.Discard)) })
+				peakHeap(b, func() { h.must(h.ledger().Export(b.Context(), logKey, io.Discard)) })
 			})
 			b.Run("verify", func(b *testing.B) {
 				peakHeap(b, func() {
 					report, err := verify.File(io.NewSectionReader(file, 0, 1<<62), verify.Options{Key: logKey.Public})
-					w.must(err)
-					w.equal("entries", report.Entries, entries+1)
+					h.must(err)
+					h.equal("entries", report.Entries, entries+1)
 				})
 			})
 		})

@@ -123,15 +123,16 @@ func (s *Service) reserveForRequest(ctx context.Context, holder Actor, r *Reques
 	size := r.Size
 	if size == 0 && r.Erasure == 0 {
 		var err error
-		if size, err = s.measure(context.WithoutCancel(ctx), r); err != nil {
+		size, err = s.measure(context.WithoutCancel(ctx), r)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return s.memory.reserve(ctx, holder, factor*size)
 }
 
-// measure reads the size of a request that was stored without one. That takes as much memory as
-// the request's largest entry, so only one is measured at a time.
+// measure returns the size of a request that was stored without one. Reading it takes as much memory as its
+// largest entry, so only one request is measured at a time.
 func (s *Service) measure(ctx context.Context, r *Request) (size int64, err error) {
 	s.measuring.Lock()
 	defer s.measuring.Unlock()
@@ -148,5 +149,6 @@ func (s *Service) measure(ctx context.Context, r *Request) (size int64, err erro
 	return size, err
 }
 
-// memoryHolder tells apart the users of one agent, as its other limits do.
-func (a Agent) memoryHolder() Actor { return Actor("agent:" + a.allowance()) }
+// memoryHolder returns the key under which the agent's memory is counted. As with other limits, each user
+// has their own.
+func (a Agent) memoryHolder() Actor { return Actor("agent:" + a.limitKey()) }

@@ -30,9 +30,9 @@ type call struct {
 	// yes is the new position of the stop switch, or that a step in doubt happened.
 	yes   bool
 	hours int
-	// mishap is what a confirm meets: the world has "moved", the plan was "altered", or step is "refused" or "lost".
-	mishap string
-	step   int
+	// failure is what a confirm meets: the world has "moved", the plan was "altered", or step is "refused" or "lost".
+	failure string
+	step    int
 }
 
 // answer is what a caller and the outside world see of a call.
@@ -59,7 +59,7 @@ func without(people, gone string) string {
 	return strings.Join(slices.DeleteFunc(strings.Split(people, ""), func(p string) bool { return strings.Contains(gone, p) }), "")
 }
 
-func (m model) suffice(people, amount string) bool {
+func (m model) enoughVotes(people, amount string) bool {
 	people = without(people, m.away)
 	if amount == "small" {
 		return count(people, "lkja") > 0
@@ -84,7 +84,8 @@ func (m model) after(c call) (model, answer) {
 	waiting := m.state == Pending || m.state == Approved
 	switch c.verb {
 	case "approve", "deny", "edit", "settle", "erase":
-		if a.code = CodeForbidden; m.may(c.who, c.verb) {
+		a.code = CodeForbidden
+		if m.may(c.who, c.verb) {
 			a.code = m.decide(c, waiting)
 		}
 	case "cancel":
@@ -95,7 +96,8 @@ func (m model) after(c call) (model, answer) {
 	case "confirm":
 		if m.state == Approved && m.held {
 			return m, answer{code: CodeUnavailable}
-		} else if m.state == Approved {
+		}
+		if m.state == Approved {
 			a.sent = m.run(c)
 		}
 		a.state = m.state
@@ -106,7 +108,8 @@ func (m model) after(c call) (model, answer) {
 	case "leave":
 		m.away = c.who
 	case "wait":
-		if m.hoursLeft -= c.hours; waiting && m.hoursLeft <= 0 {
+		m.hoursLeft -= c.hours
+		if waiting && m.hoursLeft <= 0 {
 			m.state = Expired
 		}
 	case "restore":
@@ -128,7 +131,8 @@ func (m *model) decide(c call, waiting bool) Code {
 		case m.state != Pending:
 			return CodeRefused
 		default:
-			if m.voters += c.who; m.suffice(m.voters, m.amount) {
+			m.voters += c.who
+			if m.enoughVotes(m.voters, m.amount) {
 				m.state, m.hoursLeft = Approved, 1
 			}
 		}
@@ -147,7 +151,7 @@ func (m *model) decide(c call, waiting bool) Code {
 		case m.edits == 20:
 			return CodeLimitExceeded
 		case c.amount == m.amount:
-		case !m.suffice(everybody, c.amount):
+		case !m.enoughVotes(everybody, c.amount):
 			return CodeRefused
 		default:
 			m.amount, m.voters, m.hoursLeft, m.edits = c.amount, "", 24, m.edits+1
@@ -155,7 +159,8 @@ func (m *model) decide(c call, waiting bool) Code {
 	case "settle":
 		if m.state != Unknown {
 			return CodeRefused
-		} else if c.yes {
+		}
+		if c.yes {
 			m.done++
 		}
 		if !m.restore || !c.yes || m.done == 2 { // after a restore, the next step is in doubt too
@@ -171,17 +176,19 @@ func (m *model) decide(c call, waiting bool) Code {
 }
 
 func (m *model) run(c call) (sent string) {
-	if c.mishap == "moved" || c.mishap == "altered" || !m.suffice(m.voters, m.amount) {
+	if c.failure == "moved" || c.failure == "altered" || !m.enoughVotes(m.voters, m.amount) {
 		m.state = Stale
 		return ""
 	}
 	for _, step := range []string{m.amount, "mail"} {
-		if sent += step + " "; c.mishap != "" && c.step == m.done {
+		sent += step + " "
+		if c.failure != "" && c.step == m.done {
 			break
 		}
 		m.done++
 	}
-	if m.conclude(); c.mishap == "lost" {
+	m.conclude()
+	if c.failure == "lost" {
 		m.state = Unknown
 	}
 	return sent
@@ -210,23 +217,23 @@ func directory() People {
 	return people
 }
 
-// ruled is the outside world with rules and edits. It learns its mishaps from the call's context.
-type ruled struct{ outside }
+// actionsWithRules is the outside world with rules and edits. It learns its failures from the call's context.
+type actionsWithRules struct{ fakeActions }
 
-type underWay struct {
+type activeCall struct {
 	call
 	sent chan string
 }
 
-func (w *world) ruledService(ledger Ledger, people People) *Service {
+func (h *harness) serviceWithRules(ledger Ledger, people People) *Service {
 	return NewService(Config{
-		Ledger: ledger, Key: logKey, Actions: ruled{outside{world: w}}, People: people,
-		Limits: w.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
+		Ledger: ledger, Key: logKey, Actions: actionsWithRules{fakeActions{harness: h}}, People: people,
+		Limits: h.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
 	})
 }
 
-func (o ruled) Plan(ctx context.Context, intent Intent) (*Plan, error) {
-	plan, err := o.outside.Plan(ctx, intent)
+func (o actionsWithRules) Plan(ctx context.Context, intent Intent) (*Plan, error) {
+	plan, err := o.fakeActions.Plan(ctx, intent)
 	plan.Agent, plan.User = intent.Agent, intent.User
 	if plan.Steps[0].Name != "small" {
 		plan.Requirement = Requirement{Approvals: 2, NotRequester: true, Quorums: []Quorum{{Approvals: 2, From: []string{"finance"}}}}
@@ -238,61 +245,61 @@ func (o ruled) Plan(ctx context.Context, intent Intent) (*Plan, error) {
 }
 
 func intentOf(agent, amount string) Intent {
-	intent, _ := outside{}.Parse("do", []byte(amount+" mail"))
+	intent, _ := fakeActions{}.Parse("do", []byte(amount+" mail"))
 	intent.Agent, intent.User = agent, personOf("a").Email
 	return intent
 }
 
-func (ruled) Amend(plan *Plan, values map[string]string) (_ Intent, changes []Difference, _ error) {
+func (actionsWithRules) Amend(plan *Plan, values map[string]string) (_ Intent, changes []Difference, _ error) {
 	if was := plan.Steps[0].Name; was != values["amount"] {
 		changes = []Difference{{Label: "amount", Was: was, Now: values["amount"]}}
 	}
 	return intentOf(plan.Agent, values["amount"]), changes, nil
 }
 
-func (ruled) Check(ctx context.Context, _ *Plan, _ int) error {
-	if ctx.Value(ruled{}).(underWay).mishap == "moved" {
+func (actionsWithRules) Check(ctx context.Context, _ *Plan, _ int) error {
+	if ctx.Value(actionsWithRules{}).(activeCall).failure == "moved" {
 		return Errorf(CodeStale, "The order has changed.")
 	}
 	return nil
 }
 
-func (o ruled) Execute(ctx context.Context, step PlanStep, key string) (json.RawMessage, error) {
-	c, index := ctx.Value(ruled{}).(underWay), int(key[len(key)-1]-'1')
+func (o actionsWithRules) Execute(ctx context.Context, step PlanStep, key string) (json.RawMessage, error) {
+	c, index := ctx.Value(actionsWithRules{}).(activeCall), int(key[len(key)-1]-'1')
 	if r, err := o.Peek(ctx, ana.Person, key[:36]); err != nil || r.Steps[index].State != Running {
 		c.sent <- "with no claim in the store:"
 	}
 	c.sent <- step.Name
-	result, _ := o.outside.Execute(ctx, step, key)
+	result, _ := o.fakeActions.Execute(ctx, step, key)
 	if c.step != index {
 		return result, nil
 	}
-	return result, map[string]error{"refused": errRefused, "lost": errDisk}[c.mishap]
+	return result, map[string]error{"refused": errRefused, "lost": errDisk}[c.failure]
 }
 
-// subject is a request under test. It has an agent, and so a stop switch, of its own.
-type subject struct {
+// modelRequest is a request under test. It has an agent, and so a stop switch, of its own.
+type modelRequest struct {
 	*Request
 	agent Agent
 }
 
-func (w *world) subject(number int, amount string) subject {
+func (h *harness) newModelRequest(number int, amount string) modelRequest {
 	agent := Agent{Name: fmt.Sprint("bot", number), User: personOf("a").Email, Actions: []string{"*"}}
-	s, err := w.Prepare(w.t.Context(), agent, "do", []byte(amount+" mail"))
-	w.must(err)
-	return subject{s.Request, agent}
+	s, err := h.Prepare(h.t.Context(), agent, "do", []byte(amount+" mail"))
+	h.must(err)
+	return modelRequest{s.Request, agent}
 }
 
-func (s subject) digest(amount string) string {
-	plan, _ := ruled{outside{world: &world{}}}.Plan(context.Background(), intentOf(s.agent.Name, amount))
+func (s modelRequest) digest(amount string) string {
+	plan, _ := actionsWithRules{fakeActions{harness: &harness{}}}.Plan(context.Background(), intentOf(s.agent.Name, amount))
 	data, _ := Encode(plan)
 	return fmt.Sprintf("%x", sha256.Sum256(data))
 }
 
-// meets makes a call that a person or the agent can make.
-func (s subject) meets(ctx context.Context, service *Service, people People, c call) (a answer) {
+// perform makes a call that a person or the agent can make.
+func (s modelRequest) perform(ctx context.Context, service *Service, people People, c call) (a answer) {
 	sent := make(chan string, 16)
-	ctx = context.WithValue(ctx, ruled{}, underWay{c, sent})
+	ctx = context.WithValue(ctx, actionsWithRules{}, activeCall{c, sent})
 	by := Session{Person: people[personOf(c.who).Email]}
 	var snap Snapshot
 	var err error
@@ -316,7 +323,8 @@ func (s subject) meets(ctx context.Context, service *Service, people People, c c
 	case "get":
 		snap, err = service.Get(ctx, s.agent, s.ID)
 	}
-	if a.code = CodeOf(err); err != nil && a.code == "" {
+	a.code = CodeOf(err)
+	if err != nil && a.code == "" {
 		a.code = Code(err.Error())
 	} else if err == nil && snap.Request != nil {
 		a.state = snap.State

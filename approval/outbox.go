@@ -19,8 +19,8 @@ type Outbox interface {
 	Lease(channel string) (Lease, error)
 }
 
-// Notice is something to tell through one channel. It holds none of the request's content, which
-// is read when it is sent.
+// Notice is a notification to send through one channel. It holds none of the request's content, which is
+// read when the notice is sent.
 type Notice struct {
 	Request string `json:"request"`
 	Channel string `json:"channel"`
@@ -63,7 +63,7 @@ func (n Notice) ID() string {
 }
 
 // About returns the notice's request as it now stands, without its token.
-func (n Notice) About(rd Reader) (*Request, error) { return mustFind(tokenless{rd}, n.Request) }
+func (n Notice) About(rd Reader) (*Request, error) { return findByID(tokenHider{rd}, n.Request) }
 
 // Lease keeps everybody but its Holder from sending through a channel. With no Holder it is a pause.
 // Package notify also keeps one for each recipient of a channel, which names the last round to reach them.
@@ -73,7 +73,7 @@ type Lease struct {
 	Until   time.Time `json:"until"`
 }
 
-// Announcer returns the notices that a change calls for. Before is nil for a new request. It runs
+// Announcer returns the notices to send for a change. before is nil for a new request. An Announcer runs
 // inside the transaction, so it must be quick.
 type Announcer func(before, after *Request, events []Event) []Notice
 
@@ -97,7 +97,7 @@ func (tx *Tx) announce(r *Request, events []Event) error {
 // Keep adds or replaces a notice. Its Problem is kept only if its request is known not to be erased.
 func (tx *Tx) Keep(n Notice) {
 	if n.Problem != "" {
-		r, err := mustFind(tx, n.Request)
+		r, err := findByID(tx, n.Request)
 		if err != nil || r.Erasure != 0 {
 			n = n.erased()
 		}
@@ -113,7 +113,7 @@ func (tx *Tx) Hold(l Lease) { tx.change.Leases = append(tx.change.Leases, l) }
 
 // GiveUp logs that a notice did not arrive, and moves it from the outbox to its request.
 func (tx *Tx) GiveUp(n Notice) error {
-	r, err := mustFind(tx, n.Request)
+	r, err := findByID(tx, n.Request)
 	if err != nil {
 		return err
 	}
@@ -128,5 +128,5 @@ func (tx *Tx) GiveUp(n Notice) error {
 		n = n.erased()
 	}
 	r.Undelivered = append(slices.DeleteFunc(r.Undelivered, func(old Notice) bool { return old.Channel == n.Channel }), n)
-	return tx.aside(r, EventUndelivered, Server, Detail{Channel: n.Channel, Reason: n.Problem})
+	return tx.logAside(r, EventUndelivered, Server, Detail{Channel: n.Channel, Reason: n.Problem})
 }

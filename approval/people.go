@@ -14,7 +14,7 @@ type Directory interface {
 	Roster(rd Reader) (known People, newcomer Person, err error)
 }
 
-// People are keyed by lower-case email address. As a Directory, they are all that there are.
+// People maps lower-case email addresses to people. It is also a Directory that knows nobody else.
 type People map[string]Person
 
 // Person implements Directory.
@@ -29,11 +29,11 @@ func (ps People) Find(email string) (Person, bool) {
 	return p, ok
 }
 
-// Approvers returns the addresses of those who have that role, sorted.
-func (ps People) Approvers() []string { return emails(ps.admittedBy(Requirement{}, "")) }
+// Approvers returns the addresses of the people who have the Approver role, sorted.
+func (ps People) Approvers() []string { return emails(ps.eligibleFor(Requirement{}, "")) }
 
-func (ps People) admittedBy(q Requirement, requester string) []Person {
-	return slices.DeleteFunc(slices.Collect(maps.Values(ps)), func(p Person) bool { return !q.admits(p, requester) })
+func (ps People) eligibleFor(q Requirement, requester string) []Person {
+	return slices.DeleteFunc(slices.Collect(maps.Values(ps)), func(p Person) bool { return !q.eligible(p, requester) })
 }
 
 func emails(people []Person) (all []string) {
@@ -44,28 +44,30 @@ func emails(people []Person) (all []string) {
 	return all
 }
 
-// voters returns those who have voted on a request, as they are today.
+// voters returns the people who have voted on a request, with their current roles and groups.
 func (s *Service) voters(rd Reader, r *Request) (today People, err error) {
 	today = People{}
 	for _, v := range r.Votes {
-		if today[v.Person], err = s.people.Person(rd, v.Person); err != nil {
+		today[v.Person], err = s.people.Person(rd, v.Person)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return today, nil
 }
 
-// approversFor returns who could approve, or CodeRefused if they could never be enough.
+// approversFor returns the addresses of the people who could approve, or CodeRefused if there could never
+// be enough of them.
 func (s *Service) approversFor(rd Reader, q Requirement, requester string) ([]string, error) {
 	known, newcomer, err := s.people.Roster(rd)
 	if err != nil {
 		return nil, err
 	}
-	eligible := known.admittedBy(q, requester)
+	eligible := known.eligibleFor(q, requester)
 	for _, part := range q.Parts() {
-		if n := part.Count(eligible); n < part.Approvals && !part.admits(newcomer) {
+		if n := part.Count(eligible); n < part.Approvals && !part.accepts(newcomer) {
 			barred := ""
-			if q.NotRequester && part.admits(known[requester]) {
+			if q.NotRequester && part.accepts(known[requester]) {
 				barred = ", since " + requester + " may not approve their own agent's request"
 			}
 			return nil, Errorf(CodeRefused, "It needs %v, but the number of people who could give one is %d%s.", part, n, barred).

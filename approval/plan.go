@@ -28,7 +28,7 @@ type Plan struct {
 	Editable  []Field         `json:"editable,omitempty"`
 }
 
-// Warning is something that the plan goes on in spite of.
+// Warning is a problem that approvers are told of, but that does not stop the plan.
 type Warning struct {
 	Code WarningCode `json:"code"`
 	Text string      `json:"text"`

@@ -16,7 +16,7 @@ import (
 // An agent gives an attachment as base64 in an argument, and the plan has it again in a step's
 // Files. To store it once, the base64 is cut out of the stored arguments, and put back on reading.
 
-// minCutFile is the size below which a file is not worth a fileCut.
+// minCutFile is the size below which a file is left in the arguments.
 const minCutFile = 1 << 10
 
 // storedPlan is a Plan as the log holds it.
@@ -73,7 +73,8 @@ func cutFiles(p *Plan) (stored storedPlan, err error) {
 		for _, cut := range candidates {
 			cut.Argument = at
 			cut.LineLength, cut.LineBreak = wrapping(value)
-			if rest, found := strings.CutPrefix(value, cut.text(p)); found {
+			rest, found := strings.CutPrefix(value, cut.text(p))
+			if found {
 				stored.Cuts = append(stored.Cuts, cut)
 				return rest
 			}
@@ -95,8 +96,8 @@ func wrapping(text string) (length int, lineBreak string) {
 	return len(first), "\n"
 }
 
-// whole returns the plan with its arguments as the agent gave them.
-func (s *storedPlan) whole() (_ *Plan, err error) {
+// restoreFiles returns the plan with the files put back, so that its arguments are as the agent gave them.
+func (s *storedPlan) restoreFiles() (_ *Plan, err error) {
 	if s.Cuts == nil {
 		return &s.Plan, nil
 	}
@@ -117,9 +118,11 @@ func mapStrings(data json.RawMessage, replace func(at jsontext.Pointer, value st
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
 	for {
 		if dec.PeekKind() != '"' {
-			if _, err := dec.ReadToken(); errors.Is(err, io.EOF) {
+			_, err := dec.ReadToken()
+			if errors.Is(err, io.EOF) {
 				return append(out, data[copied:]...), nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return nil, err
 			}
 			continue

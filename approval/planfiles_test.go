@@ -51,7 +51,7 @@ func TestAFileInTheArgumentsIsStoredOnceAndReadsBackExactly(t *testing.T) {
 			if err := Decode(frozen.data, &stored); err != nil {
 				t.Fatal(err)
 			}
-			read, err := stored.whole()
+			read, err := stored.restoreFiles()
 			if err != nil || !bytes.Equal(read.Arguments, arguments) || !bytes.Equal(plan.Arguments, arguments) {
 				t.Fatalf("the arguments read back as %.200s (%v), want %.200s", read.Arguments, err, arguments)
 			}

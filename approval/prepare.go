@@ -13,7 +13,7 @@ import (
 func (s *Service) Prepare(ctx context.Context, agent Agent, action string, arguments []byte) (Snapshot, error) {
 	intent, err := s.parse(agent, action, arguments)
 	if err != nil {
-		return Snapshot{}, cmp.Or(s.checkInForce(ctx), err)
+		return Snapshot{}, cmp.Or(s.checkConfigCurrent(ctx), err)
 	}
 	snap, err := s.findOrPrepare(s.actions.Lend(ctx, agent), agent, intent)
 	if err != nil {
@@ -30,23 +30,24 @@ func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent)
 	fingerprint := intent.fingerprint()
 
 	// Look before planning: once a delete has succeeded, its files can no longer be planned for.
-	var before precedent
+	var before priorRequest
 	err := s.view(ctx, func(rd Reader) (err error) {
 		now := s.ledger.Now()
-		before, err = findPrecedent(rd, now, fingerprint, intent.RepeatOf)
-		if err == nil && !before.answers {
+		before, err = findPriorRequest(rd, now, fingerprint, intent.RepeatOf)
+		if err == nil && !before.replay {
 			// What could not be stored is not planned, and leaves no refusal in the log.
 			_, err = s.checkBytes(rd, agent, now, len(intent.Arguments)+len(intent.Note))
 		}
 		return err
 	})
-	if err != nil || before.answers {
+	if err != nil || before.replay {
 		return before.Snapshot, err
 	}
 	if err := s.checkRate(agent, "new requests"); err != nil {
 		return Snapshot{}, err
 	}
-	if intent.Earlier = before.unfinished; intent.Earlier != nil && before.Edits != nil {
+	intent.Earlier = before.unfinished
+	if intent.Earlier != nil && before.Edits != nil {
 		intent.Arguments = intent.Earlier.Plan.Arguments // on which the finished steps ran
 	}
 	plan, err := s.plan(ctx, intent)
@@ -59,23 +60,24 @@ func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent)
 
 	var prepared Snapshot
 	err = s.write(ctx, func(tx *Tx) error {
-		// Planning held no lock, so a twin of this call may have got here first.
-		now, err := findPrecedent(tx, tx.Now, fingerprint, intent.RepeatOf)
+		// Planning held no lock, so an identical call may have got here first.
+		latest, err := findPriorRequest(tx, tx.Now, fingerprint, intent.RepeatOf)
 		switch {
-		case err != nil || now.answers:
-			prepared = now.Snapshot
+		case err != nil || latest.replay:
+			prepared = latest.Snapshot
 			return err
-		case now.inherited() != before.inherited():
+		case latest.inheritedSteps() != before.inheritedSteps():
 			return Errorf(CodeUnavailable, "An earlier request with the same arguments changed just now.")
 		}
-		if err := s.checkOpen(tx, agent); err != nil {
+		if err := s.checkOpenLimit(tx, agent); err != nil {
 			return err
 		}
-		r, err := s.newRequest(tx, agent, intent, plan, now)
+		r, err := s.newRequest(tx, agent, intent, plan, latest)
 		if err != nil {
 			return err
 		}
-		if r.StoredToday, err = s.checkBytes(tx, agent, tx.Now, len(plan.data)+len(r.Note)); err != nil {
+		r.StoredToday, err = s.checkBytes(tx, agent, tx.Now, len(plan.data)+len(r.Note))
+		if err != nil {
 			return err
 		}
 		prepared = Snapshot{Request: r}
@@ -89,7 +91,8 @@ func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent)
 func (s *Service) parse(agent Agent, action string, arguments []byte) (Intent, error) {
 	if !agent.May(action) {
 		return Intent{}, Errorf(CodeForbidden, "The agent %s may not use the action %.60q.", agent.Name, action)
-	} else if err := s.actions.Admit(agent, action); err != nil {
+	}
+	if err := s.actions.Admit(agent, action); err != nil {
 		return Intent{}, err
 	}
 	intent, err := s.actions.Parse(action, arguments)
@@ -116,7 +119,7 @@ func (s *Service) logRefusal(ctx context.Context, agent Agent, intent Intent, re
 	}
 }
 
-// plan refuses what nobody could approve.
+// plan plans an intent and freezes the plan. It returns CodeRefused if too few people could approve it.
 func (s *Service) plan(ctx context.Context, intent Intent) (frozenPlan, error) {
 	plan, err := s.actions.Plan(ctx, intent)
 	if err == nil {
@@ -131,7 +134,7 @@ func (s *Service) plan(ctx context.Context, intent Intent) (frozenPlan, error) {
 	return freeze(plan)
 }
 
-func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan, before precedent) (*Request, error) {
+func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan, before priorRequest) (*Request, error) {
 	id, err := uuid.NewRandomFromReader(tx.rand)
 	if err != nil {
 		return nil, err
@@ -149,12 +152,12 @@ func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan
 	}
 	for i, planned := range plan.Steps {
 		step := Step{Name: planned.Name, State: Pending, Reconciles: planned.Reconciles}
-		if i < before.inherited() {
+		if i < before.inheritedSteps() {
 			step = before.Steps[i]
 			step.Inherited, r.Follows = true, before.ID
 		}
 		r.Steps = append(r.Steps, step)
 	}
-	r.adopt(plan, tx.Now, s.expiry.Decide)
+	r.setPlan(plan, tx.Now, s.expiry.Decide)
 	return r, nil
 }

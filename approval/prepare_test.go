@@ -13,156 +13,160 @@ import (
 
 var errRefused = Errorf(CodeFailed, "The provider refused.")
 
+func (h *harness) wantReplayed(s Snapshot, want bool) {
+	h.t.Helper()
+	if s.Replayed != want {
+		h.t.Fatalf("the %s request %q has Replayed = %v, want %v", s.State, s.Summary, s.Replayed, want)
+	}
+}
+
 func TestPreparesAtOnceMakeOneRequest(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(h *harness) {
 		var wg sync.WaitGroup
 		tokens, fresh := make([]string, 20), make(chan bool, 20)
 		for i := range tokens {
 			wg.Go(func() {
-				s := w.prepare("a")
-				if tokens[i] = s.Token; !s.Replayed {
+				s := h.prepare("a")
+				tokens[i] = s.Token
+				if !s.Replayed {
 					fresh <- true
 				}
 			})
 		}
 		wg.Wait()
-		w.equal("tokens", strings.Join(tokens, ""), strings.Repeat(tokens[0], 20))
-		w.equal("replies that are not replays", len(fresh), 1)
+		h.equal("tokens", strings.Join(tokens, ""), strings.Repeat(tokens[0], 20))
+		h.equal("replies that are not replays", len(fresh), 1)
 	})
 }
 
 func TestHowLongAnEarlierRequestAnswers(t *testing.T) {
 	for name, c := range map[string]struct {
-		end     func(*world, Snapshot)
+		end     func(*harness, Snapshot)
 		answers time.Duration
 	}{
-		"pending":   {func(*world, Snapshot) {}, 24 * time.Hour},
-		"approved":  {func(w *world, s Snapshot) { w.approve(s) }, time.Hour},
-		"succeeded": {func(w *world, s Snapshot) { w.confirm(w.approve(s)) }, time.Hour},
-		"denied":    {func(w *world, s Snapshot) { w.must(w.Deny(w.t.Context(), ana, s.ID, "", "")) }, time.Hour},
-		"cancelled": {func(w *world, s Snapshot) { _, _ = w.Cancel(w.t.Context(), bot, s.Token) }, 0},
-		"failed":    {func(w *world, s Snapshot) { w.failStep("a", errRefused); w.confirm(w.approve(s)) }, 0},
-		"unknown":   {func(w *world, s Snapshot) { w.failStep("a", errors.New("lost")); w.confirm(w.approve(s)) }, 10_000 * time.Hour},
+		"pending":   {func(*harness, Snapshot) {}, 24 * time.Hour},
+		"approved":  {func(h *harness, s Snapshot) { h.approve(s) }, time.Hour},
+		"succeeded": {func(h *harness, s Snapshot) { h.confirm(h.approve(s)) }, time.Hour},
+		"denied":    {func(h *harness, s Snapshot) { h.must(h.Deny(h.t.Context(), ana, s.ID, "", "")) }, time.Hour},
+		"cancelled": {func(h *harness, s Snapshot) { _, _ = h.Cancel(h.t.Context(), bot, s.Token) }, 0},
+		"failed":    {func(h *harness, s Snapshot) { h.failStep("a", errRefused); h.confirm(h.approve(s)) }, 0},
+		"unknown":   {func(h *harness, s Snapshot) { h.failStep("a", errors.New("lost")); h.confirm(h.approve(s)) }, 10_000 * time.Hour},
 	} {
 		t.Run(name, func(t *testing.T) {
-			scenario(t, func(w *world) {
-				first := w.prepare("a")
-				if c.end(w, first); c.answers > 0 {
-					w.jump(c.answers - time.Second)
-					w.equal("token just inside the time", w.prepare("a").Token, first.Token)
-					w.jump(time.Second)
+			scenario(t, func(h *harness) {
+				first := h.prepare("a")
+				c.end(h, first)
+				if c.answers > 0 {
+					h.moveClock(c.answers - time.Second)
+					h.equal("token just inside the time", h.prepare("a").Token, first.Token)
+					h.moveClock(time.Second)
 				}
-				w.equal("replayed afterwards", w.prepare("a").Replayed, name == "unknown")
+				h.wantReplayed(h.prepare("a"), name == "unknown")
 			})
 		})
 	}
 }
 
 func TestARequestIsItsAgentsAndUsersAlone(t *testing.T) {
-	scenario(t, func(w *world) {
-		s, ctx := w.approve(w.prepare("a")), w.t.Context()
+	scenario(t, func(h *harness) {
+		s, ctx := h.approve(h.prepare("a")), h.t.Context()
 		for _, other := range []Agent{{Name: "other", User: bot.User, Actions: bot.Actions}, {Name: bot.Name, Actions: bot.Actions}} {
-			_, confirmErr := w.Confirm(ctx, other, s.Token, 0)
-			_, cancelErr := w.Cancel(ctx, other, s.Token)
-			_, getErr := w.Get(ctx, other, s.ID)
-			_, historyErr := w.History(ctx, other, s.ID)
-			_, repeatErr := w.Prepare(ctx, other, "do", []byte("a#"+s.ID))
-			w.equal("codes", fmt.Sprint([]Code{CodeOf(confirmErr), CodeOf(cancelErr), CodeOf(getErr), CodeOf(historyErr), CodeOf(repeatErr)}),
+			_, confirmErr := h.Confirm(ctx, other, s.Token, 0)
+			_, cancelErr := h.Cancel(ctx, other, s.Token)
+			_, getErr := h.Get(ctx, other, s.ID)
+			_, historyErr := h.History(ctx, other, s.ID)
+			_, repeatErr := h.Prepare(ctx, other, "do", []byte("a#"+s.ID))
+			h.equal("codes", fmt.Sprint([]Code{CodeOf(confirmErr), CodeOf(cancelErr), CodeOf(getErr), CodeOf(historyErr), CodeOf(repeatErr)}),
 				"[not_found not_found not_found not_found invalid_input]")
-			page, _ := w.List(ctx, other, Query{}, Newest, 10)
-			w.equal("listed", page.Total, 0)
-			own, err := w.Prepare(ctx, other, "do", []byte("a"))
-			w.must(err)
-			w.equal("replayed", own.Replayed, false)
+			page, _ := h.List(ctx, other, Query{}, Newest, 10)
+			h.equal("listed", page.Total, 0)
+			own, err := h.Prepare(ctx, other, "do", []byte("a"))
+			h.must(err)
+			h.wantReplayed(own, false)
 		}
 		for _, token := range []string{"", s.ID, s.Token[:8], s.Token + "\x00"} {
-			_, err := w.Confirm(ctx, bot, token, 0)
-			w.equal("code for "+token, CodeOf(err), CodeNotFound)
+			_, err := h.Confirm(ctx, bot, token, 0)
+			h.equal("code for "+token, CodeOf(err), CodeNotFound)
 		}
-		w.equal("effects", w.count(), 0)
+		h.equal("effects", h.effectCount(), 0)
 	})
 }
 
 func TestARepeatThatCameToNothingDoesNotHideTheSuccess(t *testing.T) {
-	scenario(t, func(w *world) {
-		first := w.run("a")
-		repeat := w.prepare("a#" + first.ID)
-		w.equal("repeat_of", repeat.RepeatOf, first.ID)
-		_, err := w.Cancel(w.t.Context(), bot, repeat.Token)
-		w.must(err)
-		w.equal("request", w.prepare("a").ID, first.ID)
+	scenario(t, func(h *harness) {
+		first := h.run("a")
+		repeat := h.prepare("a#" + first.ID)
+		h.equal("repeat_of", repeat.RepeatOf, first.ID)
+		_, err := h.Cancel(h.t.Context(), bot, repeat.Token)
+		h.must(err)
+		h.equal("request", h.prepare("a").ID, first.ID)
 
-		_, err = w.Prepare(w.t.Context(), bot, "do", []byte("b#"+first.ID))
-		w.equal("code with other arguments", CodeOf(err), CodeInvalidInput)
+		_, err = h.Prepare(h.t.Context(), bot, "do", []byte("b#"+first.ID))
+		h.equal("code with other arguments", CodeOf(err), CodeInvalidInput)
 	})
 }
 
 func TestAfterPartialOnlyTheRestIsAskedFor(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.failStep("b", errRefused)
-		first := w.run("a b c")
-		w.equal("state", first.State, Partial)
-		w.equal("state of a follow-up that fails", w.run("a b c").State, Partial)
-		w.prepare("a b c")
-		w.jump(25 * time.Hour) // that one expires
-		w.must(w.Deny(w.t.Context(), ana, w.prepare("a b c").ID, "", ""))
-		w.jump(time.Hour)
+	scenario(t, func(h *harness) {
+		h.failStep("b", errRefused)
+		first := h.run("a b c")
+		h.equal("state", first.State, Partial)
+		h.equal("state of a follow-up that fails", h.run("a b c").State, Partial)
+		h.prepare("a b c")
+		h.moveClock(25 * time.Hour) // that one expires
+		h.must(h.Deny(h.t.Context(), ana, h.prepare("a b c").ID, "", ""))
+		h.moveClock(time.Hour)
 
-		w.onStep = nil
-		last := w.prepare("a b c")
-		w.equal("a follow-up runs unapproved", w.confirm(last).State, Pending)
-		last = w.confirm(w.approve(last))
-		w.equal("state", last.State, Succeeded)
-		w.equal("results", fmt.Sprintf("%s", last.Results), `[{"did":"a"} {"did":"b"} {"did":"c"}]`)
-		w.equal("effects (a b, b, b c)", w.count(), 5)
+		h.onStep = nil
+		last := h.prepare("a b c")
+		h.equal("a follow-up runs unapproved", h.confirm(last).State, Pending)
+		last = h.confirm(h.approve(last))
+		h.equal("state", last.State, Succeeded)
+		h.equal("results", fmt.Sprintf("%s", last.Results), `[{"did":"a"} {"did":"b"} {"did":"c"}]`)
+		h.equal("effects (a b, b, b c)", h.effectCount(), 5)
 	})
 }
 
 func TestLimitsRefuseOnlyNewRequests(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.limits = Limits{OpenRequests: 2, PreparesPerMinute: 4}
-		w.start()
-		refusal := func(arguments string) string {
-			_, err := w.Prepare(w.t.Context(), bot, "do", []byte(arguments))
-			w.equal("code", CodeOf(err), CodeLimitExceeded)
-			return err.Error()
-		}
-		a, b := w.prepare("a"), w.prepare("b")
-		w.equal("names the limit", strings.Contains(refusal("c"), "2 open requests"), true)
-		w.confirm(w.approve(a))
-		w.confirm(w.approve(w.prepare("c")))
-		w.equal("names the limit", strings.Contains(refusal("d"), "4 new requests a minute"), true)
-		w.equal("a retry", w.prepare("b").ID, b.ID)
-		w.jump(time.Minute)
-		w.prepare("d")
+	scenario(t, func(h *harness) {
+		h.limits = Limits{OpenRequests: 2, PreparesPerMinute: 4}
+		h.start()
+		a, b := h.prepare("a"), h.prepare("b")
+		h.wantError(h.tryPrepare(bot, "c"), CodeLimitExceeded, "2 open requests")
+		h.confirm(h.approve(a))
+		h.confirm(h.approve(h.prepare("c")))
+		h.wantError(h.tryPrepare(bot, "d"), CodeLimitExceeded, "4 new requests a minute")
+		h.equal("a retry", h.prepare("b").ID, b.ID)
+		h.moveClock(time.Minute)
+		h.prepare("d")
 	})
 }
 
 func TestExpiryIsLoggedOnceAndOutlastsAClockThatGoesBack(t *testing.T) {
-	scenario(t, func(w *world) {
-		approved := w.approve(w.prepare("a"))
+	scenario(t, func(h *harness) {
+		approved := h.approve(h.prepare("a"))
 		for i := range 300 { // more than one sweep's worth
-			w.prepare(fmt.Sprint(i))
+			h.prepare(fmt.Sprint(i))
 		}
-		w.jump(24 * time.Hour)
-		page, err := w.List(w.t.Context(), bot, Query{State: Expired}, Newest, 1)
-		w.must(err)
-		w.equal("expired", page.Total, 301)
-		w.jump(-24 * time.Hour)
-		s := w.confirm(approved)
-		w.equal("state", s.State, Expired)
-		w.equal("entries", len(s.Entries), 3)
+		h.moveClock(24 * time.Hour)
+		page, err := h.List(h.t.Context(), bot, Query{State: Expired}, Newest, 1)
+		h.must(err)
+		h.equal("expired", page.Total, 301)
+		h.moveClock(-24 * time.Hour)
+		s := h.confirm(approved)
+		h.equal("state", s.State, Expired)
+		h.equal("entries", len(s.Entries), 3)
 	})
 }
 
 func TestChecksOfArgumentsHaveTheirOwnRateLimit(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.limits.PreparesPerMinute = 2
-		w.start()
+	scenario(t, func(h *harness) {
+		h.limits.PreparesPerMinute = 2
+		h.start()
 		for _, want := range []Code{"", "", CodeLimitExceeded} {
-			_, err := w.CheckPermission(w.t.Context(), bot, "do", []byte("a"))
-			w.equal("code", CodeOf(err), want)
+			_, err := h.CheckPermission(h.t.Context(), bot, "do", []byte("a"))
+			h.equal("code", CodeOf(err), want)
 		}
-		w.equal("state of a prepare", w.prepare("a").State, Pending)
+		h.equal("state of a prepare", h.prepare("a").State, Pending)
 	})
 }

@@ -40,7 +40,7 @@ func drawCall(t *rapid.T, m model) call {
 	case "wait":
 		c.hours = rapid.SampledFrom([]int{1, 23, 24}).Draw(t, "hours")
 	case "confirm":
-		c.mishap, c.step = oneOf("mishap", "", "lost", "refused", "", "altered", "moved"), rapid.IntRange(0, 1).Draw(t, "step")
+		c.failure, c.step = oneOf("failure", "", "lost", "refused", "", "altered", "moved"), rapid.IntRange(0, 1).Draw(t, "step")
 	}
 	return c
 }
@@ -49,15 +49,15 @@ func TestEveryHistoryOfARequestFollowsTheModel(t *testing.T) {
 	t.Parallel()
 	reached := map[State]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		w, ctx, people := newWorld(t), t.Context(), directory() // which verifies the log at the end
+		h, ctx, people := newHarness(t), t.Context(), directory() // which verifies the log at the end
 		restart := func() {
-			w.Stop()
-			w.Service = w.ruledService(w.ledger(), people)
-			w.must(w.Recover(ctx))
+			h.Shutdown()
+			h.Service = h.serviceWithRules(h.ledger(), people)
+			h.must(h.Recover(ctx))
 		}
 		restart()
 		m := newModel(rapid.SampledFrom(amounts).Draw(t, "amount"))
-		s, honest := w.subject(0, m.amount), w.store.Store
+		s, original := h.newModelRequest(0, m.amount), h.store.Store
 		for range 16 {
 			c := drawCall(t, m)
 			switch c.verb {
@@ -65,31 +65,32 @@ func TestEveryHistoryOfARequestFollowsTheModel(t *testing.T) {
 				maps.Copy(people, directory())
 				delete(people, personOf(c.who).Email)
 			case "wait":
-				w.jump(time.Duration(c.hours) * time.Hour)
+				h.moveClock(time.Duration(c.hours) * time.Hour)
 			case "restore":
-				_, err := w.ledger().Restore(ctx, func(*Tx) error { return nil })
-				w.must(err)
+				_, err := h.ledger().Restore(ctx, func(*Tx) error { return nil })
+				h.must(err)
 				restart()
 			case "restart":
 				restart()
 			}
-			if c.mishap == "altered" {
-				w.store.Store = altered{Store: honest}
+			if c.failure == "altered" {
+				h.store.Store = tamperedStore{Store: original}
 			}
-			got := s.meets(ctx, w.Service, people, c)
-			w.store.Store = honest
+			got := s.perform(ctx, h.Service, people, c)
+			h.store.Store = original
 
 			var want answer
 			m, want = m.after(c)
-			w.equal(fmt.Sprintf("the answer to %+v", c), got, want)
-			now, err := w.Get(ctx, s.agent, s.ID)
-			w.must(err)
-			w.equal("state, votes, finished steps and erasure",
+			h.equal(fmt.Sprintf("the answer to %+v", c), got, want)
+			now, err := h.Get(ctx, s.agent, s.ID)
+			h.must(err)
+			h.equal("state, votes, finished steps and erasure",
 				[4]any{now.State, len(now.Votes), now.Finished(), now.Erasure != 0}, [4]any{m.state, len(m.voters), m.done, m.erased})
 		}
 		reached[m.state]++
 	})
-	if t.Log("the histories ended as ", reached); len(reached) < 10 {
+	t.Log("the histories ended as ", reached)
+	if len(reached) < 10 {
 		t.Error("they should end in every state but running")
 	}
 }
@@ -98,44 +99,45 @@ func TestEveryHistoryOfARequestFollowsTheModel(t *testing.T) {
 func TestNoHistoryBreaksAPromise(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
-		w := newWorld(t) // which checks the promises at the end
-		ctx, known, held := t.Context(), []Snapshot{w.prepare("a b")}, false
+		h := newHarness(t) // which checks the promises at the end
+		ctx, known, held := t.Context(), []Snapshot{h.prepare("a b")}, false
 		pick := func(t *rapid.T) Snapshot { return known[len(known)-1-rapid.IntRange(0, len(known)-1).Draw(t, "age")] }
 		confirm := func(t *rapid.T, s Snapshot) {
-			w.failStep(rapid.SampledFrom([]string{"a", "b"}).Draw(t, "step"), rapid.SampledFrom([]error{nil, errRefused, errDisk}).Draw(t, "error"))
-			before := w.count()
-			first, err := w.Confirm(ctx, bot, s.Token, 0)
+			h.failStep(rapid.SampledFrom([]string{"a", "b"}).Draw(t, "step"), rapid.SampledFrom([]error{nil, errRefused, errDisk}).Draw(t, "error"))
+			before := h.effectCount()
+			first, err := h.Confirm(ctx, bot, s.Token, 0)
 			if held {
-				w.equal("effects under the stop switch", w.count(), before)
+				h.equal("effects under the stop switch", h.effectCount(), before)
 				return
 			}
-			w.must(err)
-			second := w.confirm(s)
-			w.equal("replay", fmt.Sprint(second.Steps, second.Results), fmt.Sprint(first.Steps, first.Results))
+			h.must(err)
+			second := h.confirm(s)
+			h.equal("replay", fmt.Sprint(second.Steps, second.Results), fmt.Sprint(first.Steps, first.Results))
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"prepare": func(t *rapid.T) {
-				s, err := w.Prepare(ctx, bot, "do", []byte(rapid.SampledFrom([]string{"a", "a b", "a b#" + known[0].ID}).Draw(t, "arguments")))
+				s, err := h.Prepare(ctx, bot, "do", []byte(rapid.SampledFrom([]string{"a", "a b", "a b#" + known[0].ID}).Draw(t, "arguments")))
 				if err != nil && strings.Contains(err.Error(), "erased") || CodeOf(err) == CodeInvalidInput {
 					return // it would continue or repeat what was erased
 				}
-				w.must(err)
+				h.must(err)
 				known = append(known, s)
 			},
-			"approve": func(t *rapid.T) { s := pick(t); _ = w.Approve(ctx, ana, s.ID, s.Digest, "") },
+			"approve": func(t *rapid.T) { s := pick(t); _ = h.Approve(ctx, ana, s.ID, s.Digest, "") },
 			"confirm": func(t *rapid.T) { confirm(t, pick(t)) },
-			"both":    func(t *rapid.T) { s := pick(t); _ = w.Approve(ctx, ana, s.ID, s.Digest, ""); confirm(t, s) },
-			"deny":    func(t *rapid.T) { _ = w.Deny(ctx, ana, pick(t).ID, "", "") },
-			"cancel":  func(t *rapid.T) { _, _ = w.Cancel(ctx, bot, pick(t).Token) },
-			"settle":  func(t *rapid.T) { _ = w.Settle(ctx, ana, pick(t).ID, 0, rapid.Bool().Draw(t, "happened"), "checked") },
-			"erase":   func(t *rapid.T) { _ = w.erase(pick(t)) },
-			"jump":    func(t *rapid.T) { w.jump(time.Duration(rapid.IntRange(-30, 90).Draw(t, "minutes")) * time.Minute) },
-			"switch":  func(*rapid.T) { held = !held; w.must(w.Switch(ctx, ana, Switch{On: held})) },
+			"both":    func(t *rapid.T) { s := pick(t); _ = h.Approve(ctx, ana, s.ID, s.Digest, ""); confirm(t, s) },
+			"deny":    func(t *rapid.T) { _ = h.Deny(ctx, ana, pick(t).ID, "", "") },
+			"cancel":  func(t *rapid.T) { _, _ = h.Cancel(ctx, bot, pick(t).Token) },
+			"settle":  func(t *rapid.T) { _ = h.Settle(ctx, ana, pick(t).ID, 0, rapid.Bool().Draw(t, "happened"), "checked") },
+			"erase":   func(t *rapid.T) { _ = h.erase(pick(t)) },
+			"jump":    func(t *rapid.T) { h.moveClock(time.Duration(rapid.IntRange(-30, 90).Draw(t, "minutes")) * time.Minute) },
+			"switch":  func(*rapid.T) { held = !held; h.must(h.Switch(ctx, ana, Switch{On: held})) },
 			"restart": func(t *rapid.T) {
-				if w.Stop(); rapid.Bool().Draw(t, "from a backup") {
-					w.restore()
+				h.Shutdown()
+				if rapid.Bool().Draw(t, "from a backup") {
+					h.restore()
 				} else {
-					w.start()
+					h.start()
 				}
 			},
 		})

@@ -36,7 +36,8 @@ func snapshotOf(rd Reader, r *Request) (Snapshot, error) {
 	return snap, nil
 }
 
-// readOwn finds a request of the agent's. Another's looks just like one that does not exist.
+// readOwn returns one of the agent's requests. Another agent's request gives the error missing, just as one
+// that does not exist.
 func readOwn(rd Reader, agent Agent, t Term, missing error) (Snapshot, error) {
 	r, err := find(rd, t)
 	if err != nil {
@@ -48,7 +49,7 @@ func readOwn(rd Reader, agent Agent, t Term, missing error) (Snapshot, error) {
 	return snapshotOf(rd, r)
 }
 
-func (s *Service) own(ctx context.Context, agent Agent, t Term, missing error) (snap Snapshot, err error) {
+func (s *Service) getOwn(ctx context.Context, agent Agent, t Term, missing error) (snap Snapshot, err error) {
 	err = s.view(ctx, func(rd Reader) (err error) {
 		snap, err = readOwn(rd, agent, t, missing)
 		return err
@@ -65,12 +66,12 @@ var (
 
 // Get returns one of the agent's requests.
 func (s *Service) Get(ctx context.Context, agent Agent, id string) (Snapshot, error) {
-	return s.own(ctx, agent, byID(id), errNoID)
+	return s.getOwn(ctx, agent, byID(id), errNoID)
 }
 
-// GetByToken is Get for an agent that holds the token.
+// GetByToken returns the agent's request that has the token.
 func (s *Service) GetByToken(ctx context.Context, agent Agent, token string) (Snapshot, error) {
-	return s.own(ctx, agent, byToken(token), errNoToken)
+	return s.getOwn(ctx, agent, byToken(token), errNoToken)
 }
 
 // UserMayApprove reports whether the person for whom the agent acts could approve its request.
@@ -109,7 +110,8 @@ func readEvents(rd Reader, indexes []int64) ([]Event, error) {
 	events := make([]Event, len(indexes))
 	for i, index := range indexes {
 		var err error
-		if events[i], err = readEvent(rd, index); err != nil {
+		events[i], err = readEvent(rd, index)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -11,19 +11,20 @@ import (
 // maxChoices bounds each list of Choices. Other names can still be typed.
 const maxChoices = 200
 
-// Choices are the names that the log has, for a Filter.
+// Choices are the names in the log that a Filter can select by.
 type Choices struct{ Actions, Agents, Users, Approvers []string }
 
-// Choices returns the first names of each sort, in order.
+// Choices returns the first names of each kind that the log has, sorted.
 func (s *Service) Choices(ctx context.Context, p Person) (c Choices, err error) {
 	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
 		for facet, names := range map[facet]*[]string{actionFacet: &c.Actions, agentFacet: &c.Agents, userFacet: &c.Users, voterFacet: &c.Approvers} {
-			for t, err := range rd.Terms(facet.is("")) {
+			for t, err := range rd.Terms(facet.term("")) {
 				if err != nil {
 					return err
 				}
-				name, _ := url.PathUnescape(strings.TrimPrefix(string(t), string(facet.is("")))) // term escaped it
-				if *names = append(*names, name); len(*names) == maxChoices {
+				name, _ := url.PathUnescape(strings.TrimPrefix(string(t), string(facet.term("")))) // term escaped it
+				*names = append(*names, name)
+				if len(*names) == maxChoices {
 					break
 				}
 			}
@@ -36,9 +37,11 @@ func (s *Service) Choices(ctx context.Context, p Person) (c Choices, err error) 
 // Entry returns one entry of the log, with all of its content, and as an export has it.
 func (s *Service) Entry(ctx context.Context, p Person, index int64) (e Event, line audit.Line, err error) {
 	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
-		if size, err := rd.LogSize(); err != nil {
+		size, err := rd.LogSize()
+		if err != nil {
 			return err
-		} else if index < 0 || index >= size {
+		}
+		if index < 0 || index >= size {
 			return errNoEntry
 		}
 		e, err = readEntry(rd, index)
@@ -55,7 +58,8 @@ func (s *Service) Entry(ctx context.Context, p Person, index int64) (e Event, li
 		defer release()
 	}
 	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
-		if err = e.readContent(rd); err == nil {
+		err = e.readContent(rd)
+		if err == nil {
 			line, err = audit.ReadLine(rd, index)
 		}
 		return err
@@ -88,14 +92,15 @@ func (s *Service) Each(ctx context.Context, p Person, f Filter, fn func(LogItem)
 		for i := 0; err == nil && i < len(page.Items); i++ {
 			err = fn(page.Items[i])
 		}
-		if cursor = page.Next; err != nil {
+		if err != nil {
 			return err
 		}
+		cursor = page.Next
 	}
 	return nil
 }
 
-// RecordExport logs that the person is about to take away what is described.
+// RecordExport logs that the person is about to download something. what describes the download.
 func (s *Service) RecordExport(ctx context.Context, by Session, what string) error {
 	if !by.ReadsAll() {
 		return errNoAuditor

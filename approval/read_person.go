@@ -10,15 +10,15 @@ import (
 	"github.com/assent/assent/approval/audit"
 )
 
-// viewAs is view for a person who may see requests.
+// viewAs runs fn in a read transaction that hides tokens, if the person has a role that may see requests.
 func (s *Service) viewAs(ctx context.Context, p Person, fn func(Reader) error) error {
 	if !p.Has(Approver) && !p.ReadsAll() {
 		return errRole
 	}
-	return s.view(ctx, func(rd Reader) error { return fn(tokenless{rd}) })
+	return s.view(ctx, func(rd Reader) error { return fn(tokenHider{rd}) })
 }
 
-// Dossier is all that a person can know about a request.
+// Dossier is everything that a person can see of a request.
 type Dossier struct {
 	Snapshot
 	Plan *Plan
@@ -28,13 +28,14 @@ type Dossier struct {
 	// ShownEntry holds that plan. It is the request's PlanEntry, unless an earlier version was asked for.
 	ShownEntry int64
 	History    []Event
-	// Counted are those whose approvals count today.
+	// Counted are the people whose approvals count today.
 	Counted []Person
-	// Decisive is set if the reader's approval is all that it lacks.
+	// Decisive is set if the reader's approval is the only one that the request still needs.
 	Decisive bool
 	// Twins are the last request with the same arguments that ran, and the last denied one since.
 	Twins []*Request
-	// AcrossRestore is set if it continues a request from before a restore, which may have been finished since the backup.
+	// AcrossRestore is set if the request continues one from before a restore, which may have been finished
+	// since the backup.
 	AcrossRestore bool
 	// Notices are the notifications that have yet to arrive.
 	Notices []Notice
@@ -45,17 +46,19 @@ func (s *Service) Inspect(ctx context.Context, p Person, id string) (Dossier, er
 	return s.InspectAt(ctx, p, id, Newest)
 }
 
-// InspectAt is Inspect with the plan that the request had at an entry of the log.
+// InspectAt returns a request with its history, and with the plan that it had at an entry of the log.
 func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int64) (d Dossier, err error) {
 	err = s.viewAs(ctx, p, func(rd Reader) error {
 		r, err := findFor(rd, p, id)
 		if err != nil {
 			return err
 		}
-		if d.Snapshot, err = snapshotOf(rd, r); err != nil {
+		d.Snapshot, err = snapshotOf(rd, r)
+		if err != nil {
 			return err
 		}
-		if d.History, err = readEvents(rd, r.allEntries()); err != nil {
+		d.History, err = readEvents(rd, r.allEntries())
+		if err != nil {
 			return err
 		}
 		d.ShownEntry = r.Seq()
@@ -71,14 +74,16 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 			return err
 		}
 		d.Plan, d.PlanJSON, d.PlanDigest = plan.Plan, plan.data, plan.digest
-		if d.Notices, err = rd.NoticesAbout(id); err != nil {
+		d.Notices, err = rd.NoticesAbout(id)
+		if err != nil {
 			return err
 		}
-		if d.Similar, err = similarTo(rd, s.ledger.Now(), r, func(*Request) bool { return true }); err != nil {
+		d.Similar, err = similarTo(rd, s.ledger.Now(), r, func(*Request) bool { return true })
+		if err != nil {
 			return err
 		}
 		for _, other := range d.Similar {
-			if !p.maySee(other) { // the warning is still owed
+			if !p.maySee(other) { // the person is still warned, but without the summary
 				other.Summary = "A request for other approvers"
 			}
 		}
@@ -86,8 +91,8 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 		if err != nil {
 			return err
 		}
-		d.Counted, d.Decisive = r.Requirement.counted(r, r.Digest, voters), r.decidedBy(p, voters)
-		ran, denied, err := twinsBefore(rd, r)
+		d.Counted, d.Decisive = r.Requirement.validVoters(r, r.Digest, voters), r.isDecisiveVoter(p, voters)
+		ran, denied, err := earlierDuplicates(rd, r)
 		d.Twins = slices.DeleteFunc([]*Request{ran, denied}, func(r *Request) bool { return r == nil })
 		if err == nil && ran != nil && ran.State == Partial {
 			d.AcrossRestore, err = restoredBetween(rd, slices.Max(ran.Entries), r.Seq())
@@ -97,7 +102,7 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 	return d, err
 }
 
-// Peek returns a request alone, cheaply enough to be polled.
+// Peek returns a request without its plan and history, cheaply enough to be polled.
 func (s *Service) Peek(ctx context.Context, p Person, id string) (r *Request, err error) {
 	err = s.viewAs(ctx, p, func(rd Reader) (err error) {
 		r, err = findFor(rd, p, id)
@@ -106,10 +111,10 @@ func (s *Service) Peek(ctx context.Context, p Person, id string) (r *Request, er
 	return r, err
 }
 
-// tokenless hides tokens, so that no page can show one.
-type tokenless struct{ Reader }
+// tokenHider is a Reader that blanks the requests' tokens, so that no page can show one.
+type tokenHider struct{ Reader }
 
-func (t tokenless) Requests(term Term, before int64) iter.Seq2[*Request, error] {
+func (t tokenHider) Requests(term Term, before int64) iter.Seq2[*Request, error] {
 	return func(yield func(*Request, error) bool) {
 		for r, err := range t.Reader.Requests(term, before) {
 			if r != nil {

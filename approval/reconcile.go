@@ -17,22 +17,23 @@ const (
 	longestAccepted = 30 * day
 )
 
-// Inquiry is when to ask about a step in doubt next. It is stored, so that replicas take turns.
+// Inquiry schedules the next attempt to reconcile a step in doubt. It is stored, so that replicas take turns.
 type Inquiry struct {
 	Began time.Time     `json:"began"`
 	Pause time.Duration `json:"pause"`
-	// Next is after the pause or, while somebody is asking, when they must have finished.
+	// Next is when the pause ends or, during an attempt, when that attempt must have finished.
 	Next time.Time `json:"next"`
 }
 
-// askable reports whether it is the request's turn. A clock that has gone back does not put that off.
-func askable(r *Request, stops Stops, now time.Time) bool {
+// dueForInquiry reports whether the request's step in doubt should be reconciled now. A clock that has gone back
+// does not delay that.
+func dueForInquiry(r *Request, stops Stops, now time.Time) bool {
 	return r.State == Unknown && r.Steps[r.Finished()].Reconciles && stops.Holding(r.Agent) == nil &&
 		(!now.Before(r.Inquiry.Next) || now.Add(reportGrace).Before(r.Inquiry.Began))
 }
 
-// Reconcile asks what became of the steps in doubt whose turn it is, and records the answers.
-// It sweeps too. Call it regularly.
+// Reconcile asks providers about the steps in doubt that are due, and records the answers. It also sweeps.
+// Call it regularly.
 func (s *Service) Reconcile(ctx context.Context) error {
 	var due []*Request
 	err := s.view(ctx, func(rd Reader) error {
@@ -43,7 +44,8 @@ func (s *Service) Reconcile(ctx context.Context) error {
 		for r, err := range rd.Requests(byState(Unknown), Newest) {
 			if err != nil {
 				return err
-			} else if askable(r, stops, s.ledger.Now()) {
+			}
+			if dueForInquiry(r, stops, s.ledger.Now()) {
 				due = append(due, r)
 			}
 		}
@@ -62,26 +64,30 @@ func (s *Service) Reconcile(ctx context.Context) error {
 			release, err := s.reserveForRequest(noWait, Server, r, storedFactor)
 			if errors.Is(err, errNoMemory) {
 				return nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			defer release()
-			return s.inquire(ctx, r.ID)
+			return s.reconcileRequest(ctx, r.ID)
 		})
 	}
 	return group.Wait()
 }
 
-// takeTurn reads the request again: asking can resend the step, which must not follow a person's
-// "it did not happen", or a stop. The Snapshot is empty if there is nothing to ask.
-func (s *Service) takeTurn(ctx context.Context, id string) (snap Snapshot, plan frozenPlan, err error) {
+// claimInquiry reserves the next attempt to reconcile a request. The Snapshot is empty if none is due. It reads
+// the request again, because reconciling can resend the step, which must not follow a person's "it did not
+// happen", or a stop.
+func (s *Service) claimInquiry(ctx context.Context, id string) (snap Snapshot, plan frozenPlan, err error) {
 	err = s.ledger.Write(ctx, func(tx *Tx) error {
-		r, findErr := mustFind(tx, id)
+		r, findErr := findByID(tx, id)
 		stops, err := readStops(tx)
-		if err = errors.Join(findErr, err); err != nil || !askable(r, stops, tx.Now) {
+		err = errors.Join(findErr, err)
+		if err != nil || !dueForInquiry(r, stops, tx.Now) {
 			return err
 		}
-		if plan, err = readPlan(tx, r); err != nil || plan.digest != r.Digest {
+		plan, err = readPlan(tx, r)
+		if err != nil || plan.digest != r.Digest {
 			return err
 		}
 		r.Inquiry = Inquiry{
@@ -95,25 +101,29 @@ func (s *Service) takeTurn(ctx context.Context, id string) (snap Snapshot, plan 
 	return snap, plan, err
 }
 
-func (s *Service) inquire(ctx context.Context, id string) error {
-	snap, plan, err := s.takeTurn(ctx, id)
+// reconcileRequest asks the provider about one request's step in doubt, and records the answer.
+func (s *Service) reconcileRequest(ctx context.Context, id string) error {
+	snap, plan, err := s.claimInquiry(ctx, id)
 	if err != nil || snap.Request == nil {
 		return err
 	}
 	i, turn, now := snap.Finished(), snap.Inquiry, s.ledger.Now()
 	doubt := Doubt{Plan: plan.Plan, Step: i, Key: snap.StepKey(i), Age: now.Sub(snap.Steps[i].Started), Result: snap.Results[i]}
-	rep, err := s.ask(ctx, snap.Request, turn.Next.Sub(now)-reportGrace, func(ctx context.Context) (json.RawMessage, error) {
+	rep, err := s.callConnector(ctx, snap.Request, turn.Next.Sub(now)-reportGrace, func(ctx context.Context) (json.RawMessage, error) {
 		return s.actions.Reconcile(ctx, doubt)
 	})
 	answered := rep.outcome != Unknown || CodeOf(err) == CodeUnknown
-	if stillAccepted := rep.accepted || !answered && snap.Accepted(); stillAccepted && doubt.Age > longestAccepted {
-		rep.accepted, rep.reason, answered = false, "The provider accepted it more than 30 days ago, and has not said how it ended.", true
+	stillAccepted := rep.accepted || !answered && snap.Accepted()
+	if stillAccepted && doubt.Age > longestAccepted {
+		rep.accepted = false
+		rep.reason = "The provider accepted it more than 30 days ago, and has not said how it ended."
+		answered = true
 	}
 	if !answered {
 		s.ledger.Logger.Warn("cannot find out what became of a step yet", "request", id, "error", err)
 	}
 	return s.writeTo(context.WithoutCancel(ctx), s.ledger.Unfenced(), func(tx *Tx) error {
-		r, err := mustFind(tx, id)
+		r, err := findByID(tx, id)
 		if err != nil {
 			return err
 		}

@@ -11,162 +11,164 @@ import (
 	. "github.com/assent/assent/approval" //nolint:revive // these tests read as the package's own
 )
 
-// inDoubt runs a request whose first step's reply is lost.
-func (w *world) inDoubt(arguments string, answer func(Doubt) (json.RawMessage, error)) Snapshot {
-	w.onDoubt = answer
-	w.failStep("charge", errors.New("no reply"))
-	s := w.run(arguments)
-	w.equal("state", s.State, Unknown)
+// runUntilUnknown runs a request whose first step's reply is lost.
+func (h *harness) runUntilUnknown(arguments string, answer func(Doubt) (json.RawMessage, error)) Snapshot {
+	h.onReconcile = answer
+	h.failStep("charge", errors.New("no reply"))
+	s := h.run(arguments)
+	h.equal("state", s.State, Unknown)
 	return s
 }
 
-func (w *world) reconcileFor(d time.Duration) {
+func (h *harness) reconcileFor(d time.Duration) {
 	for range d / time.Second {
-		w.must(w.Reconcile(w.t.Context()))
-		w.jump(time.Second)
+		h.must(h.Reconcile(h.t.Context()))
+		h.moveClock(time.Second)
 	}
 }
 
 func TestReconcileSettlesAStepAfterARestartAndRunsNoOther(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(h *harness) {
 		var asked Doubt
-		s := w.inDoubt("charge mail", func(d Doubt) (json.RawMessage, error) {
+		s := h.runUntilUnknown("charge mail", func(d Doubt) (json.RawMessage, error) {
 			asked = d
 			return json.RawMessage(`{"id":1}`), nil
 		})
-		w.Stop()
-		w.jump(time.Hour)
-		w.start()
-		w.reconcileFor(5 * time.Second)
-		w.equal("key", asked.Key, w.effects[0])
-		w.equal("age", asked.Age, time.Hour)
-		s = w.confirm(s)
-		w.equal("state", s.State, Partial)
-		w.equal("result", string(s.Results[0]), `{"id":1}`)
-		w.equal("effects", w.count(), 1)
+		h.Shutdown()
+		h.moveClock(time.Hour)
+		h.start()
+		h.reconcileFor(5 * time.Second)
+		h.equal("key", asked.Key, h.effects[0])
+		h.equal("age", asked.Age, time.Hour)
+		s = h.confirm(s)
+		h.equal("state", s.State, Partial)
+		h.equal("result", string(s.Results[0]), `{"id":1}`)
+		h.equal("effects", h.effectCount(), 1)
 
-		w.equal("state of the follow-up", w.run("charge mail").State, Succeeded)
-		w.equal("effects", w.count(), 2)
+		h.equal("state of the follow-up", h.run("charge mail").State, Succeeded)
+		h.equal("effects", h.effectCount(), 2)
 	})
 }
 
 func TestReconcileAsksLessAndLessOftenAndLogsOnlyNews(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(h *harness) {
 		asked, answer := 0, error(Errorf(CodeUnknown, "It is processing."))
-		s := w.inDoubt("charge", func(Doubt) (json.RawMessage, error) {
+		s := h.runUntilUnknown("charge", func(Doubt) (json.RawMessage, error) {
 			asked++
 			return nil, answer
 		})
-		w.reconcileFor(time.Minute)
-		w.equal("inquiries in a minute", asked, 6)
+		h.reconcileFor(time.Minute)
+		h.equal("inquiries in a minute", asked, 6)
 		answer = errors.New("the provider is down")
-		w.reconcileFor(time.Minute)
-		w.equal("entries", len(w.confirm(s).Entries), len(s.Entries)+1)
-		w.equal("reason", w.confirm(s).Reason, "It is processing.")
+		h.reconcileFor(time.Minute)
+		h.equal("entries", len(h.confirm(s).Entries), len(s.Entries)+1)
+		h.equal("reason", h.confirm(s).Reason, "It is processing.")
 
 		answer = Errorf(CodeFailed, "Declined.")
-		w.reconcileFor(time.Minute)
-		w.equal("state", w.confirm(s).State, Failed)
+		h.reconcileFor(time.Minute)
+		h.equal("state", h.confirm(s).State, Failed)
 	})
 }
 
 func TestAStepThatAPersonSettlesWhileItWaitsItsTurnIsNotAskedAbout(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(h *harness) {
 		var oldest Snapshot
 		var asked sync.Map // asking could resend a step
 		answer := func(d Doubt) (json.RawMessage, error) {
 			asked.Store(d.Key, true)
-			_ = w.Settle(w.t.Context(), ana, oldest.ID, 0, false, "Not in the dashboard.")
+			_ = h.Settle(h.t.Context(), ana, oldest.ID, 0, false, "Not in the dashboard.")
 			return nil, nil
 		}
-		oldest = w.inDoubt("charge", answer)
+		oldest = h.runUntilUnknown("charge", answer)
 		for i := range 10 {
-			w.inDoubt(fmt.Sprint("charge ", i), answer)
+			h.runUntilUnknown(fmt.Sprint("charge ", i), answer)
 		}
-		w.reconcileFor(time.Second)
-		for i, key := range w.effects {
+		h.reconcileFor(time.Second)
+		for i, key := range h.effects {
 			_, was := asked.Load(key)
-			w.equal("asked about "+key, was, i > 0)
+			if was != (i > 0) {
+				h.t.Fatalf("step %d (%s): asked about = %v, but only step 0 was settled", i, key, was)
+			}
 		}
 	})
 }
 
 func TestAnAnswerThatCrossesAPersonsCorrectsThemAndStopsTheRetry(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(h *harness) {
 		var first, retry Snapshot
-		first = w.inDoubt("charge", func(Doubt) (json.RawMessage, error) {
-			w.must(w.Settle(w.t.Context(), ana, first.ID, 0, false, "Not in the dashboard."))
-			retry = w.approve(w.prepare("charge"))
+		first = h.runUntilUnknown("charge", func(Doubt) (json.RawMessage, error) {
+			h.must(h.Settle(h.t.Context(), ana, first.ID, 0, false, "Not in the dashboard."))
+			retry = h.approve(h.prepare("charge"))
 			return nil, nil
 		})
-		w.reconcileFor(time.Second)
-		w.equal("state", w.confirm(first).State, Succeeded)
-		w.equal("state of the retry", w.confirm(retry).State, Stale)
-		w.equal("effects", w.count(), 1)
+		h.reconcileFor(time.Second)
+		h.equal("state", h.confirm(first).State, Succeeded)
+		h.equal("state of the retry", h.confirm(retry).State, Stale)
+		h.equal("effects", h.effectCount(), 1)
 	})
 }
 
 var errAccepted = &Error{Code: CodeUnknown, Message: "The bank has it.", Accepted: true}
 
-// asksForAPerson reports whether the inbox and its badge ask somebody to settle a request.
-func (w *world) asksForAPerson() bool {
-	w.t.Helper()
-	waiting, err := w.Waiting(w.t.Context(), ana.Person)
-	w.must(err)
-	inDoubt, err := w.Browse(w.t.Context(), ana.Person, Query{State: Unknown}, Newest, 10)
-	w.must(err)
-	accepted, err := w.Browse(w.t.Context(), ana.Person, Query{State: Unknown, Accepted: true}, Newest, 10)
-	w.must(err)
-	w.equal("the badge and the inbox", waiting, inDoubt.Total)
-	w.equal("the requests in both sections", inDoubt.Total+accepted.Total, 1)
-	return waiting > 0
+// toSettle returns how many requests the inbox and its badge ask somebody to settle.
+func (h *harness) toSettle() int {
+	h.t.Helper()
+	waiting, err := h.Waiting(h.t.Context(), ana.Person)
+	h.must(err)
+	inDoubt, err := h.Browse(h.t.Context(), ana.Person, Query{State: Unknown}, Newest, 10)
+	h.must(err)
+	accepted, err := h.Browse(h.t.Context(), ana.Person, Query{State: Unknown, Accepted: true}, Newest, 10)
+	h.must(err)
+	h.equal("the badge and the inbox", waiting, inDoubt.Total)
+	h.equal("the requests in both sections", inDoubt.Total+accepted.Total, 1)
+	return waiting
 }
 
 func TestAnAcceptedStepNeedsAPersonOnlyOnceAssentCannotFindOut(t *testing.T) {
 	for name, c := range map[string]struct {
-		answer error
-		after  time.Duration
-		asks   bool
+		answer   error
+		after    time.Duration
+		toSettle int
 	}{
-		"it is still accepted":       {errAccepted, 29 * 24 * time.Hour, false},
-		"the provider is away":       {errors.New("no reply"), 29 * 24 * time.Hour, false},
-		"the key has changed":        {Errorf(CodeUnknown, "A person has to settle it."), time.Hour, true},
-		"it is accepted for a month": {errAccepted, 31 * 24 * time.Hour, true},
-		"it is away for a month":     {errors.New("no reply"), 31 * 24 * time.Hour, true},
+		"it is still accepted":       {errAccepted, 29 * 24 * time.Hour, 0},
+		"the provider is away":       {errors.New("no reply"), 29 * 24 * time.Hour, 0},
+		"the key has changed":        {Errorf(CodeUnknown, "A person has to settle it."), time.Hour, 1},
+		"it is accepted for a month": {errAccepted, 31 * 24 * time.Hour, 1},
+		"it is away for a month":     {errors.New("no reply"), 31 * 24 * time.Hour, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			scenario(t, func(w *world) {
+			scenario(t, func(h *harness) {
 				var answer error = errAccepted
-				w.inDoubt("charge", func(Doubt) (json.RawMessage, error) { return nil, answer })
-				w.equal("a lost reply asks for a person", w.asksForAPerson(), true)
-				w.reconcileFor(time.Second)
-				w.equal("an accepted step asks for a person", w.asksForAPerson(), false)
+				h.runUntilUnknown("charge", func(Doubt) (json.RawMessage, error) { return nil, answer })
+				h.equal("requests to settle after a lost reply", h.toSettle(), 1)
+				h.reconcileFor(time.Second)
+				h.equal("requests to settle once the step is accepted", h.toSettle(), 0)
 				answer = c.answer
-				w.jump(c.after)
-				w.reconcileFor(time.Second)
-				w.equal("it asks for a person later", w.asksForAPerson(), c.asks)
+				h.moveClock(c.after)
+				h.reconcileFor(time.Second)
+				h.equal("requests to settle later", h.toSettle(), c.toSettle)
 			})
 		})
 	}
 }
 
 func TestAnAcceptedStepNeedsAPersonAfterARestore(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.inDoubt("charge", func(Doubt) (json.RawMessage, error) { return nil, errAccepted })
-		w.reconcileFor(time.Second)
-		_, err := w.ledger().Restore(w.t.Context(), func(*Tx) error { return nil })
-		w.must(err)
-		w.equal("it asks for a person", w.asksForAPerson(), true)
+	scenario(t, func(h *harness) {
+		h.runUntilUnknown("charge", func(Doubt) (json.RawMessage, error) { return nil, errAccepted })
+		h.reconcileFor(time.Second)
+		_, err := h.ledger().Restore(h.t.Context(), func(*Tx) error { return nil })
+		h.must(err)
+		h.equal("requests to settle", h.toSettle(), 1)
 	})
 }
 
 func TestSettlingTwiceAlikeIsOneSettlement(t *testing.T) {
-	scenario(t, func(w *world) {
-		s := w.inDoubt("charge", nil)
+	scenario(t, func(h *harness) {
+		s := h.runUntilUnknown("charge", nil)
 		for range 2 {
-			w.must(w.Settle(w.t.Context(), ana, s.ID, 1, true, "I looked."))
+			h.must(h.Settle(h.t.Context(), ana, s.ID, 1, true, "I looked."))
 		}
-		w.wantError(w.Settle(w.t.Context(), ana, s.ID, 1, false, "I looked."), CodeRefused, "succeeded")
-		w.equal("entries", len(w.confirm(s).Entries), len(s.Entries)+1)
+		h.wantError(h.Settle(h.t.Context(), ana, s.ID, 1, false, "I looked."), CodeRefused, "succeeded")
+		h.equal("entries", len(h.confirm(s).Entries), len(s.Entries)+1)
 	})
 }

@@ -11,94 +11,97 @@ import (
 )
 
 // join starts a replica whose config has that one rule.
-func (w *world) join(rule string) (*Service, error) {
-	ledger, err := w.ledger().Join(w.t.Context(), map[string]string{"rule": rule}, func(map[string]string) error { return nil })
-	return w.serviceOn(ledger), err
+func (h *harness) join(rule string) (*Service, error) {
+	ledger, err := h.ledger().Join(h.t.Context(), map[string]string{"rule": rule}, func(map[string]string) error { return nil })
+	return h.serviceOn(ledger), err
 }
 
-func (w *world) replica(rule string) *Service {
-	w.t.Helper()
-	s, err := w.join(rule)
-	w.must(err)
+func (h *harness) replica(rule string) *Service {
+	h.t.Helper()
+	s, err := h.join(rule)
+	h.must(err)
 	return s
 }
 
 func TestAConfigThatIsReplacedJustBeforeTheClaimRunsNothing(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.Service = w.replica("lax")
-		s := w.approve(w.prepare("charge"))
+	scenario(t, func(h *harness) {
+		h.Service = h.replica("lax")
+		s := h.approve(h.prepare("charge"))
 		var strict *Service
-		w.onCheck = func() error {
-			strict = w.replica("strict")
+		h.onCheck = func() error {
+			strict = h.replica("strict")
 			return nil
 		}
-		_, err := w.Confirm(w.t.Context(), bot, s.Token, 0)
-		w.equal("code", CodeOf(err), CodeUnavailable)
-		w.equal("effects", w.count(), 0)
-		_, err = w.Get(w.t.Context(), bot, s.ID)
-		w.equal("code of a read", CodeOf(err), CodeUnavailable)
+		_, err := h.Confirm(h.t.Context(), bot, s.Token, 0)
+		h.equal("code", CodeOf(err), CodeUnavailable)
+		h.equal("effects", h.effectCount(), 0)
+		_, err = h.Get(h.t.Context(), bot, s.ID)
+		h.equal("code of a read", CodeOf(err), CodeUnavailable)
 		for _, agent := range []Agent{bot, {Name: "granted-since", Actions: []string{"other"}}} {
-			_, err = w.Pass(w.t.Context(), agent, "read", nil)
-			w.equal("code of a tool that only reads", CodeOf(err), CodeUnavailable)
-			_, err = w.Prepare(w.t.Context(), agent, "do", []byte("charge"))
-			w.equal("code of a prepare", CodeOf(err), CodeUnavailable)
-			_, err = w.CheckPermission(w.t.Context(), agent, "do", []byte("charge"))
-			w.equal("code of a check", CodeOf(err), CodeUnavailable)
+			_, err = h.Pass(h.t.Context(), agent, "read", nil)
+			h.equal("code of a tool that only reads", CodeOf(err), CodeUnavailable)
+			_, err = h.Prepare(h.t.Context(), agent, "do", []byte("charge"))
+			h.equal("code of a prepare", CodeOf(err), CodeUnavailable)
+			_, err = h.CheckPermission(h.t.Context(), agent, "do", []byte("charge"))
+			h.equal("code of a check", CodeOf(err), CodeUnavailable)
 		}
 
-		w.Service = strict
-		w.equal("state", w.confirm(s).State, Succeeded)
+		h.Service = strict
+		h.equal("state", h.confirm(s).State, Succeeded)
 	})
 }
 
 func TestAnOutdatedReplicaStillFinishesWhatItHadBegun(t *testing.T) {
-	scenario(t, func(w *world) {
-		old := w.replica("lax")
-		w.Service = old
-		s := w.approve(w.prepare("charge mail"))
-		w.onStep = func(context.Context, string) (json.RawMessage, error) {
-			w.Service = w.replica("strict")
+	scenario(t, func(h *harness) {
+		old := h.replica("lax")
+		h.Service = old
+		s := h.approve(h.prepare("charge mail"))
+		h.onStep = func(context.Context, string) (json.RawMessage, error) {
+			h.Service = h.replica("strict")
 			return nil, nil
 		}
-		ran, err := old.Confirm(w.t.Context(), bot, s.Token, 0)
-		w.must(err)
-		w.equal("state that its caller is told", ran.State, Succeeded)
-		old.Stop()
-		w.equal("state", w.confirm(s).State, Succeeded)
-		w.equal("effects", w.count(), 2)
+		ran, err := old.Confirm(h.t.Context(), bot, s.Token, 0)
+		h.must(err)
+		h.equal("state that its caller is told", ran.State, Succeeded)
+		old.Shutdown()
+		h.equal("state", h.confirm(s).State, Succeeded)
+		h.equal("effects", h.effectCount(), 2)
 	})
 }
 
 func TestARestartDoesNotBringAReplacedConfigBack(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.replica("first")
-		w.replica("second")
-		w.Service = w.replica("third")
-		w.replica("third")
+	scenario(t, func(h *harness) {
+		h.replica("first")
+		h.replica("second")
+		h.Service = h.replica("third")
+		h.replica("third")
 		for _, rule := range []string{"first", "second"} {
-			_, err := w.join(rule)
+			_, err := h.join(rule)
 			replaced, ok := errors.AsType[*ReplacedError](err)
-			w.equal("refused", ok && replaced.Entry == 2 && replaced.Keys[0] == "rule", true)
+			if !ok || replaced.Entry != 2 || replaced.Keys[0] != "rule" {
+				h.t.Fatalf("joining with %s: got %#v, want a ReplacedError for entry 2 and the key rule", rule, err)
+			}
 		}
-		w.equal("state", w.run("charge").State, Succeeded)
+		h.equal("state", h.run("charge").State, Succeeded)
 	})
 }
 
 func TestReplicasTakeTurnsToReconcile(t *testing.T) {
-	scenario(t, func(w *world) {
-		asked, other := 0, w.replica("same")
-		w.inDoubt("charge", func(Doubt) (json.RawMessage, error) {
-			if asked++; asked == 1 { // a slow answer, which outlasts the pause
-				w.jump(5 * time.Second)
-				w.must(other.Reconcile(w.t.Context()))
-				w.equal("inquiries at once", asked, 1)
+	scenario(t, func(h *harness) {
+		asked, other := 0, h.replica("same")
+		h.runUntilUnknown("charge", func(Doubt) (json.RawMessage, error) {
+			asked++
+			if asked == 1 { // a slow answer, which outlasts the pause
+				h.moveClock(5 * time.Second)
+				h.must(other.Reconcile(h.t.Context()))
+				h.equal("inquiries at once", asked, 1)
 			}
 			return nil, Errorf(CodeUnknown, "It is processing.")
 		})
 		for range 60 {
-			w.must(errors.Join(w.Reconcile(w.t.Context()), other.Reconcile(w.t.Context())))
-			w.jump(time.Second)
+			h.must(errors.Join(h.Reconcile(h.t.Context()), other.Reconcile(h.t.Context())))
+			h.moveClock(time.Second)
 		}
-		w.equal("inquiries in a minute", asked, 6)
+		h.equal("inquiries in a minute", asked, 6)
 	})
 }

@@ -1,5 +1,3 @@
-// Package approval is the centre of Assent: requests, their state machine, and the Service that
-// lets agents prepare and confirm them and people decide them.
 package approval
 
 import (
@@ -39,7 +37,7 @@ func (s State) Open() bool { return s.Unclaimed() || s == Running }
 // Ran reports whether a run of the request has ended, in whatever way.
 func (s State) Ran() bool { return s == Succeeded || s == Failed || s == Partial || s == Unknown }
 
-// CameToNothing reports whether the request has ended with no effect, and with no person's no.
+// CameToNothing reports whether the request has ended with no effect, and without being denied.
 func (s State) CameToNothing() bool {
 	return s == Failed || s == Cancelled || s == Expired || s == Stale
 }
@@ -56,7 +54,8 @@ type Request struct {
 	Subject string `json:"subject,omitempty"`
 	// Fingerprint is equal for the same agent, user, action and arguments.
 	Fingerprint string `json:"fingerprint"`
-	// EditedFingerprint is that of the arguments after the last edit. The request answers to both.
+	// EditedFingerprint is the fingerprint of the arguments after the last edit. A repeated prepare matches
+	// either fingerprint.
 	EditedFingerprint string `json:"edited_fingerprint,omitempty"`
 	// RepeatOf is the request that the agent knowingly asked to do again.
 	RepeatOf string `json:"repeat_of,omitempty"`
@@ -85,7 +84,7 @@ type Request struct {
 	Changed time.Time `json:"changed"`
 	// Deadline is when an open request expires or, while it runs, becomes unknown. An erased one then loses its fingerprint.
 	Deadline time.Time `json:"deadline,omitzero"`
-	// Entries are the log indexes of the request's changes, and Asides those of the rest of its history.
+	// Entries are the log indexes of the request's changes. Asides are the indexes of the rest of its history.
 	Entries []int64 `json:"entries"`
 	Asides  []int64 `json:"asides,omitempty"`
 	// Size is how many bytes of content its entries have. It is 0 if it was stored without a size, or erased.
@@ -95,13 +94,13 @@ type Request struct {
 	StoredToday int64 `json:"stored_today,omitempty"`
 	// Erasure is the index of the entry that last erased its content, or 0.
 	Erasure int64 `json:"erasure,omitempty"`
-	// Inquiry is bookkeeping, and changes with no entry in the log.
+	// Inquiry schedules reconciliation. It changes with no entry in the log.
 	Inquiry Inquiry `json:"inquiry,omitzero"`
 	// Undelivered has the last notice that each channel gave up.
 	Undelivered []Notice `json:"undelivered,omitempty"`
 }
 
-// Seq orders requests by creation, whatever the clock did.
+// Seq returns the index of the request's first log entry. It orders requests by creation, whatever the clock did.
 func (r *Request) Seq() int64 { return r.Entries[0] }
 
 func (r *Request) allEntries() []int64 {
@@ -124,7 +123,8 @@ func (r *Request) Accepted() bool {
 
 // Extent says in a sentence how much of a Partial request happened.
 func (r *Request) Extent() string {
-	switch done := r.Finished(); {
+	done := r.Finished()
+	switch {
 	case len(r.Steps) == 1:
 		return "Only part of it happened."
 	case r.Steps[done].State == Partial:
@@ -134,7 +134,7 @@ func (r *Request) Extent() string {
 	}
 }
 
-// StepKey names the step with that index to providers, which may deduplicate by it.
+// StepKey returns the idempotency key of the step with that index. Providers may deduplicate by it.
 func (r *Request) StepKey(i int) string { return fmt.Sprintf("%s-%d", r.ID, i+1) }
 
 // ApprovedBy reports whether the person has approved the request.
@@ -148,7 +148,7 @@ type Vote struct {
 	Digest string    `json:"digest"`
 	Reason string    `json:"reason,omitempty"`
 	At     time.Time `json:"at"`
-	// Groups are those that an approver was in at the time.
+	// Groups are the groups that the approver was in at the time.
 	Groups []string `json:"groups,omitempty"`
 	// Assertion is the evidence of an approval that was signed with a passkey.
 	Assertion json.RawMessage `json:"assertion,omitempty"`

@@ -53,21 +53,21 @@ func (q Requirement) Parts() []Quorum {
 	return append([]Quorum{{Approvals: total}}, q.Quorums...)
 }
 
-func (q Quorum) admits(p Person) bool {
+func (q Quorum) accepts(p Person) bool {
 	return p.Has(Approver) && (q.From == nil || slices.ContainsFunc(q.From, func(group string) bool { return slices.Contains(p.Groups, group) }))
 }
 
 // Count returns how many of the people count towards the quorum.
 func (q Quorum) Count(people []Person) (n int) {
 	for _, p := range people {
-		if q.admits(p) {
+		if q.accepts(p) {
 			n++
 		}
 	}
 	return n
 }
 
-// Groups is "" for any approvers, and otherwise such as " from finance or legal".
+// Groups returns a phrase such as " from finance or legal", or "" if any approver counts.
 func (q Quorum) Groups() string {
 	if q.From == nil {
 		return ""
@@ -98,55 +98,36 @@ func (q Requirement) String() string {
 	return text
 }
 
-func (q Requirement) asks(p Person) bool {
-	return slices.ContainsFunc(q.Parts(), func(quorum Quorum) bool { return quorum.admits(p) })
+func (q Requirement) inSomeQuorum(p Person) bool {
+	return slices.ContainsFunc(q.Parts(), func(quorum Quorum) bool { return quorum.accepts(p) })
 }
 
-// admits reports whether the person's approval counts, for an agent that acts for requester.
-func (q Requirement) admits(p Person, requester string) bool {
-	return q.asks(p) && (!q.NotRequester || p.Email != requester)
+// eligible reports whether the person's approval counts, for an agent that acts for requester.
+func (q Requirement) eligible(p Person, requester string) bool {
+	return q.inSomeQuorum(p) && (!q.NotRequester || p.Email != requester)
 }
 
-// metBy reports whether the people make up every part. They are all different, and admitted.
+// metBy reports whether the people make up every quorum. They must all be different, and eligible.
 func (q Requirement) metBy(people []Person) bool {
 	return !slices.ContainsFunc(q.Parts(), func(part Quorum) bool { return part.Count(people) < part.Approvals })
 }
 
-// counted returns those whose votes count today: on that plan, eligible, and proved as required.
-// A group that a voter has joined since does not count, as the log could not show it.
-func (q Requirement) counted(r *Request, digest string, today People) (voters []Person) {
+// validVoters returns the people whose votes count today: on that plan, eligible, and proved as required. A
+// group that a voter has joined since does not count, as the log could not show it.
+func (q Requirement) validVoters(r *Request, digest string, today People) (voters []Person) {
 	for _, v := range r.Votes {
 		p := today[v.Person]
 		p.Groups = slices.DeleteFunc(slices.Clone(p.Groups), func(group string) bool { return !slices.Contains(v.Groups, group) })
-		if v.Digest == digest && q.admits(p, r.User) && (!q.Passkey || v.Assertion != nil) {
+		if v.Digest == digest && q.eligible(p, r.User) && (!q.Passkey || v.Assertion != nil) {
 			voters = append(voters, p)
 		}
 	}
 	return voters
 }
 
-// decidedBy reports whether the person's approval is all that a pending request lacks. That can be
+// isDecisiveVoter reports whether the person's approval is all that a pending request lacks. That can be
 // so although they have voted, if people's groups have changed since.
-func (r *Request) decidedBy(p Person, voters People) bool {
-	others := slices.DeleteFunc(r.Requirement.counted(r, r.Digest, voters), func(voter Person) bool { return voter.Email == p.Email })
+func (r *Request) isDecisiveVoter(p Person, voters People) bool {
+	others := slices.DeleteFunc(r.Requirement.validVoters(r, r.Digest, voters), func(voter Person) bool { return voter.Email == p.Email })
 	return r.State == Pending && p.MayApprove(r) && r.Requirement.metBy(append(others, p))
-}
-
-// MayApprove reports whether the person's approval of the request would count. Such a person may also edit it.
-func (p Person) MayApprove(r *Request) bool { return r.Requirement.admits(p, r.User) }
-
-// MayDeny includes a requester who is barred only from approving: saying no is safe.
-func (p Person) MayDeny(r *Request) bool { return r.Requirement.asks(p) }
-
-// MaySettle reports whether the person may say what became of the request's step in doubt.
-func (p Person) MaySettle(r *Request) bool { return p.MayApprove(r) || p.Has(Admin) }
-
-// maySee includes an approver whose own edit has handed the request to others.
-func (p Person) maySee(r *Request) bool {
-	return p.ReadsAll() || p.MayDeny(r) || p.Has(Approver) && slices.ContainsFunc(r.Edits, func(e Edit) bool { return e.Person == p.Email })
-}
-
-// Awaits reports whether the request needs something that the person can give.
-func (r *Request) Awaits(p Person) bool {
-	return r.State == Pending && p.MayApprove(r) && !r.ApprovedBy(p.Email) || r.State == Unknown && !r.Accepted() && p.MaySettle(r)
 }

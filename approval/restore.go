@@ -10,16 +10,17 @@ import (
 // Restore makes a store that was copied at some earlier time safe to serve, and returns how many
 // requests it left in doubt. Whatever was open then may have run since. endSessions is package auth's part.
 func (l Ledger) Restore(ctx context.Context, endSessions func(*Tx) error) (inDoubt int, err error) {
-	if err := l.catalogAll(ctx); err != nil {
+	if err := l.buildCatalog(ctx); err != nil {
 		return 0, err
 	}
 	err = l.Write(ctx, func(tx *Tx) error {
 		for _, state := range []State{Pending, Approved, Running, Unknown} {
 			for r, err := range tx.Requests(byState(state), Newest) {
 				if err == nil {
-					err = tx.save(r, doubt(r, tx.Now))
+					err = tx.save(r, markRestored(r, tx.Now))
 				}
-				if inDoubt++; err != nil {
+				inDoubt++
+				if err != nil {
 					return err
 				}
 			}
@@ -29,13 +30,13 @@ func (l Ledger) Restore(ctx context.Context, endSessions func(*Tx) error) (inDou
 			return err
 		}
 		return tx.Log(Event{Type: EventRestored, Actor: Operator, Detail: Detail{
-			Reason: fmt.Sprintf("Entries in the backup: %d. Requests that may have run since: %d. Waiting notifications that were dropped: %d.", tx.stored, inDoubt, dropped),
+			Reason: fmt.Sprintf("Entries in the backup: %d. Requests that may have run since: %d. Waiting notifications that were dropped: %d.", tx.storedSize, inDoubt, dropped),
 		}})
 	})
 	return inDoubt, err
 }
 
-// emptyOutbox drops what has probably been sent since, and may no longer be true.
+// emptyOutbox drops every waiting notice. Each has probably been sent since the backup, and may no longer be true.
 func (tx *Tx) emptyOutbox() (dropped int, _ error) {
 	channels, err := tx.Channels()
 	for _, channel := range channels {
@@ -50,8 +51,9 @@ func (tx *Tx) emptyOutbox() (dropped int, _ error) {
 	return dropped, err
 }
 
-// doubt leaves a request to people. Assent never asks a provider about it, since asking can resend.
-func doubt(r *Request, now time.Time) []Event {
+// markRestored marks an unfinished request unknown after a restore, for people to settle. Assent never asks a
+// provider about it, since asking can resend.
+func markRestored(r *Request, now time.Time) []Event {
 	const reason = "The store was restored from a backup in which this had not finished. It may have run since."
 	i := r.Finished()
 	for later := i; later < len(r.Steps); later++ {
@@ -61,11 +63,11 @@ func doubt(r *Request, now time.Time) []Event {
 			step.State, step.Reason = Unknown, reason
 		}
 	}
-	r.conclude(now)
+	r.deriveOutcome(now)
 	return r.event(EventRestored, Operator, Detail{Step: i + 1, Outcome: Unknown, Reason: reason})
 }
 
 func restoredBetween(rd Reader, after, before int64) (bool, error) {
-	index, found, err := first(rd.Positions(typeFacet.is(string(EventRestored)), before))
+	index, found, err := first(rd.Positions(typeFacet.term(string(EventRestored)), before))
 	return found && index > after, err
 }

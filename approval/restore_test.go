@@ -9,57 +9,59 @@ import (
 	. "github.com/assent/assent/approval" //nolint:revive // these tests read as the package's own
 )
 
-func (w *world) restore() int {
-	inDoubt, err := w.ledger().Restore(w.t.Context(), func(*Tx) error { return nil })
-	w.must(err)
-	w.start()
+func (h *harness) restore() int {
+	inDoubt, err := h.ledger().Restore(h.t.Context(), func(*Tx) error { return nil })
+	h.must(err)
+	h.start()
 	return inDoubt
 }
 
 func TestOnlyPeopleSettleWhatWasOpenAtARestore(t *testing.T) {
-	scenario(t, func(w *world) {
+	scenario(t, func(h *harness) {
 		asked := 0
-		w.onDoubt = func(Doubt) (json.RawMessage, error) { asked++; return nil, Errorf(CodeFailed, "no trace") }
-		done := w.run("done")
-		w.failStep("lost", context.DeadlineExceeded)
-		open := []Snapshot{w.prepare("pending"), w.approve(w.prepare("approved")), w.run("lost")}
-		w.equal("in doubt", w.restore(), 3)
-		w.jump(time.Hour)
-		w.must(w.Reconcile(w.t.Context()))
+		h.onReconcile = func(Doubt) (json.RawMessage, error) { asked++; return nil, Errorf(CodeFailed, "no trace") }
+		done := h.run("done")
+		h.failStep("lost", context.DeadlineExceeded)
+		open := []Snapshot{h.prepare("pending"), h.approve(h.prepare("approved")), h.run("lost")}
+		h.equal("in doubt", h.restore(), 3)
+		h.moveClock(time.Hour)
+		h.must(h.Reconcile(h.t.Context()))
 		for _, s := range open {
-			w.equal(s.Summary, w.confirm(s).State, Unknown)
-			w.equal("a new prepare", w.prepare(s.Steps[0].Name).ID, s.ID)
+			h.equal(s.Summary, h.confirm(s).State, Unknown)
+			h.equal("a new prepare", h.prepare(s.Steps[0].Name).ID, s.ID)
 		}
-		w.equal("a vote", CodeOf(w.Approve(w.t.Context(), ana, open[0].ID, open[0].Digest, "")), CodeRefused)
-		w.equal("the finished one", w.confirm(done).State, Succeeded)
-		w.equal("effects and questions to the provider", [2]int{w.count(), asked}, [2]int{2, 0})
+		h.equal("a vote", CodeOf(h.Approve(h.t.Context(), ana, open[0].ID, open[0].Digest, "")), CodeRefused)
+		h.equal("the finished one", h.confirm(done).State, Succeeded)
+		h.equal("effects and questions to the provider", [2]int{h.effectCount(), asked}, [2]int{2, 0})
 	})
 }
 
 func TestAfterARestoreEachStepIsSettledInTurn(t *testing.T) {
-	scenario(t, func(w *world) {
-		s := w.approve(w.prepare("charge mail file"))
-		w.restore()
-		w.must(w.Settle(w.t.Context(), ana, s.ID, 1, true, "It is on the statement."))
-		w.must(w.Settle(w.t.Context(), ana, s.ID, 1, true, "It is on the statement.")) // a double click
-		w.equal("step 2 after a double click on step 1", w.confirm(s).Steps[1].State, Unknown)
-		w.equal("after the first", w.confirm(s).State, Unknown)
-		w.must(w.Settle(w.t.Context(), ana, s.ID, 2, false, "Not in the mail log."))
-		w.equal("after the second", w.confirm(s).State, Partial)
-		w.equal("the follow-up", w.run("charge mail file").State, Succeeded)
-		w.equal("effects", w.count(), 2)
+	scenario(t, func(h *harness) {
+		s := h.approve(h.prepare("charge mail file"))
+		h.restore()
+		h.must(h.Settle(h.t.Context(), ana, s.ID, 1, true, "It is on the statement."))
+		h.must(h.Settle(h.t.Context(), ana, s.ID, 1, true, "It is on the statement.")) // a double click
+		h.equal("step 2 after a double click on step 1", h.confirm(s).Steps[1].State, Unknown)
+		h.equal("after the first", h.confirm(s).State, Unknown)
+		h.must(h.Settle(h.t.Context(), ana, s.ID, 2, false, "Not in the mail log."))
+		h.equal("after the second", h.confirm(s).State, Partial)
+		h.equal("the follow-up", h.run("charge mail file").State, Succeeded)
+		h.equal("effects", h.effectCount(), 2)
 	})
 }
 
 func TestAFollowUpAcrossARestoreSaysSo(t *testing.T) {
-	scenario(t, func(w *world) {
-		w.failStep("mail", Errorf(CodeFailed, "refused"))
-		w.run("charge mail")
-		w.restore()
-		for _, want := range []bool{true, false} {
-			d, err := w.Inspect(w.t.Context(), ana.Person, w.run("charge mail").ID)
-			w.must(err)
-			w.equal("the warning", d.AcrossRestore, want)
+	scenario(t, func(h *harness) {
+		h.failStep("mail", Errorf(CodeFailed, "refused"))
+		h.run("charge mail")
+		h.restore()
+		for i, want := range []bool{true, false} {
+			d, err := h.Inspect(h.t.Context(), ana.Person, h.run("charge mail").ID)
+			h.must(err)
+			if d.AcrossRestore != want {
+				h.t.Fatalf("follow-up %d has AcrossRestore = %v, want %v", i+1, d.AcrossRestore, want)
+			}
 		}
 	})
 }

@@ -25,7 +25,7 @@ func (run *run) send(ctx context.Context, r *Request, done Progress) (result jso
 	s, timeout := run.service, done.Plan.Steps[r.Finished()].Timeout
 	// An attempt that is cut short is unknown, so none starts in the last quarter of the time.
 	end, _ := ctx.Deadline()
-	retrying, cancel := s.untilStop(ctx, end.Add(-timeout/4))
+	retrying, cancel := s.untilShutdown(ctx, end.Add(-timeout/4))
 	defer cancel()
 
 	expected, err := run.expectedPins(ctx, r, min(pinsTimeout, timeout/8))
@@ -92,9 +92,10 @@ func (run *run) awaitRetry(ctx context.Context, r *Request, expected *Plan, paus
 	if err == nil {
 		err = s.checkStillClaimed(ctx, r) // again, since the check takes time
 	}
-	switch _, safeToShow := errors.AsType[*Error](err); {
-	case s.stopped():
-		return errStopping
+	_, safeToShow := errors.AsType[*Error](err)
+	switch {
+	case s.shuttingDown():
+		return errShuttingDown
 	case ctx.Err() != nil:
 		return errNoTimeToRetry
 	case err != nil && !safeToShow:
@@ -107,7 +108,7 @@ func (run *run) awaitRetry(ctx context.Context, r *Request, expected *Plan, paus
 // checkStillClaimed returns an error if the step that r is running has been given up, or if a stop has come since its claim.
 func (s *Service) checkStillClaimed(ctx context.Context, r *Request) error {
 	return s.view(ctx, func(rd Reader) error {
-		current, err := mustFind(rd, r.ID)
+		current, err := findByID(rd, r.ID)
 		if err != nil {
 			return err
 		}
@@ -122,7 +123,7 @@ func (s *Service) checkStillClaimed(ctx context.Context, r *Request) error {
 // even one that has been lifted.
 func checkNoStopSinceClaim(rd Reader, r *Request) error {
 	claim := r.Entries[len(r.Entries)-1]
-	for index, err := range rd.Positions(kindFacet.is(string(Operations)), Newest) {
+	for index, err := range rd.Positions(kindFacet.term(string(Operations)), Newest) {
 		if err != nil || index < claim {
 			return err
 		}

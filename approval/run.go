@@ -16,26 +16,26 @@ const (
 	maxReason = 2000
 )
 
-// run is the carrying out of one request, with what it holds from before the claim until its end.
+// run executes one request. It holds memory and connector slots from before the claim until the end.
 type run struct {
 	service *Service
 	plan    frozenPlan
 	// firstStep is the index of the first step that was not inherited.
 	firstStep int
-	// memory releases the run's share of the memory budget, and slots those of its connectors that the
+	// releaseMemory releases the run's share of the memory budget. releaseSlots releases the connector slots that the
 	// given steps do not need. Each is nil until it has been acquired.
-	memory func()
-	slots  func(keep []PlanStep)
+	releaseMemory func()
+	releaseSlots  func(keep []PlanStep)
 }
 
 // acquire waits until the deadline for memory, reads the plan, and waits for its connectors' slots.
 // Call release afterwards, whatever it returns.
 func (run *run) acquire(ctx context.Context, r *Request, deadline time.Time) (err error) {
 	s := run.service
-	waiting, cancel := s.untilStop(ctx, deadline)
+	waiting, cancel := s.untilShutdown(ctx, deadline)
 	defer cancel()
 	run.firstStep = r.Finished()
-	run.memory, err = s.reserveForRequest(waiting, Agent{Name: r.Agent, Subject: r.Subject}.memoryHolder(), r, storedFactor)
+	run.releaseMemory, err = s.reserveForRequest(waiting, Agent{Name: r.Agent, Subject: r.Subject}.memoryHolder(), r, storedFactor)
 	if err == nil {
 		err = s.ledger.Store.View(ctx, func(rd Reader) (err error) {
 			if err := checkStops(rd, r); err != nil {
@@ -49,8 +49,8 @@ func (run *run) acquire(ctx context.Context, r *Request, deadline time.Time) (er
 		err = run.acquireSlots(waiting, run.firstStep)
 	}
 	switch {
-	case err != nil && s.stopped():
-		return errStopping
+	case err != nil && s.shuttingDown():
+		return errShuttingDown
 	case err != nil && waiting.Err() != nil && CodeOf(err) == CodeUnavailable:
 		return Errorf(CodeUnavailable, "It is approved, and has not started. %v", err).
 			Then("Call confirm_request again with the same token. The approval is not used up.")
@@ -61,22 +61,22 @@ func (run *run) acquire(ctx context.Context, r *Request, deadline time.Time) (er
 // acquireSlots waits for the connectors of the steps from that index on.
 func (run *run) acquireSlots(ctx context.Context, step int) (err error) {
 	if paced, ok := run.service.actions.(PacedActions); ok {
-		run.slots, err = paced.Acquire(ctx, run.plan.Steps[step:])
+		run.releaseSlots, err = paced.Acquire(ctx, run.plan.Steps[step:])
 	}
 	return err
 }
 
-// keepSlots releases the slots that those steps do not need.
+// keepSlots releases the slots that the given steps do not need.
 func (run *run) keepSlots(steps []PlanStep) {
-	if run.slots != nil {
-		run.slots(steps)
+	if run.releaseSlots != nil {
+		run.releaseSlots(steps)
 	}
 }
 
 func (run *run) release() {
 	run.keepSlots(nil)
-	if run.memory != nil {
-		run.memory()
+	if run.releaseMemory != nil {
+		run.releaseMemory()
 	}
 }
 
@@ -85,10 +85,10 @@ func (run *run) release() {
 func (run *run) runSteps(ctx context.Context, r *Request) {
 	// A plan refers only to results of its own run: inherited ones were filled in when it was made.
 	done := Progress{Plan: run.plan.Plan, Results: make([]json.RawMessage, r.Finished())}
-	var rep report
+	var rep stepReport
 	for r != nil && r.State == Running {
-		if rep.held { // the step was claimed by a save that landed but reported failure, and the stop came since
-			rep = report{step: r.Finished(), outcome: Failed, reason: heldBack(r.Finished())}
+		if rep.stopSwitchOn { // the step was claimed by a save that landed but reported failure, and the stop came since
+			rep = stepReport{step: r.Finished(), outcome: Failed, reason: stopSwitchReason(r.Finished())}
 		} else {
 			rep = run.execute(ctx, r, done)
 		}
@@ -96,20 +96,20 @@ func (run *run) runSteps(ctx context.Context, r *Request) {
 		run.keepSlots(run.plan.Steps[rep.step+1:])
 		r = run.service.saveReport(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
 			stops, err := readStops(rd)
-			rep.held = stops.Holding(r.Agent) != nil
-			return finish(run.plan, rep), err
+			rep.stopSwitchOn = stops.Holding(r.Agent) != nil
+			return finishStep(run.plan, rep), err
 		})
 	}
 }
 
-func (run *run) execute(ctx context.Context, r *Request, done Progress) report {
+func (run *run) execute(ctx context.Context, r *Request, done Progress) stepReport {
 	s, i := run.service, r.Finished()
 	left := r.Deadline.Sub(s.ledger.Now()) - reportGrace
 	if left <= 0 {
-		return report{step: i, outcome: Failed, reason: "The step was not started, because its deadline had passed."}
+		return stepReport{step: i, outcome: Failed, reason: "The step was not started, because its deadline had passed."}
 	}
 	var attempts int
-	rep, _ := s.ask(ctx, r, min(left, done.Plan.Steps[i].Timeout), func(ctx context.Context) (result json.RawMessage, err error) {
+	rep, _ := s.callConnector(ctx, r, min(left, done.Plan.Steps[i].Timeout), func(ctx context.Context) (result json.RawMessage, err error) {
 		result, attempts, err = run.send(ctx, r, done)
 		return result, err
 	})
@@ -117,8 +117,8 @@ func (run *run) execute(ctx context.Context, r *Request, done Progress) report {
 	return rep
 }
 
-// ask calls a connector about the request's current step, and returns the answer as a report.
-func (s *Service) ask(ctx context.Context, r *Request, timeout time.Duration, call func(context.Context) (json.RawMessage, error)) (rep report, err error) {
+// callConnector calls a connector about the request's current step, and returns the answer as a report.
+func (s *Service) callConnector(ctx context.Context, r *Request, timeout time.Duration, call func(context.Context) (json.RawMessage, error)) (rep stepReport, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var result json.RawMessage
@@ -127,7 +127,7 @@ func (s *Service) ask(ctx context.Context, r *Request, timeout time.Duration, ca
 			s.ledger.Logger.Error("connector panicked", "request", r.ID, "stack", string(debug.Stack()))
 			err = errors.New("the connector crashed")
 		}
-		rep = report{step: r.Finished(), outcome: Succeeded, result: bounded(result)}
+		rep = stepReport{step: r.Finished(), outcome: Succeeded, result: truncateResult(result)}
 		if err != nil {
 			rep.outcome, rep.reason = Unknown, fmt.Sprintf("%.*s", maxReason, err)
 		}
@@ -145,12 +145,12 @@ func (s *Service) ask(ctx context.Context, r *Request, timeout time.Duration, ca
 	return rep, err
 }
 
-// saveReport retries the saving of a result, never the effect. If the server stops first it
+// saveReport saves a step's report, and retries the save, never the step. If the server shuts down first it
 // returns nil, and the next start or the deadline finds the step running and marks it unknown.
-func (s *Service) saveReport(ctx context.Context, id string, choose choice) *Request {
+func (s *Service) saveReport(ctx context.Context, id string, build commandBuilder) *Request {
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
-		last := s.stopped()
-		r, err := s.commandTo(ctx, s.ledger.Unfenced(), id, choose)
+		last := s.shuttingDown()
+		r, err := s.buildAndApplyOn(ctx, s.ledger.Unfenced(), id, build)
 		if err == nil {
 			return r
 		}
@@ -160,13 +160,13 @@ func (s *Service) saveReport(ctx context.Context, id string, choose choice) *Req
 		}
 		select {
 		case <-time.After(pause):
-		case <-s.stopping.Done():
+		case <-s.shutdown.Done():
 		}
 	}
 }
 
-// bounded replaces a result that is too large to keep by its beginning, marked as cut.
-func bounded(result json.RawMessage) json.RawMessage {
+// truncateResult replaces a result that is too large to keep by its beginning, marked as cut.
+func truncateResult(result json.RawMessage) json.RawMessage {
 	size := len(result)
 	for keep, whole := maxResult-100, result; len(result) > maxResult; keep = keep * 9 / 10 {
 		result, _ = Encode(struct {

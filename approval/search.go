@@ -4,12 +4,9 @@ import (
 	"context"
 	"iter"
 	"regexp"
-	"sort"
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"github.com/assent/assent/approval/audit"
 )
 
 // MaxSearch is the most characters that a Filter's text, or any of its names, may have.
@@ -27,23 +24,20 @@ type Filter struct {
 	Since, Until time.Time
 }
 
-// A source yields the positions below before that pass one test, highest first.
-type source func(before int64) iter.Seq2[int64, error]
-
 var requestID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // sources returns a source for each of the filter's tests, the costliest last.
-func (f Filter) sources(rd Reader) ([]source, error) {
+func (f Filter) sources(rd Reader) ([]positionSource, error) {
 	var terms []Term
 	for facet, value := range map[facet]string{actionFacet: f.Action, agentFacet: f.Agent, userFacet: f.User, voterFacet: f.Approver} {
 		if value != "" {
-			terms = append(terms, facet.is(value))
+			terms = append(terms, facet.term(value))
 		}
 	}
 	if f.Kind == Requests {
-		terms = append(terms, everything)
+		terms = append(terms, allRequests)
 	} else if f.Kind != "" {
-		terms = append(terms, kindFacet.is(string(f.Kind)))
+		terms = append(terms, kindFacet.term(string(f.Kind)))
 	}
 	if f.State != "" {
 		terms = append(terms, byState(f.State))
@@ -51,90 +45,32 @@ func (f Filter) sources(rd Reader) ([]source, error) {
 	words := searchWords(f.Text)
 	// An id is found inside a link, a Message-ID or an idempotency key too, and after an erasure.
 	if id := requestID.FindString(strings.ToLower(f.Text)); id != "" {
-		if _, known, err := first(rd.Positions(byID(id), Newest)); err != nil {
+		_, known, err := first(rd.Positions(byID(id), Newest))
+		if err != nil {
 			return nil, err
-		} else if known {
+		}
+		if known {
 			terms, words = append(terms, byID(id)), nil
 		}
 	}
 	if terms == nil {
-		terms = []Term{everyItem}
+		terms = []Term{allItems}
 	}
-	var all []source
+	var all []positionSource
 	if !f.Since.IsZero() || !f.Until.IsZero() {
-		period, err := during(rd, f.Since, f.Until)
+		period, err := inTimeRange(rd, f.Since, f.Until)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, period)
 	}
 	for _, t := range terms {
-		all = append(all, having(rd, t))
+		all = append(all, withTerm(rd, t))
 	}
 	if len(words) > 0 {
 		all = append(all, func(before int64) iter.Seq2[int64, error] { return rd.Containing(words, before) })
 	}
 	return all, nil
-}
-
-func having(rd Reader, t Term) source {
-	return func(before int64) iter.Seq2[int64, error] { return rd.Positions(t, before) }
-}
-
-// during is the source of the entries from since up to until. A zero time is no bound.
-func during(rd Reader, since, until time.Time) (source, error) {
-	end, err := rd.LogSize()
-	var stretches [][2]int64
-	for start, found := end, true; err == nil && found; end = start {
-		if start, found, err = first(rd.Positions(setback, end)); err != nil {
-			break
-		}
-		firstAt := func(t time.Time) int64 {
-			return start + int64(sort.Search(int(end-start), func(i int) bool {
-				entry, readErr := audit.Read(rd, start+int64(i))
-				if readErr != nil {
-					err = readErr
-				}
-				return !entry.Time.Before(t)
-			}))
-		}
-		stretch := [2]int64{start, end}
-		if !since.IsZero() {
-			stretch[0] = firstAt(since)
-		}
-		if !until.IsZero() {
-			stretch[1] = firstAt(until)
-		}
-		stretches = append(stretches, stretch)
-	}
-	return func(before int64) iter.Seq2[int64, error] {
-		return func(yield func(int64, error) bool) {
-			for _, stretch := range stretches {
-				for index := min(stretch[1], before) - 1; index >= stretch[0]; index-- {
-					if !yield(index, nil) {
-						return
-					}
-				}
-			}
-		}
-	}, err
-}
-
-// intersect returns up to limit positions below before that all the sources have, highest first.
-// Each source skips to where the last one got, so the rarest sets the pace.
-func intersect(sources []source, before int64, limit int) (positions []int64, _ error) {
-	for candidate, agreed, i := before-1, 0, 0; len(positions) < limit; i = (i + 1) % len(sources) {
-		position, found, err := first(sources[i](candidate + 1))
-		if !found {
-			return positions, err
-		} else if position < candidate {
-			candidate, agreed = position, 0
-		}
-		if agreed++; agreed == len(sources) {
-			positions, candidate, agreed = append(positions, candidate), candidate-1, 0
-		}
-	}
-	return positions, nil
 }
 
 // LogItem is a request with the entry that began it, or an entry alone.
@@ -185,8 +121,9 @@ func (s *Service) Search(ctx context.Context, p Person, f Filter, cursor int64, 
 }
 
 func readItem(rd Reader, position int64) (item LogItem, err error) {
-	if item.Event, err = readEvent(rd, position); err == nil && item.Event.Request != "" {
-		item.Request, err = mustFind(rd, item.Event.Request)
+	item.Event, err = readEvent(rd, position)
+	if err == nil && item.Event.Request != "" {
+		item.Request, err = findByID(rd, item.Event.Request)
 	}
 	return item, err
 }

@@ -45,7 +45,8 @@ func searchText(e Event) string {
 	}
 	for _, step := range plan.Steps {
 		for _, b := range step.Blocks {
-			if w.addItems(b.Items); b.Kind != CodeBlock {
+			w.addItems(b.Items)
+			if b.Kind != CodeBlock {
 				w.add(b.Text)
 			}
 		}
@@ -65,7 +66,8 @@ func (w *wordList) add(texts ...string) {
 		for _, word := range searchWords(text[:min(len(text), 4*maxSearchText)]) {
 			if w.full() {
 				return
-			} else if len(word) <= maxWord && !w.seen[word] {
+			}
+			if len(word) <= maxWord && !w.seen[word] {
 				w.seen[word] = true
 				w.WriteString(word + " ")
 			}

@@ -16,7 +16,7 @@ type Expiry struct {
 	Confirm time.Duration `yaml:"confirm"`
 }
 
-// Config is what a Service is made of. Limits, Expiry and SpareDisk are optional.
+// Config holds what NewService needs. Limits, Expiry and SpareDisk are optional.
 type Config struct {
 	Ledger  Ledger
 	Actions Actions
@@ -47,100 +47,45 @@ type Service struct {
 	memory    memoryBudget
 	measuring sync.Mutex // held by measure
 
-	stopMu   sync.Mutex      // orders runs.Add before runs.Wait
-	stopping context.Context // ends when Stop is called
-	stop     context.CancelFunc
-	runs     sync.WaitGroup
+	shutdownMu    sync.Mutex      // orders runs.Add before runs.Wait
+	shutdown      context.Context // ends when Shutdown is called
+	beginShutdown context.CancelFunc
+	runs          sync.WaitGroup
 }
 
-// NewService returns a Service.
-// Unless its ledger has joined others, call Recover before it serves. Call Stop when it is done.
+// NewService returns a Service. Call Recover before it serves, unless its ledger came from Ledger.Join.
+// Call Shutdown when it is no longer needed.
 func NewService(c Config) *Service {
-	stopping, stop := context.WithCancel(context.Background())
+	shutdown, cancel := context.WithCancel(context.Background())
 	return &Service{
 		ledger: c.Ledger, actions: c.Actions, people: c.People, key: c.Key,
 		limits: c.Limits.WithDefaults(), expiry: c.Expiry.WithDefaults(),
-		spareDisk: c.SpareDisk, stopping: stopping, stop: stop,
+		spareDisk: c.SpareDisk, shutdown: shutdown, beginShutdown: cancel,
 	}
 }
 
-// Stop starts nothing more, releases the confirms that wait for a person, and returns when the
-// requests that are running have finished.
-func (s *Service) Stop() {
-	s.stopMu.Lock()
-	s.stop()
-	s.stopMu.Unlock()
+// Shutdown stops the Service from starting requests, releases the confirms that wait for a person,
+// and returns when the running requests have finished.
+func (s *Service) Shutdown() {
+	s.shutdownMu.Lock()
+	s.beginShutdown()
+	s.shutdownMu.Unlock()
 	s.runs.Wait()
 }
 
-func (s *Service) stopped() bool { return s.stopping.Err() != nil }
+// Stop calls Shutdown.
+//
+// Deprecated: Use [Service.Shutdown]. Stop has nothing to do with the stop switch.
+func (s *Service) Stop() { s.Shutdown() }
 
-// untilStop returns a context for waiting, which ends at the deadline or when the Service stops.
-func (s *Service) untilStop(ctx context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
+func (s *Service) shuttingDown() bool { return s.shutdown.Err() != nil }
+
+// untilShutdown returns a context for waiting, which ends at the deadline or when the Service shuts down.
+func (s *Service) untilShutdown(ctx context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
-	unregister := context.AfterFunc(s.stopping, cancel)
+	unregister := context.AfterFunc(s.shutdown, cancel)
 	return ctx, func() {
 		unregister()
 		cancel()
 	}
-}
-
-// write is Ledger.Write, and then wakes whoever waits on a request that changed.
-func (s *Service) write(ctx context.Context, fn func(*Tx) error) error {
-	return s.writeTo(ctx, s.ledger, fn)
-}
-
-func (s *Service) writeTo(ctx context.Context, ledger Ledger, fn func(*Tx) error) error {
-	var changed []*Request
-	err := ledger.Write(ctx, func(tx *Tx) error {
-		err := fn(tx)
-		changed = tx.change.Requests
-		return err
-	})
-	for _, r := range changed { // after an error too, since the commit may have landed
-		s.watchers.wake(r.ID)
-	}
-	return err
-}
-
-// command applies cmd to a request and returns the request as it then is. If the state machine
-// refuses, that comes with the error; if the store fails, the request is nil.
-func (s *Service) command(ctx context.Context, id string, cmd command) (*Request, error) {
-	return s.commandFrom(ctx, id, func(Reader, *Request) (command, error) { return cmd, nil })
-}
-
-// A choice makes a command from what the store holds, in the transaction that applies it.
-type choice func(Reader, *Request) (command, error)
-
-// withVoters is for a command that needs to know who the request's voters are today.
-func (s *Service) withVoters(cmd func(voters People) command) choice {
-	return func(rd Reader, r *Request) (command, error) {
-		voters, err := s.voters(rd, r)
-		return cmd(voters), err
-	}
-}
-
-func (s *Service) commandFrom(ctx context.Context, id string, choose choice) (*Request, error) {
-	return s.commandTo(ctx, s.ledger, id, choose)
-}
-
-func (s *Service) commandTo(ctx context.Context, ledger Ledger, id string, choose choice) (*Request, error) {
-	var r *Request
-	var refusal error
-	err := s.writeTo(ctx, ledger, func(tx *Tx) (err error) {
-		if r, err = mustFind(tx, id); err != nil {
-			return err
-		}
-		cmd, err := choose(tx, r)
-		if err != nil {
-			return err
-		}
-		var events []Event
-		events, refusal = apply(r, tx.Now, cmd)
-		return tx.save(r, events)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return r, refusal
 }

@@ -6,11 +6,11 @@ import (
 	"slices"
 )
 
-var configured = typeFacet.is(string(EventConfigured))
+var configEntries = typeFacet.term(string(EventConfigured))
 
 // RecordSettings logs the config, by key, if it is not the one that was logged last. The values hold no secret.
 func (l Ledger) RecordSettings(ctx context.Context, settings map[string]string) error {
-	if err := l.catalogAll(ctx); err != nil {
+	if err := l.buildCatalog(ctx); err != nil {
 		return err
 	}
 	return l.Write(ctx, func(tx *Tx) error {
@@ -22,14 +22,14 @@ func (l Ledger) RecordSettings(ctx context.Context, settings map[string]string) 
 	})
 }
 
-// Settings returns those that were logged last, or nil.
+// Settings returns the settings that were logged last, or nil.
 func (tx *Tx) Settings() (map[string]string, error) {
 	_, settings, err := lastSettings(tx)
 	return settings, err
 }
 
 func lastSettings(rd Reader) (entry int64, _ map[string]string, _ error) {
-	entry, logged, err := first(rd.Positions(configured, Newest))
+	entry, logged, err := first(rd.Positions(configEntries, Newest))
 	if !logged {
 		return 0, nil, err
 	}

@@ -9,15 +9,15 @@ import (
 const (
 	// similarWindow is how long after its last change a request counts as recent.
 	similarWindow = 24 * time.Hour
-	// For each target and weight, the newest similarScan requests are looked at. maxSimilar are named in all.
+	// For each target and rank, the newest similarScan requests are looked at. maxSimilar are named in all.
 	similarScan, maxSimilar = 10, 3
 )
 
-// weights are how much a near-duplicate matters, most first. Each has its own index, so that no
-// number of withdrawn requests can bury one that ran.
-var weights = []string{"effect", "open", "denied", "nothing"}
+// similarityRanks order near-duplicates by how much their state matters, most first. Each rank has its own index,
+// so that no number of withdrawn requests can hide one that ran.
+var similarityRanks = []string{"effect", "open", "denied", "nothing"}
 
-func (s State) weight() string {
+func (s State) similarityRank() string {
 	switch {
 	case s.CameToNothing():
 		return "nothing"
@@ -36,23 +36,26 @@ func similarTo(rd Reader, now time.Time, r *Request, visible func(*Request) bool
 		return nil, nil
 	}
 	seen := map[string]bool{r.ID: true, r.Follows: true}
-	for _, weight := range weights {
-		heavier := len(similar)
+	for _, rank := range similarityRanks {
+		rankStart := len(similar)
 		for _, target := range r.Targets {
 			scanned := 0
-			for other, err := range rd.Requests(byTarget(target, weight), Newest) {
+			for other, err := range rd.Requests(byTarget(target, rank), Newest) {
 				if err != nil {
 					return nil, err
 				}
-				if recent := other.State == Unknown || now.Sub(other.Changed) < similarWindow; recent && !seen[other.ID] && visible(other) {
-					similar, seen[other.ID] = append(similar, other), true
+				recent := other.State == Unknown || now.Sub(other.Changed) < similarWindow
+				if recent && !seen[other.ID] && visible(other) {
+					similar = append(similar, other)
+					seen[other.ID] = true
 				}
-				if scanned++; scanned == similarScan {
+				scanned++
+				if scanned == similarScan {
 					break
 				}
 			}
 		}
-		slices.SortFunc(similar[heavier:], func(a, b *Request) int { return cmp.Compare(b.Seq(), a.Seq()) })
+		slices.SortFunc(similar[rankStart:], func(a, b *Request) int { return cmp.Compare(b.Seq(), a.Seq()) })
 		if len(similar) >= maxSimilar {
 			return similar[:maxSimilar], nil
 		}

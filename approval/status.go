@@ -36,7 +36,8 @@ type ConnectorHealth struct {
 	Problem string
 }
 
-// Status returns it to the operator.
+// Status returns the counts of unfinished requests, the notification backlogs and the stops. It is for the
+// operator, and checks no permission.
 func (l Ledger) Status(ctx context.Context) (Status, error) {
 	s := Status{Unfinished: map[State]int{}}
 	err := l.Store.View(ctx, func(rd Reader) (err error) {
@@ -45,10 +46,12 @@ func (l Ledger) Status(ctx context.Context) (Status, error) {
 				return err
 			}
 		}
-		if s.Accepted, err = rd.Count(accepted); err != nil {
+		s.Accepted, err = rd.Count(acceptedRequests)
+		if err != nil {
 			return err
 		}
-		if s.Backlogs, err = readBacklogs(rd, l.Now()); err == nil {
+		s.Backlogs, err = readBacklogs(rd, l.Now())
+		if err == nil {
 			s.Stops, err = readStops(rd)
 		}
 		return err
@@ -64,7 +67,8 @@ func (s *Status) count(rd Reader, state State) error {
 		}
 		n, oldest = n+1, seq
 	}
-	if s.Unfinished[state] = n; state != Pending {
+	s.Unfinished[state] = n
+	if state != Pending {
 		return nil
 	}
 	r, found, err := first(rd.Requests(byState(state), oldest+1))
@@ -96,7 +100,7 @@ func readBacklogs(rd Reader, now time.Time) (all []Backlog, _ error) {
 	return all, err
 }
 
-// Status returns it to an admin, with the health of the connectors.
+// Status returns the server's Status and the health of the connectors. Only an admin may call it.
 func (s *Service) Status(ctx context.Context, p Person) (Status, []ConnectorHealth, error) {
 	if !p.Has(Admin) {
 		return Status{}, nil, ErrNoAdmin
@@ -108,8 +112,8 @@ func (s *Service) Status(ctx context.Context, p Person) (Status, []ConnectorHeal
 // Ready returns nil if calls are worth sending here: the store answers, and the server is not stopping.
 // The stop switch makes no difference, since people have to get in to lift it.
 func (s *Service) Ready(ctx context.Context) error {
-	if s.stopped() {
-		return errStopping
+	if s.shuttingDown() {
+		return errShuttingDown
 	}
 	return s.ledger.Store.View(ctx, func(rd Reader) error {
 		_, err := rd.LogSize()

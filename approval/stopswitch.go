@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Stop is the stop switch, while it is on. No step that it covers is claimed, and none is reconciled.
+// Stop is one active use of the stop switch. No step that it covers is claimed, and none is reconciled.
 type Stop struct {
 	// Agent is whose requests it holds, or "" for everybody's.
 	Agent  string
@@ -18,10 +18,10 @@ type Stop struct {
 	Entry int64
 }
 
-// Whom names what is held, in words.
+// Whom returns the name of the stopped agent, or "all agents".
 func (s Stop) Whom() string { return cmp.Or(s.Agent, "all agents") }
 
-// Stops are all that are on, newest first.
+// Stops are the active stops, newest first.
 type Stops []Stop
 
 // Holding returns the stop that covers an agent, or nil.
@@ -44,7 +44,7 @@ func (all Stops) At(entry int64) *Stop {
 }
 
 func readStops(rd Reader) (all Stops, _ error) {
-	for index, err := range rd.Positions(stopsOn, Newest) {
+	for index, err := range rd.Positions(activeStops, Newest) {
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +69,7 @@ func checkStops(rd Reader, r *Request) error {
 		Then("Tell the user, and do not try another way. Confirm with the same token once an admin has lifted the stop.")
 }
 
-// Stops returns those that are on, to the operator.
+// Stops returns the active stops. It is for the operator, and checks no permission.
 func (l Ledger) Stops(ctx context.Context) (all Stops, err error) {
 	err = l.Store.View(ctx, func(rd Reader) (err error) {
 		all, err = readStops(rd)
@@ -88,10 +88,10 @@ type Switch struct {
 
 // Switch sets or lifts a stop as the operator. If it is that way already, nothing changes.
 func (l Ledger) Switch(ctx context.Context, to Switch) error {
-	return l.flip(ctx, Operator, "", to)
+	return l.setSwitch(ctx, Operator, "", to)
 }
 
-func (l Ledger) flip(ctx context.Context, by Actor, method string, to Switch) error {
+func (l Ledger) setSwitch(ctx context.Context, by Actor, method string, to Switch) error {
 	if err := checkRemark(to.Reason); err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (s *Service) Switch(ctx context.Context, by Session, to Switch) error {
 	if !by.Has(Admin) {
 		return ErrNoAdmin
 	}
-	return s.ledger.flip(ctx, by.Actor(), by.Method, to)
+	return s.ledger.setSwitch(ctx, by.Actor(), by.Method, to)
 }
 
 // Lift lifts the stop that a log entry set, and never a later one for the same agent. kept has the entries of the
@@ -145,7 +145,7 @@ func (s *Service) Lift(ctx context.Context, by Session, entry int64, kept []int6
 	})
 }
 
-// Stops returns those that are on. Everybody who has a role may know.
+// Stops returns the active stops. Everybody who has a role may call it.
 func (s *Service) Stops(ctx context.Context, p Person) (Stops, error) {
 	if len(p.Roles) == 0 {
 		return nil, errRole

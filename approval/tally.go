@@ -2,7 +2,7 @@ package approval
 
 import "context"
 
-var states = []State{Pending, Approved, Running, Succeeded, Failed, Partial, Unknown, Denied, Cancelled, Expired, Stale}
+var allStates = []State{Pending, Approved, Running, Succeeded, Failed, Partial, Unknown, Denied, Cancelled, Expired, Stale}
 
 // Tally counts an agent's requests. Counts of zero are left out.
 type Tally struct {
@@ -16,17 +16,22 @@ type Tally struct {
 func (s *Service) Tally(ctx context.Context, agent Agent, actions []string) (Tally, error) {
 	t := Tally{ByState: map[State]int{}, ByAction: map[string]int{}}
 	err := s.view(ctx, func(rd Reader) error {
-		for _, state := range states {
-			if n, err := rd.Count(byOwnerState(agent, state)); err != nil {
+		for _, state := range allStates {
+			n, err := rd.Count(byOwnerState(agent, state))
+			if err != nil {
 				return err
-			} else if n > 0 {
-				t.ByState[state], t.Total = n, t.Total+n
+			}
+			if n > 0 {
+				t.ByState[state] = n
+				t.Total += n
 			}
 		}
 		for _, action := range actions {
-			if n, err := rd.Count(byOwnerAction(agent, action)); err != nil {
+			n, err := rd.Count(byOwnerAction(agent, action))
+			if err != nil {
 				return err
-			} else if n > 0 {
+			}
+			if n > 0 {
 				t.ByAction[action] = n
 			}
 		}

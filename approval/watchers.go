@@ -23,13 +23,14 @@ func (w *watchers) watch(id string) (changed <-chan struct{}, stop func()) {
 	return ch, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if delete(w.byID[id], ch); len(w.byID[id]) == 0 {
+		delete(w.byID[id], ch)
+		if len(w.byID[id]) == 0 {
 			delete(w.byID, id)
 		}
 	}
 }
 
-// wake wakes those who watch the request, or with "" all.
+// wake wakes the watchers of a request. An empty id wakes them all.
 func (w *watchers) wake(id string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -1,4 +1,6 @@
-// Package audit is the log's format: entries in an RFC 6962 Merkle tree. It stores nothing itself.
+// Package audit defines the log's format: entries in an RFC 6962 Merkle tree, signed checkpoints, and the
+// lines of an export. It stores nothing itself. Package approval writes entries with [Seal], the stores
+// implement [Log], and package verify checks an export offline. docs/log-format.md specifies the format.
 package audit
 
 import (
@@ -49,7 +51,7 @@ func (c Content) hash() string {
 	return hex.EncodeToString(h.Sum(nil))
 }
 
-// BelongsTo reports whether entry, which is or ends with a Leaf's Data, has the content's hash.
+// BelongsTo reports whether entry has the content's hash. entry is a Leaf's Data, or ends with one.
 func (c Content) BelongsTo(entry []byte) bool { return bytes.Contains(entry, []byte(c.hash())) }
 
 // Record is one entry, ready to be stored.
@@ -70,7 +72,7 @@ type Log interface {
 // ErrErased means that an entry's content and salt are gone.
 var ErrErased = errors.New("its content was erased")
 
-// Seal makes the record that extends log by e, filling in the entry's index and hash.
+// Seal returns the record that appends e to the log, with the entry's index and hash filled in.
 func Seal(log Log, e Entry, c Content) (Record, error) {
 	size, err := log.LogSize()
 	if err != nil {
@@ -105,7 +107,7 @@ func Head(log Log) (tlog.Tree, error) {
 	return tlog.Tree{N: size, Hash: root}, err
 }
 
-// hashReader finds each tree hash on the last leaf below it.
+// hashReader reads the tree's hashes from a Log. Each hash is stored with the last leaf below it.
 type hashReader struct{ log Log }
 
 func (r hashReader) ReadHashes(indexes []int64) ([]tlog.Hash, error) {

@@ -14,7 +14,7 @@ import (
 // Key signs a log's checkpoints.
 type Key struct {
 	signer note.Signer
-	// Public is what verifies them. It starts with the log's name.
+	// Public is the key that verifies the checkpoints. It starts with the log's name.
 	Public string
 }
 
@@ -28,7 +28,7 @@ func GenerateKey(rand io.Reader) (string, error) {
 	return secret + "\n" + public + "\n", err
 }
 
-// ParseKey reads what GenerateKey returned.
+// ParseKey parses the text that GenerateKey returned.
 func ParseKey(text string) (*Key, error) {
 	if halves := strings.Fields(text); len(halves) == 2 {
 		signer, signerErr := note.NewSigner(halves[0])
@@ -63,9 +63,11 @@ func OpenCheckpoint(signed, public string) (c Checkpoint, err error) {
 	n, err := note.Open([]byte(signed), note.VerifierList(verifier))
 	if _, other := errors.AsType[*note.UnverifiedNoteError](err); other {
 		return c, fmt.Errorf("it is not signed with the key %s", public)
-	} else if _, forged := errors.AsType[*note.InvalidSignatureError](err); forged {
+	}
+	if _, forged := errors.AsType[*note.InvalidSignatureError](err); forged {
 		return c, errors.New("its signature does not hold")
-	} else if err != nil {
+	}
+	if err != nil {
 		return c, errNoCheckpoint
 	}
 	lines := strings.Split(strings.TrimSuffix(n.Text, "\n"), "\n")

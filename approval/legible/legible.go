@@ -1,4 +1,5 @@
-// Package legible shows the characters in somebody else's text that a reader would not see.
+// Package legible makes invisible characters visible. Pages and notifications pass untrusted text through
+// it, so that an agent cannot hide or reorder what an approver reads.
 package legible
 
 import (
@@ -34,8 +35,8 @@ func Pieces(s string, prose bool) iter.Seq2[string, bool] {
 	}
 }
 
-// inEmoji spares the characters that emoji are built with; a warning on every heart would teach
-// people to ignore warnings.
+// inEmoji reports whether r is part of an emoji, and so should not be marked. A warning on every heart
+// would teach people to ignore warnings.
 func inEmoji(previous, r rune) bool {
 	const presentation, joiner = '\ufe0f', '\u200d'
 	symbol := previous > unicode.MaxASCII && unicode.In(previous, unicode.So, unicode.Sk)

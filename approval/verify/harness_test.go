@@ -27,13 +27,13 @@ func newKey() *audit.Key {
 
 var key = newKey()
 
-// forged is a log that somebody with the signing key wrote as they pleased.
-type forged []audit.Record
+// testLog is a log that somebody with the signing key wrote as they pleased.
+type testLog []audit.Record
 
-func (f forged) LogSize() (int64, error)          { return int64(len(f)), nil }
-func (f forged) Leaf(i int64) (audit.Leaf, error) { return f[i].Leaf, nil }
+func (f testLog) LogSize() (int64, error)          { return int64(len(f)), nil }
+func (f testLog) Leaf(i int64) (audit.Leaf, error) { return f[i].Leaf, nil }
 
-func (f forged) Content(i int64) (audit.Content, error) { return f[i].Content, nil }
+func (f testLog) Content(i int64) (audit.Content, error) { return f[i].Content, nil }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -42,8 +42,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// forge seals events. The same events give the same log.
-func forge(events ...approval.Event) (f forged) {
+// buildLog seals events. The same events give the same log.
+func buildLog(events ...approval.Event) (f testLog) {
 	for _, e := range events {
 		entry := audit.Entry{Time: time.Unix(2e9, 0).UTC(), Type: string(e.Type), Request: e.Request, Actor: string(e.Actor)}
 		record := must(audit.Seal(f, entry, audit.Content{Salt: make([]byte, audit.SaltSize), Data: must(approval.Encode(e.Detail))}))
@@ -55,7 +55,7 @@ func forge(events ...approval.Event) (f forged) {
 	return f
 }
 
-func (f forged) checkpoint(extensions ...string) string {
+func (f testLog) checkpoint(extensions ...string) string {
 	return must(key.Sign(audit.Checkpoint{Tree: must(audit.Head(f)), Extensions: extensions}))
 }
 
@@ -65,7 +65,7 @@ func text(line audit.Line) string {
 }
 
 // export returns a file's lines. Entry i is at i+1.
-func (f forged) export() []string {
+func (f testLog) export() []string {
 	lines := []string{text(audit.Line{Format: audit.Format, Key: key.Public})}
 	for _, record := range f {
 		lines = append(lines, text(must(audit.ReadLine(f, record.Index))))
@@ -73,7 +73,7 @@ func (f forged) export() []string {
 	return append(lines, text(audit.Line{Checkpoint: f.checkpoint()}))
 }
 
-func (f forged) receipt(request string, indexes ...int64) []string {
+func (f testLog) receipt(request string, indexes ...int64) []string {
 	lines := []string{text(audit.Line{Format: audit.Format, Key: key.Public, Receipt: request})}
 	for _, index := range indexes {
 		line := must(audit.ReadLine(f, index))
@@ -106,8 +106,8 @@ func check(lines []string, since string) (verify.Report, error) {
 	return verify.File(strings.NewReader(strings.Join(lines, "")), verify.Options{Key: key.Public, Since: since, Passkeys: passkeys})
 }
 
-// refused expects an error that starts with where, and has why in it.
-func refused(t *testing.T, lines []string, since, where, why string) {
+// wantRejected expects an error that starts with where, and has why in it.
+func wantRejected(t *testing.T, lines []string, since, where, why string) {
 	t.Helper()
 	if _, err := check(lines, since); err == nil || !strings.HasPrefix(err.Error(), where) || !strings.Contains(err.Error(), why) {
 		t.Errorf("got %v, want %s … %s", err, where, why)
@@ -160,8 +160,8 @@ func (r request) finished(step int, outcome, state approval.State) approval.Even
 	return e
 }
 
-// whole is the six entries of a request that succeeds.
-func (r request) whole() []approval.Event {
+// successfulRun is the six entries of a request that succeeds.
+func (r request) successfulRun() []approval.Event {
 	return []approval.Event{
 		r.prepared(), r.vote("lee"), r.started(1), r.finished(1, approval.Succeeded, approval.Running),
 		r.started(2), r.finished(2, approval.Succeeded, approval.Succeeded),

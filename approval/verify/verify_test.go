@@ -14,14 +14,14 @@ import (
 var (
 	refund = newRequest("a", "Refund <12.50> EUR", approval.Requirement{})
 	mail   = newRequest("b", "Mail Ada", approval.Requirement{})
-	// honest has refund at 0 to 5, and mail at 6 to 11.
-	honest = forge(slices.Concat(refund.whole(), mail.whole())...)
+	// validLog has refund at 0 to 5, and mail at 6 to 11.
+	validLog = buildLog(slices.Concat(refund.successfulRun(), mail.successfulRun())...)
 )
 
 func TestAnHonestLogExtendsEachOfItsCheckpoints(t *testing.T) {
-	for size := 1; size <= len(honest); size++ {
+	for size := 1; size <= len(validLog); size++ {
 		for older := 1; older <= size; older++ {
-			report, err := check(honest[:size].export(), honest[:older].checkpoint())
+			report, err := check(validLog[:size].export(), validLog[:older].checkpoint())
 			if err != nil || report.Entries != size || report.Since != int64(older) {
 				t.Fatalf("%d entries since %d: %+v, %v", size, older, report, err)
 			}
@@ -36,7 +36,7 @@ func TestTamperingIsCaughtAndNamed(t *testing.T) {
 			return lines
 		}
 	}
-	longer := forge(slices.Concat(refund.whole(), mail.whole(), []approval.Event{{Type: approval.EventSignedIn}})...).export()
+	longer := buildLog(slices.Concat(refund.successfulRun(), mail.successfulRun(), []approval.Event{{Type: approval.EventSignedIn}})...).export()
 	for name, c := range map[string]struct {
 		tamper     func([]string) []string
 		where, why string
@@ -69,34 +69,34 @@ func TestTamperingIsCaughtAndNamed(t *testing.T) {
 		"no header":              {func(l []string) []string { return l[1:] }, "it does not start as", ""},
 		"a format of the future": {replace(-1, "log/1", "log/2"), "it has the format", "assent-log/2"},
 	} {
-		t.Run(name, func(t *testing.T) { refused(t, c.tamper(honest.export()), "", c.where, c.why) })
+		t.Run(name, func(t *testing.T) { wantRejected(t, c.tamper(validLog.export()), "", c.where, c.why) })
 	}
 }
 
 func TestOnlyAnOlderCheckpointExposesTheHolderOfTheKey(t *testing.T) {
-	cut, rewritten := honest[:6].export(), forge(slices.Concat(mail.whole(), refund.whole())...).export()
+	cut, rewritten := validLog[:6].export(), buildLog(slices.Concat(mail.successfulRun(), refund.successfulRun())...).export()
 	for _, lines := range [][]string{cut, rewritten} {
 		if _, err := check(lines, ""); err != nil {
 			t.Fatal(err)
 		}
 	}
-	refused(t, cut, honest.checkpoint(), "entry 6:", "older checkpoint counts 12")
-	refused(t, rewritten, honest[:3].checkpoint(), "it does not extend", "first 3 entries")
-	refused(t, cut, must(newKey().Sign(audit.Checkpoint{})), "the older checkpoint", "not signed with the key")
+	wantRejected(t, cut, validLog.checkpoint(), "entry 6:", "older checkpoint counts 12")
+	wantRejected(t, rewritten, validLog[:3].checkpoint(), "it does not extend", "first 3 entries")
+	wantRejected(t, cut, must(newKey().Sign(audit.Checkpoint{})), "the older checkpoint", "not signed with the key")
 }
 
 func TestAPinnedKeyOutranksTheFilesOwn(t *testing.T) {
-	other, lines := newKey(), honest.export()
+	other, lines := newKey(), validLog.export()
 	lines[0] = text(audit.Line{Format: audit.Format, Key: other.Public})
-	lines[13] = text(audit.Line{Checkpoint: must(other.Sign(audit.Checkpoint{Tree: must(audit.Head(honest))}))})
-	refused(t, lines, "", "its checkpoint", "not signed with the key "+key.Public)
+	lines[13] = text(audit.Line{Checkpoint: must(other.Sign(audit.Checkpoint{Tree: must(audit.Head(validLog))}))})
+	wantRejected(t, lines, "", "its checkpoint", "not signed with the key "+key.Public)
 	if report, err := verify.File(strings.NewReader(strings.Join(lines, "")), verify.Options{}); err != nil || report.Key != other.Public {
 		t.Fatal(report, err)
 	}
 }
 
 func TestNoByteOfAnEntryCanChange(t *testing.T) {
-	lines := honest[:3].export()
+	lines := validLog[:3].export()
 	whole := strings.Join(lines, "")
 	for i := len(lines[0]); i < len(whole)-len(lines[4]); i++ {
 		if _, err := check([]string{whole[:i], string(whole[i] ^ 1), whole[i+1:]}, ""); err == nil {
@@ -106,16 +106,16 @@ func TestNoByteOfAnEntryCanChange(t *testing.T) {
 }
 
 func TestReceipts(t *testing.T) {
-	receipt := func() []string { return honest.receipt("b", 6, 7, 8, 9, 10, 11) }
+	receipt := func() []string { return validLog.receipt("b", 6, 7, 8, 9, 10, 11) }
 	report, err := check(receipt(), "")
 	if got := fmt.Sprint(report.Receipt, "|", report.Summary, "|", report.State, "|", report.Steps); err != nil || got != "b|Mail Ada|succeeded|2" {
 		t.Fatal(got, err)
 	}
-	refused(t, slices.Delete(receipt(), 5, 7), "", "an entry was left out", "")
-	refused(t, receipt(), honest.checkpoint(), "a receipt cannot", "")
+	wantRejected(t, slices.Delete(receipt(), 5, 7), "", "an entry was left out", "")
+	wantRejected(t, receipt(), validLog.checkpoint(), "a receipt cannot", "")
 	changed, renamed := receipt(), receipt()
 	changed[2] = rehashed(changed[2], "person:lee", "person:kim")
-	refused(t, changed, "", "entry 7:", "proof does not lead")
+	wantRejected(t, changed, "", "entry 7:", "proof does not lead")
 	renamed[0] = strings.Replace(renamed[0], `"receipt":"b"`, `"receipt":"a"`, 1)
-	refused(t, renamed, "", "an entry was left out", "")
+	wantRejected(t, renamed, "", "an entry was left out", "")
 }

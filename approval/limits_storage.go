@@ -17,9 +17,9 @@ const (
 
 // storedToday returns how many bytes the agent has stored since 00:00 UTC.
 func storedToday(rd Reader, agent Agent, now time.Time) (int64, error) {
-	own := []source{having(rd, agentFacet.is(agent.Name))}
+	own := []positionSource{withTerm(rd, agentFacet.term(agent.Name))}
 	if agent.Subject != "" {
-		own = append(own, having(rd, userFacet.is(agent.User)))
+		own = append(own, withTerm(rd, userFacet.term(agent.User)))
 	}
 	for before := Newest; ; {
 		positions, err := intersect(own, before, 1)

@@ -17,10 +17,10 @@ var (
 )
 
 func reported(step int, outcome State) command {
-	return finish(twoSteps, report{step: step, outcome: outcome})
+	return finishStep(twoSteps, stepReport{step: step, outcome: outcome})
 }
 
-func lost(r *Request, now time.Time) ([]Event, error) { return lose(r, now, "restart"), nil }
+func lost(r *Request, now time.Time) ([]Event, error) { return markLost(r, now, "restart"), nil }
 
 // requestIn reaches a state by the machine's own commands.
 func requestIn(t *testing.T, state State) *Request {
@@ -35,7 +35,7 @@ func requestIn(t *testing.T, state State) *Request {
 		Unknown:   {yes, run, lost},
 		Denied:    {deny(alice, "shown", "")},
 		Cancelled: {cancel("agent:bot")},
-		Expired:   {func(r *Request, _ time.Time) ([]Event, error) { return lapse(r, r.Deadline), nil }},
+		Expired:   {func(r *Request, _ time.Time) ([]Event, error) { return applyDeadline(r, r.Deadline), nil }},
 		Stale:     {markStale("changed")},
 	}[state] {
 		_, _ = apply(r, noon, cmd)
@@ -87,13 +87,13 @@ var commands = map[string]command{
 	"step-failed":     reported(0, Failed),
 	"step-unknown":    reported(0, Unknown),
 	"step-partial":    reported(0, Partial),
-	"found-succeeded": reconcile(report{outcome: Succeeded}),
-	"found-failed":    reconcile(report{outcome: Failed}),
-	"found-nothing":   reconcile(report{outcome: Unknown, reason: "restart"}),
+	"found-succeeded": reconcile(stepReport{outcome: Succeeded}),
+	"found-failed":    reconcile(stepReport{outcome: Failed}),
+	"found-nothing":   reconcile(stepReport{outcome: Unknown, reason: "restart"}),
 	"restart":         lost,
 	"happened":        settle(bob, 0, true, "seen"),
 	"did-not-happen":  settle(bob, 0, false, "not seen"),
-	"deadline":        func(r *Request, now time.Time) ([]Event, error) { return lapse(r, now.Add(time.Hour)), nil },
+	"deadline":        func(r *Request, now time.Time) ([]Event, error) { return applyDeadline(r, now.Add(time.Hour)), nil },
 }
 
 func TestEveryStateMeetsEveryCommand(t *testing.T) {
@@ -129,7 +129,8 @@ func TestPastItsDeadlineNoCommandStartsAStep(t *testing.T) {
 	for name, cmd := range commands {
 		for _, state := range []State{Pending, Approved, Running} {
 			r := requestIn(t, state)
-			if _, _ = apply(r, r.Deadline, cmd); r.State.Open() {
+			_, _ = apply(r, r.Deadline, cmd)
+			if r.State.Open() {
 				t.Errorf("%s meets %s too late, and is %s", state, name, r.State)
 			}
 		}

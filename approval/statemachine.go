@@ -15,20 +15,20 @@ type command func(r *Request, now time.Time) ([]Event, error)
 // reportGrace is how long after a step's timeout its report may take to be saved.
 const reportGrace = 10 * time.Second
 
-// apply runs cmd, after whatever the passing of time has done. The events count even with an error.
+// apply applies the request's deadline, and then runs cmd. The events must be saved even if there is an error.
 func apply(r *Request, now time.Time, cmd command) ([]Event, error) {
-	lapsed := lapse(r, now)
+	deadlineEvents := applyDeadline(r, now)
 	events, err := cmd(r, now)
-	return append(lapsed, events...), err
+	return append(deadlineEvents, events...), err
 }
 
-// lapse ends a request that is past its deadline.
-func lapse(r *Request, now time.Time) []Event {
+// applyDeadline ends a request that is past its deadline.
+func applyDeadline(r *Request, now time.Time) []Event {
 	switch {
 	case !r.State.Open() || now.Before(r.Deadline):
 		return nil
 	case r.State == Running:
-		return lose(r, now, "The step did not report back before its deadline.")
+		return markLost(r, now, "The step did not report back before its deadline.")
 	case r.State == Approved:
 		return r.end(now, Expired, EventExpired, Server, "It was approved, but the agent did not confirm it in time.")
 	default:
@@ -38,15 +38,15 @@ func lapse(r *Request, now time.Time) []Event {
 
 var errOtherPlan = Errorf(CodeStale, "The plan is not the one that you were shown. Read it again before you decide.")
 
-// approve counts a vote, along with those of the earlier voters who are still eligible. Enough
-// votes start the time in which the agent must confirm.
+// approve returns the command that adds a vote. Earlier votes count if their voters are still eligible.
+// Enough votes start the time in which the agent must confirm.
 func approve(by Session, digest, reason string, earlier People, confirmWithin time.Duration) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		vote := Vote{Person: by.Email, Digest: digest, Reason: reason, At: now, Groups: by.Groups}
 		if a := by.Assertion; a != nil && a.Request == r.ID && a.Digest == digest {
 			vote.Assertion = a.Evidence
 		}
-		decisive := r.decidedBy(by.Person, earlier)
+		decisive := r.isDecisiveVoter(by.Person, earlier)
 		switch {
 		case !by.MayApprove(r):
 			return nil, errNotEligible(by.Person, r)
@@ -55,13 +55,13 @@ func approve(by Session, digest, reason string, earlier People, confirmWithin ti
 		case r.ApprovedBy(by.Email) && !decisive && (r.State.Open() || r.State.Ran()):
 			return nil, nil // a double click
 		case r.State != Pending:
-			return nil, tooLate(r)
+			return nil, errWrongState(r)
 		case r.Requirement.Passkey && vote.Assertion == nil:
 			return nil, Errorf(CodeForbidden, "This request has to be approved with a passkey.")
 		}
 		r.Votes = append(slices.DeleteFunc(r.Votes, func(v Vote) bool { return v.Person == by.Email }), vote)
 		if decisive {
-			r.move(now, Approved, "", now.Add(confirmWithin))
+			r.setState(now, Approved, "", now.Add(confirmWithin))
 		}
 		return r.event(EventApproved, by.Actor(), Detail{Digest: digest, Reason: reason, Method: by.Method, Groups: by.Groups, Assertion: vote.Assertion}), nil
 	}
@@ -85,12 +85,12 @@ func deny(by Session, digest, reason string) command {
 		case r.State == Denied && r.Denial.Person == by.Email:
 			return nil, nil // a double click
 		case !r.State.Unclaimed():
-			return nil, tooLate(r)
+			return nil, errWrongState(r)
 		case digest != "" && digest != r.Digest:
 			return nil, errOtherPlan
 		}
 		r.Denial = &Vote{Person: by.Email, Digest: r.Digest, Reason: reason, At: now}
-		r.move(now, Denied, reason, time.Time{})
+		r.setState(now, Denied, reason, time.Time{})
 		return r.event(EventDenied, by.Actor(), Detail{Digest: r.Digest, Reason: reason, Method: by.Method}), nil
 	}
 }
@@ -98,7 +98,7 @@ func deny(by Session, digest, reason string) command {
 func cancel(by Actor) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		if !r.State.Unclaimed() {
-			return nil, tooLate(r)
+			return nil, errWrongState(r)
 		}
 		return r.end(now, Cancelled, EventCancelled, by, ""), nil
 	}
@@ -107,40 +107,41 @@ func cancel(by Actor) command {
 func markStale(reason string, differences ...Difference) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		if !r.State.Unclaimed() {
-			return nil, tooLate(r)
+			return nil, errWrongState(r)
 		}
-		r.move(now, Stale, reason, time.Time{})
+		r.setState(now, Stale, reason, time.Time{})
 		r.Differences = differences
 		return r.event(EventStale, Server, Detail{Reason: reason, Differences: differences}), nil
 	}
 }
 
-// claim is the only way into Running. It counts the votes again: only those on the very plan
-// that is about to run, from people who may still give them.
+// claim returns the command that starts a request, which is the only way into Running. It counts the votes
+// again: only votes on the exact plan that is about to run, from people who are still eligible.
 func claim(by Actor, plan frozenPlan, people People) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		if r.State != Approved {
-			return nil, tooLate(r)
+			return nil, errWrongState(r)
 		}
 		if slices.ContainsFunc(r.Votes, func(v Vote) bool { return v.Digest != plan.digest }) {
 			return markStale("The stored plan is not the one that was approved.")(r, now)
 		}
-		if !plan.Requirement.metBy(plan.Requirement.counted(r, plan.digest, people)) {
+		if !plan.Requirement.metBy(plan.Requirement.validVoters(r, plan.digest, people)) {
 			return markStale("Somebody who approved it is no longer an approver of such requests.")(r, now)
 		}
-		return start(r, now, by, plan), nil
+		return startStep(r, now, by, plan), nil
 	}
 }
 
-func start(r *Request, now time.Time, by Actor, plan frozenPlan) []Event {
+// startStep marks the next step as running, and sets the deadline for its report.
+func startStep(r *Request, now time.Time, by Actor, plan frozenPlan) []Event {
 	i := r.Finished()
 	r.Steps[i].State, r.Steps[i].Started = Running, now
-	r.move(now, Running, "", now.Add(plan.Steps[i].Timeout+reportGrace))
+	r.setState(now, Running, "", now.Add(plan.Steps[i].Timeout+reportGrace))
 	return r.event(EventStepStarted, by, Detail{Digest: plan.digest, Step: i + 1, Outcome: Running})
 }
 
-// report is what a connector said about a step.
-type report struct {
+// stepReport is what a connector said about a step.
+type stepReport struct {
 	step    int
 	outcome State // Succeeded, Failed, Partial or Unknown
 	reason  string
@@ -149,12 +150,13 @@ type report struct {
 	accepted bool
 	// retries is how often the step was sent again, after its provider had refused it for now.
 	retries int
-	// held is set if the stop switch was on when the report was saved.
-	held bool
+	// stopSwitchOn is set if the stop switch was on when the report was saved.
+	stopSwitchOn bool
 }
 
-// finish records a report and, if it is in time, a success and not held, claims the next step with it.
-func finish(plan frozenPlan, rep report) command {
+// finishStep returns the command that records a step's report. It also claims the next step, if the report is a
+// success that came in time and the stop switch is off.
+func finishStep(plan frozenPlan, rep stepReport) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		step := &r.Steps[rep.step]
 		switch {
@@ -165,65 +167,70 @@ func finish(plan frozenPlan, rep report) command {
 		}
 		step.Reported = true
 		if step.State != Running {
-			return r.event(EventLateResult, Server, r.record(now, rep)), nil
+			return r.event(EventLateResult, Server, r.applyReport(now, rep)), nil
 		}
-		detail := r.record(now, rep)
+		detail := r.applyReport(now, rep)
 		var next []Event
-		if more := rep.outcome == Succeeded && r.State != Succeeded; more && rep.held {
-			r.Reason = heldBack(rep.step + 1)
+		more := rep.outcome == Succeeded && r.State != Succeeded
+		if more && rep.stopSwitchOn {
+			r.Reason = stopSwitchReason(rep.step + 1)
 			detail.Reason = r.Reason
 		} else if more {
-			next = start(r, now, Server, plan)
+			next = startStep(r, now, Server, plan)
 		}
 		return append(r.event(EventStepFinished, Server, detail), next...), nil
 	}
 }
 
-func heldBack(step int) string {
+// stopSwitchReason says that the stop switch kept the step with that index from starting.
+func stopSwitchReason(step int) string {
 	return fmt.Sprintf("The stop switch was on, so step %d was not started.", step+1)
 }
 
-// reconcile records what Assent found out about a step in doubt, if that is news. Later steps never run.
-func reconcile(rep report) command {
+// reconcile returns the command that records what Assent found out about a step in doubt, if that is new.
+// Later steps never run.
+func reconcile(rep stepReport) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		step := r.Steps[rep.step]
 		// A person may have settled it while the provider was being asked.
 		inDoubt := step.State == Unknown || step.SettledBy != ""
 		switch {
 		case !inDoubt:
-			return nil, tooLate(r)
+			return nil, errWrongState(r)
 		case rep.outcome == Unknown && (step.State != Unknown || step.Reason == rep.reason && step.Accepted == rep.accepted):
 			return nil, nil
 		}
-		return r.event(EventReconciled, Server, r.record(now, rep)), nil
+		return r.event(EventReconciled, Server, r.applyReport(now, rep)), nil
 	}
 }
 
-// record takes in a report. The provider's word corrects a person's, but its doubt does not undo
-// what has been found out since.
-func (r *Request) record(now time.Time, rep report) Detail {
+// applyReport updates a step from a report, and returns the detail to log. The provider's outcome overrides a
+// person's, but a report of Unknown does not undo an outcome that has been found since.
+func (r *Request) applyReport(now time.Time, rep stepReport) Detail {
 	step := &r.Steps[rep.step]
 	if rep.outcome == Unknown && step.State != Running && step.State != Unknown {
 		return Detail{Step: rep.step + 1, Outcome: step.State, Reason: rep.reason}
 	}
 	step.State, step.Reason, step.SettledBy, step.Accepted = rep.outcome, rep.reason, "", rep.accepted
-	r.conclude(now)
+	r.deriveOutcome(now)
 	return Detail{Step: rep.step + 1, Outcome: rep.outcome, Reason: rep.reason, Result: rep.result, Retries: rep.retries, Accepted: rep.accepted}
 }
 
-// lose gives up on hearing from the running step. Nobody takes it over: it may have happened.
-func lose(r *Request, now time.Time, reason string) []Event {
+// markLost marks the running step unknown, because its report will not come. Nobody runs the step again: it may
+// have happened.
+func markLost(r *Request, now time.Time, reason string) []Event {
 	if r.State != Running {
 		return nil
 	}
 	i := r.Finished()
 	r.Steps[i].State, r.Steps[i].Reason = Unknown, reason
-	r.conclude(now)
+	r.deriveOutcome(now)
 	return r.event(EventStepLost, Server, Detail{Step: i + 1, Outcome: Unknown, Reason: reason})
 }
 
-// settle records what a person found out about the step in doubt, which counts from 1, or is 0 for
-// whichever it is. Later steps never run, but after a restore they are in doubt in their turn.
+// settle returns the command that records what a person found out about the step in doubt. number counts
+// from 1, or is 0 for whichever step is in doubt. Later steps never run, but after a restore each is in
+// doubt in turn.
 func settle(by Session, number int, happened bool, note string) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		switch {
@@ -231,10 +238,10 @@ func settle(by Session, number int, happened bool, note string) command {
 			return nil, errNotEligible(by.Person, r)
 		case strings.TrimSpace(note) == "":
 			return nil, Errorf(CodeInvalidInput, "Add a note that says how you know.")
-		case r.settledAlike(by.Email, number, happened, note):
+		case r.alreadySettled(by.Email, number, happened, note):
 			return nil, nil // a double click
 		case r.State != Unknown || number != 0 && number != r.Finished()+1:
-			return nil, tooLate(r)
+			return nil, errWrongState(r)
 		}
 		i := r.Finished()
 		step := &r.Steps[i]
@@ -245,13 +252,13 @@ func settle(by Session, number int, happened bool, note string) command {
 				r.Steps[later].State, r.Steps[later].Reason = Pending, ""
 			}
 		}
-		r.conclude(now)
+		r.deriveOutcome(now)
 		return r.event(EventSettled, by.Actor(), Detail{Step: i + 1, Outcome: step.State, Reason: note, Method: by.Method}), nil
 	}
 }
 
-// settledAlike reports whether the person has already given that answer for the step with that number.
-func (r *Request) settledAlike(person string, number int, happened bool, note string) bool {
+// alreadySettled reports whether the person has already given that answer for the step with that number.
+func (r *Request) alreadySettled(person string, number int, happened bool, note string) bool {
 	if number < 1 || number > len(r.Steps) {
 		return false
 	}
@@ -259,11 +266,11 @@ func (r *Request) settledAlike(person string, number int, happened bool, note st
 	return step.SettledBy == person && step.Reason == note && (step.State == Succeeded) == happened
 }
 
-// conclude derives the request's outcome from its steps, none of which is running.
-func (r *Request) conclude(now time.Time) {
+// deriveOutcome sets the request's state from its steps, none of which is running.
+func (r *Request) deriveOutcome(now time.Time) {
 	done := r.Finished()
 	if done == len(r.Steps) {
-		r.move(now, Succeeded, "", time.Time{})
+		r.setState(now, Succeeded, "", time.Time{})
 		return
 	}
 	next, state := r.Steps[done], Failed
@@ -272,15 +279,15 @@ func (r *Request) conclude(now time.Time) {
 	} else if done > 0 || next.State == Partial {
 		state = Partial
 	}
-	r.move(now, state, next.Reason, time.Time{})
+	r.setState(now, state, next.Reason, time.Time{})
 }
 
-func (r *Request) move(now time.Time, to State, reason string, deadline time.Time) {
+func (r *Request) setState(now time.Time, to State, reason string, deadline time.Time) {
 	r.State, r.Reason, r.Changed, r.Deadline = to, reason, now, deadline
 }
 
 func (r *Request) end(now time.Time, to State, typ EventType, by Actor, reason string) []Event {
-	r.move(now, to, reason, time.Time{})
+	r.setState(now, to, reason, time.Time{})
 	return r.event(typ, by, Detail{Reason: reason})
 }
 
@@ -289,7 +296,7 @@ func (r *Request) event(typ EventType, by Actor, d Detail) []Event {
 	return []Event{{Type: typ, Request: r.ID, Actor: by, Detail: d}}
 }
 
-// tooLate is the answer to a command that the request's state does not admit.
-func tooLate(r *Request) error {
+// errWrongState returns the error for a command that the request's state does not allow.
+func errWrongState(r *Request) error {
 	return Errorf(CodeRefused, "The request's state is %s.", r.State)
 }

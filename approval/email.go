@@ -20,9 +20,9 @@ func ParseEmail(text string) (address string, ok bool) {
 	return address, true
 }
 
-// ParseProviderEmail is ParseEmail for an address that an identity provider gives, and that its user
-// may have chosen. It takes only printable ASCII without spaces, since lower-casing could turn other
-// text into somebody else's address: the lower case of the Kelvin sign is k.
+// ParseProviderEmail parses an address that an identity provider gives, and that its user may have chosen.
+// Unlike ParseEmail it takes only printable ASCII without spaces, since lower-casing could turn other text
+// into somebody else's address: the lower case of the Kelvin sign is k.
 func ParseProviderEmail(text string) (address string, ok bool) {
 	unfit := func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }
 	if len(text) > maxEmail || strings.ContainsFunc(text, unfit) {

@@ -8,10 +8,10 @@ import (
 
 // requestHistory is what the log says of one request, as far as that has not been erased.
 type requestHistory struct {
-	// erasure is the last entry that erased it, or 0.
+	// erasure is the index of the last entry that erased the request, or 0.
 	erasure int64
 	state   State
-	// voters have approved its latest plan.
+	// voters are the people who approved the latest plan.
 	voters []string
 	// steps has each step's last outcome, by its number.
 	steps map[int]State
@@ -35,6 +35,7 @@ func (h *requestHistory) add(e Event) {
 	}
 }
 
+// compare returns the first difference between the stored request and its history.
 func (h *requestHistory) compare(r *Request) error {
 	if r.State != h.state {
 		return fmt.Errorf("its state is %.20q, and the log says %q", r.State, h.state)

@@ -8,75 +8,76 @@ import (
 	"github.com/assent/assent/approval/audit"
 )
 
-// repeatWindow is how long a success or a denial answers for the same arguments.
+// repeatWindow is how long a prepare with the same arguments returns an earlier success or denial.
 const repeatWindow = time.Hour
 
-// precedent is what an earlier request with the same arguments means for a new one.
-type precedent struct {
+// priorRequest is an earlier request with the same arguments as a new prepare, and what to do about it.
+type priorRequest struct {
 	Snapshot
-	// answers is set if the earlier request is the answer, and no new one is made.
-	answers bool
+	// replay is set if the prepare returns the earlier request, and makes no new one.
+	replay bool
 	// unfinished is set if a new request continues the earlier one.
 	unfinished *Progress
 }
 
-func (p precedent) inherited() int {
+func (p priorRequest) inheritedSteps() int {
 	if p.unfinished == nil {
 		return 0
 	}
 	return p.Finished()
 }
 
-func findPrecedent(rd Reader, now time.Time, fingerprint, repeatOf string) (precedent, error) {
+// findPriorRequest finds the earlier request, if any, that a prepare with this fingerprint must return or continue.
+func findPriorRequest(rd Reader, now time.Time, fingerprint, repeatOf string) (priorRequest, error) {
 	// repeat_of disregards that request and older ones, but not a repeat that it has already had.
 	disregard := int64(-1)
 	if repeatOf != "" {
 		original, err := find(rd, byID(repeatOf))
 		if err != nil {
-			return precedent{}, err
+			return priorRequest{}, err
 		}
 		if original == nil || original.Fingerprint != fingerprint && original.EditedFingerprint != fingerprint {
-			return precedent{}, Errorf(CodeInvalidInput, "repeat_of is not the request_id of a request of yours with this action and these very arguments.").
+			return priorRequest{}, Errorf(CodeInvalidInput, "repeat_of is not the request_id of a request of yours with this action and these very arguments.").
 				Then("Leave out repeat_of to ask for something new, or give that request's arguments unchanged.")
 		}
 		disregard = original.Seq()
 	}
 	for r, err := range rd.Requests(byFingerprint(fingerprint), Newest) {
 		if err != nil {
-			return precedent{}, err
+			return priorRequest{}, err
 		}
 		unresolved := r.State.Open() || r.State == Unknown
 		switch {
 		case !unresolved && r.Seq() <= disregard:
-			return precedent{}, nil
+			return priorRequest{}, nil
 		case r.State == Partial:
 			snapshot, err := snapshotOf(rd, r)
 			if err != nil {
-				return precedent{}, err
+				return priorRequest{}, err
 			}
 			progress, err := progressOf(rd, snapshot)
 			if errors.Is(err, audit.ErrErased) {
 				err = Errorf(CodeRefused, "Request %s did part of this, and its record has been erased, so it cannot be continued.", r.ID).
 					Then("Tell the user. Give that request's id as repeat_of only if its finished steps should happen a second time.")
 			}
-			return precedent{Snapshot: snapshot, unfinished: progress}, err
+			return priorRequest{Snapshot: snapshot, unfinished: progress}, err
 		case unresolved || now.Sub(r.Changed) < repeatWindow:
 			snapshot, err := snapshotOf(rd, r)
 			snapshot.Replayed = true
-			return precedent{Snapshot: snapshot, answers: true}, err
+			return priorRequest{Snapshot: snapshot, replay: true}, err
 		case r.State == Succeeded:
-			return precedent{}, nil
+			return priorRequest{}, nil
 		}
 		// An old denial: a partial run may lie behind it.
 	}
-	return precedent{}, nil
+	return priorRequest{}, nil
 }
 
 func progressOf(rd Reader, s Snapshot) (*Progress, error) {
 	plan, err := readPlan(rd, s.Request)
 	r := s.Request
 	for err == nil && r.Follows != "" {
-		r, err = mustFind(rd, r.Follows)
+		r, err = findByID(rd, r.Follows)
 	}
 	if err != nil {
 		return nil, err
@@ -85,10 +86,10 @@ func progressOf(rd Reader, s Snapshot) (*Progress, error) {
 	return &Progress{Plan: plan.Plan, First: first.Plan, Results: s.Results[:s.Finished()]}, err
 }
 
-// twinsBefore returns the last request before r with the same arguments that ran, and the last one
+// earlierDuplicates returns the last request before r with the same arguments that ran, and the last one
 // since then that was denied. Either may be nil.
-func twinsBefore(rd Reader, r *Request) (ran, denied *Request, _ error) {
-	for _, term := range r.sameTerms() {
+func earlierDuplicates(rd Reader, r *Request) (ran, denied *Request, _ error) {
+	for _, term := range r.fingerprintTerms() {
 		for earlier, err := range rd.Requests(term, r.Seq()) {
 			if err != nil || earlier.State != Denied {
 				return earlier, denied, err

@@ -25,11 +25,13 @@ func (l Ledger) Export(ctx context.Context, key *audit.Key, w io.Writer) error {
 			head, err := audit.Head(rd)
 			for ; err == nil && next < head.N && buf.Len() < exportBatch; next++ {
 				var line audit.Line
-				if line, err = audit.ReadLine(rd, next); err == nil {
+				line, err = audit.ReadLine(rd, next)
+				if err == nil {
 					err = line.Append(&buf)
 				}
 			}
-			if done = next == head.N; err != nil || !done {
+			done = next == head.N
+			if err != nil || !done {
 				return err
 			}
 			return appendCheckpoint(&buf, key, audit.Checkpoint{Tree: head})
@@ -49,10 +51,11 @@ func appendCheckpoint(buf *bytes.Buffer, key *audit.Key, c audit.Checkpoint) err
 	return audit.Line{Checkpoint: signed}.Append(buf)
 }
 
-// PublicKey verifies the log's checkpoints.
+// PublicKey returns the key that verifies the log's checkpoints.
 func (s *Service) PublicKey() string { return s.key.Public }
 
-// Checkpoint returns the log's size and root hash, signed. Anybody may have it: it tells nothing else.
+// Checkpoint returns the log's size and root hash, signed. Anybody may read a checkpoint, since it reveals
+// nothing else.
 func (s *Service) Checkpoint(ctx context.Context) (signed string, err error) {
 	err = s.ledger.Store.View(ctx, func(rd Reader) error {
 		head, err := audit.Head(rd)
@@ -100,7 +103,7 @@ func (s *Service) Receipt(ctx context.Context, p Person, id string) ([]byte, err
 	return buf.Bytes(), err
 }
 
-// receiptEntries returns the request's entries, and those that say which passkeys its signers had.
+// receiptEntries returns the request's entries, and the entries that say which passkeys its signers had.
 func receiptEntries(rd Reader, r *Request) ([]int64, error) {
 	events, err := readEvents(rd, r.Entries)
 	indexes := r.allEntries()
@@ -108,7 +111,7 @@ func receiptEntries(rd Reader, r *Request) ([]int64, error) {
 		if e.Assertion == nil {
 			continue
 		}
-		for index, err := range rd.Positions(passkeyFacet.is(e.Actor.Name()), e.Index) {
+		for index, err := range rd.Positions(passkeyFacet.term(e.Actor.Name()), e.Index) {
 			if err != nil {
 				return nil, err
 			}

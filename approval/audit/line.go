@@ -49,7 +49,7 @@ func Prove(log Log, size, index int64) ([]tlog.Hash, error) {
 	return tlog.ProveRecord(size, index, hashReader{log})
 }
 
-// ReceiptExtension is the line by which a receipt's checkpoint vouches that no entry was left out.
+// ReceiptExtension returns the checkpoint line that lists a receipt's entries, so that none can be left out.
 func ReceiptExtension(request string, indexes []int64) string {
 	return "receipt " + request + " " + strings.Trim(fmt.Sprint(indexes), "[]")
 }

@@ -19,10 +19,10 @@ type RuleChecker interface {
 	CheckRules(intent Intent) (Permission, error)
 }
 
-// CheckPermission returns the error that Prepare would, or else who would have to approve. The
+// CheckPermission returns who would have to approve an action, or the error that Prepare would return. The
 // arguments may be nil. It stores nothing.
 func (s *Service) CheckPermission(ctx context.Context, agent Agent, action string, arguments []byte) (Permission, error) {
-	if err := s.checkInForce(ctx); err != nil {
+	if err := s.checkConfigCurrent(ctx); err != nil {
 		return Permission{}, err
 	}
 	var p Permission
@@ -48,13 +48,14 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 		p.Summary, p.Requirement = plan.Summary, plan.Requirement
 	}
 	err = s.view(ctx, func(rd Reader) (err error) {
-		if p.Approvers, err = s.approversFor(rd, p.Requirement, agent.User); err != nil {
+		p.Approvers, err = s.approversFor(rd, p.Requirement, agent.User)
+		if err != nil {
 			return err
 		}
 		if _, err := s.checkBytes(rd, agent, s.ledger.Now(), len(plan.data)+len(intent.Note)); err != nil {
 			return err
 		}
-		return s.checkOpen(rd, agent)
+		return s.checkOpenLimit(rd, agent)
 	})
 	return p, err
 }

@@ -9,10 +9,11 @@ import (
 	"github.com/assent/assent/approval/audit"
 )
 
-// Catalog finds the log's items. An item is a request, at its Seq, or an entry that belongs to no
-// request, at its index. All of it can be derived from the log and the requests.
+// Catalog is the search index of the log. It indexes items by position: a request at its Seq, and an entry
+// that belongs to no request at its own index. The whole index can be derived from the log and the
+// requests.
 type Catalog interface {
-	// Positions yields those below before that have the term, highest first. A request's Terms count too.
+	// Positions yields the positions below before that have the term, highest first. A request's Terms count too.
 	Positions(term Term, before int64) iter.Seq2[int64, error]
 	// Containing yields the positions below before whose text has all the words in it, highest first.
 	Containing(words []string, before int64) iter.Seq2[int64, error]
@@ -20,7 +21,7 @@ type Catalog interface {
 	Terms(prefix Term) iter.Seq2[Term, error]
 }
 
-// Card changes what the Catalog knows of a position.
+// Card is one update to the Catalog: the terms and text to add to a position, or to remove from it.
 type Card struct {
 	Position    int64
 	Add, Remove []Term
@@ -29,7 +30,7 @@ type Card struct {
 	Blank bool
 }
 
-// Kind is a sort of item.
+// Kind is a category of log item.
 type Kind string
 
 const (
@@ -50,18 +51,19 @@ func kindOf(e Event) Kind {
 }
 
 const (
-	everyItem Term = "log/all"
-	// erasable has the items that hold content which can be erased, now or once they have finished.
-	erasable Term = "log/erasable"
-	// setback has the entries of an earlier minute than the one before them. Between two, times can be bisected.
-	setback Term = "log/setback"
-	// stopsOn has the entries that set a stop which has not been lifted.
-	stopsOn Term = "log/stops"
-	// whole has position 0 once every entry is in the catalog.
-	whole Term = "log/whole"
+	allItems Term = "log/all"
+	// erasableItems indexes the items whose content can be erased, now or once they have finished.
+	erasableItems Term = "log/erasable"
+	// clockSetBack indexes the entries whose minute is earlier than that of the entry before them. Between two such
+	// entries, a time can be found by binary search.
+	clockSetBack Term = "log/setback"
+	// activeStops indexes the entries that set a stop which has not been lifted.
+	activeStops Term = "log/stops"
+	// catalogComplete indexes position 0 once every entry is in the catalog.
+	catalogComplete Term = "log/whole"
 )
 
-// A facet is something by which items are filtered.
+// facet is a field by which log items can be filtered.
 type facet string
 
 const (
@@ -69,37 +71,41 @@ const (
 	actionFacet, agentFacet, userFacet, voterFacet facet = "action", "agent", "user", "approver"
 )
 
-func (f facet) is(value string) Term { return term("log", string(f), value) }
+// term returns the term of the items that have the value in this facet.
+func (f facet) term(value string) Term { return term("log", string(f), value) }
 
-// cardsFor returns what an entry, which is in the log by now, adds to the catalog. The request is nil if it has none.
+// cardsFor returns the catalog updates for an entry, which must already be in the log. r is the entry's
+// request, or nil.
 func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 	card := Card{Position: e.Index, Text: searchText(e)}
 	add := func(f facet, value string) {
 		if value != "" {
-			card.Add = append(card.Add, f.is(value))
+			card.Add = append(card.Add, f.term(value))
 		}
 	}
 	switch {
 	case r != nil && e.Type == EventPrepared:
-		card.Add = append(card.Add, everyItem)
+		card.Add = append(card.Add, allItems)
 		add(actionFacet, r.Action)
 		add(agentFacet, r.Agent)
 		add(userFacet, r.User)
 	case r != nil:
-		if card.Position = r.Seq(); e.Type == EventApproved || e.Type == EventDenied || e.Type == EventEdited || e.Type == EventSettled {
+		card.Position = r.Seq()
+		switch e.Type {
+		case EventApproved, EventDenied, EventEdited, EventSettled:
 			add(voterFacet, e.Actor.Name())
 		}
 	default:
-		card.Add = append(card.Add, everyItem)
+		card.Add = append(card.Add, allItems)
 		add(kindFacet, string(kindOf(e)))
 	}
 	var others []Card
 	switch e.Type {
 	case EventStopSet:
-		card.Add = append(card.Add, stopsOn)
+		card.Add = append(card.Add, activeStops)
 		add(agentFacet, e.Agent)
 	case EventStopLifted:
-		others = []Card{{Position: e.Entries[0], Remove: []Term{stopsOn}}}
+		others = []Card{{Position: e.Entries[0], Remove: []Term{activeStops}}}
 		add(agentFacet, e.Agent)
 	case EventRefused:
 		add(actionFacet, e.Action)
@@ -113,7 +119,7 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 		add(passkeyFacet, e.Person)
 	}
 	if e.Erasable() && (r == nil || e.Type == EventPrepared || r.Erasure != 0) {
-		card.Add = append(card.Add, erasable)
+		card.Add = append(card.Add, erasableItems)
 	}
 	cards := append([]Card{card}, others...)
 	if e.Index == 0 {
@@ -123,26 +129,27 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 	if err != nil || !e.Time.Before(previous.Time.Truncate(time.Minute)) {
 		return cards, err
 	}
-	return append(cards, Card{Position: e.Index, Add: []Term{setback}}), nil
+	return append(cards, Card{Position: e.Index, Add: []Term{clockSetBack}}), nil
 }
 
-// catalogAll puts into the catalog a log that was written without one.
-func (l Ledger) catalogAll(ctx context.Context) error {
+// buildCatalog builds the catalog for a log that was written without one.
+func (l Ledger) buildCatalog(ctx context.Context) error {
 	const batch = 5000
 	var done bool
 	err := l.Store.View(ctx, func(rd Reader) error {
 		size, sizeErr := rd.LogSize()
-		_, marked, err := first(rd.Positions(whole, Newest))
+		_, marked, err := first(rd.Positions(catalogComplete, Newest))
 		done = marked || size == 0
 		return errors.Join(sizeErr, err)
 	})
 	for next := int64(0); err == nil && !done; next += batch {
 		err = l.Write(ctx, func(tx *Tx) error {
-			if done = next+batch >= tx.stored; done {
-				tx.change.Cards = []Card{{Add: []Term{whole}}}
+			done = next+batch >= tx.storedSize
+			if done {
+				tx.change.Cards = []Card{{Add: []Term{catalogComplete}}}
 			}
-			for index := next; index < min(next+batch, tx.stored); index++ {
-				if err := tx.catalogStored(index); err != nil {
+			for index := next; index < min(next+batch, tx.storedSize); index++ {
+				if err := tx.catalogEntry(index); err != nil {
 					return err
 				}
 			}
@@ -152,26 +159,20 @@ func (l Ledger) catalogAll(ctx context.Context) error {
 	return err
 }
 
-func (tx *Tx) catalogStored(index int64) error {
+// catalogEntry adds an entry that is already stored to the catalog.
+func (tx *Tx) catalogEntry(index int64) error {
 	e, err := readWholeEvent(tx, index)
 	if err != nil {
 		return err
 	}
 	var r *Request
 	if e.Request != "" {
-		if r, err = mustFind(tx, e.Request); err != nil {
+		r, err = findByID(tx, e.Request)
+		if err != nil {
 			return err
 		}
 	}
 	cards, err := cardsFor(tx, e, r)
 	tx.change.Cards = append(tx.change.Cards, cards...)
 	return err
-}
-
-// first returns a sequence's first value, if it has one.
-func first[T any](seq iter.Seq2[T, error]) (value T, found bool, _ error) {
-	for value, err := range seq {
-		return value, err == nil, err
-	}
-	return value, false, nil
 }

@@ -5,13 +5,15 @@ import (
 	"encoding/json"
 )
 
-// Pass calls a tool that only reads, and so needs no approval. It stores nothing.
+// Pass calls a read-only tool, which needs no approval. It stores nothing.
 func (s *Service) Pass(ctx context.Context, agent Agent, tool string, arguments []byte) (json.RawMessage, error) {
-	if err := s.checkInForce(ctx); err != nil {
+	if err := s.checkConfigCurrent(ctx); err != nil {
 		return nil, err
-	} else if !agent.May(tool) {
+	}
+	if !agent.May(tool) {
 		return nil, Errorf(CodeForbidden, "The agent %s may not use the tool %.60q.", agent.Name, tool)
-	} else if err := s.actions.Admit(agent, tool); err != nil {
+	}
+	if err := s.actions.Admit(agent, tool); err != nil {
 		return nil, err
 	}
 	return s.actions.Pass(s.actions.Lend(ctx, agent), tool, arguments)

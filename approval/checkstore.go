@@ -11,8 +11,8 @@ import (
 	"github.com/assent/assent/approval/audit"
 )
 
-// CheckStore reads a whole store, and names the first thing that is wrong with it. It checks the
-// log's hashes, and then holds the requests, the indexes and the outbox against the log.
+// CheckStore reads a whole store, and returns the first problem that it finds. It checks the log's hashes,
+// and then compares the requests, the indexes and the outbox with the log.
 func CheckStore(ctx context.Context, rd Reader) error {
 	if err := audit.Verify(rd); err != nil {
 		return fmt.Errorf("log %w", err)
@@ -22,7 +22,8 @@ func CheckStore(ctx context.Context, rd Reader) error {
 		return err
 	}
 	c := storeChecker{rd: rd, logSize: size, stops: map[int64]bool{}, unexplained: map[int64]bool{}}
-	if c.cataloged, err = c.indexed(whole, 0); err != nil {
+	c.cataloged, err = c.indexed(catalogComplete, 0)
+	if err != nil {
 		return err
 	}
 	for index := range size {
@@ -65,7 +66,7 @@ func (c *storeChecker) checkEntry(index int64) error {
 		return err
 	}
 	if e.Request == "" {
-		return c.checkLoneEntry(e)
+		return c.checkStandaloneEntry(e)
 	}
 	c.requestEntries++
 	if e.Type != EventPrepared {
@@ -84,7 +85,7 @@ func (c *storeChecker) checkEntry(index int64) error {
 	return nil
 }
 
-func (c *storeChecker) checkLoneEntry(e Event) error {
+func (c *storeChecker) checkStandaloneEntry(e Event) error {
 	if err := e.readContent(c.rd); err != nil {
 		return err
 	}
@@ -135,7 +136,7 @@ func (c *storeChecker) checkRequest(r *Request) error {
 	return nil
 }
 
-// checkContent checks a request that has not been erased against its plan, and that a search can find it.
+// checkContent checks that a request which has not been erased matches its plan, and that a search can find it.
 func (c *storeChecker) checkContent(r *Request) error {
 	plan, err := readPlan(c.rd, r)
 	if err != nil {
@@ -161,14 +162,14 @@ func (c *storeChecker) checkCards(e Event, r *Request) error {
 		return err
 	}
 	for _, card := range cards {
-		if slices.Contains(card.Remove, stopsOn) {
+		if slices.Contains(card.Remove, activeStops) {
 			delete(c.stops, card.Position)
 		}
 		for _, term := range card.Add {
 			switch {
-			case term == stopsOn:
+			case term == activeStops:
 				c.stops[card.Position] = true
-			case term == erasable && r != nil && r.Erasure != 0: // the erasure took it out again
+			case term == erasableItems && r != nil && r.Erasure != 0: // the erasure took it out again
 			default:
 				if err := c.checkIndexed(term, card.Position); err != nil {
 					return err
@@ -193,7 +194,8 @@ func (c *storeChecker) checkIndexed(term Term, position int64) error {
 	return err
 }
 
-// checkTotals looks for what the log does not account for. All that it does account for has been found by now.
+// checkTotals looks for stored data that the log does not account for. The earlier checks have found all
+// that the log does account for.
 func (c *storeChecker) checkTotals() error {
 	if len(c.unexplained) > 0 {
 		return fmt.Errorf("log entry %d: its content is missing, and no erasure of it is logged", slices.Min(slices.Collect(maps.Keys(c.unexplained))))
@@ -226,7 +228,7 @@ func (c *storeChecker) checkStops() error {
 		return nil
 	}
 	stored := map[int64]bool{}
-	for position, err := range c.rd.Positions(stopsOn, Newest) {
+	for position, err := range c.rd.Positions(activeStops, Newest) {
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,75 @@
+// Package approval is the centre of Assent: requests, their state machine, and the [Service] through
+// which agents prepare and confirm requests and people decide them.
+//
+// The Service checks every caller's permission, so the MCP endpoint and the web pages only say who is
+// calling. It reaches the outside world through [Actions], and saves to a [Store] through a [Ledger],
+// which logs each change in the same transaction. The packages that implement those interfaces import
+// this one, never the other way round.
+//
+// # Files
+//
+// The types:
+//
+//	request.go          a request and its states
+//	plan.go             what a request will do; frozenplan.go and planfiles.go store it
+//	caller.go           agents, people and roles; people.go looks people up
+//	event.go            log entries
+//	errors.go           error codes
+//	actions.go          the interface to the outside world
+//	store.go            the interface to the database
+//	service.go          creating and shutting down a Service; defaults.go has its defaults
+//
+// The rules:
+//
+//	statemachine.go     the transitions, as pure functions
+//	requirement.go      how many approvals a request needs, and which votes count
+//	access.go           who may see, approve, deny and settle a request
+//	duplicates.go       when a prepare returns or continues an earlier request
+//	similar.go          warning of requests with the same target
+//	deadlines.go        expiry, and recovery after a crash
+//	limits.go           open requests, rates and waiting confirms
+//	limits_storage.go   bytes a day, and a nearly full disk
+//	memory.go           the memory budget for large requests
+//	stopswitch.go       keeping steps from starting
+//
+// A request's life:
+//
+//	prepare.go          storing a new request; checkpermission.go only says what it would need
+//	decide.go           approving, denying and settling; edit.go and cancel.go have the other changes
+//	confirm.go          waiting for the decision and the result
+//	claim.go            the last checks, and the commit that lets a request run once
+//	run.go              running the steps; retry.go resends one that its provider refused for now
+//	reconcile.go        finding out what became of a step in doubt
+//	erase.go            erasing content; retention.go does so by age
+//
+// Reading:
+//
+//	read_agent.go       one request, for its agent
+//	read_person.go      one request, for a person
+//	read_log.go         log entries, for an auditor
+//	find.go             looking up one request in the store
+//	list.go             lists of requests; inbox.go has a person's, and tally.go counts an agent's
+//	search.go           searching the log; positions.go intersects indexes, and searchtext.go picks the words
+//	export.go           exports, receipts and checkpoints
+//	status.go           what needs an operator's attention
+//	readtools.go        tools that need no approval
+//
+// Storing:
+//
+//	ledger.go           write transactions
+//	write.go            applying and saving a transition; watchers.go wakes the confirms that wait
+//	requestindex.go     the terms under which a request is indexed
+//	logindex.go         the log's search index
+//	outbox.go           notifications that have yet to be sent
+//	settings.go         logging the config; replica.go stops a replica whose config is outdated
+//	restore.go          making a restored backup safe to serve
+//	checkstore.go       checking a whole store against its log
+//
+// Rules that other packages share:
+//
+//	email.go            what a plain email address is
+//	loopback.go         which hosts are loopback
+//	tokenclaims.go      reading groups_claim
+//	requestpath.go      the path of a request's page
+//	encoding.go         encoding and decoding stored JSON
+package approval

@@ -1,0 +1,65 @@
+package approval
+
+import "context"
+
+// write runs fn in a write transaction, and then wakes the confirms that wait on a request that changed.
+func (s *Service) write(ctx context.Context, fn func(*Tx) error) error {
+	return s.writeTo(ctx, s.ledger, fn)
+}
+
+func (s *Service) writeTo(ctx context.Context, ledger Ledger, fn func(*Tx) error) error {
+	var changed []*Request
+	err := ledger.Write(ctx, func(tx *Tx) error {
+		err := fn(tx)
+		changed = tx.change.Requests
+		return err
+	})
+	for _, r := range changed { // after an error too, since the commit may have landed
+		s.watchers.wake(r.ID)
+	}
+	return err
+}
+
+// applyCommand applies cmd to a request, and returns the request as it then is. If the state machine refuses,
+// the request comes with the error. If the store fails, the request is nil.
+func (s *Service) applyCommand(ctx context.Context, id string, cmd command) (*Request, error) {
+	return s.buildAndApply(ctx, id, func(Reader, *Request) (command, error) { return cmd, nil })
+}
+
+// A commandBuilder makes a command from what the store holds, in the transaction that applies it.
+type commandBuilder func(Reader, *Request) (command, error)
+
+// withVoters returns a builder that gives cmd the request's voters, with their current roles and groups.
+func (s *Service) withVoters(cmd func(voters People) command) commandBuilder {
+	return func(rd Reader, r *Request) (command, error) {
+		voters, err := s.voters(rd, r)
+		return cmd(voters), err
+	}
+}
+
+// buildAndApply builds a command and applies it, in one transaction. Its results are as for applyCommand.
+func (s *Service) buildAndApply(ctx context.Context, id string, build commandBuilder) (*Request, error) {
+	return s.buildAndApplyOn(ctx, s.ledger, id, build)
+}
+
+func (s *Service) buildAndApplyOn(ctx context.Context, ledger Ledger, id string, build commandBuilder) (*Request, error) {
+	var r *Request
+	var refusal error
+	err := s.writeTo(ctx, ledger, func(tx *Tx) (err error) {
+		r, err = findByID(tx, id)
+		if err != nil {
+			return err
+		}
+		cmd, err := build(tx, r)
+		if err != nil {
+			return err
+		}
+		var events []Event
+		events, refusal = apply(r, tx.Now, cmd)
+		return tx.save(r, events)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, refusal
+}
