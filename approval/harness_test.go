@@ -57,9 +57,12 @@ type testingT interface {
 	Context() context.Context
 }
 
+// ampleDisk is more spare disk than any test uses.
+const ampleDisk = 1 << 40
+
 func newHarness(t testingT) *harness {
 	dir, err := os.MkdirTemp("", "approval")
-	h := &harness{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}, spareDisk: 1 << 40}
+	h := &harness{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}, spareDisk: ampleDisk}
 	h.must(err)
 	store, err := bolt.Open(filepath.Join(dir, "db"))
 	h.must(err)

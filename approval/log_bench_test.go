@@ -25,7 +25,7 @@ const (
 // bigLog runs requests, a minute apart, until the log has about that many entries.
 func bigLog(b *testing.B, entries int) (h *harness, began time.Time) {
 	store, err := bolt.Open(filepath.Join(b.TempDir(), "db"))
-	h = &harness{t: b, store: &faultyStore{Store: store}, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1 << 30}}
+	h = &harness{t: b, store: &faultyStore{Store: store}, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1 << 30}, spareDisk: ampleDisk}
 	h.must(err)
 	b.Cleanup(func() { store.Close() })
 	h.start()

@@ -42,7 +42,7 @@ func TestTheSameHistoryGivesTheSameLogOnBothStores(t *testing.T) {
 
 func TestRacingCallsAreLinearizableOnTwoReplicas(t *testing.T) {
 	t.Parallel()
-	h := &harness{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}}
+	h := &harness{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}, spareDisk: ampleDisk}
 	address, err := postgres.ParseAddress(pgtest.New(t).Database())
 	h.must(err)
 	var replicas []*Service
@@ -69,7 +69,7 @@ func TestRacingCallsAreLinearizableOnTwoReplicas(t *testing.T) {
 func runFixedHistory(t *testing.T, store Store) (root string, export []byte, found string) {
 	ctx, now := t.Context(), time.Date(2030, 1, 1, 0, 0, 0, 123456789, time.UTC)
 	ledger := Ledger{Store: store, Now: func() time.Time { return now }, Rand: rand.NewChaCha8([32]byte{}), Logger: slog.New(slog.DiscardHandler)}
-	h := &harness{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}}
+	h := &harness{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}, spareDisk: ampleDisk}
 	h.Service = h.serviceOn(ledger)
 	defer h.Shutdown()
 	h.must(ledger.RecordSettings(ctx, map[string]string{"rule": "Grüße\x00"}))
