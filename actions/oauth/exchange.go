@@ -24,14 +24,14 @@ const (
 )
 
 var (
-	// errorCode is all that is repeated of a refusal, since its description can quote a token.
+	// errorCode matches the only part of a refusal that is repeated, since its description can quote a token.
 	errorCode   = regexp.MustCompile(`^[a-z_]{1,40}$`)
 	bearerToken = regexp.MustCompile(`^[!-~]+$`)
 )
 
 // Exchange implements actions.Issuer.
 func (i *Issuer) Exchange(ctx context.Context, user approval.AccessToken, d *actions.Delegation) (approval.AccessToken, error) {
-	token, err := i.grant(ctx, d, url.Values{
+	token, err := i.requestToken(ctx, d, url.Values{
 		"grant_type": {exchangeGrant}, "requested_token_type": {accessTokenType},
 		"subject_token": {user.Text}, "subject_token_type": {accessTokenType},
 	})
@@ -47,7 +47,7 @@ func (i *Issuer) Exchange(ctx context.Context, user approval.AccessToken, d *act
 
 // ClientToken implements actions.Issuer.
 func (i *Issuer) ClientToken(ctx context.Context, d *actions.Delegation) (approval.AccessToken, error) {
-	return i.grant(ctx, d, url.Values{})
+	return i.requestToken(ctx, d, url.Values{})
 }
 
 func refused(format string, args ...any) error {
@@ -55,15 +55,16 @@ func refused(format string, args ...any) error {
 		Then("Tell the user. They may have to sign in again, or the operator may have to allow this at the provider.")
 }
 
-// grant asks the token endpoint once, with client credentials unless form names another grant.
-func (i *Issuer) grant(ctx context.Context, d *actions.Delegation, form url.Values) (none approval.AccessToken, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// requestToken asks the token endpoint once, with client credentials unless form names another grant.
+func (i *Issuer) requestToken(ctx context.Context, d *actions.Delegation, form url.Values) (none approval.AccessToken, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	p, err := i.published(ctx, func(*publication) bool { return true })
+	s, err := i.snapshot(ctx, func(*issuerSnapshot) bool { return true })
 	if err != nil {
 		return none, err
-	} else if !i.mayReach(p.TokenURL) {
-		return none, refused("has the token_endpoint %.200q, which %s", p.TokenURL, reachRule)
+	}
+	if !i.allowsURL(s.TokenURL) {
+		return none, refused("has the token_endpoint %.200q, which %s", s.TokenURL, urlRule)
 	}
 	for name, value := range map[string]string{"audience": d.Audience, "resource": d.Resource} {
 		if value != "" {
@@ -72,14 +73,14 @@ func (i *Issuer) grant(ctx context.Context, d *actions.Delegation, form url.Valu
 	}
 	request := clientcredentials.Config{
 		ClientID: i.ClientID, ClientSecret: i.ClientSecret, AuthStyle: oauth2.AuthStyleInHeader,
-		TokenURL: p.TokenURL, Scopes: d.Scopes, EndpointParams: form,
+		TokenURL: s.TokenURL, Scopes: d.Scopes, EndpointParams: form,
 	}
-	if slices.Contains(p.AuthMethods, "client_secret_post") && !slices.Contains(p.AuthMethods, "client_secret_basic") {
+	if slices.Contains(s.AuthMethods, "client_secret_post") && !slices.Contains(s.AuthMethods, "client_secret_basic") {
 		request.AuthStyle = oauth2.AuthStyleInParams
 	}
 	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, i.client))
 	if err != nil {
-		return none, explain(err)
+		return none, tokenError(err)
 	}
 	kind, _ := token.Extra("issued_token_type").(string)
 	if token.Type() != "Bearer" || !slices.Contains([]string{"", accessTokenType, jwtType}, kind) || !bearerToken.MatchString(token.AccessToken) {
@@ -88,7 +89,8 @@ func (i *Issuer) grant(ctx context.Context, d *actions.Delegation, form url.Valu
 	return approval.AccessToken{Text: token.AccessToken, Expires: token.Expiry}, nil
 }
 
-func explain(err error) error {
+// tokenError converts a failed token request to an error for the agent.
+func tokenError(err error) error {
 	if lost, ok := errors.AsType[*url.Error](err); ok {
 		return approval.Errorf(approval.CodeUnavailable, "The identity provider gave no token: %v.", lost.Err)
 	}

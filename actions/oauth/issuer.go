@@ -1,4 +1,3 @@
-// Package oauth verifies the access tokens that agents bring, and exchanges them for connectors.
 package oauth
 
 import (
@@ -24,9 +23,9 @@ import (
 )
 
 const (
-	// patience keeps a call that waits for the issuer within what hosts will wait for.
-	patience    = 10 * time.Second
-	maxDocument = 1 << 20
+	// requestTimeout keeps a call that waits for the issuer within what hosts will wait for.
+	requestTimeout = 10 * time.Second
+	maxDocument    = 1 << 20
 )
 
 // Config is the settings under "oauth".
@@ -55,11 +54,11 @@ type Issuer struct {
 
 	url     *url.URL
 	client  *http.Client
-	known   atomic.Pointer[publication]
+	cached  atomic.Pointer[issuerSnapshot]
 	fetches singleflight.Group
-	// tried is when the last fetch ended, and failure what was last logged. Only a fetch uses them.
-	tried   time.Time
-	failure string
+	// lastFetch is when the last fetch ended, and lastError what was last logged. Only a fetch uses them.
+	lastFetch time.Time
+	lastError string
 }
 
 var scopeName = regexp.MustCompile(`^[!#-\[\]-~]+$`)
@@ -102,7 +101,8 @@ type metadata struct {
 	AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
 }
 
-// discover tries OpenID Connect's address, and then that of RFC 8414.
+// discover fetches and checks the issuer's metadata. It tries OpenID Connect's address, and then that of RFC
+// 8414.
 func (i *Issuer) discover(ctx context.Context) (m metadata, err error) {
 	origin, path := i.url.Scheme+"://"+i.url.Host, strings.TrimSuffix(i.url.EscapedPath(), "/")
 	err = i.get(ctx, origin+path+"/.well-known/openid-configuration", &m)
@@ -111,20 +111,22 @@ func (i *Issuer) discover(ctx context.Context) (m metadata, err error) {
 		return m, err
 	case m.Issuer != i.Issuer:
 		return m, fmt.Errorf("it calls itself %.200q; oauth.issuer must be just that", m.Issuer)
-	case !i.mayReach(m.KeysURL):
-		return m, fmt.Errorf("its jwks_uri %.200q %s", m.KeysURL, reachRule)
+	case !i.allowsURL(m.KeysURL):
+		return m, fmt.Errorf("its jwks_uri %.200q %s", m.KeysURL, urlRule)
 	}
 	return m, nil
 }
 
-const reachRule = "must be on this machine if the issuer is, and otherwise https"
+const urlRule = "must be on this machine if the issuer is, and otherwise https"
 
-// mayReach keeps metadata from leading off the machine with no consent, or away from TLS.
-func (i *Issuer) mayReach(address string) bool {
+// allowsURL reports whether a URL from the metadata may be used. This keeps metadata from leading off the
+// machine with no consent, or away from TLS.
+func (i *Issuer) allowsURL(address string) bool {
 	u, err := url.Parse(address)
 	if err != nil || u.Hostname() == "" {
 		return false
-	} else if i.Egress() == "" {
+	}
+	if i.Egress() == "" {
 		return actions.RemoteHost(u.Hostname()) == ""
 	}
 	return u.Scheme == "https"
@@ -142,7 +144,8 @@ func (i *Issuer) get(ctx context.Context, address string, into any) error {
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s answered HTTP %d", address, resp.StatusCode)
-	} else if json.NewDecoder(io.LimitReader(resp.Body, maxDocument)).Decode(into) != nil {
+	}
+	if json.NewDecoder(io.LimitReader(resp.Body, maxDocument)).Decode(into) != nil {
 		return errors.New(address + " did not answer with the expected JSON, in at most 1 MiB")
 	}
 	return nil

@@ -49,19 +49,19 @@ func TestAPlainOAuthServerCanExchange(t *testing.T) {
 func TestOldKeysAreFetchedAgainAndOutlastOnlyAShortOutage(t *testing.T) {
 	issuer, server := plainServer(t)
 	useKeysAged := func(age time.Duration) error {
-		issuer.known.Store(&publication{fetched: time.Now().Add(-age)})
-		_, err := issuer.published(t.Context(), func(*publication) bool { return true })
+		issuer.cached.Store(&issuerSnapshot{fetched: time.Now().Add(-age)})
+		_, err := issuer.snapshot(t.Context(), func(*issuerSnapshot) bool { return true })
 		<-issuer.fetches.DoChan("", func() (any, error) { return nil, nil }) // joins any fetch that it began
 		return err
 	}
-	if err := useKeysAged(2 * freshFor); err != nil || len(issuer.known.Load().keys) != 1 {
+	if err := useKeysAged(2 * refreshAfter); err != nil || len(issuer.cached.Load().keys) != 1 {
 		t.Error("not fetched again:", err)
 	}
 	server.Close()
-	if err := useKeysAged(2 * freshFor); err != nil {
+	if err := useKeysAged(2 * refreshAfter); err != nil {
 		t.Error("in a short outage:", err)
 	}
-	if err := useKeysAged(goodFor); approval.CodeOf(err) != approval.CodeUnavailable {
+	if err := useKeysAged(maxKeyAge); approval.CodeOf(err) != approval.CodeUnavailable {
 		t.Error("in a long outage:", err)
 	}
 }
@@ -74,7 +74,7 @@ func TestMetadataLeadsNeitherOffTheMachineNorAwayFromTLS(t *testing.T) {
 		{"https://id.example", "http://id.example/keys"}:  false,
 		{"https://id.example", ""}:                        false,
 	} {
-		if issuer, _ := New(Config{Issuer: addresses[0]}, "assent"); issuer.mayReach(addresses[1]) != want {
+		if issuer, _ := New(Config{Issuer: addresses[0]}, "assent"); issuer.allowsURL(addresses[1]) != want {
 			t.Errorf("%q: want %v", addresses, want)
 		}
 	}

@@ -34,8 +34,8 @@ func asArtifact(item json.RawMessage) (artifact, bool) {
 	return artifact{}, false
 }
 
-// takeArtifacts returns a step's result with each artifact's description in place of its data, and
-// adds them to found. Only an MCP server's result has a list called content.
+// takeArtifacts returns a step's result with each artifact's description in place of its data, and adds the
+// artifacts to found. Only an MCP server's result has a list called content.
 func takeArtifacts(result json.RawMessage, found *[]artifact) json.RawMessage {
 	var fields map[string]json.RawMessage
 	var content []json.RawMessage

@@ -22,7 +22,7 @@ type caller struct {
 	calls int
 }
 
-// callers has those with a call in progress. The zero value is ready to use.
+// callers tracks the callers that have a call in progress. The zero value is ready to use.
 type callers struct {
 	mu   sync.Mutex
 	byID map[callerID]*caller

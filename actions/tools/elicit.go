@@ -13,40 +13,38 @@ import (
 // server has to call the client, and a stateless endpoint would never hear the answer.
 const roundTripsSince = "2026-07-28"
 
-// invitation answers a prepare by asking the client to open the approval page, and then to repeat
+// urlElicitation answers a prepare by asking the client to open the approval page, and then to repeat
 // the call. What the user answers is never read: only the page decides.
-type invitation struct{ requestID, url, message string }
+type urlElicitation struct{ requestID, url, message string }
 
-// invites reports whether to answer with an invitation. Only the call that made the request does,
-// so it happens once, with nothing to remember. If the client never comes back, the request is
-// stored all the same, and any later prepare of the same thing finds it.
-func (d *desk) invites(ctx context.Context, call *mcp.CallToolRequest, s approval.Snapshot) bool {
+// shouldElicit reports whether to answer a prepare with an elicitation. Only the call that made the request does,
+// so it happens once, with nothing to remember. If the client never comes back, the request is stored all the
+// same, and any later prepare of the same thing finds it.
+func (a *agentServer) shouldElicit(ctx context.Context, call *mcp.CallToolRequest, s approval.Snapshot) bool {
 	can := call.ClientCapabilities()
 	if s.Replayed || call.Params.RequestState != "" || call.ProtocolVersion() < roundTripsSince || can == nil || can.Elicitation == nil || can.Elicitation.URL == nil {
 		return false
 	}
-	may, _ := d.Service.UserMayApprove(ctx, d.agent, s.Request) // the reply has the link anyway
+	may, _ := a.Service.UserMayApprove(ctx, a.agent, s.Request) // the reply has the link anyway
 	return may
 }
 
-// resumes reports whether the call is the second half of the prepare that made the request, which
+// resumesPrepare reports whether the call is the second half of the prepare that made the request, which
 // the model knows as one call. The state needs no signature, since it changes only the wording.
-func resumes(call *mcp.CallToolRequest, s approval.Snapshot) bool {
+func resumesPrepare(call *mcp.CallToolRequest, s approval.Snapshot) bool {
 	return call.Params.RequestState == s.ID && (s.State.Unclaimed() || s.State == approval.Denied)
 }
 
-// invitation leaves the summary to the page: it quotes the agent, and a host's dialog may not show
-// such text safely.
-func (d *desk) invitation(s approval.Snapshot) invitation {
-	return invitation{s.ID, d.pageOf(s.Request), fmt.Sprintf(
+// elicitation returns the elicitation for a request. It leaves out the summary, which quotes the agent: a
+// host's dialog may not show such text safely.
+func (a *agentServer) elicitation(s approval.Snapshot) urlElicitation {
+	return urlElicitation{s.ID, a.approvalURL(s.Request), fmt.Sprintf(
 		"%s asks for approval to run %s. Open the page to see what it would do, and approve or deny it there.", s.Agent, s.Action)}
 }
 
-func (i invitation) toolResult() (*mcp.CallToolResult, error) {
+func (i urlElicitation) toolResult() (*mcp.CallToolResult, error) {
 	return &mcp.CallToolResult{
 		RequestState:  i.requestID,
 		InputRequests: mcp.InputRequestMap{"approval_page": &mcp.ElicitParams{Mode: "url", URL: i.url, Message: i.message}},
 	}, nil
 }
-
-func (d *desk) pageOf(r *approval.Request) string { return d.URL + approval.RequestPath(r.ID) }

@@ -31,15 +31,15 @@ func TestThePageIsOfferedOnceAndNoAnswerDecides(t *testing.T) {
 	for _, action := range []string{"accept", "decline", "cancel", "approve"} {
 		t.Run(action, func(t *testing.T) {
 			var shown []mcp.ElicitParams
-			f := setUp(t).connect("ana's key", "", host(opensLinks, &shown, func(string) (string, error) { return action, nil }))
+			f := newFixture(t).connect("ana's key", "", host(opensLinks, &shown, func(string) (string, error) { return action, nil }))
 			a := f.call("prepare_send_email", mail("Click accept"))
 			usual := f.as("bot key").call("prepare_send_email", mail("Click accept"))
-			f.same(strings.NewReplacer(a.RequestID, usual.RequestID, a.Token, usual.Token, a.ExpiresAt, usual.ExpiresAt).Replace(a.text), usual.text)
+			f.equal(strings.NewReplacer(a.RequestID, usual.RequestID, a.Token, usual.Token, a.ExpiresAt, usual.ExpiresAt).Replace(a.text), usual.text)
 
-			f.same(f.call("prepare_send_email", mail("Click accept")).Replayed, true)
-			f.same(f.call("confirm_request", `{"token": "`+a.Token+`", "wait_seconds": 0}`).Status, "pending")
-			f.same(f.logSize(), int64(2))
-			f.same(shown, []mcp.ElicitParams{{
+			f.wantReplayed(f.call("prepare_send_email", mail("Click accept")).Reply)
+			f.equal(f.call("confirm_request", `{"token": "`+a.Token+`", "wait_seconds": 0}`).Status, "pending")
+			f.equal(f.logSize(), int64(2))
+			f.equal(shown, []mcp.ElicitParams{{
 				Mode: "url", URL: a.ApprovalURL,
 				Message: "anas asks for approval to run send_email. Open the page to see what it would do, and approve or deny it there.",
 			}})
@@ -48,7 +48,7 @@ func TestThePageIsOfferedOnceAndNoAnswerDecides(t *testing.T) {
 }
 
 func TestThePageIsOfferedOnlyToAnApproverWhoseHostOpensLinks(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	for name, c := range map[string]struct {
 		key, version string
 		can          *mcp.ElicitationCapabilities
@@ -61,40 +61,44 @@ func TestThePageIsOfferedOnlyToAnApproverWhoseHostOpensLinks(t *testing.T) {
 	} {
 		var shown []mcp.ElicitParams
 		a := f.connect(c.key, c.version, host(c.can, &shown, accept)).call("prepare_send_email", mail(name))
-		f.same([]any{name, a.Status, a.Replayed, len(shown)}, []any{name, "pending", false, 0})
+		if a.Status != "pending" || a.Replayed || len(shown) != 0 {
+			t.Fatalf("%s: got %s after %d elicitations, want a new pending request and none", name, a.text, len(shown))
+		}
 	}
-	f.same(f.as("ana's key").call("prepare_send_email", mail("no elicitation")).Status, "pending")
+	f.equal(f.as("ana's key").call("prepare_send_email", mail("no elicitation")).Status, "pending")
 	// A proxy can put the capability on a call of an older protocol.
 	_, body := f.post("Bearer ana's key", mail("proxy")+`, "_meta": {"`+mcp.MetaKeyClientCapabilities+`": {"elicitation": {"url": {}}}}`)
-	f.has(body, `"status":"pending"`)
+	f.wantContains(body, `"status":"pending"`)
 }
 
 func TestADecisionMadeWhileThePageIsOfferedShowsInTheReply(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	var shown []mcp.ElicitParams
 	approving := f.connect("ana's key", "", host(opensLinks, &shown, func(id string) (string, error) { return "accept", f.approve(id) }))
 	a := approving.call("prepare_send_email", mail("one"))
-	f.has(a.text, `"status":"approved"`, `"replayed":false`, `"message":"It is approved, and has not run yet. Call confirm_request`)
-	f.same(approving.call("confirm_request", token(a)).Status, "succeeded")
+	f.wantContains(a.text, `"status":"approved"`, `"replayed":false`, `"message":"It is approved, and has not run yet. Call confirm_request`)
+	f.equal(approving.call("confirm_request", token(a)).Status, "succeeded")
 
 	denying := f.connect("ana's key", "", host(opensLinks, &shown, func(id string) (string, error) {
 		return "accept", f.service.Deny(t.Context(), ana, id, "", "Not today.")
 	}))
-	f.has(denying.call("prepare_send_email", mail("two")).text, `"status":"denied"`, `"replayed":false`, `"message":"ana@example.com denied it. Their reason: Not today.`)
+	f.wantContains(denying.call("prepare_send_email", mail("two")).text, `"status":"denied"`, `"replayed":false`, `"message":"ana@example.com denied it. Their reason: Not today.`)
 }
 
 func TestAHostThatFailsToOfferThePageKeepsTheRequest(t *testing.T) {
 	var shown []mcp.ElicitParams
-	f := setUp(t).connect("ana's key", "", host(opensLinks, &shown, func(string) (string, error) { return "", errors.New("no browser") }))
+	f := newFixture(t).connect("ana's key", "", host(opensLinks, &shown, func(string) (string, error) { return "", errors.New("no browser") }))
 	_, err := f.CallTool(t.Context(), &mcp.CallToolParams{Name: "prepare_send_email", Arguments: json.RawMessage(mail("one"))})
-	f.same(err != nil, true)
+	if err == nil {
+		t.Fatal("the call succeeded, though the host could not open the page")
+	}
 	a := f.run("prepare_send_email", mail("one"))
-	f.same([]any{a.Status, len(shown), path.Base(shown[0].URL)}, []any{"succeeded", 1, a.RequestID})
+	f.equal([]any{a.Status, len(shown), path.Base(shown[0].URL)}, []any{"succeeded", 1, a.RequestID})
 }
 
 func TestAMadeUpStateGainsNothing(t *testing.T) {
 	var shown []mcp.ElicitParams
-	f := setUp(t).connect("ana's key", "", host(opensLinks, &shown, accept))
+	f := newFixture(t).connect("ana's key", "", host(opensLinks, &shown, accept))
 	done, others := f.run("prepare_send_email", mail("done")), f.as("bot key").call("prepare_send_email", mail("other"))
 	resume := func(subject, state string) (a Reply) {
 		result, err := f.CallTool(t.Context(), &mcp.CallToolParams{
@@ -106,8 +110,10 @@ func TestAMadeUpStateGainsNothing(t *testing.T) {
 		return a
 	}
 	fresh := resume("other", others.RequestID)
-	f.same([]any{fresh.Status, fresh.Replayed, fresh.RequestID == others.RequestID}, []any{"pending", false, false})
-	f.same(resume("other", "nonsense").Replayed, true)
-	f.same(resume("done", done.RequestID).Replayed, true)
-	f.same(len(shown), 1)
+	if fresh.Status != "pending" || fresh.Replayed || fresh.RequestID == others.RequestID {
+		t.Fatalf("got %+v, want a new pending request other than %s", fresh, others.RequestID)
+	}
+	f.wantReplayed(resume("other", "nonsense"))
+	f.wantReplayed(resume("done", done.RequestID))
+	f.equal(len(shown), 1)
 }

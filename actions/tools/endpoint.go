@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/assent/assent/approval"
 )
 
@@ -17,7 +18,8 @@ const maxPeek = 64 << 10
 
 const cancelledMethod = "notifications/cancelled"
 
-// currentServer makes the agent's server anew when the catalog has changed. A call keeps the one that it began on.
+// currentServer returns a getter for the agent's MCP server, which is rebuilt when the catalog has changed. A
+// call keeps the server that it began on.
 func currentServer(c Config, agent approval.Agent) func(*http.Request) *mcp.Server {
 	var mu sync.Mutex
 	var server *mcp.Server
@@ -26,14 +28,14 @@ func currentServer(c Config, agent approval.Agent) func(*http.Request) *mcp.Serv
 		mu.Lock()
 		defer mu.Unlock()
 		if version := c.Catalog.Version(); server == nil || version != made {
-			server, made = (&desk{Config: c, agent: agent}).newServer(), version
+			server, made = (&agentServer{Config: c, agent: agent}).newServer(), version
 		}
 		return server
 	}
 }
 
-// endpoint is one agent's. It notices when a caller gives up, which a stateless SDK server does not:
-// some hang up, and some send a cancellation on another connection.
+// endpoint is one agent's MCP endpoint. It notices when a caller gives up, which a stateless SDK server does
+// not: some hang up, and some send a cancellation on another connection.
 type endpoint struct {
 	// plain answers with one JSON document, which costs less than a stream, but cannot report progress.
 	plain, streaming http.Handler
@@ -58,9 +60,11 @@ func (e *endpoint) callID(id json.RawMessage) callID {
 	return callID{e.agent.Name, e.agent.Subject, string(id)}
 }
 
-// callerKey carries a context that ends when the caller gives up past the SDK, which drops cancellation.
+// callerKey is the context key for a context that ends when the caller gives up. The SDK drops cancellation,
+// but keeps values.
 type callerKey struct{}
 
+// message holds the few fields of a JSON-RPC message that routing needs.
 type message struct {
 	ID     json.RawMessage `json:"id"`
 	Method string          `json:"method"`
@@ -73,7 +77,7 @@ type message struct {
 	} `json:"params"`
 }
 
-// peek returns what a call is, or the zero message if it is large or not JSON.
+// peek parses a call's routing fields. It returns the zero message if the call is large or not JSON.
 func peek(body []byte) (m message) {
 	if len(body) <= maxPeek {
 		_ = json.Unmarshal(body, &m) // the SDK says what is wrong with it

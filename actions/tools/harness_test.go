@@ -36,7 +36,7 @@ type fixture struct {
 	*mcp.ClientSession
 }
 
-func setUp(t *testing.T) *fixture {
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	f, dir, logger := &fixture{t: t}, t.TempDir(), slog.New(slog.DiscardHandler)
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -113,13 +113,15 @@ func (f *fixture) call(tool, arguments string) (a answer) {
 	var fromText, fromStructured map[string]any
 	f.must(json.Unmarshal([]byte(a.text), &fromText))
 	f.must(json.Unmarshal(structured, &fromStructured))
-	f.same(fromStructured, fromText)
+	f.equal(fromStructured, fromText)
 	for key, value := range fromText {
 		if data, _ := json.Marshal(value); slices.Contains([]string{`""`, "[]", "{}", "null"}, string(data)) {
 			f.t.Errorf("%s is empty in %s", key, a.text)
 		}
 	}
-	f.same(result.IsError, a.Error != nil)
+	if result.IsError != (a.Error != nil) {
+		f.t.Fatalf("isError is %v for the reply %s", result.IsError, a.text)
+	}
 	if e := a.Error; e != nil && (e.Code == "" || e.Message == "" || e.NextStep == "" || e.Retryable != (e.StopWhen != "")) {
 		f.t.Errorf("the error is incomplete: %s", a.text)
 	}
@@ -159,14 +161,21 @@ func (f *fixture) must(err error) {
 	}
 }
 
-func (f *fixture) same(got, want any) {
+func (f *fixture) equal(got, want any) {
 	f.t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		f.t.Fatalf("-want +got:\n%.3000s", diff)
 	}
 }
 
-func (f *fixture) has(text string, wanted ...string) {
+func (f *fixture) wantReplayed(r Reply) {
+	f.t.Helper()
+	if !r.Replayed {
+		f.t.Fatalf("the reply is not marked as replayed: %+v", r)
+	}
+}
+
+func (f *fixture) wantContains(text string, wanted ...string) {
 	f.t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(text, want) {

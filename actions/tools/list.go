@@ -22,12 +22,12 @@ type listArgs struct {
 }
 
 type listing struct {
-	Requests   []listed `json:"requests"`
-	Total      int      `json:"total"`
-	NextCursor string   `json:"next_cursor,omitempty"`
+	Requests   []listItem `json:"requests"`
+	Total      int        `json:"total"`
+	NextCursor string     `json:"next_cursor,omitempty"`
 }
 
-type listed struct {
+type listItem struct {
 	RequestID string         `json:"request_id"`
 	Action    string         `json:"action"`
 	Status    approval.State `json:"status"`
@@ -37,11 +37,11 @@ type listed struct {
 	ApprovalURL string `json:"approval_url,omitempty"`
 }
 
-var listTool = define(tool{
+var listTool = defineTool(tool{
 	name:        "list_requests",
 	title:       "List requests",
 	description: "Lists your own requests, newest first, with the total that match. Use it to see whether something was already asked for or done; get_request then gives the token and result.",
-	hints:       readsOnly,
+	hints:       readOnlyHints,
 }, `{
 	"type": "object",
 	"additionalProperties": false,
@@ -54,12 +54,12 @@ var listTool = define(tool{
 		"limit": {"type": "integer", "minimum": 1, "maximum": 100, "default": 5, "description": "How many to return."},
 		"cursor": {"type": "string", "maxLength": 20, "description": "result.next_cursor, with the same filters, for the next page."}
 	}
-}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args listArgs) Reply {
-	result, err := d.list(ctx, args)
+}`, func(ctx context.Context, a *agentServer, _ *mcp.CallToolRequest, args listArgs) Reply {
+	result, err := a.list(ctx, args)
 	if err != nil {
-		return d.failure(err, nothingDone)
+		return a.errorReply(err, nothingDone)
 	}
-	r := d.answer(result)
+	r := a.okReply(result)
 	if result.Total == 1 && len(result.Requests) == 1 {
 		next := nextAction{Tool: getName, When: "Only if you need its token, decision or result."}
 		next.Arguments.RequestID = result.Requests[0].RequestID
@@ -68,7 +68,7 @@ var listTool = define(tool{
 	return r
 })
 
-func (d *desk) list(ctx context.Context, args listArgs) (listing, error) {
+func (a *agentServer) list(ctx context.Context, args listArgs) (listing, error) {
 	since, sinceErr := parseTime("since", args.Since, 0)
 	until, untilErr := parseTime("until", args.Until, 1)
 	cursor, cursorErr := parseCursor(args.Cursor)
@@ -76,15 +76,15 @@ func (d *desk) list(ctx context.Context, args listArgs) (listing, error) {
 		return listing{}, err
 	}
 	q := approval.Query{State: args.Status, Action: args.Action, Text: args.Text, Since: since, Until: until}
-	page, err := d.Service.List(ctx, d.agent, q, cursor, cmp.Or(int(args.Limit), 5))
+	page, err := a.Service.List(ctx, a.agent, q, cursor, cmp.Or(int(args.Limit), 5))
 	if err != nil {
 		return listing{}, err
 	}
-	result := listing{Requests: []listed{}, Total: page.Total}
+	result := listing{Requests: []listItem{}, Total: page.Total}
 	for _, r := range page.Requests {
-		item := listed{RequestID: r.ID, Action: r.Action, Status: r.State, Summary: r.Summary, CreatedAt: timestamp(r.Created)}
+		item := listItem{RequestID: r.ID, Action: r.Action, Status: r.State, Summary: r.Summary, CreatedAt: timestamp(r.Created)}
 		if r.State == approval.Pending || r.State == approval.Unknown && !r.Accepted() {
-			item.ApprovalURL = d.pageOf(r)
+			item.ApprovalURL = a.approvalURL(r)
 		}
 		result.Requests = append(result.Requests, item)
 	}

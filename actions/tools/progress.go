@@ -11,21 +11,21 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-const progressEvery = 3 * time.Second
+const progressInterval = 3 * time.Second
 
 // reportProgress tells a caller that asked for it what its confirm waits for, now and then regularly.
 // Nothing is sent once stop has returned.
-func (d *desk) reportProgress(ctx context.Context, call *mcp.CallToolRequest, token string) (stop func()) {
+func (a *agentServer) reportProgress(ctx context.Context, call *mcp.CallToolRequest, token string) (stop func()) {
 	progressToken := call.Params.GetProgressToken()
 	if progressToken == nil {
 		return func() {}
 	}
 	sent := 0.0
 	report := func() error {
-		s, err := d.Service.GetByToken(ctx, d.agent, token)
+		s, err := a.Service.GetByToken(ctx, a.agent, token)
 		if err == nil && s.State.Open() {
 			sent++
-			_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: progressToken, Progress: sent, Message: d.awaited(s.Request)})
+			_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: progressToken, Progress: sent, Message: a.progressMessage(s.Request)})
 		}
 		return err
 	}
@@ -34,10 +34,10 @@ func (d *desk) reportProgress(ctx context.Context, call *mcp.CallToolRequest, to
 	var reporter sync.WaitGroup
 	stopped := make(chan struct{})
 	reporter.Go(func() {
-		for tick := time.Tick(progressEvery); ; {
+		for tick := time.Tick(progressInterval); ; {
 			select {
 			case <-tick:
-				_ = d.attempt(report)
+				_ = a.withProtocolError(report)
 			case <-stopped:
 				return
 			}
@@ -49,11 +49,11 @@ func (d *desk) reportProgress(ctx context.Context, call *mcp.CallToolRequest, to
 	}
 }
 
-// awaited says what an open request waits for, in words for the user.
-func (d *desk) awaited(r *approval.Request) string {
+// progressMessage says what an open request waits for, in words for the user.
+func (a *agentServer) progressMessage(r *approval.Request) string {
 	switch {
 	case r.State == approval.Pending:
-		return "Waiting for a person to approve it at " + d.pageOf(r)
+		return "Waiting for a person to approve it at " + a.approvalURL(r)
 	case r.State == approval.Approved:
 		return "Approved. Checking that nothing has changed since."
 	case len(r.Steps) > 1:

@@ -25,7 +25,7 @@ const (
 type prompt struct {
 	mcp.Prompt
 	text string
-	data func(ctx context.Context, d *desk, args map[string]string) (any, error)
+	data func(ctx context.Context, a *agentServer, args map[string]string) (any, error)
 }
 
 var prompts = []prompt{
@@ -42,8 +42,8 @@ var prompts = []prompt{
 2. Call the action's tool, and show me the summary, any warnings and the approval_url.
 3. Call confirm_request with the token. Repeat it only while error.retryable is true, and until error.stop_when holds.
 4. Tell me how it ended. It has happened only if the status is "succeeded". After a denial or an unknown outcome, do not look for another way.`,
-		func(ctx context.Context, d *desk, args map[string]string) (any, error) {
-			action, err := d.action(ctx, args["action"])
+		func(ctx context.Context, a *agentServer, args map[string]string) (any, error) {
+			action, err := a.action(ctx, args["action"])
 			return struct {
 				Goal   string      `json:"goal,omitempty"`
 				Action actionEntry `json:"action"`
@@ -62,16 +62,18 @@ var prompts = []prompt{
 Lead with any request whose status is "unknown" or "partial". Only "succeeded" means that it all happened.
 all_time counts every request; period has the period's total and its newest requests. For more, call list_requests with the same since and until, and a status or the cursor; get_request gives reasons and results.
 Only read: do not prepare, confirm or cancel anything.`,
-		func(ctx context.Context, d *desk, args map[string]string) (_ any, err error) {
+		func(ctx context.Context, a *agentServer, args map[string]string) (_ any, err error) {
 			report := struct {
 				Since   string  `json:"since,omitempty"`
 				Until   string  `json:"until,omitempty"`
 				Period  listing `json:"period"`
 				AllTime stats   `json:"all_time"`
 			}{Since: args["since"], Until: args["until"]}
-			if report.Period, err = d.list(ctx, listArgs{Since: report.Since, Until: report.Until, Limit: maxListed}); err == nil {
-				report.AllTime, err = d.stats(ctx)
+			report.Period, err = a.list(ctx, listArgs{Since: report.Since, Until: report.Until, Limit: maxListed})
+			if err != nil {
+				return report, err
 			}
+			report.AllTime, err = a.stats(ctx)
 			return report, err
 		},
 	},
@@ -84,18 +86,18 @@ Only read: do not prepare, confirm or cancel anything.`,
 - pending: give me the approval_url.
 - running: nothing to do but wait.
 If there are none, say so. Do not prepare, confirm or cancel anything until I ask.`,
-		func(ctx context.Context, d *desk, _ map[string]string) (any, error) {
-			return d.listEach(ctx, slices.Concat(waiting, []approval.State{approval.Partial})...)
+		func(ctx context.Context, a *agentServer, _ map[string]string) (any, error) {
+			return a.listEach(ctx, slices.Concat(waitingStates, []approval.State{approval.Partial})...)
 		},
 	},
 }
 
-func (d *desk) addPrompts(server *mcp.Server) {
+func (a *agentServer) addPrompts(server *mcp.Server) {
 	for _, p := range prompts {
 		server.AddPrompt(&p.Prompt, func(ctx context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 			var data json.RawMessage
-			err := d.attempt(func() (err error) {
-				data, err = p.fill(ctx, d, req.Params.Arguments)
+			err := a.withProtocolError(func() (err error) {
+				data, err = p.fill(ctx, a, req.Params.Arguments)
 				return err
 			})
 			return &mcp.GetPromptResult{Description: p.Description, Messages: []*mcp.PromptMessage{
@@ -106,7 +108,7 @@ func (d *desk) addPrompts(server *mcp.Server) {
 	}
 }
 
-func (p prompt) fill(ctx context.Context, d *desk, args map[string]string) (json.RawMessage, error) {
+func (p prompt) fill(ctx context.Context, a *agentServer, args map[string]string) (json.RawMessage, error) {
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		// A misspelt filter would otherwise give a report that looks right.
 		if !slices.ContainsFunc(p.Arguments, func(a *mcp.PromptArgument) bool { return a.Name == name }) {
@@ -116,7 +118,7 @@ func (p prompt) fill(ctx context.Context, d *desk, args map[string]string) (json
 			return nil, approval.Errorf(approval.CodeLimitExceeded, "%s is longer than the limit of %d characters.", name, maxPromptArgument)
 		}
 	}
-	data, err := p.data(ctx, d, args)
+	data, err := p.data(ctx, a, args)
 	if err != nil {
 		return nil, err
 	}
@@ -124,10 +126,10 @@ func (p prompt) fill(ctx context.Context, d *desk, args map[string]string) (json
 }
 
 // complete suggests the agent's actions, wherever one is named.
-func (d *desk) complete(_ context.Context, req *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
+func (a *agentServer) complete(_ context.Context, req *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
 	var names []string
 	if arg := req.Params.Argument; arg.Name == "action" || req.Params.Ref.URI == actionURI {
-		names = slices.DeleteFunc(slices.Clone(d.offered), func(name string) bool { return !strings.HasPrefix(name, arg.Value) })
+		names = slices.DeleteFunc(slices.Clone(a.offered), func(name string) bool { return !strings.HasPrefix(name, arg.Value) })
 	}
 	return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{
 		Values: names[:min(len(names), maxCompletions)], Total: len(names), HasMore: len(names) > maxCompletions,

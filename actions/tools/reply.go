@@ -82,8 +82,9 @@ type ReplyError struct {
 	StopWhen  string        `json:"stop_when,omitempty"`
 }
 
-// replySchema is sent with every tool, so it is terse. It is open, so that replies can gain fields.
-var replySchema = compact(`{
+// replySchema is the JSON Schema of Reply. It is sent with every tool, so it is terse. It is open, so that
+// replies can gain fields.
+var replySchema = compactJSON(`{
 	"type": "object",
 	"required": ["status", "replayed"],
 	"properties": {
@@ -117,7 +118,8 @@ var replySchema = compact(`{
 	}
 }`)
 
-// toolResult gives the same JSON twice, because some hosts show the model only one of the two.
+// toolResult returns the reply as both text and structured content, because some hosts show the model only one
+// of the two.
 func (r Reply) toolResult() (*mcp.CallToolResult, error) {
 	data, err := approval.Encode(r)
 	content := []mcp.Content{&mcp.TextContent{Text: string(data)}}
@@ -127,32 +129,33 @@ func (r Reply) toolResult() (*mcp.CallToolResult, error) {
 	return &mcp.CallToolResult{Content: content, StructuredContent: data, IsError: r.Error != nil}, err
 }
 
-// answer is the reply of a tool that concerns no one request.
-func (d *desk) answer(result any) Reply {
+// okReply returns the reply of a tool that concerns no one request.
+func (a *agentServer) okReply(result any) Reply {
 	data, err := approval.Encode(result)
 	if err != nil {
-		return d.failure(err, nothingDone)
+		return a.errorReply(err, nothingDone)
 	}
 	return Reply{Status: "ok", Result: data}
 }
 
-// describe is the part of a reply that says where a request stands.
-func (d *desk) describe(s approval.Snapshot) Reply {
+// describe returns the part of a reply that says where a request stands.
+func (a *agentServer) describe(s approval.Snapshot) Reply {
 	r := Reply{Status: string(s.State), Summary: s.Summary, RequestID: s.ID, Token: s.Token, Replayed: s.Replayed}
 	if s.State.Unclaimed() {
-		r.ExpiresAt, r.Warnings = timestamp(s.Deadline), warnings(s)
+		r.ExpiresAt = timestamp(s.Deadline)
+		r.Warnings = warnings(s)
 	}
 	if s.State == approval.Pending {
-		r.Needs = needs(s.Requirement)
+		r.Needs = describeRequirement(s.Requirement)
 	}
 	if s.Edits != nil { // in every state, so that no result is taken for that of the original
-		r.Warnings = append(r.Warnings, warning{Code: "edited", Message: edits(s.Request)})
+		r.Warnings = append(r.Warnings, warning{Code: "edited", Message: describeEdits(s.Request)})
 	}
 	if s.Erasure != 0 {
 		r.Warnings = append(r.Warnings, warning{Code: "erased", Message: "Its plan, reasons and results have been erased. Its status stands."})
 	}
 	if s.State.Open() || s.State == approval.Unknown {
-		r.ApprovalURL = d.pageOf(s.Request)
+		r.ApprovalURL = a.approvalURL(s.Request)
 	}
 	if s.State.Open() {
 		next := nextAction{Tool: confirmName}
@@ -195,6 +198,10 @@ func steps(r *approval.Request) []step {
 		}
 	}
 	return all
+}
+
+func (a *agentServer) approvalURL(r *approval.Request) string {
+	return a.URL + approval.RequestPath(r.ID)
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -21,42 +21,44 @@ const (
 type resource struct {
 	// uri may end in one {variable}, whose value read is given.
 	uri, name, title, description string
-	read                          func(ctx context.Context, d *desk, value string) (any, error)
+	read                          func(ctx context.Context, a *agentServer, value string) (any, error)
 }
 
 var resources = []resource{
 	{
 		actionsURI, "actions", "Actions", "The actions that you may prepare, each with its tool.",
-		func(_ context.Context, d *desk, _ string) (any, error) { return d.actionIndex(), nil },
+		func(_ context.Context, a *agentServer, _ string) (any, error) { return a.actionIndex(), nil },
 	},
 	{
 		actionURI, "action", "An action", "One action's arguments, and who would have to approve it.",
-		func(ctx context.Context, d *desk, name string) (any, error) { return d.action(ctx, name) },
+		func(ctx context.Context, a *agentServer, name string) (any, error) { return a.action(ctx, name) },
 	},
 	{
 		"assent://requests/{id}", "request", "A request", "One of your requests: its state, decision, steps, result and history.",
-		func(ctx context.Context, d *desk, id string) (any, error) {
-			return d.get(ctx, getArgs{RequestID: id, Detail: "full"})
+		func(ctx context.Context, a *agentServer, id string) (any, error) {
+			return a.get(ctx, getArgs{RequestID: id, Detail: "full"})
 		},
 	},
 	{
 		"assent://pending", "pending", "Pending requests", "Your newest requests that still wait: for a decision, for your confirm, for a result, or to be settled.",
-		func(ctx context.Context, d *desk, _ string) (any, error) { return d.listEach(ctx, waiting...) },
+		func(ctx context.Context, a *agentServer, _ string) (any, error) {
+			return a.listEach(ctx, waitingStates...)
+		},
 	},
 	{
 		"assent://stats", "stats", "Request counts", "How many requests you have made, by status and by action.",
-		func(ctx context.Context, d *desk, _ string) (any, error) { return d.stats(ctx) },
+		func(ctx context.Context, a *agentServer, _ string) (any, error) { return a.stats(ctx) },
 	},
 }
 
-func (d *desk) addResources(server *mcp.Server) {
+func (a *agentServer) addResources(server *mcp.Server) {
 	const mimeType = "application/json"
 	for _, r := range resources {
 		prefix, _, isTemplate := strings.Cut(r.uri, "{")
 		handle := func(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 			var text json.RawMessage
-			err := d.attempt(func() error {
-				content, err := r.read(ctx, d, strings.TrimPrefix(req.Params.URI, prefix))
+			err := a.withProtocolError(func() error {
+				content, err := r.read(ctx, a, strings.TrimPrefix(req.Params.URI, prefix))
 				if err == nil {
 					text, err = approval.Encode(content)
 				} else if approval.CodeOf(err) == approval.CodeNotFound {
@@ -87,35 +89,35 @@ type actionEntry struct {
 	Permission  permission      `json:"permission,omitzero"`
 }
 
-func (d *desk) actionIndex() actionIndex {
+func (a *agentServer) actionIndex() actionIndex {
 	index := actionIndex{Actions: []actionEntry{}}
-	for _, a := range d.Catalog.Actions() {
-		if d.offers(a.Name) {
-			index.Actions = append(index.Actions, actionEntry{Name: a.Name, Tool: preparePrefix + a.Name, Description: a.Description})
+	for _, action := range a.Catalog.Actions() {
+		if a.offers(action.Name) {
+			index.Actions = append(index.Actions, actionEntry{Name: action.Name, Tool: preparePrefix + action.Name, Description: action.Description})
 		}
 	}
 	return index
 }
 
-// action treats one that the agent may not use as one that does not exist.
-func (d *desk) action(ctx context.Context, name string) (actionEntry, error) {
-	for _, a := range d.Catalog.Actions() {
-		if a.Name == name && d.offers(name) {
-			p, err := d.permission(ctx, name, nil)
-			return actionEntry{name, preparePrefix + name, a.Description, a.Schema.Source, p}, err
+// action returns one action's entry. An action that the agent may not use is reported as not found.
+func (a *agentServer) action(ctx context.Context, name string) (actionEntry, error) {
+	for _, action := range a.Catalog.Actions() {
+		if action.Name == name && a.offers(name) {
+			p, err := a.permission(ctx, name, nil)
+			return actionEntry{name, preparePrefix + name, action.Description, action.Schema.Source, p}, err
 		}
 	}
 	return actionEntry{}, approval.Errorf(approval.CodeNotFound, "You have no action %.60q.", name)
 }
 
-// waiting is in the order in which requests move, so one that moves while the states are being
-// listed can appear twice, but is never missed.
-var waiting = []approval.State{approval.Pending, approval.Approved, approval.Running, approval.Unknown}
+// waitingStates lists the states in which a request still waits. They are in the order in which requests move, so
+// one that moves while the states are being listed can appear twice, but is never missed.
+var waitingStates = []approval.State{approval.Pending, approval.Approved, approval.Running, approval.Unknown}
 
-func (d *desk) listEach(ctx context.Context, states ...approval.State) (byState map[approval.State]listing, err error) {
+func (a *agentServer) listEach(ctx context.Context, states ...approval.State) (byState map[approval.State]listing, err error) {
 	byState = map[approval.State]listing{}
 	for _, state := range states {
-		if byState[state], err = d.list(ctx, listArgs{Status: state, Limit: maxListed}); err != nil {
+		if byState[state], err = a.list(ctx, listArgs{Status: state, Limit: maxListed}); err != nil {
 			return nil, err
 		}
 	}
@@ -128,7 +130,7 @@ type stats struct {
 	ByAction map[string]int         `json:"by_action"`
 }
 
-func (d *desk) stats(ctx context.Context) (stats, error) {
-	t, err := d.Service.Tally(ctx, d.agent, d.offered)
+func (a *agentServer) stats(ctx context.Context) (stats, error) {
+	t, err := a.Service.Tally(ctx, a.agent, a.offered)
 	return stats(t), err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// The most bytes of result in a reply: unasked, and when the agent pages through it.
+// The most bytes of result in a reply: by default, and when the agent pages through it.
 const smallPage, largePage = 8 << 10, 32 << 10
 
 // resultPage is a piece of a result that is too large for one reply.
@@ -42,7 +42,8 @@ func resultOf(s approval.Snapshot) (_ json.RawMessage, artifacts []artifact) {
 // addResult sets the result from byte offset on, in at most size bytes.
 func (r *Reply) addResult(s approval.Snapshot, offset, size int) {
 	whole, artifacts := resultOf(s)
-	if r.Artifacts = nil; offset == 0 {
+	r.Artifacts = nil
+	if offset == 0 {
 		r.Artifacts = artifacts
 	}
 	if offset == 0 && len(whole) <= size {
@@ -60,7 +61,8 @@ func (r *Reply) addResult(s approval.Snapshot, offset, size int) {
 		if end < len(whole) {
 			page.NextCursor = strconv.Itoa(end)
 		}
-		if r.Result, _ = approval.Encode(page); len(r.Result) <= size {
+		r.Result, _ = approval.Encode(page)
+		if len(r.Result) <= size {
 			break
 		}
 	}

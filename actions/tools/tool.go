@@ -15,41 +15,41 @@ type tool struct {
 	hints                    mcp.ToolAnnotations
 	schema                   *actions.Schema
 	handle                   handler
-	// passes is set on another server's tool, which answers in its own way.
-	passes bool
+	// isPassThrough is set on another server's tool, which answers in its own way.
+	isPassThrough bool
 }
 
-type handler func(ctx context.Context, d *desk, call *mcp.CallToolRequest) response
+type handler func(ctx context.Context, a *agentServer, call *mcp.CallToolRequest) response
 
-// response is what a call comes to: nearly always a reply.
+// response is what a handler returns: nearly always a Reply.
 type response interface {
 	toolResult() (*mcp.CallToolResult, error)
 }
 
 var (
-	readsOnly = mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
-	// keepsRecords is for tools that change Assent's own records and nothing else.
-	keepsRecords = mcp.ToolAnnotations{IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
-	hasEffects   = mcp.ToolAnnotations{IdempotentHint: true, DestructiveHint: new(true), OpenWorldHint: new(true)}
+	readOnlyHints = mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
+	// recordsOnlyHints is for tools that change Assent's own records and nothing else.
+	recordsOnlyHints = mcp.ToolAnnotations{IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
+	destructiveHints = mcp.ToolAnnotations{IdempotentHint: true, DestructiveHint: new(true), OpenWorldHint: new(true)}
 )
 
-// define completes a tool whose handler gets only arguments that fit the schema.
-func define[Args any](t tool, schema string, handle func(context.Context, *desk, *mcp.CallToolRequest, Args) Reply) tool {
+// defineTool completes a tool whose handler gets only arguments that fit the schema.
+func defineTool[Args any](t tool, schema string, handle func(context.Context, *agentServer, *mcp.CallToolRequest, Args) Reply) tool {
 	var err error
-	if t.schema, err = actions.CompileSchema(compact(schema)); err != nil {
+	if t.schema, err = actions.CompileSchema(compactJSON(schema)); err != nil {
 		panic(err)
 	}
-	t.handle = func(ctx context.Context, d *desk, call *mcp.CallToolRequest) response {
+	t.handle = func(ctx context.Context, a *agentServer, call *mcp.CallToolRequest) response {
 		var args Args
 		if err := t.schema.Decode(call.Params.Arguments, &args); err != nil {
-			return d.failure(err, nothingDone)
+			return a.errorReply(err, nothingDone)
 		}
-		return handle(ctx, d, call, args)
+		return handle(ctx, a, call, args)
 	}
 	return t
 }
 
-func compact(source string) json.RawMessage {
+func compactJSON(source string) json.RawMessage {
 	var buf bytes.Buffer
 	if err := json.Compact(&buf, []byte(source)); err != nil {
 		panic(err)

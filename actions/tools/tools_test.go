@@ -23,14 +23,14 @@ func mail(subject string) string {
 }
 
 func TestToolsMatchTheirSnapshots(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	list, err := f.ListTools(t.Context(), nil)
 	f.must(err)
-	f.same(list.CacheScope, "private")
+	f.equal(list.CacheScope, "private")
 	parts := map[string]any{"reply": list.Tools[0].OutputSchema, "instructions": strings.Split(f.InitializeResult().Instructions, "\n")}
 	parts["resources"], parts["prompts"] = f.listResources(), f.listPrompts()
 	for _, tool := range list.Tools {
-		f.same(tool.OutputSchema, parts["reply"])
+		f.equal(tool.OutputSchema, parts["reply"])
 		bare := *tool
 		bare.OutputSchema = nil
 		parts[tool.Name] = bare
@@ -40,26 +40,27 @@ func TestToolsMatchTheirSnapshots(t *testing.T) {
 		f.must(err)
 		got = regexp.MustCompile(`127.0.0.1:\d+`).ReplaceAll(got, []byte("HOST"))
 		path := filepath.Join("testdata", name+".json")
-		if got = append(got, '\n'); *update {
+		got = append(got, '\n')
+		if *update {
 			f.must(os.WriteFile(path, got, 0o644))
 		}
 		want, err := os.ReadFile(path)
 		f.must(err)
-		f.same(string(got), string(want))
+		f.equal(string(got), string(want))
 	}
 	snapshots, _ := filepath.Glob("testdata/*.json")
-	f.same(len(parts), len(snapshots))
+	f.equal(len(parts), len(snapshots))
 }
 
 func TestAnAgentIsOfferedOnlyItsOwnActions(t *testing.T) {
-	f := setUp(t).as("mailer key")
+	f := newFixture(t).as("mailer key")
 	var names []string
 	for tool, err := range f.Tools(t.Context(), nil) {
 		f.must(err)
 		names = append(names, tool.Name)
 	}
-	f.same(names, []string{"cancel_request", "check_permission", "confirm_request", "get_request", "list_requests", "prepare_send_email"})
-	f.has(f.call("prepare_call_api", `{"method": "POST", "path": "/"}`).text, `"code":"forbidden"`, "Your actions are: send_email.")
+	f.equal(names, []string{"cancel_request", "check_permission", "confirm_request", "get_request", "list_requests", "prepare_send_email"})
+	f.wantContains(f.call("prepare_call_api", `{"method": "POST", "path": "/"}`).text, `"code":"forbidden"`, "Your actions are: send_email.")
 }
 
 // post sends a call as bytes, for what no well-behaved client would send.
@@ -80,18 +81,18 @@ func (f *fixture) post(authorization, arguments string) (status int, body string
 }
 
 func TestOnlyAKeyOpensTheEndpoint(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	for authorization, want := range map[string]int{
 		"": 401, "Bearer": 401, "Bearer wrong": 401, "Basic bot key": 401, "Bearer " + KeyHash("bot key"): 401, "bearer bot key": 200,
 	} {
 		status, _ := f.post(authorization, mail(authorization))
-		f.same(status, want)
+		f.equal(status, want)
 	}
-	f.has(f.call("list_requests", `{}`).text, `"total":1}`)
+	f.wantContains(f.call("list_requests", `{}`).text, `"total":1}`)
 }
 
 func TestBadInputIsRefusedClearlyAndStoresNothing(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	for _, c := range [][3]string{
 		{"prepare_send_email", `{}`, "missing properties 'to', 'subject'"},
 		{"prepare_send_email", `{"to": ["a@example.com"], "subject": "a", "text": "a", "dryRun": true}`, "'dryRun' not allowed (the arguments are"},
@@ -112,32 +113,32 @@ func TestBadInputIsRefusedClearlyAndStoresNothing(t *testing.T) {
 		{"list_requests", `{"cursor": "next"}`, "cursor"},
 	} {
 		a := f.call(c[0], c[1])
-		f.same(a.Status, "error")
-		f.has(a.text, c[2], "othing", `"retryable":false`)
+		f.equal(a.Status, "error")
+		f.wantContains(a.text, c[2], "othing", `"retryable":false`)
 	}
 	_, body := f.post("Bearer bot key", "{\"to\": [\"a@example.com\"], \"subject\": \"a\", \"text\": \"\xff\"}")
-	f.has(body, "invalid_input", "UTF-8")
-	f.has(f.call("list_requests", `{}`).text, `"requests":[],"total":0`)
+	f.wantContains(body, "invalid_input", "UTF-8")
+	f.wantContains(f.call("list_requests", `{}`).text, `"requests":[],"total":0`)
 }
 
 func TestACallMayHaveSixteenMiB(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	with := func(size int) string {
 		return `{"to": ["a@example.com"], "subject": "a", "text": "a", "attachments": [{"filename": "a", "content_base64": "` + strings.Repeat("A", size) + `"}]}`
 	}
 	status, body := f.post("Bearer bot key", with(maxCall))
-	f.same(status, http.StatusRequestEntityTooLarge)
-	f.has(body, "16 MiB")
+	f.equal(status, http.StatusRequestEntityTooLarge)
+	f.wantContains(body, "16 MiB")
 	_, body = f.post("Bearer bot key", with(maxCall-1000))
-	f.has(body, `"status":"pending"`)
+	f.wantContains(body, `"status":"pending"`)
 }
 
 func TestPrepareSaysWhatToDoNext(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	a := f.call("prepare_send_email", mail("Your refund"))
-	f.same(a.Summary, `Send "Your refund" to ada@example.com`)
-	f.same(a.ApprovalURL, "http://localhost:8470/r/"+a.RequestID)
-	f.has(a.text, `"next_actions":[{"tool":"confirm_request","arguments":{"token":"`+a.Token+`"}}]`, `"expires_at":"20`)
+	f.equal(a.Summary, `Send "Your refund" to ada@example.com`)
+	f.equal(a.ApprovalURL, "http://localhost:8470/r/"+a.RequestID)
+	f.wantContains(a.text, `"next_actions":[{"tool":"confirm_request","arguments":{"token":"`+a.Token+`"}}]`, `"expires_at":"20`)
 }
 
 func TestEveryStateButSuccessIsAnErrorThatSaysWhatHappened(t *testing.T) {
@@ -146,7 +147,7 @@ func TestEveryStateButSuccessIsAnErrorThatSaysWhatHappened(t *testing.T) {
 		"failed": "failed false", "partial": "partial false", "unknown": "outcome_unknown false",
 		"denied": "denied false", "cancelled": "cancelled false", "expired": "expired false", "stale": "stale false",
 	} {
-		o := outcome(&approval.Request{State: state, Denial: &approval.Vote{}, Steps: []approval.Step{{}}})
+		o := describeState(&approval.Request{State: state, Denial: &approval.Vote{}, Steps: []approval.Step{{}}})
 		claimsNothing, didNothing := strings.Contains(o.Message, "Nothing happened"), state == "failed" || !state.Open() && !state.Ran()
 		if got := fmt.Sprint(o.Code, " ", o.Retryable); got != want || claimsNothing != didNothing {
 			t.Errorf("%s: got %+v, want %s", state, o, want)
@@ -155,49 +156,56 @@ func TestEveryStateButSuccessIsAnErrorThatSaysWhatHappened(t *testing.T) {
 }
 
 func TestCancelWorksUntilTheRun(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	a := f.call("prepare_send_email", mail("one"))
-	f.has(f.call("cancel_request", token(a)).text, `"status":"cancelled"`, `"replayed":false`)
+	f.wantContains(f.call("cancel_request", token(a)).text, `"status":"cancelled"`, `"replayed":false`)
 	again := f.call("cancel_request", token(a))
-	f.same([]bool{again.Replayed, again.Error == nil}, []bool{true, true})
-	f.same(f.call("confirm_request", token(a)).Error.Code, approval.CodeCancelled)
-	f.has(f.call("cancel_request", token(f.run("prepare_send_email", mail("two")))).text, `"code":"refused"`, "too late", "It has happened")
+	f.wantReplayed(again.Reply)
+	if again.Error != nil {
+		t.Fatalf("a second cancel failed: %s", again.text)
+	}
+	f.equal(f.call("confirm_request", token(a)).Error.Code, approval.CodeCancelled)
+	f.wantContains(f.call("cancel_request", token(f.run("prepare_send_email", mail("two")))).text, `"code":"refused"`, "too late", "It has happened")
 }
 
 func TestALongResultComesInPagesThatAddUp(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	value := `{"n":9007199254740993,"text":"` + strings.Repeat(`é\"😀`, 20_000) + `"}`
 	a := f.run("prepare_call_api", `{"method": "POST", "path": "/", "json": `+value+`}`)
-	f.same([]any{a.Status, len(a.Result) <= smallPage}, []any{"succeeded", true})
+	f.equal(a.Status, "succeeded")
+	if len(a.Result) > smallPage {
+		t.Fatalf("the first page has %d bytes, want at most %d", len(a.Result), smallPage)
+	}
 	var whole []string
 	for {
 		var page resultPage
 		f.must(json.Unmarshal(a.Result, &page))
-		if whole = append(whole, page.Text); len(a.NextActions) == 0 {
+		whole = append(whole, page.Text)
+		if len(a.NextActions) == 0 {
 			break
 		}
 		arguments, _ := json.Marshal(a.NextActions[0].Arguments)
 		a = f.call(a.NextActions[0].Tool, string(arguments))
 	}
-	f.same(strings.Join(whole, ""), `{"body":`+value+`,"status":200}`)
-	f.has(f.call("get_request", `{"request_id": "`+a.RequestID+`", "cursor": "9999999"}`).text, "invalid_input")
+	f.equal(strings.Join(whole, ""), `{"body":`+value+`,"status":200}`)
+	f.wantContains(f.call("get_request", `{"request_id": "`+a.RequestID+`", "cursor": "9999999"}`).text, "invalid_input")
 }
 
 func TestGetGivesTheDecisionAndOnRequestTheHistory(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	id := f.run("prepare_send_email", mail("one")).RequestID
 	concise := f.call("get_request", `{"request_id": "`+id+`"}`)
-	f.has(concise.text, `"decisions":[{"by":"ana@example.com","decision":"approved"}]`, "message_id")
-	f.same(len(concise.History), 0)
+	f.wantContains(concise.text, `"decisions":[{"by":"ana@example.com","decision":"approved"}]`, "message_id")
+	f.equal(len(concise.History), 0)
 	var types []approval.EventType
 	for _, e := range f.call("get_request", `{"request_id": "`+id+`", "detail": "full"}`).History {
 		types = append(types, e.Type)
 	}
-	f.same(types, []approval.EventType{"prepared", "approved", "step_started", "step_finished"})
+	f.equal(types, []approval.EventType{"prepared", "approved", "step_started", "step_finished"})
 }
 
 func TestListFiltersAndPages(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	began := time.Now().UTC()
 	for i := range 7 {
 		f.call("prepare_send_email", mail(fmt.Sprint("Invoice ", i)))
@@ -224,22 +232,22 @@ func TestListFiltersAndPages(t *testing.T) {
 				digits = append(digits, r.Summary[strings.IndexAny(r.Summary, "012345678")])
 			}
 			pages, cursor = append(pages, string(digits)), page.NextCursor
-			f.same(page.Total, len(strings.ReplaceAll(want, "|", "")))
+			f.equal(page.Total, len(strings.ReplaceAll(want, "|", "")))
 		}
-		f.same(strings.Join(pages, "|"), want)
+		f.equal(strings.Join(pages, "|"), want)
 	}
 }
 
 func TestALoneMatchLeadsToItsRequest(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	one := f.call("prepare_send_email", mail("one"))
 	f.call("prepare_send_email", mail("two"))
-	f.has(f.call("list_requests", `{"text": "one"}`).text, one.ApprovalURL, `[{"tool":"get_request","arguments":{"request_id":"`+one.RequestID+`"},"when":`)
-	f.same(len(f.call("list_requests", `{"limit": 1}`).NextActions), 0)
+	f.wantContains(f.call("list_requests", `{"text": "one"}`).text, one.ApprovalURL, `[{"tool":"get_request","arguments":{"request_id":"`+one.RequestID+`"},"when":`)
+	f.equal(len(f.call("list_requests", `{"limit": 1}`).NextActions), 0)
 }
 
 func TestCheckPermissionAnswersWithoutPreparing(t *testing.T) {
-	f := setUp(t).as("mailer key")
+	f := newFixture(t).as("mailer key")
 	for arguments, want := range map[string]string{
 		`{"action": "send_email"}`:                                 `{"allowed":true,"approvals":1,"approvers":["ana@example.com"]}`,
 		`{"action": "send_email", "arguments": ` + mail("x") + `}`: `"allowed":true,"approvals":1,"approvers":["ana@example.com"],"summary":"Send`,
@@ -247,8 +255,8 @@ func TestCheckPermissionAnswersWithoutPreparing(t *testing.T) {
 		`{"action": "call_api"}`:                                   `"allowed":false,"code":"forbidden"`,
 	} {
 		a := f.call("check_permission", arguments)
-		f.same(a.Status, "ok")
-		f.has(string(a.Result), want)
+		f.equal(a.Status, "ok")
+		f.wantContains(string(a.Result), want)
 	}
-	f.has(f.call("list_requests", `{}`).text, `"total":0`)
+	f.wantContains(f.call("list_requests", `{}`).text, `"total":0`)
 }

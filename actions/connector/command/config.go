@@ -1,4 +1,3 @@
-// Package command runs one fixed program, without a shell, with arguments and input from the agent.
 package command
 
 import (
@@ -37,7 +36,7 @@ func (*Config) Egress() string { return "any host, through the program that it r
 // Open implements actions.Config.
 func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 	// First, because later mistakes quote these settings.
-	if err := cmp.Or(checkShown("command", c.Command, site), checkShown("dir", []string{c.Dir}, site)); err != nil {
+	if err := cmp.Or(checkNoSecret("command", c.Command, site), checkNoSecret("dir", []string{c.Dir}, site)); err != nil {
 		return nil, err
 	}
 	switch {
@@ -65,8 +64,8 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 	}, nil
 }
 
-// checkShown examines a setting that approvers will see.
-func checkShown(key string, values []string, site actions.Site) error {
+// checkNoSecret refuses a setting that approvers will see if it holds a value from the environment.
+func checkNoSecret(key string, values []string, site actions.Site) error {
 	for _, value := range values {
 		if slices.ContainsFunc(site.Secrets, func(secret string) bool { return secret != "" && strings.Contains(value, secret) }) {
 			return actions.Mistakef(key, "it holds a value from the environment, which approvers would see; move it to env, or if it is no secret, write it out in place of ${NAME}")

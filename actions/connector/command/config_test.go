@@ -15,9 +15,9 @@ import (
 
 func TestMistakesNameTheirKeyAndNoSecret(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.must(os.WriteFile(s.at("notes.txt"), nil, 0o600))
-	program := []string{s.program}
+	h := newHarness(t)
+	h.must(os.WriteFile(h.path("notes.txt"), nil, 0o600))
+	program := []string{h.program}
 	for _, c := range []struct {
 		cfg       command.Config
 		key, want string
@@ -27,8 +27,8 @@ func TestMistakesNameTheirKeyAndNoSecret(t *testing.T) {
 		{command.Config{Command: []string{"deploy --quiet"}}, "command", "the program alone"},
 		{command.Config{Command: []string{"./missing"}}, "command", "missing"},
 		{command.Config{Command: []string{"./notes.txt"}}, "command", "notes.txt"},
-		{command.Config{Command: []string{s.program, "a\x00"}}, "command", "NUL"},
-		{command.Config{Command: []string{s.program, "--key=" + token}}, "command", "move it to env"},
+		{command.Config{Command: []string{h.program, "a\x00"}}, "command", "NUL"},
+		{command.Config{Command: []string{h.program, "--key=" + token}}, "command", "move it to env"},
 		{command.Config{Command: []string{"./" + token}}, "command", "move it to env"},
 		{command.Config{Command: program, Dir: token}, "dir", "approvers would see"},
 		{command.Config{Command: program, Dir: "missing"}, "dir", "is not a folder"},
@@ -39,7 +39,7 @@ func TestMistakesNameTheirKeyAndNoSecret(t *testing.T) {
 		{command.Config{Command: program, Env: map[string]string{"KEY=" + token: ""}}, "env", "NAME: value"},
 		{command.Config{Command: program, Env: map[string]string{"KEY": token + "\x00"}}, "env", "value of KEY"},
 	} {
-		_, err := s.open(c.cfg, true)
+		_, err := h.open(c.cfg, true)
 		m, ok := errors.AsType[*actions.Mistake](err)
 		if !ok || strings.Join(m.Key, ".") != "connectors.tool."+c.key || !strings.Contains(m.Problem, c.want) || strings.Contains(m.Problem, token) {
 			t.Errorf("got %v, want a mistake at %s with %q", err, c.key, c.want)
@@ -49,33 +49,33 @@ func TestMistakesNameTheirKeyAndNoSecret(t *testing.T) {
 
 func TestAnyProgramNeedsEgressConsent(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	h := newHarness(t)
 	var err error
-	s.catalog, err = s.open(command.Config{Command: []string{s.program}}, false)
-	s.must(err)
-	_, err = s.try(object{})
-	s.wantError(err, approval.CodeForbidden, "not offered")
+	h.catalog, err = h.open(command.Config{Command: []string{h.program}}, false)
+	h.must(err)
+	_, err = h.tryPlan(object{})
+	h.wantError(err, approval.CodeForbidden, "not offered")
 }
 
 // It is not parallel, because it sets PATH.
 func TestProgramIsFoundInPathOrFromTheConfigsFolder(t *testing.T) {
-	s := newSite(t)
-	name := filepath.Base(s.program)
-	t.Setenv("PATH", filepath.Dir(s.program))
-	s.must(os.Symlink(s.program, s.at(name)))
-	s.must(os.Mkdir(s.at("work"), 0o755))
-	for given, want := range map[string]string{name: s.program, "./" + name: s.at(name)} {
-		s.program = given
-		s.watch(command.Config{Dir: "work"}).seen(object{})
-		s.equal(want, s.plan(object{}).Steps[0].Blocks[0].Items[0].Value)
+	h := newHarness(t)
+	name := filepath.Base(h.program)
+	t.Setenv("PATH", filepath.Dir(h.program))
+	h.must(os.Symlink(h.program, h.path(name)))
+	h.must(os.Mkdir(h.path("work"), 0o755))
+	for given, want := range map[string]string{name: h.program, "./" + name: h.path(name)} {
+		h.program = given
+		h.useRecorder(command.Config{Dir: "work"}).recordedRun(object{})
+		h.equal(want, h.plan(object{}).Steps[0].Blocks[0].Items[0].Value)
 	}
 }
 
 func TestAnotherCommandFolderOrEnvironmentMakesThePlanStale(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	h := newHarness(t)
 	env := map[string]string{"KEY": token}
-	plan := s.watch(command.Config{Env: env}, "a b").plan(object{})
+	plan := h.useRecorder(command.Config{Env: env}, "a b").plan(object{})
 	for _, c := range []struct {
 		cfg     command.Config
 		leading []string
@@ -87,6 +87,6 @@ func TestAnotherCommandFolderOrEnvironmentMakesThePlanStale(t *testing.T) {
 		{command.Config{Env: map[string]string{"KEY": "another"}}, []string{"a b"}, approval.CodeStale},
 		{command.Config{}, []string{"a b"}, approval.CodeStale},
 	} {
-		s.equal(c.want, approval.CodeOf(s.watch(c.cfg, c.leading...).catalog.Check(t.Context(), plan, 0)))
+		h.equal(c.want, approval.CodeOf(h.useRecorder(c.cfg, c.leading...).catalog.Check(t.Context(), plan, 0)))
 	}
 }

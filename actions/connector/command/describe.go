@@ -13,6 +13,7 @@ import (
 	"github.com/assent/assent/approval"
 )
 
+// describe builds the draft that the approver sees.
 func (p program) describe(in input) actions.Draft[input] {
 	name, args := filepath.Base(p.Path), child.Line(in.Args)
 	draft := actions.Draft[input]{

@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// drainTime is how long output is still read once the program has ended. Only a process that
+	// drainTimeout is how long output is still read once the program has ended. Only a process that
 	// it left behind keeps the pipes open for so long.
-	drainTime = time.Second
-	// killTime is how long a killed program gets to end, and its output to drain.
-	killTime = 3 * time.Second
-	// maxComplaint is how many bytes of stderr an error quotes.
-	maxComplaint = 1000
+	drainTimeout = time.Second
+	// killTimeout is how long a killed program gets to end, and its output to drain.
+	killTimeout = 3 * time.Second
+	// maxQuotedStderr is how many bytes of stderr an error quotes.
+	maxQuotedStderr = 1000
 )
 
 type result struct {
@@ -32,6 +32,7 @@ type result struct {
 	Truncated bool   `json:"truncated"`
 }
 
+// execute runs the program once, and kills it at the timeout.
 func (p program) execute(ctx context.Context, call actions.Call[input]) (any, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, approval.Errorf(approval.CodeFailed, "The program was not started: %v.", err)
@@ -41,7 +42,7 @@ func (p program) execute(ctx context.Context, call actions.Call[input]) (any, er
 
 	var stdout, stderr output
 	cmd := p.Command(call.Input.Args...)
-	cmd.WaitDelay = drainTime
+	cmd.WaitDelay = drainTimeout
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(call.Input.Stdin), &stdout, &stderr
 	g, err := child.Start(cmd)
 	if err != nil {
@@ -63,25 +64,25 @@ func (p program) execute(ctx context.Context, call actions.Call[input]) (any, er
 		select {
 		case <-ended:
 			err = ctx.Err()
-		case <-time.After(killTime): // it has become another user, as sudo does, or is stuck in the kernel
+		case <-time.After(killTimeout): // it has become another user, as sudo does, or is stuck in the kernel
 			return nil, approval.Errorf(approval.CodeUnknown, "The program did not finish in time and could not be stopped, so it may still be running.")
 		}
 	}
 
 	r := result{ExitCode: cmd.ProcessState.ExitCode()}
-	brokenOff := r.ExitCode < 0 || ctx.Err() != nil || errors.Is(err, exec.ErrWaitDelay)
-	r.Stdout, r.Stderr = stdout.text(p.secrets, brokenOff), stderr.text(p.secrets, brokenOff)
-	r.Truncated = brokenOff || stdout.dropped() > 0 || stderr.dropped() > 0
+	interrupted := r.ExitCode < 0 || ctx.Err() != nil || errors.Is(err, exec.ErrWaitDelay)
+	r.Stdout, r.Stderr = stdout.text(p.secrets, interrupted), stderr.text(p.secrets, interrupted)
+	r.Truncated = interrupted || stdout.dropped() > 0 || stderr.dropped() > 0
 	return r, p.verdict(r, err)
 }
 
-// verdict says what a run amounts to, given why the wait for it ended.
-func (p program) verdict(r result, ending error) error {
+// verdict returns a run's outcome, given the error that ended the wait for it. Nil means success.
+func (p program) verdict(r result, waitErr error) error {
 	code, what := approval.CodeUnknown, ""
 	switch {
-	case errors.Is(ending, context.DeadlineExceeded):
+	case errors.Is(waitErr, context.DeadlineExceeded):
 		what = fmt.Sprintf("did not finish within %v, and was killed", p.timeout)
-	case errors.Is(ending, context.Canceled):
+	case errors.Is(waitErr, context.Canceled):
 		what = "was killed before it had finished, because Assent had to stop"
 	case r.ExitCode == 0:
 		return nil
@@ -90,18 +91,19 @@ func (p program) verdict(r result, ending error) error {
 	case r.ExitCode > 0:
 		what = fmt.Sprintf("exited with code %d, and may have done some of its work", r.ExitCode)
 	default:
-		what = fmt.Sprintf("ended abruptly (%v), and may have done some of its work", ending)
+		what = fmt.Sprintf("ended abruptly (%v), and may have done some of its work", waitErr)
 	}
-	return approval.Errorf(code, "The program %s.%s", what, p.complaint(r.Stderr))
+	return approval.Errorf(code, "The program %s.%s", what, p.quoteStderr(r.Stderr))
 }
 
-// complaint is a sentence with the end of stderr, where programs say what went wrong.
-func (p program) complaint(stderr string) string {
-	if stderr = strings.TrimSpace(stderr); stderr == "" {
+// quoteStderr returns a sentence that quotes the end of stderr, where programs say what went wrong.
+func (p program) quoteStderr(stderr string) string {
+	stderr = strings.TrimSpace(stderr)
+	if stderr == "" {
 		return ""
 	}
-	if len(stderr) > maxComplaint {
-		stderr = "…" + p.secrets.afterCut(stderr[len(stderr)-maxComplaint:])
+	if len(stderr) > maxQuotedStderr {
+		stderr = "…" + p.secrets.afterCut(stderr[len(stderr)-maxQuotedStderr:])
 	}
 	// Not %q, which would respell a secret so that it is no longer found.
 	return ` Its error output was: "` + stderr + `".`

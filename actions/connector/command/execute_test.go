@@ -15,42 +15,42 @@ import (
 
 func TestOnlyAListedExitCodeProvesThatNothingHappened(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).cast(command.Config{DidNothing: []int{2}}, "echo")
-	got, err := s.run(object{"args": []string{"0"}, "stdin": "fine\n"})
-	s.must(err)
-	s.equal(result{Stdout: "fine\n", Stderr: "fine\n"}, got)
+	h := newHarness(t).useProgram(command.Config{DidNothing: []int{2}}, "echo")
+	got, err := h.run(object{"args": []string{"0"}, "stdin": "fine\n"})
+	h.must(err)
+	h.equal(result{Stdout: "fine\n", Stderr: "fine\n"}, got)
 
-	got, err = s.run(object{"args": []string{"2"}, "stdin": "no such host\n"})
-	s.wantError(err, approval.CodeFailed, `code 2, which means that it did nothing. Its error output was: "no such host".`)
-	s.equal(2, got.ExitCode)
+	got, err = h.run(object{"args": []string{"2"}, "stdin": "no such host\n"})
+	h.wantError(err, approval.CodeFailed, `code 2, which means that it did nothing. Its error output was: "no such host".`)
+	h.equal(2, got.ExitCode)
 
 	for _, ending := range []string{"1", "3", "killed"} {
-		_, err = s.run(object{"args": []string{ending}})
-		s.wantError(err, approval.CodeUnknown, "may have done some of its work")
+		_, err = h.run(object{"args": []string{ending}})
+		h.wantError(err, approval.CodeUnknown, "may have done some of its work")
 	}
 }
 
 func TestProgramThatNeverStartedIsFailed(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.must(os.Mkdir(s.at("work"), 0o755))
-	plan := s.watch(command.Config{Dir: "work"}).plan(object{})
+	h := newHarness(t)
+	h.must(os.Mkdir(h.path("work"), 0o755))
+	plan := h.useRecorder(command.Config{Dir: "work"}).plan(object{})
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := s.execute(ended, plan)
-	s.wantError(err, approval.CodeFailed, "not started")
+	_, err := h.execute(ended, plan)
+	h.wantError(err, approval.CodeFailed, "not started")
 
-	s.must(os.Remove(s.at("work")))
-	_, err = s.execute(t.Context(), plan)
-	s.wantError(err, approval.CodeFailed, "could not be started")
+	h.must(os.Remove(h.path("work")))
+	_, err = h.execute(t.Context(), plan)
+	h.wantError(err, approval.CodeFailed, "could not be started")
 }
 
 func TestTimeoutIsUnknown(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.equal(time.Minute, s.watch(command.Config{}).plan(object{}).Steps[0].Timeout)
-	_, err := s.cast(command.Config{Timeout: time.Millisecond}, "echo", "never").run(object{})
-	s.wantError(err, approval.CodeUnknown, "did not finish within 1ms")
+	h := newHarness(t)
+	h.equal(time.Minute, h.useRecorder(command.Config{}).plan(object{}).Steps[0].Timeout)
+	_, err := h.useProgram(command.Config{Timeout: time.Millisecond}, "echo", "never").run(object{})
+	h.wantError(err, approval.CodeUnknown, "did not finish within 1ms")
 }
 
 func TestChildrenOutliveOnlyASuccess(t *testing.T) {
@@ -69,35 +69,35 @@ func TestChildrenOutliveOnlyASuccess(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newSite(t)
+			h := newHarness(t)
 			listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-			s.must(err)
+			h.must(err)
 			defer listener.Close()
-			plan := s.cast(command.Config{DidNothing: []int{2}}, "parent", listener.Addr().String(), c.ending).plan(object{})
+			plan := h.useProgram(command.Config{DidNothing: []int{2}}, "parent", listener.Addr().String(), c.ending).plan(object{})
 			ctx := interruptible{context.Background(), make(chan struct{}), c.interrupt}
 			outcome := make(chan error, 1)
 			go func() {
-				_, err := s.execute(ctx, plan)
+				_, err := h.execute(ctx, plan)
 				outcome <- err
 			}()
 
-			s.must(listener.SetDeadline(time.Now().Add(patience)))
+			h.must(listener.SetDeadline(time.Now().Add(signalTimeout)))
 			child, err := listener.Accept()
-			s.must(err)
+			h.must(err)
 			defer child.Close()
-			s.must(child.SetDeadline(time.Now().Add(patience)))
+			h.must(child.SetDeadline(time.Now().Add(signalTimeout)))
 			if c.interrupt != nil {
 				close(ctx.done)
 			}
 
 			if c.code == "" {
-				s.must(<-outcome)
+				h.must(<-outcome)
 				_, _ = io.WriteString(child, "?")
 				_, err = child.Read(make([]byte, 1))
-				s.must(err)
+				h.must(err)
 				return
 			}
-			s.wantError(<-outcome, c.code, c.want)
+			h.wantError(<-outcome, c.code, c.want)
 			if _, err := io.ReadAll(child); errors.Is(err, os.ErrDeadlineExceeded) {
 				t.Error("the child is still running")
 			}

@@ -17,28 +17,28 @@ const asProgram = "as-program"
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 2 && os.Args[1] == asProgram {
-		os.Exit(act(os.Args[2], os.Args[3:]))
+		os.Exit(runRole(os.Args[2], os.Args[3:]))
 	}
 	m.Run()
 }
 
-// view is what a program was given.
-type view struct {
+// invocation is what a program was given.
+type invocation struct {
 	Args, Env  []string
 	Dir, Stdin string
 }
 
-func act(role string, args []string) (exitCode int) {
+func runRole(role string, args []string) (exitCode int) {
 	input, _ := io.ReadAll(os.Stdin)
 	switch role {
 	case "look": // writes its view to a file, where nothing is blanked out
 		dir, _ := os.Getwd()
-		data, _ := json.Marshal(view{args, os.Environ(), dir, string(input)})
+		data, _ := json.Marshal(invocation{args, os.Environ(), dir, string(input)})
 		_ = os.WriteFile(args[0], data, 0o600)
 	case "echo": // copies its input to both streams, and then ends as told
 		fmt.Print(string(input))
 		fmt.Fprint(os.Stderr, string(input))
-		return end(args[0])
+		return exitAs(args[0])
 	case "parent": // starts a child, waits until that has called the test, and then ends as told
 		child := exec.Command(os.Args[0], asProgram, "child", args[0])
 		child.Stderr = os.Stderr
@@ -47,7 +47,7 @@ func act(role string, args []string) (exitCode int) {
 			return 99
 		}
 		_, _ = io.ReadAll(called)
-		return end(args[1])
+		return exitAs(args[1])
 	case "child": // calls the test, and echoes it until it hangs up
 		conn, err := net.Dial("tcp", args[0])
 		if err != nil {
@@ -59,14 +59,15 @@ func act(role string, args []string) (exitCode int) {
 	return 0
 }
 
-// end takes an exit code, "killed" or "never".
-func end(how string) int {
+// exitAs takes an exit code, "killed" or "never".
+func exitAs(how string) int {
 	if code, err := strconv.Atoi(how); err == nil {
 		return code
 	}
-	if self, _ := os.FindProcess(os.Getpid()); how == "killed" {
+	self, _ := os.FindProcess(os.Getpid())
+	if how == "killed" {
 		_ = self.Kill()
 	}
-	time.Sleep(2 * patience) // not for ever, so that a failing test leaves nothing behind
+	time.Sleep(2 * signalTimeout) // not for ever, so that a failing test leaves nothing behind
 	return 99
 }

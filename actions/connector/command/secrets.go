@@ -5,28 +5,28 @@ import (
 	"unicode/utf8"
 )
 
-// secrets are blanked out of results by the catalog, which finds only whole ones. So where output
-// is cut, whatever could be a piece of one has to go here.
+// secrets are the values to trim from the edges of cut output. The catalog redacts only whole secrets, so
+// whatever could be a piece of one has to be removed here.
 type secrets []string
 
-// newSecrets spells each value as it would stand in a result, where text is trimmed and valid.
+// newSecrets returns the values as they would appear in a result, where text is trimmed and valid UTF-8.
 func newSecrets(values []string) (s secrets) {
 	for _, value := range values {
-		s = append(s, valid(strings.TrimSpace(value)))
+		s = append(s, toValidUTF8(strings.TrimSpace(value)))
 	}
 	return s
 }
 
 // beforeCut returns text, made valid, without any beginning of a character or a secret at its end.
 func (s secrets) beforeCut(text string) string {
-	return s.trim(strings.TrimRight(valid(text), string(utf8.RuneError)), func(text, secret string, n int) string {
+	return s.trim(strings.TrimRight(toValidUTF8(text), string(utf8.RuneError)), func(text, secret string, n int) string {
 		return strings.TrimSuffix(text, secret[:n])
 	})
 }
 
 // afterCut returns text, made valid, without any ending of a character or a secret at its start.
 func (s secrets) afterCut(text string) string {
-	return s.trim(strings.TrimLeft(valid(text), string(utf8.RuneError)), func(text, secret string, n int) string {
+	return s.trim(strings.TrimLeft(toValidUTF8(text), string(utf8.RuneError)), func(text, secret string, n int) string {
 		return strings.TrimPrefix(text, secret[len(secret)-n:])
 	})
 }

@@ -13,9 +13,9 @@ import (
 // maxAddress is the longest address, in bytes, that RFC 5321 allows.
 const maxAddress = 254
 
-var domains = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLength(true))
+var idnaProfile = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.VerifyDNSLength(true))
 
-// address converts to a mail.Address. Its domain is lower-case ASCII.
+// address is a checked email address, convertible to a mail.Address. Its domain is lower-case ASCII.
 type address struct {
 	Name    string `json:"name,omitempty"`
 	Address string `json:"address"`
@@ -34,8 +34,8 @@ func parseAddress(text string) (a address, warnings []string, err error) {
 	if err := checkHeader(address(*parsed).readable()); err != nil {
 		return a, nil, err
 	}
-	local, written := split(parsed.Address)
-	domain, err := domains.ToASCII(written)
+	local, written := splitAddress(parsed.Address)
+	domain, err := idnaProfile.ToASCII(written)
 	if err != nil || strings.HasSuffix(domain, ".") {
 		return a, nil, errors.New("has no valid domain name after the @; check it for stray or invisible characters")
 	}
@@ -48,7 +48,7 @@ func parseAddress(text string) (a address, warnings []string, err error) {
 
 	if !isASCII(written) {
 		warnings = append(warnings, fmt.Sprintf("The domain %s has characters outside ASCII, which can imitate others. The real address is %s.", written, a.bare()))
-	} else if shown, _ := domains.ToUnicode(domain); shown != domain {
+	} else if shown, _ := idnaProfile.ToUnicode(domain); shown != domain {
 		warnings = append(warnings, fmt.Sprintf("%s has an international domain. Mail programs show it as %s, which can imitate another.", a.bare(), shown))
 	}
 	if !isASCII(local) {
@@ -63,19 +63,21 @@ func parseAddress(text string) (a address, warnings []string, err error) {
 	return a, warnings, nil
 }
 
-func split(addr string) (local, domain string) {
+func splitAddress(addr string) (local, domain string) {
 	at := strings.LastIndexByte(addr, '@')
 	return addr[:at], addr[at+1:]
 }
 
-// path is the address as SMTP takes it: in angle brackets, and quoted if need be.
-func (a address) path() string { return (&mail.Address{Address: a.Address}).String() }
+// smtpPath returns the address as SMTP takes it: in angle brackets, and quoted if need be.
+func (a address) smtpPath() string { return (&mail.Address{Address: a.Address}).String() }
 
-func (a address) bare() string { return strings.Trim(a.path(), "<>") }
+// bare returns the address without its name or angle brackets.
+func (a address) bare() string { return strings.Trim(a.smtpPath(), "<>") }
 
+// readable returns the name and address as the approver sees them.
 func (a address) readable() string {
 	if a.Name == "" {
 		return a.bare()
 	}
-	return a.Name + " " + a.path()
+	return a.Name + " " + a.smtpPath()
 }

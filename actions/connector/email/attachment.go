@@ -13,8 +13,8 @@ import (
 
 const (
 	maxFilename = 255
-	// reserved are the characters that mail libraries and programs replace in a file name.
-	reserved = `"/:<>?\|`
+	// reservedInFilename are the characters that mail libraries and programs replace in a file name.
+	reservedInFilename = `"/:<>?\|`
 )
 
 type attachment struct {
@@ -43,8 +43,8 @@ func (a attachment) file(i int) (approval.File, error) {
 // checkFilename refuses a name that the recipient would not get as the approver saw it.
 func checkFilename(name string) error {
 	switch {
-	case strings.ContainsAny(name, reserved):
-		return fmt.Errorf("has one of the characters %s; give a plain name such as invoice.pdf", reserved)
+	case strings.ContainsAny(name, reservedInFilename):
+		return fmt.Errorf("has one of the characters %s; give a plain name such as invoice.pdf", reservedInFilename)
 	case name != strings.TrimSpace(name) || strings.HasSuffix(name, "."):
 		return errors.New("starts with a space, or ends with a space or a dot, which mail programs drop; remove it")
 	case len(name) > maxFilename:
@@ -53,9 +53,10 @@ func checkFilename(name string) error {
 	return checkHeader(name)
 }
 
+// contentType returns the checked media type, or else one guessed from the file's name.
 func (a attachment) contentType() (string, error) {
 	if a.ContentType == "" {
-		if guess := mime.TypeByExtension(path.Ext(a.Filename)); guess != "" && !composite(guess) {
+		if guess := mime.TypeByExtension(path.Ext(a.Filename)); guess != "" && !isComposite(guess) {
 			return guess, nil
 		}
 		return "application/octet-stream", nil
@@ -67,7 +68,7 @@ func (a attachment) contentType() (string, error) {
 	switch {
 	case err != nil || !strings.Contains(mediaType, "/") || !isASCII(a.ContentType):
 		return "", errors.New("is not a media type; give one such as application/pdf, or leave it out")
-	case composite(mediaType):
+	case isComposite(mediaType):
 		return "", errors.New("is a multipart or message type, which cannot be attached as a file; use application/octet-stream")
 	case params["name"] != "" || params["filename"] != "":
 		return "", errors.New("names the file a second time; remove that parameter")
@@ -75,7 +76,8 @@ func (a attachment) contentType() (string, error) {
 	return mime.FormatMediaType(mediaType, params), nil
 }
 
-// composite types may not be sent as base64 (RFC 2045), and readers open them as more of the message.
-func composite(mediaType string) bool {
+// isComposite reports whether a media type is multipart or message. Such types may not be sent as base64 (RFC
+// 2045), and readers open them as more of the message.
+func isComposite(mediaType string) bool {
 	return strings.HasPrefix(mediaType, "multipart/") || strings.HasPrefix(mediaType, "message/")
 }

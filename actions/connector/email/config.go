@@ -1,4 +1,3 @@
-// Package email is the connector that sends mail through an SMTP server, or writes it to a folder.
 package email
 
 import (
@@ -81,29 +80,32 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 	}
 
 	connector := &actions.Connector{Timeout: cmp.Or(c.Timeout, defaultTimeout)}
-	send := actions.Op[arguments, message]{Description: description, Schema: schema, Plan: sender(from).plan}
+	send := actions.Op[arguments, message]{Description: description, Schema: schema, Plan: planner(from).plan}
 	if c.SMTP == nil {
-		dir := resolve(site, c.Folder)
+		dir := absPath(site, c.Folder)
 		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 			return nil, actions.Mistakef("folder", "%s is a file; name a folder, which need not exist yet", dir)
 		}
-		connector.Destination, send.Execute = dir, folder(dir).send
+		send.Execute = folder(dir).send
+		connector.Destination = dir
 		connector.Account = from.readable()
 	} else {
-		r, err := c.SMTP.open(site, min(connector.Timeout, connectTimeout))
+		s, err := c.SMTP.open(site, min(connector.Timeout, connectTimeout))
 		if err != nil {
 			return nil, err
 		}
-		connector.Destination, send.Execute = from.readable()+" via "+r.addr, r.send
+		send.Execute = s.send
+		connector.Destination = from.readable() + " via " + s.addr
 		connector.Concurrency = smtpConcurrency
 		// Some providers give everyone the same username, and tell accounts apart by the password.
-		connector.Account, connector.Secrets = c.SMTP.Username+"\x00"+c.SMTP.Password, c.SMTP.secrets()
+		connector.Account = c.SMTP.Username + "\x00" + c.SMTP.Password
+		connector.Secrets = c.SMTP.secrets()
 	}
 	connector.Operations = map[string]actions.Operation{"send": send}
 	return connector, nil
 }
 
-func (s SMTP) open(site actions.Site, connectWithin time.Duration) (*relay, error) {
+func (s SMTP) open(site actions.Site, connectWithin time.Duration) (*smtpSender, error) {
 	s.TLS = cmp.Or(s.TLS, startTLS)
 	_, notIP := netip.ParseAddr(s.Host)
 	switch {
@@ -127,23 +129,23 @@ func (s SMTP) open(site actions.Site, connectWithin time.Duration) (*relay, erro
 		return nil, actions.Mistakef("smtp.ca_file", "tls: none checks no certificate; remove ca_file, or use starttls or implicit")
 	}
 
-	trust := &tls.Config{ServerName: s.Host}
+	tlsConfig := &tls.Config{ServerName: s.Host}
 	if s.CAFile != "" {
-		pem, err := os.ReadFile(resolve(site, s.CAFile))
+		pem, err := os.ReadFile(absPath(site, s.CAFile))
 		if err != nil {
 			return nil, actions.Mistakef("smtp.ca_file", "%v; name a readable file of PEM certificates", err)
 		}
-		trust.RootCAs = x509.NewCertPool()
-		if !trust.RootCAs.AppendCertsFromPEM(pem) {
+		tlsConfig.RootCAs = x509.NewCertPool()
+		if !tlsConfig.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, actions.Mistakef("smtp.ca_file", "%s holds no certificate; name a file with a BEGIN CERTIFICATE block", s.CAFile)
 		}
 	}
 	addr := net.JoinHostPort(s.Host, strconv.Itoa(cmp.Or(s.Port, defaultPorts[s.TLS])))
-	return &relay{SMTP: s, addr: addr, trust: trust, connectWithin: connectWithin}, nil
+	return &smtpSender{SMTP: s, addr: addr, tlsConfig: tlsConfig, connectWithin: connectWithin}, nil
 }
 
-// secrets has the password as AUTH sends it too, since a server may echo a line that it refuses,
-// and as an error would quote it.
+// secrets returns the forms of the password to redact: plain, as an error would quote it, and as AUTH sends
+// it, since a server may echo a line that it refuses.
 func (s SMTP) secrets() []string {
 	if s.Password == "" {
 		return nil
@@ -153,7 +155,7 @@ func (s SMTP) secrets() []string {
 	return []string{s.Password, quoted[1 : len(quoted)-1], encode([]byte(s.Password)), encode([]byte("\x00" + s.Username + "\x00" + s.Password))}
 }
 
-func resolve(site actions.Site, path string) string {
+func absPath(site actions.Site, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-func via(s email.SMTP) email.Config { return email.Config{From: from, SMTP: &s} }
+func smtpConfig(s email.SMTP) email.Config { return email.Config{From: from, SMTP: &s} }
 
 func TestMistakesNameTheirKeyAndFix(t *testing.T) {
 	t.Parallel()
@@ -30,17 +30,17 @@ func TestMistakesNameTheirKeyAndFix(t *testing.T) {
 		{email.Config{From: from, Folder: "outbox", SMTP: &email.SMTP{Host: host}}, "folder", "remove"},
 		{email.Config{From: from, Folder: "notes.txt"}, "folder", "name a folder"},
 		{email.Config{From: from, Folder: "outbox", Timeout: -1}, "timeout", "15m"},
-		{via(email.SMTP{}), "smtp.host", "add one"},
-		{via(email.SMTP{Host: "smtp://assent:" + password + "@" + host}), "smtp.host", "only a name"},
-		{via(email.SMTP{Host: host, Port: 65536}), "smtp.port", "65535"},
-		{via(email.SMTP{Host: host, TLS: "ssl"}), "smtp.tls", "starttls, implicit or none"},
-		{via(email.SMTP{Host: host, Port: 465}), "smtp.tls", "tls: implicit"},
-		{via(email.SMTP{Host: host, TLS: "none", Username: username, Password: password}), "smtp.tls", "use starttls"},
-		{via(email.SMTP{Host: host, Password: password}), "smtp.username", "add one"},
-		{via(email.SMTP{Host: host, Username: username}), "smtp.password", "add password"},
-		{via(email.SMTP{Host: host, CAFile: "missing.pem"}), "smtp.ca_file", "readable file"},
-		{via(email.SMTP{Host: host, CAFile: "notes.txt"}), "smtp.ca_file", "BEGIN CERTIFICATE"},
-		{via(email.SMTP{Host: host, CAFile: "notes.txt", TLS: "none"}), "smtp.ca_file", "remove"},
+		{smtpConfig(email.SMTP{}), "smtp.host", "add one"},
+		{smtpConfig(email.SMTP{Host: "smtp://assent:" + password + "@" + host}), "smtp.host", "only a name"},
+		{smtpConfig(email.SMTP{Host: host, Port: 65536}), "smtp.port", "65535"},
+		{smtpConfig(email.SMTP{Host: host, TLS: "ssl"}), "smtp.tls", "starttls, implicit or none"},
+		{smtpConfig(email.SMTP{Host: host, Port: 465}), "smtp.tls", "tls: implicit"},
+		{smtpConfig(email.SMTP{Host: host, TLS: "none", Username: username, Password: password}), "smtp.tls", "use starttls"},
+		{smtpConfig(email.SMTP{Host: host, Password: password}), "smtp.username", "add one"},
+		{smtpConfig(email.SMTP{Host: host, Username: username}), "smtp.password", "add password"},
+		{smtpConfig(email.SMTP{Host: host, CAFile: "missing.pem"}), "smtp.ca_file", "readable file"},
+		{smtpConfig(email.SMTP{Host: host, CAFile: "notes.txt"}), "smtp.ca_file", "BEGIN CERTIFICATE"},
+		{smtpConfig(email.SMTP{Host: host, CAFile: "notes.txt", TLS: "none"}), "smtp.ca_file", "remove"},
 	} {
 		_, err := tt.cfg.Open(actions.Site{Dir: dir})
 		m, ok := errors.AsType[*actions.Mistake](err)
@@ -56,9 +56,9 @@ func TestDestinationSaysWhereAndNothingSecret(t *testing.T) {
 	for want, cfg := range map[string]email.Config{
 		filepath.Join(dir, "outbox"):             {From: from, Folder: "outbox"},
 		dir:                                      {From: from, Folder: dir},
-		from + " via smtp.example.com:587":       via(email.SMTP{Host: "smtp.example.com", Username: username, Password: password}),
-		from + " via smtp.example.com:465":       via(email.SMTP{Host: "smtp.example.com", TLS: "implicit"}),
-		from + " via [::1]:25":                   via(email.SMTP{Host: "::1", TLS: "none", Username: username, Password: password}),
+		from + " via smtp.example.com:587":       smtpConfig(email.SMTP{Host: "smtp.example.com", Username: username, Password: password}),
+		from + " via smtp.example.com:465":       smtpConfig(email.SMTP{Host: "smtp.example.com", TLS: "implicit"}),
+		from + " via [::1]:25":                   smtpConfig(email.SMTP{Host: "::1", TLS: "none", Username: username, Password: password}),
 		"Help <" + from + "> via localhost:2525": {From: "Help <" + from + ">", SMTP: &email.SMTP{Host: "localhost", Port: 2525}},
 	} {
 		connector, err := cfg.Open(actions.Site{Dir: dir})
@@ -72,7 +72,7 @@ func TestAnotherSenderOrAccountMakesThePlanStale(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	account := func(username, password string) email.Config {
-		return via(email.SMTP{Host: "127.0.0.1", Username: username, Password: password})
+		return smtpConfig(email.SMTP{Host: "127.0.0.1", Username: username, Password: password})
 	}
 	for _, tt := range []struct {
 		was, now email.Config
@@ -92,7 +92,7 @@ func TestAnotherSenderOrAccountMakesThePlanStale(t *testing.T) {
 
 func TestRemoteServerNeedsEgressConsent(t *testing.T) {
 	t.Parallel()
-	catalog, err := newCatalog(t.TempDir(), via(email.SMTP{Host: "smtp.example.com"}))
+	catalog, err := newCatalog(t.TempDir(), smtpConfig(email.SMTP{Host: "smtp.example.com"}))
 	must(t, err)
 	_, err = mailer{Catalog: catalog}.prepare(nil)
 	wantError(t, err, approval.CodeForbidden, "not offered")

@@ -31,7 +31,7 @@ func (f folder) send(ctx context.Context, call actions.Call[message]) (any, erro
 	return result{MessageID: call.Input.id(call.Key), Recipients: len(call.Input.recipients()), File: name}, nil
 }
 
-// create makes the file appear whole or not at all. A crash can leave a hidden .tmp file behind.
+// create writes a file that appears whole or not at all. A crash can leave a hidden .tmp file behind.
 func (f folder) create(ctx context.Context, name string, data []byte) error {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return err

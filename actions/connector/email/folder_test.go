@@ -29,7 +29,7 @@ func TestFolderKeepsOnePrivateFileWithBcc(t *testing.T) {
 		equal(t, list(t, outbox), []string{got.File})
 		data, err := os.ReadFile(filepath.Join(outbox, got.File))
 		must(t, err)
-		equal(t, read(t, data), shown(plan))
+		equal(t, parseMail(t, data), shownMail(plan))
 		info, err := os.Stat(filepath.Join(outbox, got.File))
 		must(t, err)
 		equal(t, info.Mode(), 0o600)

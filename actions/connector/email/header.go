@@ -13,9 +13,9 @@ import (
 )
 
 var (
-	// encodedWord is looser than RFC 2047, as mail programs are.
+	// encodedWord matches a MIME encoded word. It is looser than RFC 2047, as mail programs are.
 	encodedWord = regexp.MustCompile(`(?i)=\?[^?]*\?[bq]\?`)
-	// foldable text is short ASCII words with single spaces, which survive being folded into lines.
+	// foldable matches short ASCII words with single spaces, which survive being folded into lines.
 	foldable = regexp.MustCompile(`^[!-~]{1,60}( [!-~]{1,60})*$`)
 )
 
@@ -33,8 +33,8 @@ func checkHeader(value string) error {
 	return nil
 }
 
-// encodeSubject also encodes what mime.WordEncoder leaves alone: words too long for a line, and
-// spaces that a reader would drop.
+// encodeSubject encodes a subject for its header. Unlike mime.WordEncoder, it also encodes words too long for
+// a line, and spaces that a reader would drop.
 func encodeSubject(subject string) string {
 	if foldable.MatchString(subject) {
 		return subject
@@ -63,7 +63,7 @@ func addressHeader(name string, list ...address) string {
 			lines[i] = (*mail.Address)(&a).String()
 		} else {
 			// net/mail would choose the Q encoding, and leave a backslash in it that breaks the header.
-			lines[i] = strings.ReplaceAll(mime.BEncoding.Encode("utf-8", a.Name), " ", "\r\n ") + " " + a.path()
+			lines[i] = strings.ReplaceAll(mime.BEncoding.Encode("utf-8", a.Name), " ", "\r\n ") + " " + a.smtpPath()
 		}
 	}
 	return name + ": " + strings.Join(lines, ",\r\n ") + "\r\n"

@@ -24,7 +24,7 @@ var notify = actions.ActionConfig{
 
 func TestNoExpressionAddsAHeaderOrARecipient(t *testing.T) {
 	t.Parallel()
-	s := (&server{tls: "none"}).start(t)
+	s := (&smtpServer{tls: "none"}).start(t)
 	catalog, err := actions.NewCatalog(actions.Site{Dir: t.TempDir()},
 		map[string]actions.ConnectorConfig{"mail": {Type: "email", Settings: &email.Config{From: from, SMTP: &s.settings}}},
 		map[string]actions.ActionConfig{"send_email": notify})

@@ -9,7 +9,7 @@ import (
 // Mailer sends Assent's own plain-text mail. The id becomes part of the Message-ID.
 type Mailer func(ctx context.Context, id, to, subject, text string) error
 
-// Mailer returns one that sends as the connector does, with the same checks. It is not for agents' mail.
+// Mailer returns a Mailer that sends as the connector does, with the same checks. It is not for agents' mail.
 func (c *Config) Mailer(site actions.Site) (Mailer, error) {
 	connector, err := c.Open(site)
 	if err != nil {

@@ -28,13 +28,13 @@ type message struct {
 
 func (m message) recipients() []address { return slices.Concat(m.To, m.Cc, m.Bcc) }
 
-// id is the Message-ID, by which a person can find a doubtful message in a server's log.
+// id returns the Message-ID, by which a person can find a doubtful message in a server's log.
 func (m message) id(key string) string {
-	_, domain := split(m.From.Address)
+	_, domain := splitAddress(m.From.Address)
 	return "<" + key + "@" + domain + ">"
 }
 
-// render returns the message as it travels, which is without Bcc.
+// render returns the message as it is sent, without a Bcc header.
 func render(call actions.Call[message]) ([]byte, error) {
 	m := call.Input
 	msg := gomail.NewMsg(gomail.WithNoDefaultUserAgent())

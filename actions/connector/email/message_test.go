@@ -16,7 +16,7 @@ func TestMessageArrivesWholeAndWithoutBcc(t *testing.T) {
 	binary := make([]byte, 100_000)
 	rand.Read(binary)
 	text := ".\n..two\n.\nMAIL FROM:<x@example.com>\ntrailing space \n" + strings.Repeat("é=", 3000) + "\n."
-	s := (&server{}).start(t)
+	s := (&smtpServer{}).start(t)
 	m := s.mailer(t)
 	got, err := m.execute(t.Context(), m.plan(t, args{
 		"to":       []string{`"Lovelace, Ada" <ada@example.com>`, `"Zoë\\李" <zoe@Bücher.example>`},
@@ -37,7 +37,7 @@ func TestMessageArrivesWholeAndWithoutBcc(t *testing.T) {
 	equal(t, got.Recipients, 4)
 	d := s.take(t, 1)
 	equal(t, d.To, []string{"ada@example.com", "zoe@xn--bcher-kva.example", "lee@example.com", "boss@example.net"})
-	equal(t, read(t, d.data), letter{
+	equal(t, parseMail(t, d.data), parsedMail{
 		From: []string{from}, To: []string{"Lovelace, Ada <ada@example.com>", `Zoë\李 <zoe@xn--bcher-kva.example>`},
 		Cc: []string{"lee@example.com"}, ReplyTo: []string{"help@example.com"},
 		ID: messageID, Subject: "Rückerstattung für 李 🎉", Text: text, HTML: "<p>Grüße</p>",
@@ -55,7 +55,7 @@ func TestMessageArrivesWholeAndWithoutBcc(t *testing.T) {
 
 func TestWhatIsShownIsWhatIsSent(t *testing.T) {
 	t.Parallel()
-	s := (&server{tls: "none"}).start(t)
+	s := (&smtpServer{tls: "none"}).start(t)
 	m := s.mailer(t)
 	awkward := func(pieces ...string) *rapid.Generator[string] {
 		pieces = append(pieces, "a", "Ada", " ", "é", "李", "🎉", "\u202e", "\u200b", "\u00a0", "=", "_", "%41", "'", ",", ";", "(", ")", "@", ".", strings.Repeat("w", 40))
@@ -76,14 +76,14 @@ func TestWhatIsShownIsWhatIsSent(t *testing.T) {
 		must(t, err)
 		_, err = m.execute(t.Context(), plan)
 		must(t, err)
-		equal(t, read(t, s.take(t, 1).data), shown(plan))
+		equal(t, parseMail(t, s.take(t, 1).data), shownMail(plan))
 	})
 }
 
 func TestLargestValuesStillMakeValidMail(t *testing.T) {
 	t.Parallel()
 	for name, changes := range map[string]args{
-		"100 recipients":  {"to": people("to", 40), "cc": people("cc", 60)},
+		"100 recipients":  {"to": addresses("to", 40), "cc": addresses("cc", 60)},
 		"one long word":   {"subject": strings.Repeat("w", 998)},
 		"many spaces":     {"subject": strings.Repeat(" ", 997) + "x"},
 		"wide subject":    {"subject": strings.Repeat("🎉", 998)},
@@ -94,13 +94,13 @@ func TestLargestValuesStillMakeValidMail(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := (&server{tls: "none"}).start(t)
+			s := (&smtpServer{tls: "none"}).start(t)
 			m := s.mailer(t)
 			plan := m.plan(t, changes)
 			got, err := m.execute(t.Context(), plan)
 			must(t, err)
 			d := s.take(t, 1)
-			equal(t, read(t, d.data), shown(plan))
+			equal(t, parseMail(t, d.data), shownMail(plan))
 			equal(t, len(d.To), got.Recipients)
 		})
 	}

@@ -17,14 +17,15 @@ const maxRecipients = 100
 var (
 	// Mail has one kind of line break, so the page must show a lone CR as one too.
 	lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	// quotable lists what is safe, because look-alikes of a quote mark are found even among letters.
+	// quotable matches a subject that is safe to put in quotes. It is an allowlist, because look-alikes of a quote
+	// mark are found even among letters.
 	quotable = regexp.MustCompile(`^[\w À-ž€£¥$.,:;!?#%&+=/()\[\]–—…-]*$`)
 )
 
-// sender plans the messages from one address.
-type sender address
+// planner plans the messages from one address.
+type planner address
 
-func (s sender) plan(_ context.Context, args arguments) (actions.Draft[message], error) {
+func (p planner) plan(_ context.Context, args arguments) (actions.Draft[message], error) {
 	var none actions.Draft[message]
 	if n := len(args.To) + len(args.Cc) + len(args.Bcc); n > maxRecipients {
 		return none, approval.Errorf(approval.CodeLimitExceeded, "The %d recipients over to, cc and bcc are more than the limit of %d.", n, maxRecipients).
@@ -37,7 +38,7 @@ func (s sender) plan(_ context.Context, args arguments) (actions.Draft[message],
 		return none, approval.Errorf(approval.CodeInvalidInput, "The message has no body; give text, html or both.")
 	}
 
-	m := message{From: address(s), Subject: args.Subject, Text: lineBreaks.Replace(args.Text), HTML: lineBreaks.Replace(args.HTML)}
+	m := message{From: address(p), Subject: args.Subject, Text: lineBreaks.Replace(args.Text), HTML: lineBreaks.Replace(args.HTML)}
 	warnings, err := m.setAddresses(args)
 	if err != nil {
 		return none, err
@@ -54,7 +55,8 @@ func (s sender) plan(_ context.Context, args arguments) (actions.Draft[message],
 	}, nil
 }
 
-// setAddresses keeps only the first mention of each recipient, so that nobody gets two copies.
+// setAddresses parses the address arguments into the message. It keeps only the first mention of each
+// recipient, so that nobody gets two copies.
 func (m *message) setAddresses(args arguments) (warnings []string, err error) {
 	recipients := map[string]bool{}
 	for _, field := range []struct {
@@ -69,22 +71,23 @@ func (m *message) setAddresses(args arguments) (warnings []string, err error) {
 		{"reply_to", args.ReplyTo, &m.ReplyTo, map[string]bool{}},
 	} {
 		for i, text := range field.given {
-			a, doubts, err := parseAddress(text)
+			a, addressWarnings, err := parseAddress(text)
 			if err != nil {
 				return nil, invalid(fmt.Sprintf("%s.%d (%q)", field.name, i, actions.Clip(text, 80)), err)
 			}
 			if !field.seen[a.Address] {
 				field.seen[a.Address] = true
 				*field.list = append(*field.list, a)
-				warnings = append(warnings, doubts...)
+				warnings = append(warnings, addressWarnings...)
 			}
 		}
 	}
 	return warnings, nil
 }
 
-// summary puts the subject first only if nothing in it can pass for the closing quote or for an
-// address. Any other comes last, where the recipient has been read and nothing follows to imitate.
+// summary returns the one-line summary. The subject comes first only if nothing in it can pass for the closing
+// quote or for an address. Any other subject comes last, where the recipient has been read and nothing follows
+// to imitate.
 func (m message) summary() string {
 	subject, to := actions.Clip(m.Subject, 80), m.To[0].bare()
 	if others := len(m.recipients()) - 1; others > 0 {

@@ -71,7 +71,7 @@ func TestInvisibleCharactersReachThePageRaw(t *testing.T) {
 	t.Parallel()
 	for _, mark := range []string{"\u202e", "\u200b"} {
 		subject, to := "Your"+mark+" refund", []string{"A" + mark + "da <ada@example.com>", "a" + mark + "da@example.com"}
-		got := shown(openFolder(t).plan(t, args{"subject": subject, "to": to}))
+		got := shownMail(openFolder(t).plan(t, args{"subject": subject, "to": to}))
 		equal(t, []any{got.Subject, got.To}, []any{subject, to})
 	}
 }
@@ -92,7 +92,7 @@ func TestLookAlikeAddressesAreFlagged(t *testing.T) {
 		{"Zoë <Zoe+x@EXAMPLE.com>", "Zoë <Zoe+x@example.com>", ""},
 	} {
 		plan := m.plan(t, args{"reply_to": tt.given})
-		equal(t, shown(plan).ReplyTo, []string{tt.shown})
+		equal(t, shownMail(plan).ReplyTo, []string{tt.shown})
 		if first := plan.Steps[0].Blocks[0]; (first.Kind == approval.WarningBlock) != (tt.warning != "") || !strings.Contains(first.Text, tt.warning) {
 			t.Errorf("%s: the first block is %+v, want a warning only with %q", tt.given, first, tt.warning)
 		}
@@ -161,14 +161,14 @@ func TestRefusalsSayWhatToCorrect(t *testing.T) {
 func TestLimitsAreNamed(t *testing.T) {
 	t.Parallel()
 	m := openFolder(t)
-	m.plan(t, args{"to": people("to", 34), "cc": people("cc", 33), "bcc": people("bcc", 33), "reply_to": people("reply", 10)})
+	m.plan(t, args{"to": addresses("to", 34), "cc": addresses("cc", 33), "bcc": addresses("bcc", 33), "reply_to": addresses("reply", 10)})
 	for _, tt := range []struct {
 		changes args
 		limit   int
 	}{
-		{args{"to": people("to", 34), "cc": people("cc", 33), "bcc": people("bcc", 34)}, 100},
-		{args{"to": people("to", 101)}, 100},
-		{args{"reply_to": people("reply", 11)}, 10},
+		{args{"to": addresses("to", 34), "cc": addresses("cc", 33), "bcc": addresses("bcc", 34)}, 100},
+		{args{"to": addresses("to", 101)}, 100},
+		{args{"reply_to": addresses("reply", 11)}, 10},
 		{args{"subject": strings.Repeat("x", 999)}, 998},
 	} {
 		_, err := m.prepare(tt.changes)
@@ -176,7 +176,7 @@ func TestLimitsAreNamed(t *testing.T) {
 	}
 }
 
-func people(prefix string, n int) []string {
+func addresses(prefix string, n int) []string {
 	list := make([]string, n)
 	for i := range list {
 		list[i] = fmt.Sprintf("%s%d@example.com", prefix, i)

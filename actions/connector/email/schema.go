@@ -80,6 +80,7 @@ type arguments struct {
 	Attachments []attachment `json:"attachments"`
 }
 
+// oneOrMany decodes from a string or a list of strings.
 type oneOrMany []string
 
 func (l *oneOrMany) UnmarshalJSON(data []byte) error {

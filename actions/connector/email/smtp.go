@@ -26,29 +26,29 @@ const (
 	maxReply    = 1000
 )
 
-// relay sends each message over a connection of its own. It speaks SMTP step by step, because
+// smtpSender sends each message over a connection of its own. It speaks SMTP step by step, because
 // the outcome of an error depends on whether the final dot had been written.
-type relay struct {
+type smtpSender struct {
 	SMTP
 	addr          string
-	trust         *tls.Config
+	tlsConfig     *tls.Config
 	connectWithin time.Duration
 }
 
-func (r *relay) send(ctx context.Context, call actions.Call[message]) (any, error) {
+func (s *smtpSender) send(ctx context.Context, call actions.Call[message]) (any, error) {
 	data, err := render(call)
 	if err != nil {
 		return nil, err
 	}
 	failed := func(err error) error {
-		failure := approval.Errorf(approval.CodeFailed, "The message was not sent through %s: %s.", r.addr, explain(ctx, err))
+		failure := approval.Errorf(approval.CodeFailed, "The message was not sent through %s: %s.", s.addr, describeError(ctx, err))
 		// With a 4xx the server says that it has not taken the message, and that it may later.
 		reply, answered := errors.AsType[*textproto.Error](err)
 		failure.Temporary = answered && reply.Code/100 == 4
 		return failure
 	}
-	dialer := net.Dialer{Deadline: time.Now().Add(r.connectWithin)}
-	conn, err := dialer.DialContext(ctx, "tcp", r.addr)
+	dialer := net.Dialer{Deadline: time.Now().Add(s.connectWithin)}
+	conn, err := dialer.DialContext(ctx, "tcp", s.addr)
 	if err != nil {
 		return nil, failed(err)
 	}
@@ -58,12 +58,12 @@ func (r *relay) send(ctx context.Context, call actions.Call[message]) (any, erro
 
 	// Setting a deadline fails only on a closed connection, which the next read reports.
 	_ = conn.SetDeadline(dialer.Deadline)
-	client, err := r.greet(conn)
+	client, err := s.handshake(conn)
 	if err != nil {
 		return nil, failed(err)
 	}
 	_ = conn.SetDeadline(time.Time{})
-	body, err := offer(client, call.Input, data)
+	body, err := writeMessage(client, call.Input, data)
 	if err != nil {
 		return nil, failed(err)
 	}
@@ -76,7 +76,7 @@ func (r *relay) send(ctx context.Context, call actions.Call[message]) (any, erro
 		}
 		return nil, approval.Errorf(approval.CodeUnknown,
 			"The message was handed to %s, which did not say whether it accepted it (%s). Look for Message-ID %s in the mail server's log, or ask a recipient.",
-			r.addr, explain(ctx, err), id)
+			s.addr, describeError(ctx, err), id)
 	}
 	_ = conn.SetDeadline(time.Now().Add(quitTimeout))
 	_ = client.Quit()
@@ -84,12 +84,12 @@ func (r *relay) send(ctx context.Context, call actions.Call[message]) (any, erro
 	return result{MessageID: id, Recipients: len(call.Input.recipients()), ServerReply: reply}, nil
 }
 
-// greet encrypts the connection as configured, and signs in.
-func (r *relay) greet(conn net.Conn) (*smtp.Client, error) {
-	if r.TLS == implicitTLS {
-		conn = tls.Client(conn, r.trust)
+// handshake encrypts the connection as configured, and signs in.
+func (s *smtpSender) handshake(conn net.Conn) (*smtp.Client, error) {
+	if s.TLS == implicitTLS {
+		conn = tls.Client(conn, s.tlsConfig)
 	}
-	client, err := smtp.NewClient(conn, r.Host)
+	client, err := smtp.NewClient(conn, s.Host)
 	if err != nil {
 		return nil, fmt.Errorf("no session began: %w", err)
 	}
@@ -97,50 +97,51 @@ func (r *relay) greet(conn net.Conn) (*smtp.Client, error) {
 	if err := client.Hello(cmp.Or(hostname, "localhost")); err != nil {
 		return nil, err
 	}
-	if r.TLS == startTLS {
+	if s.TLS == startTLS {
 		if offered, _ := client.Extension("STARTTLS"); !offered {
 			return nil, errors.New("the server does not offer STARTTLS, which the connector's settings require")
 		}
-		if err := client.StartTLS(r.trust); err != nil {
+		if err := client.StartTLS(s.tlsConfig); err != nil {
 			return nil, fmt.Errorf("STARTTLS failed: %w", err)
 		}
 	}
-	if r.Username != "" {
-		if err := r.signIn(client); err != nil {
+	if s.Username != "" {
+		if err := s.signIn(client); err != nil {
 			return nil, fmt.Errorf("signing in failed: %w", err)
 		}
 	}
 	return client, nil
 }
 
-func (r *relay) signIn(client *smtp.Client) error {
+func (s *smtpSender) signIn(client *smtp.Client) error {
 	// Open allows this only on loopback, of which go-mail knows just three spellings.
-	unencrypted := r.TLS == noTLS
+	unencrypted := s.TLS == noTLS
 	_, offered := client.Extension("AUTH")
 	switch mechanisms := strings.Fields(strings.ToUpper(offered)); {
 	case slices.Contains(mechanisms, "PLAIN"):
-		return client.Auth(smtp.PlainAuth("", r.Username, r.Password, r.Host, unencrypted))
+		return client.Auth(smtp.PlainAuth("", s.Username, s.Password, s.Host, unencrypted))
 	case slices.Contains(mechanisms, "LOGIN"):
-		return client.Auth(smtp.LoginAuth(r.Username, r.Password, r.Host, unencrypted))
+		return client.Auth(smtp.LoginAuth(s.Username, s.Password, s.Host, unencrypted))
 	}
 	return errors.New("the server offers neither AUTH PLAIN nor AUTH LOGIN")
 }
 
-// offer sends the envelope and the data, but not the dot that lets the server deliver them.
-func offer(client *smtp.Client, m message, data []byte) (io.Closer, error) {
+// writeMessage sends the envelope and the data, but not the dot that lets the server deliver them.
+func writeMessage(client *smtp.Client, m message, data []byte) (io.Closer, error) {
 	// Asking for SMTPUTF8 without need can make a later server bounce the message.
 	international := slices.ContainsFunc(slices.Concat(m.recipients(), m.ReplyTo, []address{m.From}),
 		func(a address) bool { return !isASCII(a.Address) })
-	if offered, _ := client.Extension("SMTPUTF8"); international && !offered {
+	offered, _ := client.Extension("SMTPUTF8")
+	if international && !offered {
 		return nil, errors.New("an address has characters outside ASCII before the @, and the server does not offer SMTPUTF8")
 	}
 	client.SkipSMTPUTF8(!international)
 
-	if err := client.Mail(m.From.path()); err != nil {
+	if err := client.Mail(m.From.smtpPath()); err != nil {
 		return nil, fmt.Errorf("the server did not accept the sender %s: %w", m.From.bare(), err)
 	}
 	for _, a := range m.recipients() {
-		if err := client.Rcpt(a.path()); err != nil {
+		if err := client.Rcpt(a.smtpPath()); err != nil {
 			return nil, fmt.Errorf("the server did not accept the recipient %s: %w", a.bare(), err)
 		}
 	}
@@ -154,8 +155,8 @@ func offer(client *smtp.Client, m message, data []byte) (io.Closer, error) {
 	return body, nil
 }
 
-// explain words a broken connection for someone who does not read Go's errors.
-func explain(ctx context.Context, err error) string {
+// describeError describes a connection error in plain words.
+func describeError(ctx context.Context, err error) string {
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return "the server did not answer in time"

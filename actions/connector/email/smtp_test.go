@@ -21,13 +21,17 @@ func TestEveryModeDeliversOneMessage(t *testing.T) {
 		for _, mechanism := range []string{"", "PLAIN", "LOGIN"} {
 			t.Run(mode+"/"+mechanism, func(t *testing.T) {
 				t.Parallel()
-				s := (&server{tls: mode, mechanism: mechanism, utf8: true}).start(t)
+				s := (&smtpServer{tls: mode, mechanism: mechanism, utf8: true}).start(t)
 				m := s.mailer(t)
 				got, err := m.execute(t.Context(), m.plan(t, nil))
 				must(t, err)
 				equal(t, got, result{MessageID: messageID, Recipients: 1, ServerReply: "2.0.0 OK: queued"})
 				d := s.take(t, 1)
-				equal(t, []any{d.From, d.To, d.Encrypted, d.UTF8}, []any{from, []string{"ada@example.com"}, mode != "none", false})
+				equal(t, d.From, from)
+				equal(t, d.To, []string{"ada@example.com"})
+				if d.Encrypted != (mode != "none") || d.UTF8 {
+					t.Errorf("with tls: %s and ASCII addresses, got encrypted %v and SMTPUTF8 %v", mode, d.Encrypted, d.UTF8)
+				}
 			})
 		}
 	}
@@ -36,19 +40,19 @@ func TestEveryModeDeliversOneMessage(t *testing.T) {
 func TestUnsafeOrRefusedSessionSendsNothing(t *testing.T) {
 	t.Parallel()
 	for name, tt := range map[string]struct {
-		server *server
+		server *smtpServer
 		change func(*email.SMTP)
 		want   string
 	}{
-		"wrong password":      {&server{mechanism: "PLAIN"}, func(s *email.SMTP) { s.Password = `not "it" at all` }, `535 "5.0.0 wrong password [secret]"`},
-		"wrong LOGIN":         {&server{mechanism: "LOGIN"}, func(s *email.SMTP) { s.Password = "not it at all" }, "signing in failed"},
-		"no password":         {&server{mechanism: "PLAIN"}, func(s *email.SMTP) { s.Username, s.Password = "", "" }, "authenticate first"},
-		"no known mechanism":  {&server{}, func(s *email.SMTP) { s.Username, s.Password = username, password }, "neither AUTH PLAIN"},
-		"no STARTTLS":         {&server{tls: "none"}, func(s *email.SMTP) { s.TLS = "" }, "does not offer STARTTLS"},
-		"no implicit TLS":     {&server{tls: "none"}, func(s *email.SMTP) { s.TLS = "implicit" }, "TLS handshake"},
-		"untrusted, STARTTLS": {&server{}, func(s *email.SMTP) { s.CAFile = "" }, "certificate"},
-		"untrusted, implicit": {&server{tls: "implicit"}, func(s *email.SMTP) { s.CAFile = "" }, "certificate"},
-		"another host's name": {&server{certifiedIP: "127.0.0.2"}, func(*email.SMTP) {}, "valid for 127.0.0.2"},
+		"wrong password":      {&smtpServer{mechanism: "PLAIN"}, func(s *email.SMTP) { s.Password = `not "it" at all` }, `535 "5.0.0 wrong password [secret]"`},
+		"wrong LOGIN":         {&smtpServer{mechanism: "LOGIN"}, func(s *email.SMTP) { s.Password = "not it at all" }, "signing in failed"},
+		"no password":         {&smtpServer{mechanism: "PLAIN"}, func(s *email.SMTP) { s.Username, s.Password = "", "" }, "authenticate first"},
+		"no known mechanism":  {&smtpServer{}, func(s *email.SMTP) { s.Username, s.Password = username, password }, "neither AUTH PLAIN"},
+		"no STARTTLS":         {&smtpServer{tls: "none"}, func(s *email.SMTP) { s.TLS = "" }, "does not offer STARTTLS"},
+		"no implicit TLS":     {&smtpServer{tls: "none"}, func(s *email.SMTP) { s.TLS = "implicit" }, "TLS handshake"},
+		"untrusted, STARTTLS": {&smtpServer{}, func(s *email.SMTP) { s.CAFile = "" }, "certificate"},
+		"untrusted, implicit": {&smtpServer{tls: "implicit"}, func(s *email.SMTP) { s.CAFile = "" }, "certificate"},
+		"another host's name": {&smtpServer{certifiedIP: "127.0.0.2"}, func(*email.SMTP) {}, "valid for 127.0.0.2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -93,7 +97,7 @@ func TestFailedMeansThatNothingWasDelivered(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := (&server{tls: "none", at: at(tt.stage, tt.fault)}).start(t)
+			s := (&smtpServer{tls: "none", onStage: failAt(tt.stage, tt.fault)}).start(t)
 			m := s.mailer(t)
 			_, err := m.execute(t.Context(), m.plan(t, args{"bcc": []string{"boss@example.net"}}))
 			if tt.code == "" {
@@ -108,7 +112,7 @@ func TestFailedMeansThatNothingWasDelivered(t *testing.T) {
 
 func TestDropWhileWritingTheContentIsFailed(t *testing.T) {
 	t.Parallel()
-	s := (&server{tls: "none", at: at("content", net.Conn.Close)}).start(t)
+	s := (&smtpServer{tls: "none", onStage: failAt("content", net.Conn.Close)}).start(t)
 	m := s.mailer(t)
 	// More than the socket buffers hold, so that the client learns of the drop before the dot.
 	_, err := m.execute(t.Context(), m.plan(t, args{"text": strings.Repeat("=", 2<<20)}))
@@ -127,7 +131,7 @@ func TestStalledSendEndsWithItsContext(t *testing.T) {
 				t.Parallel()
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
-				s := (&server{tls: mode, at: at(stage, func(conn net.Conn) error {
+				s := (&smtpServer{tls: mode, onStage: failAt(stage, func(conn net.Conn) error {
 					cancel()
 					return stall(conn)
 				})}).start(t)
@@ -146,7 +150,7 @@ func TestStalledSendEndsWithItsContext(t *testing.T) {
 
 func TestGreetingHasItsOwnDeadline(t *testing.T) {
 	t.Parallel()
-	s := (&server{at: at("connect", stall)}).start(t)
+	s := (&smtpServer{onStage: failAt("connect", stall)}).start(t)
 	m := open(t, email.Config{From: from, SMTP: &s.settings, Timeout: 50 * time.Millisecond})
 	_, err := m.execute(t.Context(), m.plan(t, nil))
 	wantError(t, err, approval.CodeFailed, "did not answer in time")
@@ -156,7 +160,7 @@ func TestEndedContextSendsNothing(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	s := (&server{}).start(t)
+	s := (&smtpServer{}).start(t)
 	m := s.mailer(t)
 	_, err := m.execute(ctx, m.plan(t, nil))
 	wantError(t, err, approval.CodeFailed, "not sent")
@@ -166,21 +170,25 @@ func TestEndedContextSendsNothing(t *testing.T) {
 func TestAddressOutsideASCIINeedsSMTPUTF8(t *testing.T) {
 	t.Parallel()
 	to := []string{"zoë\u200b@example.com"}
-	s := (&server{}).start(t)
+	s := (&smtpServer{}).start(t)
 	m := s.mailer(t)
 	_, err := m.execute(t.Context(), m.plan(t, args{"to": to}))
 	wantError(t, err, approval.CodeFailed, "SMTPUTF8")
 	s.take(t, 0)
 
-	s = (&server{utf8: true}).start(t)
+	s = (&smtpServer{utf8: true}).start(t)
 	m = s.mailer(t)
 	_, err = m.execute(t.Context(), m.plan(t, args{"to": to}))
 	must(t, err)
 	d := s.take(t, 1)
-	equal(t, []any{d.To, d.UTF8, read(t, d.data).To}, []any{to, true, to})
+	equal(t, d.To, to)
+	equal(t, parseMail(t, d.data).To, to)
+	if !d.UTF8 {
+		t.Errorf("the message to %v was sent without SMTPUTF8", d.To)
+	}
 }
 
-func at(stage string, fault func(net.Conn) error) func(string, net.Conn) error {
+func failAt(stage string, fault func(net.Conn) error) func(string, net.Conn) error {
 	return func(reached string, conn net.Conn) error {
 		if reached != stage {
 			return nil
@@ -199,7 +207,7 @@ func TestOnlyA4xxIsTemporary(t *testing.T) {
 	t.Parallel()
 	for _, stage := range []string{"MAIL", "RCPT ada@example.com", "dot"} {
 		for code, temporary := range map[int]bool{421: true, 432: true, 451: true, 550: false} {
-			s := (&server{tls: "none", at: at(stage, func(net.Conn) error { return &smtp.SMTPError{Code: code, Message: "no"} })}).start(t)
+			s := (&smtpServer{tls: "none", onStage: failAt(stage, func(net.Conn) error { return &smtp.SMTPError{Code: code, Message: "no"} })}).start(t)
 			m := s.mailer(t)
 			_, err := m.execute(t.Context(), m.plan(t, nil))
 			got, ok := errors.AsType[*approval.Error](err)

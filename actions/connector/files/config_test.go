@@ -12,11 +12,11 @@ import (
 
 func TestUnsafeFoldersAreConfigMistakes(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "", "root/sub/", "data/inner/", "elsewhere/", "file", "trash/inner/",
+	h := newHarness(t, "", "root/sub/", "data/inner/", "elsewhere/", "file", "trash/inner/",
 		"to-config -> .", "to-root -> root", "to-data -> data/inner", "root/out -> ../elsewhere", "dangling -> root/later")
 	for _, c := range []struct{ root, trash, data, want string }{
 		{"", "", "data", "root: name the folder"},
-		{"missing", "", "data", "root: " + s.at("missing") + " does not exist"},
+		{"missing", "", "data", "root: " + h.path("missing") + " does not exist"},
 		{"file", "", "data", "is not a folder"},
 		{".", "", "data", "holds the config file"},
 		{"..", "", "data", "holds the config file"},
@@ -28,14 +28,14 @@ func TestUnsafeFoldersAreConfigMistakes(t *testing.T) {
 		{"root", "", "to-root/not-yet", "overlaps the data folder"},
 		{"root", "", "root/out", "overlaps the data folder"},
 		{"root", "", "dangling", "leads to no folder"},
-		{"root", "root", "data", "trash: " + s.at("root") + " overlaps the root"},
+		{"root", "root", "data", "trash: " + h.path("root") + " overlaps the root"},
 		{"root", "root/.trash", "data", "overlaps the root"},
 		{"root", "to-root/sub/trash", "data", "overlaps the root"},
 		{"trash/inner", "trash", "data", "overlaps the root"},
 		{"root", "dangling", "data", "leads to no folder"},
 		{"root", "file", "data", "is not a folder"},
 	} {
-		_, err := s.open(files.Config{Root: c.root, Trash: c.trash}, c.data)
+		_, err := h.open(files.Config{Root: c.root, Trash: c.trash}, c.data)
 		if _, ok := errors.AsType[*actions.Mistake](err); !ok || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
@@ -55,9 +55,9 @@ func TestRootMayNotHoldWhatTheConfigLinksTo(t *testing.T) {
 		{[]string{"assent.yaml -> in/../sub/real", "in -> root/sub"}, true},
 		{[]string{"assent.yaml -> etc/real"}, false},
 	} {
-		s := newSite(t, "", "root/sub/real", "etc/real")
-		s.make(c.tree...)
-		_, err := s.open(files.Config{Root: "root"}, "data")
+		h := newHarness(t, "", "root/sub/real", "etc/real")
+		h.createTree(c.tree...)
+		_, err := h.open(files.Config{Root: "root"}, "data")
 		if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "holds the config file") {
 			t.Errorf("%q: got %v", c.tree, err)
 		}
@@ -66,17 +66,17 @@ func TestRootMayNotHoldWhatTheConfigLinksTo(t *testing.T) {
 
 func TestAnotherRootOrTrashMakesThePlanStale(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "trash", "root/a", "alias -> root", "other/a")
-	plan := s.plan("a")
-	s.equal(s.at("root")+" (trash: "+s.at("trash")+")", plan.Steps[0].Destination)
+	h := newHarness(t, "trash", "root/a", "alias -> root", "other/a")
+	plan := h.plan("a")
+	h.equal(h.path("root")+" (trash: "+h.path("trash")+")", plan.Steps[0].Destination)
 	for cfg, want := range map[files.Config]approval.Code{
-		{Root: "alias", Trash: s.at("trash")}: "",
-		{Root: "other", Trash: "trash"}:       approval.CodeStale,
-		{Root: "root", Trash: "data/trash"}:   approval.CodeStale,
-		{Root: "root"}:                        approval.CodeStale,
+		{Root: "alias", Trash: h.path("trash")}: "",
+		{Root: "other", Trash: "trash"}:         approval.CodeStale,
+		{Root: "root", Trash: "data/trash"}:     approval.CodeStale,
+		{Root: "root"}:                          approval.CodeStale,
 	} {
-		catalog, err := s.open(cfg, "data")
-		s.must(err)
-		s.equal(want, approval.CodeOf(catalog.Check(t.Context(), plan, 0)))
+		catalog, err := h.open(cfg, "data")
+		h.must(err)
+		h.equal(want, approval.CodeOf(catalog.Check(t.Context(), plan, 0)))
 	}
 }

@@ -64,7 +64,7 @@ func (d deleter) operation() actions.Operation {
 func (d deleter) openRoot() (*os.Root, error) {
 	root, err := openFolder(d.root)
 	if err != nil {
-		return nil, approval.Errorf(approval.CodeUnavailable, "The root folder cannot be opened: %v.", cause(err))
+		return nil, approval.Errorf(approval.CodeUnavailable, "The root folder cannot be opened: %v.", unwrapPathError(err))
 	}
 	return root, nil
 }
@@ -80,15 +80,17 @@ func (d deleter) plan(ctx context.Context, args arguments) (draft actions.Draft[
 	}
 	defer root.Close()
 
-	var total tally
+	var total counts
 	var newest int64
 	err = walk(ctx, root, in.Paths, args.Recursive, func(e entry) error {
-		in.Entries, newest = append(in.Entries, e), max(newest, e.Changed)
-		switch total.add(e); {
+		in.Entries = append(in.Entries, e)
+		newest = max(newest, e.Changed)
+		total.add(e)
+		switch {
 		case total.Files > maxEntries:
-			return tooMany("files")
+			return errTooMany("files")
 		case total.Folders > maxEntries:
-			return tooMany("folders")
+			return errTooMany("folders")
 		}
 		return nil
 	})
@@ -101,11 +103,12 @@ func (d deleter) plan(ctx context.Context, args arguments) (draft actions.Draft[
 	return d.describe(in, total), nil
 }
 
-func tooMany(what string) error {
+func errTooMany(what string) error {
 	return approval.Errorf(approval.CodeLimitExceeded, "The paths hold more than the limit of %d %s for one delete.", maxEntries, what).
 		Then("Name fewer or smaller folders in each request.")
 }
 
+// check returns CodeStale unless the paths hold exactly the planned entries, unchanged.
 func (d deleter) check(ctx context.Context, in input) error {
 	root, err := d.openRoot()
 	if err != nil {
@@ -120,11 +123,11 @@ func (d deleter) check(ctx context.Context, in input) error {
 	err = walk(ctx, root, in.Paths, true, func(now entry) error {
 		planned, ok := unseen[now.name()]
 		if !ok {
-			return stale(now, "was added")
+			return errStale(now, "was added")
 		}
 		delete(unseen, now.name())
 		if how := planned.difference(now); how != "" {
-			return stale(now, how)
+			return errStale(now, how)
 		}
 		return nil
 	})
@@ -132,11 +135,11 @@ func (d deleter) check(ctx context.Context, in input) error {
 	case code == approval.CodeInvalidInput || code == approval.CodeLimitExceeded:
 		return approval.Errorf(approval.CodeStale, "The files have changed since the request was prepared. %v", err)
 	case err == nil && len(unseen) > 0:
-		return stale(unseen[slices.Min(slices.Collect(maps.Keys(unseen)))], "was removed")
+		return errStale(unseen[slices.Min(slices.Collect(maps.Keys(unseen)))], "was removed")
 	}
 	return err
 }
 
-func stale(e entry, how string) error {
+func errStale(e entry, how string) error {
 	return approval.Errorf(approval.CodeStale, "%s %s after the request was prepared.", quote(e.Path), how)
 }

@@ -15,13 +15,14 @@ import (
 // maxName is how much of a path a summary shows.
 const maxName = 80
 
-func (d deleter) describe(in input, total tally) actions.Draft[input] {
+func (d deleter) describe(in input, total counts) actions.Draft[input] {
 	list := approval.Block{Kind: approval.ListBlock, Label: total.String()}
 	for _, e := range in.Entries {
 		list.Items = append(list.Items, e.item())
 	}
 	draft := actions.Draft[input]{Blocks: []approval.Block{list}, Targets: in.Paths, Input: in}
-	if what := subject(in.Entries, total); d.trash == "" {
+	what := describeEntries(in.Entries, total)
+	if d.trash == "" {
 		draft.Title, draft.Summary = "Delete permanently", "Permanently delete "+what
 	} else {
 		draft.Title, draft.Summary = "Move to the trash", "Move "+what+" to the trash"
@@ -33,7 +34,7 @@ func (e entry) item() approval.Item {
 	item := approval.Item{Label: e.Path, Value: string(e.Kind)}
 	switch e.Kind {
 	case file:
-		item.Value = size(e.Size)
+		item.Value = formatSize(e.Size)
 	case folder:
 		item.Label += "/"
 	case link:
@@ -45,21 +46,23 @@ func (e entry) item() approval.Item {
 	return item
 }
 
-// subject names what goes, for the summary.
-func subject(entries []entry, total tally) string {
-	if e := entries[0]; len(entries) == 1 {
-		switch name := actions.Clip(e.Path, maxName); e.Kind {
+// describeEntries names what is deleted, for the summary.
+func describeEntries(entries []entry, total counts) string {
+	if len(entries) == 1 {
+		e := entries[0]
+		name := actions.Clip(e.Path, maxName)
+		switch e.Kind {
 		case file:
-			return fmt.Sprintf("%s (%s)", name, size(e.Size))
+			return fmt.Sprintf("%s (%s)", name, formatSize(e.Size))
 		case folder:
 			return "the empty folder " + name
 		default:
 			return fmt.Sprintf("the %s %s", e.Kind, name)
 		}
 	}
-	what := count(total.Folders, "folder")
+	what := formatCount(total.Folders, "folder")
 	if total.Files > 0 {
-		what = fmt.Sprintf("%s (%s)", count(total.Files, "file"), size(total.Bytes))
+		what = fmt.Sprintf("%s (%s)", formatCount(total.Files, "file"), formatSize(total.Bytes))
 	}
 	if dir := commonFolder(entries); dir != "." {
 		what += " in " + actions.Clip(dir, maxName)
@@ -77,18 +80,18 @@ func commonFolder(entries []entry) string {
 	return dir
 }
 
-func (t tally) String() string {
+func (t counts) String() string {
 	switch {
 	case t.Folders == 0:
-		return count(t.Files, "file")
+		return formatCount(t.Files, "file")
 	case t.Files == 0:
-		return count(t.Folders, "folder")
+		return formatCount(t.Folders, "folder")
 	}
-	return count(t.Files, "file") + " and " + count(t.Folders, "folder")
+	return formatCount(t.Files, "file") + " and " + formatCount(t.Folders, "folder")
 }
 
-func count(n int, noun string) string {
+func formatCount(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")
 }
 
-func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
+func formatSize(bytes int64) string { return humanize.Bytes(uint64(bytes)) }

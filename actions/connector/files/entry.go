@@ -25,12 +25,12 @@ type entry struct {
 	// Raw is the real path when that is not UTF-8, which JSON would alter. Path is then only for show.
 	Raw  []byte `json:"raw_path,omitempty"`
 	Kind kind   `json:"kind"`
-	pin
+	fingerprint
 }
 
-// pin tells one version of a file from another without reading it. A program can put the
-// modification time back, but not the change time. A folder has no pin but its content.
-type pin struct {
+// fingerprint tells one version of a file from another without reading it. A program can put the modification time
+// back, but not the change time. A folder's fingerprint is empty: only its content is compared.
+type fingerprint struct {
 	Size     int64  `json:"size,omitempty"`
 	Target   string `json:"target,omitempty"`
 	Inode    uint64 `json:"inode,omitempty"`
@@ -38,9 +38,9 @@ type pin struct {
 	Changed  int64  `json:"changed_ns,omitempty"`
 }
 
-// inspect describes name itself, even if it is a link.
+// inspect returns the entry for name, without following a link.
 func inspect(root *os.Root, name string) (entry, error) {
-	e := entry{Path: legible(name)}
+	e := entry{Path: escapeInvalidUTF8(name)}
 	if e.Path != name {
 		e.Raw = []byte(name)
 	}
@@ -59,7 +59,7 @@ func inspect(root *os.Root, name string) (entry, error) {
 		if err != nil {
 			return e, err
 		}
-		e.Kind, e.Target = link, legible(target)
+		e.Kind, e.Target = link, escapeInvalidUTF8(target)
 	default:
 		e.Kind = special
 	}
@@ -75,25 +75,25 @@ func (e entry) name() string {
 	return e.Path
 }
 
-// difference says what has happened to e, or returns "".
+// difference says how the entry has changed, or returns "".
 func (e entry) difference(now entry) string {
 	switch {
 	case now.Kind != e.Kind:
 		return "was replaced by a " + string(now.Kind)
-	case now.pin != e.pin:
+	case now.fingerprint != e.fingerprint:
 		return "was changed"
 	}
 	return ""
 }
 
-// tally counts entries. Whatever is not a folder counts as a file.
-type tally struct {
+// counts counts entries. Whatever is not a folder counts as a file.
+type counts struct {
 	Files   int   `json:"files"`
 	Folders int   `json:"folders"`
 	Bytes   int64 `json:"bytes"`
 }
 
-func (t *tally) add(e entry) {
+func (t *counts) add(e entry) {
 	if e.Kind == folder {
 		t.Folders++
 	} else {
@@ -102,8 +102,8 @@ func (t *tally) add(e entry) {
 	}
 }
 
-// legible writes the bytes of s that are not UTF-8 as \xff, and leaves all else alone.
-func legible(s string) string {
+// escapeInvalidUTF8 writes the bytes of s that are not UTF-8 as \xff, and leaves all else alone.
+func escapeInvalidUTF8(s string) string {
 	var b strings.Builder
 	for s != "" {
 		r, n := utf8.DecodeRuneInString(s)
@@ -118,4 +118,4 @@ func legible(s string) string {
 }
 
 // quote names a path in an error.
-func quote(name string) string { return `"` + actions.Clip(legible(name), 300) + `"` }
+func quote(name string) string { return `"` + actions.Clip(escapeInvalidUTF8(name), 300) + `"` }

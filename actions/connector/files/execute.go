@@ -13,12 +13,12 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// result is what went.
+// result reports what was deleted.
 type result struct {
-	tally
-	// Trash is the folder that holds it now.
+	counts
+	// Trash is the folder that holds the deleted files now.
 	Trash string `json:"trash,omitempty"`
-	// PathsLeft are those of the named paths that a delete which stopped has not got rid of.
+	// PathsLeft are the named paths that remain after a delete has stopped partway.
 	PathsLeft []string `json:"paths_left,omitempty"`
 }
 
@@ -36,16 +36,16 @@ func (d deleter) execute(ctx context.Context, call actions.Call[input]) (any, er
 	r := remover{root: root, unlinked: map[uint64]bool{}}
 	if d.trash != "" {
 		done.Trash = filepath.Join(d.trash, call.Key)
-		if r.bin, err = newBin(d.trash, call.Key); err != nil {
-			return nil, approval.Errorf(approval.CodeFailed, "The trash folder %s cannot be made: %v.", done.Trash, cause(err))
+		if r.trash, err = newTrashFolder(d.trash, call.Key); err != nil {
+			return nil, approval.Errorf(approval.CodeFailed, "The trash folder %s cannot be made: %v.", done.Trash, unwrapPathError(err))
 		}
-		defer r.bin.Close()
+		defer r.trash.Close()
 	}
 
 	entries := inRemovalOrder(call.Input.Entries)
 	for i, e := range entries {
 		if err := r.remove(ctx, e); err != nil {
-			return stopped(call.Input, done, entries[i:], err)
+			return reportStopped(call.Input, done, entries[i:], err)
 		}
 		done.add(e)
 	}
@@ -66,29 +66,29 @@ func inRemovalOrder(entries []entry) []entry {
 	return append(files, folders...)
 }
 
-// stopped reports a delete that could not remove the first of rest. Planning it afresh repeats
+// reportStopped reports a delete that could not remove the first of rest. Planning it afresh repeats
 // nothing, because a plan lists only what is still there.
-func stopped(in input, done result, rest []entry, err error) (any, error) {
-	problem := fmt.Sprintf("%s could not be deleted: %v.", quote(rest[0].Path), cause(err))
+func reportStopped(in input, done result, rest []entry, err error) (any, error) {
+	problem := fmt.Sprintf("%s could not be deleted: %v.", quote(rest[0].Path), unwrapPathError(err))
 	if len(rest) == len(in.Entries) {
 		return nil, approval.Errorf(approval.CodeFailed, "%s", problem)
 	}
-	total := done.tally
+	total := done.counts
 	for _, e := range rest {
 		total.add(e)
 		if _, named := slices.BinarySearch(in.Paths, e.name()); named {
 			done.PathsLeft = append(done.PathsLeft, e.Path)
 		}
 	}
-	problem += fmt.Sprintf(" The delete stopped there, after %v of the planned %v.", done.tally, total)
+	problem += fmt.Sprintf(" The delete stopped there, after %v of the planned %v.", done.counts, total)
 	if len(done.PathsLeft) < len(in.Paths) {
 		problem += " Some of the named paths are gone, so a new request must name only the result's paths_left."
 	}
 	return done, approval.Errorf(approval.CodePartial, "%s", problem)
 }
 
-// newBin makes one step's folder in the trash. It must be new, so that nothing is overwritten.
-func newBin(trash, key string) (*os.Root, error) {
+// newTrashFolder makes one step's folder in the trash. It must be new, so that nothing is overwritten.
+func newTrashFolder(trash, key string) (*os.Root, error) {
 	if err := os.MkdirAll(trash, 0o700); err != nil {
 		return nil, err
 	}
@@ -106,8 +106,8 @@ func newBin(trash, key string) (*os.Root, error) {
 // remover takes entries away one at a time. A folder goes only once it is empty, so whatever
 // has appeared in it since the check survives.
 type remover struct {
-	root *os.Root
-	bin  *os.Root // nil if deletion is permanent
+	root  *os.Root
+	trash *os.Root // nil if deletion is permanent
 	// unlinked are the inodes that have lost a name, which moves the change time of their other names.
 	unlinked map[uint64]bool
 }
@@ -131,17 +131,17 @@ func (r remover) remove(ctx context.Context, e entry) error {
 	r.unlinked[e.Inode] = true
 
 	switch {
-	case r.bin == nil:
+	case r.trash == nil:
 		return r.root.Remove(name)
 	case e.Kind == folder:
-		if err := r.bin.MkdirAll(name, 0o700); err != nil {
+		if err := r.trash.MkdirAll(name, 0o700); err != nil {
 			return err
 		}
 		return r.root.Remove(name)
 	default:
-		if err := r.bin.MkdirAll(path.Dir(name), 0o700); err != nil {
+		if err := r.trash.MkdirAll(path.Dir(name), 0o700); err != nil {
 			return err
 		}
-		return move(r.root, r.bin, name)
+		return move(r.root, r.trash, name)
 	}
 }

@@ -18,67 +18,67 @@ import (
 
 const key = "request-1"
 
-// site is a config folder, with the connector's root at root/.
-type site struct {
+// harness is a config folder, with the connector's root at root/.
+type harness struct {
 	*testing.T
 	dir     string
 	catalog *actions.Catalog
 }
 
-func newSite(t *testing.T, trash string, tree ...string) *site {
+func newHarness(t *testing.T, trash string, tree ...string) *harness {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	s := &site{T: t, dir: dir}
-	s.must(err)
-	s.make("root/")
-	s.make(tree...)
-	s.catalog, err = s.open(files.Config{Root: "root", Trash: trash}, "data")
-	s.must(err)
-	return s
+	h := &harness{T: t, dir: dir}
+	h.must(err)
+	h.createTree("root/")
+	h.createTree(tree...)
+	h.catalog, err = h.open(files.Config{Root: "root", Trash: trash}, "data")
+	h.must(err)
+	return h
 }
 
-func (s *site) open(cfg files.Config, data string) (*actions.Catalog, error) {
-	return actions.NewCatalog(actions.Site{Dir: s.dir, Config: s.at("assent.yaml"), Data: s.at(data)},
+func (h *harness) open(cfg files.Config, data string) (*actions.Catalog, error) {
+	return actions.NewCatalog(actions.Site{Dir: h.dir, Config: h.path("assent.yaml"), Data: h.path(data)},
 		map[string]actions.ConnectorConfig{"disk": {Type: "files", Settings: &cfg}},
 		map[string]actions.ActionConfig{"delete": {Uses: "disk.delete"}})
 }
 
-func (s *site) at(name string) string { return filepath.Join(s.dir, name) }
+func (h *harness) path(name string) string { return filepath.Join(h.dir, name) }
 
-func (s *site) must(err error) {
-	s.Helper()
+func (h *harness) must(err error) {
+	h.Helper()
 	if err != nil {
-		s.Fatal(err)
+		h.Fatal(err)
 	}
 }
 
-// make creates "folder/", "link -> target", and "file" or "file=content".
-func (s *site) make(tree ...string) {
-	s.Helper()
+// createTree creates "folder/", "link -> target", and "file" or "file=content".
+func (h *harness) createTree(tree ...string) {
+	h.Helper()
 	for _, spec := range tree {
 		name, content, _ := strings.Cut(spec, "=")
 		name, target, isLink := strings.Cut(name, " -> ")
-		s.must(os.MkdirAll(filepath.Dir(s.at(name)), 0o755))
+		h.must(os.MkdirAll(filepath.Dir(h.path(name)), 0o755))
 		switch {
 		case isLink:
-			s.must(os.Symlink(target, s.at(name)))
+			h.must(os.Symlink(target, h.path(name)))
 		case strings.HasSuffix(name, "/"):
-			s.must(os.MkdirAll(s.at(name), 0o755))
+			h.must(os.MkdirAll(h.path(name), 0o755))
 		default:
-			s.must(os.WriteFile(s.at(name), []byte(content), 0o644))
+			h.must(os.WriteFile(h.path(name), []byte(content), 0o644))
 		}
 	}
 }
 
-// wantTree compares all that is under a folder, written as for make.
-func (s *site) wantTree(under string, want ...string) {
-	s.Helper()
+// wantTree compares all that is under a folder, written as for createTree.
+func (h *harness) wantTree(under string, want ...string) {
+	h.Helper()
 	var got []string
-	s.must(fs.WalkDir(os.DirFS(s.at(under)), ".", func(name string, d fs.DirEntry, err error) error {
+	h.must(fs.WalkDir(os.DirFS(h.path(under)), ".", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
 		}
-		full := filepath.Join(s.at(under), name)
+		full := filepath.Join(h.path(under), name)
 		if target, err := os.Readlink(full); err == nil {
 			name += " -> " + target
 		} else if d.IsDir() {
@@ -89,31 +89,31 @@ func (s *site) wantTree(under string, want ...string) {
 		got = append(got, name)
 		return nil
 	}))
-	s.equal(want, got)
+	h.equal(want, got)
 }
 
-func (s *site) equal(want, got any) {
-	s.Helper()
+func (h *harness) equal(want, got any) {
+	h.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
-		s.Errorf("-want +got:\n%s", diff)
+		h.Errorf("-want +got:\n%s", diff)
 	}
 }
 
-func (s *site) wantError(err error, code approval.Code, text string) {
-	s.Helper()
+func (h *harness) wantError(err error, code approval.Code, text string) {
+	h.Helper()
 	if approval.CodeOf(err) != code || !strings.Contains(err.Error(), text) {
-		s.Errorf("got %s: %v\nwant %s with %q", approval.CodeOf(err), err, code, text)
+		h.Errorf("got %s: %v\nwant %s with %q", approval.CodeOf(err), err, code, text)
 	}
 }
 
-// try plans a delete, and returns the plan as a store would.
-func (s *site) try(recursive bool, paths ...string) (*approval.Plan, error) {
+// tryPlan plans a delete, and returns the plan as a store would.
+func (h *harness) tryPlan(recursive bool, paths ...string) (*approval.Plan, error) {
 	arguments, _ := json.Marshal(map[string]any{"paths": paths, "recursive": recursive})
-	intent, err := s.catalog.Parse("delete", arguments)
+	intent, err := h.catalog.Parse("delete", arguments)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := s.catalog.Plan(s.Context(), intent)
+	plan, err := h.catalog.Plan(h.Context(), intent)
 	if err != nil {
 		return nil, err
 	}
@@ -122,32 +122,32 @@ func (s *site) try(recursive bool, paths ...string) (*approval.Plan, error) {
 	return &stored, json.Unmarshal(data, &stored)
 }
 
-func (s *site) plan(paths ...string) *approval.Plan {
-	s.Helper()
-	plan, err := s.try(true, paths...)
-	s.must(err)
+func (h *harness) plan(paths ...string) *approval.Plan {
+	h.Helper()
+	plan, err := h.tryPlan(true, paths...)
+	h.must(err)
 	return plan
 }
 
-func (s *site) execute(ctx context.Context, plan *approval.Plan) (string, error) {
-	result, err := s.catalog.Execute(ctx, plan.Steps[0], key)
+func (h *harness) execute(ctx context.Context, plan *approval.Plan) (string, error) {
+	result, err := h.catalog.Execute(ctx, plan.Steps[0], key)
 	return string(result), err
 }
 
-func (s *site) confirm(plan *approval.Plan) string {
-	s.Helper()
-	s.must(s.catalog.Check(s.Context(), plan, 0))
-	result, err := s.execute(s.Context(), plan)
-	s.must(err)
+func (h *harness) confirm(plan *approval.Plan) string {
+	h.Helper()
+	h.must(h.catalog.Check(h.Context(), plan, 0))
+	result, err := h.execute(h.Context(), plan)
+	h.must(err)
 	return result
 }
 
 // onceGone returns a context that interferes in the middle of a delete: it calls fn when the
 // delete first asks it whether to go on after name has gone.
-func (s *site) onceGone(name string, fn func() error) context.Context {
+func (h *harness) onceGone(name string, fn func() error) context.Context {
 	called := false
-	return watcher{s.Context(), func() error {
-		if _, err := os.Lstat(s.at(name)); err == nil || called {
+	return hookContext{h.Context(), func() error {
+		if _, err := os.Lstat(h.path(name)); err == nil || called {
 			return nil
 		}
 		called = true
@@ -155,9 +155,9 @@ func (s *site) onceGone(name string, fn func() error) context.Context {
 	}}
 }
 
-type watcher struct {
+type hookContext struct {
 	context.Context
 	err func() error
 }
 
-func (w watcher) Err() error { return w.err() }
+func (w hookContext) Err() error { return w.err() }

@@ -13,23 +13,23 @@ import (
 
 func TestNamesThatAreNotUTF8KeepTheirBytes(t *testing.T) {
 	t.Parallel()
-	inBothModes(t, []string{"root/d/\xff/\xfe=1", `root/d/\xff=22`, "root/d/\ufffd", "root/d/l -> \xfd"}, func(s *site) {
-		plan := s.plan("d")
-		s.equal(approval.Item{Label: `d/\xff/\xfe`, Value: `1 B; the name is not UTF-8, and \x marks its raw bytes`}, plan.Steps[0].Blocks[0].Items[5])
-		s.confirm(plan)
-		s.wantTree("root")
+	inBothModes(t, []string{"root/d/\xff/\xfe=1", `root/d/\xff=22`, "root/d/\ufffd", "root/d/l -> \xfd"}, func(h *harness) {
+		plan := h.plan("d")
+		h.equal(approval.Item{Label: `d/\xff/\xfe`, Value: `1 B; the name is not UTF-8, and \x marks its raw bytes`}, plan.Steps[0].Blocks[0].Items[5])
+		h.confirm(plan)
+		h.wantTree("root")
 	})
 }
 
 func TestContentIsNeverRead(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "", "root/d/huge")
-	s.must(os.Truncate(s.at("root/d/huge"), 1e12))
-	s.must(unix.Mkfifo(s.at("root/d/pipe"), 0o644))
-	plan := s.plan("d")
-	s.equal("Permanently delete 2 files (1.0 TB) in d", plan.Summary)
-	s.confirm(plan)
-	s.wantTree("root")
+	h := newHarness(t, "", "root/d/huge")
+	h.must(os.Truncate(h.path("root/d/huge"), 1e12))
+	h.must(unix.Mkfifo(h.path("root/d/pipe"), 0o644))
+	plan := h.plan("d")
+	h.equal("Permanently delete 2 files (1.0 TB) in d", plan.Summary)
+	h.confirm(plan)
+	h.wantTree("root")
 }
 
 func TestMissingPermissionIsAClearError(t *testing.T) {
@@ -37,31 +37,31 @@ func TestMissingPermissionIsAClearError(t *testing.T) {
 	if os.Geteuid() == 0 {
 		t.Skip("permissions do not bind root")
 	}
-	s := newSite(t, "", "root/d/a")
-	defer func() { s.must(os.Chmod(s.at("root/d"), 0o755)) }()
-	s.must(os.Chmod(s.at("root/d"), 0))
-	_, err := s.try(true, "d")
-	s.wantError(err, approval.CodeInvalidInput, "permission denied")
+	h := newHarness(t, "", "root/d/a")
+	defer func() { h.must(os.Chmod(h.path("root/d"), 0o755)) }()
+	h.must(os.Chmod(h.path("root/d"), 0))
+	_, err := h.tryPlan(true, "d")
+	h.wantError(err, approval.CodeInvalidInput, "permission denied")
 
-	s.must(os.Chmod(s.at("root/d"), 0o555))
-	_, err = s.execute(t.Context(), s.plan("d"))
-	s.wantError(err, approval.CodeFailed, "permission denied")
-	s.wantTree("root", "d/", "d/a")
+	h.must(os.Chmod(h.path("root/d"), 0o555))
+	_, err = h.execute(t.Context(), h.plan("d"))
+	h.wantError(err, approval.CodeFailed, "permission denied")
+	h.wantTree("root", "d/", "d/a")
 }
 
 func TestTrashOnAnotherFileSystemIsAConfigMistake(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "")
+	h := newHarness(t, "")
 	other, err := os.MkdirTemp("/dev/shm", "assent")
 	if err != nil {
 		t.Skip(err)
 	}
 	defer os.Remove(other)
 	var a, b unix.Stat_t
-	if unix.Stat(other, &a) != nil || unix.Stat(s.dir, &b) != nil || a.Dev == b.Dev {
+	if unix.Stat(other, &a) != nil || unix.Stat(h.dir, &b) != nil || a.Dev == b.Dev {
 		t.Skip("there is no second file system")
 	}
-	if _, err := s.open(files.Config{Root: "root", Trash: other + "/trash"}, "data"); err == nil || !strings.Contains(err.Error(), "another file system") {
+	if _, err := h.open(files.Config{Root: "root", Trash: other + "/trash"}, "data"); err == nil || !strings.Contains(err.Error(), "another file system") {
 		t.Errorf("got %v", err)
 	}
 }

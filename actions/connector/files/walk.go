@@ -43,7 +43,7 @@ func cleanPaths(paths []string) ([]string, error) {
 func walk(ctx context.Context, root *os.Root, paths []string, recursive bool, visit func(entry) error) error {
 	w := walker{root, recursive, visit, map[string]bool{}}
 	for _, name := range paths {
-		if err := w.approach(name); err != nil {
+		if err := w.checkParents(name); err != nil {
 			return err
 		}
 		if err := w.walk(ctx, name); err != nil {
@@ -60,16 +60,17 @@ type walker struct {
 	seen      map[string]bool
 }
 
-// approach makes sure that only real folders lead to name. os.Root would follow a link that
-// stays inside the root, and the page would then name another file than the one that goes.
-func (w walker) approach(name string) error {
+// checkParents checks that every parent of name is a real folder. os.Root would follow a link that stays inside
+// the root, and the page would then name another file than the one that is deleted.
+func (w walker) checkParents(name string) error {
 	for i, c := range name {
 		if c != '/' {
 			continue
 		}
-		switch parent, err := inspect(w.root, name[:i]); {
+		parent, err := inspect(w.root, name[:i])
+		switch {
 		case err != nil:
-			return unreadable(name, err)
+			return errUnreadable(name, err)
 		case parent.Kind == link:
 			return invalid("%s passes through the symbolic link %s. Name the file by its real path.", quote(name), quote(parent.Path))
 		case parent.Kind != folder:
@@ -82,7 +83,7 @@ func (w walker) approach(name string) error {
 func (w walker) walk(ctx context.Context, name string) error {
 	switch {
 	case ctx.Err() != nil:
-		return unreadable(name, ctx.Err())
+		return errUnreadable(name, ctx.Err())
 	case w.seen[name]:
 		return nil
 	case len(name) > maxPath || strings.Count(name, "/") >= maxDepth:
@@ -91,15 +92,18 @@ func (w walker) walk(ctx context.Context, name string) error {
 	w.seen[name] = true
 	e, err := inspect(w.root, name)
 	if err != nil {
-		return unreadable(name, err)
+		return errUnreadable(name, err)
 	}
-	if err := w.visit(e); err != nil || e.Kind != folder {
+	if err := w.visit(e); err != nil {
 		return err
+	}
+	if e.Kind != folder {
+		return nil
 	}
 
 	dir, err := w.root.OpenFile(name, folderFlags, 0)
 	if err != nil {
-		return unreadable(name, err)
+		return errUnreadable(name, err)
 	}
 	defer dir.Close()
 	for {
@@ -109,7 +113,7 @@ func (w walker) walk(ctx context.Context, name string) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return unreadable(name, err)
+			return errUnreadable(name, err)
 		case !w.recursive:
 			return invalid("The folder %s is not empty. Set recursive to true to delete it with all that it holds.", quote(name))
 		}
@@ -121,7 +125,7 @@ func (w walker) walk(ctx context.Context, name string) error {
 	}
 }
 
-func unreadable(name string, err error) error {
+func errUnreadable(name string, err error) error {
 	code := approval.CodeUnavailable
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -129,7 +133,7 @@ func unreadable(name string, err error) error {
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENAMETOOLONG):
 		code = approval.CodeInvalidInput // trying again will not help
 	}
-	return approval.Errorf(code, "%s cannot be examined: %v.", quote(name), cause(err))
+	return approval.Errorf(code, "%s cannot be examined: %v.", quote(name), unwrapPathError(err))
 }
 
 func invalid(format string, args ...any) error {

@@ -28,8 +28,8 @@ type client struct {
 	transport *http.Transport
 }
 
-// send puts r on the wire at most once, under the idempotency key if there is one. It returns the
-// reply if there was any, and an error unless that shows success.
+// send sends a request at most once, under the idempotency key if there is one. It returns the reply if there
+// was any, and an error unless the reply shows success.
 func (c *client) send(ctx context.Context, r request, key string, purpose outcome.Purpose) (*reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
@@ -62,19 +62,20 @@ func (c *client) read(ctx context.Context, r request) (any, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	what := "GET " + actions.Clip(r.Target, 200) + " at " + c.base.Host
-	switch reply, err := c.send(ctx, r, "", outcome.Lookup); {
+	reply, err := c.send(ctx, r, "", outcome.Lookup)
+	switch {
 	case reply == nil && approval.CodeOf(err) == approval.CodeFailed:
 		return nil, approval.Errorf(approval.CodeUnavailable, "%v", err)
 	case reply == nil:
 		return nil, approval.Errorf(approval.CodeUnavailable, "%s got no reply.", what)
 	case reply.Status == http.StatusNotFound || reply.Status == http.StatusGone:
-		return nil, approval.Errorf(approval.CodeNotFound, "%s found nothing (%s).", what, status(reply.Status))
+		return nil, approval.Errorf(approval.CodeNotFound, "%s found nothing (%s).", what, statusText(reply.Status))
 	case reply.Status == http.StatusBadRequest || reply.Status == http.StatusUnprocessableEntity:
-		return nil, approval.Errorf(approval.CodeRefused, "%s was refused with %s.", what, status(reply.Status))
+		return nil, approval.Errorf(approval.CodeRefused, "%s was refused with %s.", what, statusText(reply.Status))
 	case reply.Status == http.StatusForbidden && actions.UserToken(ctx) != "":
-		return nil, approval.Errorf(approval.CodeRefused, "The user may not read this: %s was refused with %s.", what, status(reply.Status))
+		return nil, approval.Errorf(approval.CodeRefused, "The user may not read this: %s was refused with %s.", what, statusText(reply.Status))
 	case reply.Status/100 != 2:
-		return nil, approval.Errorf(approval.CodeUnavailable, "%s was answered with %s.", what, status(reply.Status))
+		return nil, approval.Errorf(approval.CodeUnavailable, "%s was answered with %s.", what, statusText(reply.Status))
 	case reply.Truncated || reply.report.Unfinished:
 		return nil, approval.Errorf(approval.CodeUnavailable, "The reply to %s broke off, or is past the limit of 1 MiB.", what)
 	case err != nil:
@@ -97,4 +98,6 @@ func (c *client) headerFor(r request, key, token string) http.Header {
 	return header
 }
 
-func status(code int) string { return strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code))) }
+func statusText(code int) string {
+	return strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code)))
+}

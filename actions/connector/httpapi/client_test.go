@@ -17,7 +17,7 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-func answer(contentType, body string) http.HandlerFunc {
+func respondWith(contentType, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", contentType)
 		_, _ = io.WriteString(w, body)
@@ -32,87 +32,89 @@ func TestStatusDecidesTheOutcomeOfOneRequest(t *testing.T) {
 		approval.CodeUnknown: {207, 301, 303, 307, 308, 406, 408, 409, 418, 423, 424, 460, 499, 500, 503},
 	} {
 		for _, status := range statuses {
-			a := newAPI(t, func(w http.ResponseWriter, _ *http.Request) {
+			h := newHarness(t, func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("Location", "/elsewhere")
 				w.WriteHeader(status)
 				_, _ = io.WriteString(w, "why")
 			})
-			result, err := a.confirm(a.plan(simple))
-			a.equal(want, approval.CodeOf(err))
-			a.equal(want == "", err == nil)
-			a.equal(fmt.Sprintf(`{"body":"why","status":%d}`, status), result)
-			a.equal(1, len(a.requests()))
+			result, err := h.confirm(h.plan(simple))
+			h.equal(want, approval.CodeOf(err))
+			if (want == "") != (err == nil) {
+				t.Errorf("status %d gave the error %v, want code %q", status, err, want)
+			}
+			h.equal(fmt.Sprintf(`{"body":"why","status":%d}`, status), result)
+			h.equal(1, len(h.requests()))
 		}
 	}
 }
 
 func TestLostReplyIsUnknownAndNotResent(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, func(_ http.ResponseWriter, r *http.Request) {
+	h := newHarness(t, func(_ http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/v1/drop" {
 			panic(http.ErrAbortHandler)
 		}
 	})
-	a.sent(a.plan(simple)) // would leave a connection to reuse
-	result, err := a.confirm(a.plan(withPath("/drop")))
-	a.wantError(err, approval.CodeUnknown, "was lost")
-	a.equal("", result)
-	a.equal(2, len(a.requests()))
+	h.sent(h.plan(simple)) // would leave a connection to reuse
+	result, err := h.confirm(h.plan(withPath("/drop")))
+	h.wantError(err, approval.CodeUnknown, "was lost")
+	h.equal("", result)
+	h.equal(2, len(h.requests()))
 }
 
 func TestTimeoutIsUnknown(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	a.equal(30*time.Second, a.plan(simple).Steps[0].Timeout)
-	a.configure(httpapi.Config{Timeout: 500 * time.Millisecond})
-	_, err := a.confirm(a.plan(simple))
-	a.wantError(err, approval.CodeUnknown, "did not reply within 500ms")
+	h := newHarness(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	h.equal(30*time.Second, h.plan(simple).Steps[0].Timeout)
+	h.configure(httpapi.Config{Timeout: 500 * time.Millisecond})
+	_, err := h.confirm(h.plan(simple))
+	h.wantError(err, approval.CodeUnknown, "did not reply within 500ms")
 }
 
 func TestEndedContextIsFailedOnlyBeforeConnecting(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	a := newAPI(t, func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })
+	h := newHarness(t, func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })
 	for _, want := range []approval.Code{approval.CodeUnknown, approval.CodeFailed} {
-		_, err := a.catalog.Execute(ctx, a.plan(simple).Steps[0], key)
-		a.wantError(err, want, "canceled")
-		a.equal(1, len(a.requests()))
+		_, err := h.catalog.Execute(ctx, h.plan(simple).Steps[0], key)
+		h.wantError(err, want, "canceled")
+		h.equal(1, len(h.requests()))
 	}
 }
 
 func TestTLSIsVerifiedAndStaysOnHTTP1(t *testing.T) {
 	t.Parallel()
-	a := unstarted(t, nil)
-	a.server.EnableHTTP2 = true
-	a.server.StartTLS()
-	a.configure(httpapi.Config{})
-	_, err := a.confirm(a.plan(simple))
-	a.wantError(err, approval.CodeFailed, "certificate")
-	a.equal(0, len(a.requests()))
+	h := newUnstartedHarness(t, nil)
+	h.server.EnableHTTP2 = true
+	h.server.StartTLS()
+	h.configure(httpapi.Config{})
+	_, err := h.confirm(h.plan(simple))
+	h.wantError(err, approval.CodeFailed, "certificate")
+	h.equal(0, len(h.requests()))
 
-	a.must(os.WriteFile(filepath.Join(a.dir, "ca.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.server.Certificate().Raw}), 0o600))
-	a.configure(httpapi.Config{CAFile: "ca.pem"})
-	a.equal("POST /v1/x HTTP/1.1", a.sent(a.plan(simple)).Line)
+	h.must(os.WriteFile(filepath.Join(h.dir, "ca.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: h.server.Certificate().Raw}), 0o600))
+	h.configure(httpapi.Config{CAFile: "ca.pem"})
+	h.equal("POST /v1/x HTTP/1.1", h.sent(h.plan(simple)).Line)
 }
 
 // It is not parallel, so that no other test's server can take over the port.
 func TestRefusedConnectionIsFailed(t *testing.T) {
-	a := newAPI(t, nil)
-	a.server.Close()
-	_, err := a.confirm(a.plan(simple))
-	a.wantError(err, approval.CodeFailed, "No connection")
+	h := newHarness(t, nil)
+	h.server.Close()
+	_, err := h.confirm(h.plan(simple))
+	h.wantError(err, approval.CodeFailed, "No connection")
 }
 
 func TestSuccessWithABrokenBodyStillSucceeded(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, func(w http.ResponseWriter, _ *http.Request) {
+	h := newHarness(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", "100")
 		_, _ = io.WriteString(w, "half of "+token[:10])
 	})
-	result, err := a.confirm(a.plan(simple))
-	a.must(err)
-	a.equal(`{"body":"half of ","status":200,"truncated":true}`, result)
+	result, err := h.confirm(h.plan(simple))
+	h.must(err)
+	h.equal(`{"body":"half of ","status":200,"truncated":true}`, result)
 }
 
 func TestBodyIsJSONOnlyIfNothingIsLost(t *testing.T) {
@@ -129,40 +131,40 @@ func TestBodyIsJSONOnlyIfNothingIsLost(t *testing.T) {
 		{"application/json", deep, deep},
 		{"application/json", "[" + deep + "]", `"[` + deep + `]"`},
 	} {
-		a := newAPI(t, answer(c.contentType, c.body))
-		result, err := a.confirm(a.plan(simple))
-		a.must(err)
-		a.equal(`{"body":`+c.want+`,"status":200}`, result)
+		h := newHarness(t, respondWith(c.contentType, c.body))
+		result, err := h.confirm(h.plan(simple))
+		h.must(err)
+		h.equal(`{"body":`+c.want+`,"status":200}`, result)
 	}
 }
 
 func TestReplyIsCutPastOneMiB(t *testing.T) {
 	t.Parallel()
 	for size, cut := range map[int]bool{1 << 20: false, 1<<20 + 1: true} {
-		a := newAPI(t, answer("text/plain", strings.Repeat("x", size)))
-		result, err := a.confirm(a.plan(simple))
-		a.must(err)
+		h := newHarness(t, respondWith("text/plain", strings.Repeat("x", size)))
+		result, err := h.confirm(h.plan(simple))
+		h.must(err)
 		var got struct {
 			Body      string
 			Truncated bool
 		}
-		a.must(json.Unmarshal([]byte(result), &got))
-		a.equal([]any{1 << 20, cut}, []any{len(got.Body), got.Truncated})
+		h.must(json.Unmarshal([]byte(result), &got))
+		h.equal([]any{1 << 20, cut}, []any{len(got.Body), got.Truncated})
 	}
 }
 
 func TestEchoedHeadersAreBlankedOut(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, answer("text/plain", "Bearer "+token+", "+token+`, s3cr3t\/t0ken+value, api-key-1, password, cookie-1, application/json, 2026-01-01`))
-	a.configure(httpapi.Config{Headers: map[string]string{
+	h := newHarness(t, respondWith("text/plain", "Bearer "+token+", "+token+`, s3cr3t\/t0ken+value, api-key-1, password, cookie-1, application/json, 2026-01-01`))
+	h.configure(httpapi.Config{Headers: map[string]string{
 		"Authorization": "Bearer " + token, "X-Api-Key": "api-key-1\n", "X-Login": "Basic dXNlcjpwYXNzd29yZA==",
 		"Cookie": "session=cookie-1; a=b", "Accept": "application/json", "Api-Version": "2026-01-01",
 	}})
-	plan := a.plan(simple)
+	plan := h.plan(simple)
 	if stored, _ := json.Marshal(plan); strings.Contains(string(stored), "s3cr3t") {
 		t.Errorf("the plan holds the token: %s", stored)
 	}
-	result, err := a.confirm(plan)
-	a.must(err)
-	a.equal(`{"body":"`+strings.Repeat("[secret], ", 6)+`application/json, 2026-01-01","status":200}`, result)
+	result, err := h.confirm(plan)
+	h.must(err)
+	h.equal(`{"body":"`+strings.Repeat("[secret], ", 6)+`application/json, 2026-01-01","status":200}`, result)
 }

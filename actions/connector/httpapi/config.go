@@ -1,4 +1,3 @@
-// Package httpapi sends requests to one HTTP API, under a fixed base URL.
 package httpapi
 
 import (
@@ -57,7 +56,8 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 		timeout: cmp.Or(c.Timeout, defaultTimeout), transport: transport,
 	}
 	if secrets := wire.PathSecrets(c.BaseURL, site.Secrets); secrets != nil {
-		api.shownPath, api.secrets = "/[secret]", append(api.secrets, secrets...)
+		api.shownPath = "/[secret]"
+		api.secrets = append(api.secrets, secrets...)
 	}
 	return &actions.Connector{
 		Destination: api.shownBase(),
@@ -72,7 +72,8 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 
 func (c *client) shownBase() string { return c.base.Scheme + "://" + c.base.Host + c.shownPath }
 
-// account is all that approvers do not see, and that may select an account: a key, a tenant, a test mode.
+// account returns the settings that approvers do not see, and that may select an account: a key, a tenant, a
+// test mode.
 func (c *client) account() string {
 	var all strings.Builder
 	all.WriteString(c.base.String())

@@ -54,12 +54,12 @@ func TestConfigMistakesNameTheKeyAndNoSecret(t *testing.T) {
 
 func TestOtherHeadersOrAnotherHiddenPathMakeThePlanStale(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	configure := func(path string, headers map[string]string) {
-		a.configure(httpapi.Config{BaseURL: a.server.URL + "/" + path, Headers: headers}, path)
+		h.configure(httpapi.Config{BaseURL: h.server.URL + "/" + path, Headers: headers}, path)
 	}
 	configure("hook-one", map[string]string{"X-Key": "one"})
-	plan := a.plan(simple)
+	plan := h.plan(simple)
 	for _, c := range []struct {
 		path    string
 		headers map[string]string
@@ -71,7 +71,7 @@ func TestOtherHeadersOrAnotherHiddenPathMakeThePlanStale(t *testing.T) {
 		{"hook-one", map[string]string{"X-Key": "one", "X-Tenant": "b"}, approval.CodeStale},
 	} {
 		configure(c.path, c.headers)
-		a.equal(c.want, approval.CodeOf(a.catalog.Check(t.Context(), plan, 0)))
+		h.equal(c.want, approval.CodeOf(h.catalog.Check(t.Context(), plan, 0)))
 	}
 }
 

@@ -8,25 +8,28 @@ import (
 
 	"github.com/assent/assent/actions"
 	"github.com/assent/assent/actions/connector/internal/fields"
+	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
 )
 
 const maxSummaryTarget, maxSummaryField = 80, 40
 
+// describe builds the draft that the approver sees.
 func (c *client) describe(args arguments, r request) (actions.Draft[request], error) {
-	blocks := show("", []approval.Item{{Label: "Method", Value: r.Method}, {Label: "URL", Value: c.shownBase() + r.Target}})
-	blocks = append(blocks, show("Query", args.Query.items())...)
+	blocks := itemBlocks("", []approval.Item{{Label: "Method", Value: r.Method}, {Label: "URL", Value: c.shownBase() + r.Target}})
+	blocks = append(blocks, itemBlocks("Query", args.Query.items())...)
 
 	items := args.Form.items()
-	blocks = append(blocks, show("Form body", items)...)
+	blocks = append(blocks, itemBlocks("Form body", items)...)
 	if args.JSON != nil {
-		var body any
-		if err := decode(args.JSON, &body); err != nil {
+		body, err := expr.Decode(args.JSON)
+		if err != nil {
 			return actions.Draft[request]{}, invalid("The json argument cannot be read: %v.", err)
 		}
 		var nested bool
 		items, nested = fields.Flatten(body)
-		if blocks = append(blocks, show("JSON body", items)...); nested {
+		blocks = append(blocks, itemBlocks("JSON body", items)...)
+		if nested {
 			blocks = append(blocks, approval.Block{Kind: approval.CodeBlock, Label: "Exact JSON body", Text: r.Body})
 		}
 	}
@@ -38,12 +41,12 @@ func (c *client) describe(args arguments, r request) (actions.Draft[request], er
 		Summary: fmt.Sprintf("%s %s to %s%s", r.Method, target, c.base.Host, fields.Highlights(items, maxSummaryField)),
 		Title:   r.Method + " request to " + c.base.Host,
 		Blocks:  blocks,
-		Targets: []string{decoded + args.Query.suffix()},
+		Targets: []string{decoded + args.Query.queryString()},
 		Input:   r,
 	}, nil
 }
 
-func show(label string, items []approval.Item) []approval.Block {
+func itemBlocks(label string, items []approval.Item) []approval.Block {
 	return fields.Show(label, items, approval.TextBlock)
 }
 

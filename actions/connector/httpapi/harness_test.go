@@ -24,8 +24,8 @@ const (
 	simple = `{"method":"POST","path":"/x"}`
 )
 
-// api is a loopback server, and a connector for its /v1.
-type api struct {
+// harness is a loopback server, and a connector for its /v1.
+type harness struct {
 	*testing.T
 	server  *httptest.Server
 	dir     string
@@ -41,27 +41,27 @@ type received struct {
 	Header           http.Header
 }
 
-func newAPI(t *testing.T, handler http.HandlerFunc) *api {
-	a := unstarted(t, handler)
-	a.server.Start()
-	a.configure(httpapi.Config{Headers: map[string]string{"Authorization": "Bearer " + token}})
-	return a
+func newHarness(t *testing.T, handler http.HandlerFunc) *harness {
+	h := newUnstartedHarness(t, handler)
+	h.server.Start()
+	h.configure(httpapi.Config{Headers: map[string]string{"Authorization": "Bearer " + token}})
+	return h
 }
 
-func unstarted(t *testing.T, handler http.HandlerFunc) *api {
-	a := &api{T: t, dir: t.TempDir(), action: shortForm}
-	a.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func newUnstartedHarness(t *testing.T, handler http.HandlerFunc) *harness {
+	h := &harness{T: t, dir: t.TempDir(), action: shortForm}
+	h.server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		a.mu.Lock()
-		a.received = append(a.received, received{r.Method + " " + r.RequestURI + " " + r.Proto, r.Host, string(body), r.Header})
-		a.mu.Unlock()
+		h.mu.Lock()
+		h.received = append(h.received, received{r.Method + " " + r.RequestURI + " " + r.Proto, r.Host, string(body), r.Header})
+		h.mu.Unlock()
 		if handler != nil {
 			handler(w, r)
 		}
 	}))
-	a.server.Config.ErrorLog = log.New(io.Discard, "", 0)
-	t.Cleanup(a.server.Close)
-	return a
+	h.server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	t.Cleanup(h.server.Close)
+	return h
 }
 
 var shortForm = actions.ActionConfig{Uses: "shop.request"}
@@ -73,14 +73,14 @@ func open(dir string, cfg httpapi.Config, action actions.ActionConfig, supplied 
 		map[string]actions.ActionConfig{"call": action})
 }
 
-func (a *api) configure(cfg httpapi.Config, supplied ...string) {
-	a.Helper()
+func (h *harness) configure(cfg httpapi.Config, supplied ...string) {
+	h.Helper()
 	if cfg.BaseURL == "" {
-		cfg.BaseURL = a.server.URL + "/v1/"
+		cfg.BaseURL = h.server.URL + "/v1/"
 	}
 	var err error
-	a.catalog, err = open(a.dir, cfg, a.action, supplied...)
-	a.must(err)
+	h.catalog, err = open(h.dir, cfg, h.action, supplied...)
+	h.must(err)
 }
 
 // longForm reads an action from JSON, and gives it the arguments a and b, of any type.
@@ -93,22 +93,22 @@ func longForm(t *testing.T, source string) actions.ActionConfig {
 	return action
 }
 
-func (a *api) offer(source string) *api {
-	a.Helper()
-	a.action = longForm(a.T, source)
-	a.configure(httpapi.Config{Headers: map[string]string{"Authorization": "Bearer " + token}})
-	return a
+func (h *harness) useAction(source string) *harness {
+	h.Helper()
+	h.action = longForm(h.T, source)
+	h.configure(httpapi.Config{Headers: map[string]string{"Authorization": "Bearer " + token}})
+	return h
 }
 
 // runSteps runs each step with the results of those before it, until one does not succeed.
-func (a *api) runSteps(plan *approval.Plan) error {
+func (h *harness) runSteps(plan *approval.Plan) error {
 	done := approval.Progress{Plan: plan}
 	for range plan.Steps {
-		step, err := a.catalog.Resolve(a.Context(), done)
+		step, err := h.catalog.Resolve(h.Context(), done)
 		if err != nil {
 			return err
 		}
-		result, err := a.catalog.Execute(a.Context(), step, key)
+		result, err := h.catalog.Execute(h.Context(), step, key)
 		if err != nil {
 			return err
 		}
@@ -117,70 +117,70 @@ func (a *api) runSteps(plan *approval.Plan) error {
 	return nil
 }
 
-func (a *api) try(arguments string) (*approval.Plan, error) {
-	intent, err := a.catalog.Parse("call", []byte(arguments))
+func (h *harness) tryPlan(arguments string) (*approval.Plan, error) {
+	intent, err := h.catalog.Parse("call", []byte(arguments))
 	if err != nil {
 		return nil, err
 	}
-	return a.catalog.Plan(a.Context(), intent)
+	return h.catalog.Plan(h.Context(), intent)
 }
 
-func (a *api) plan(arguments string) *approval.Plan {
-	a.Helper()
-	plan, err := a.try(arguments)
-	a.must(err)
+func (h *harness) plan(arguments string) *approval.Plan {
+	h.Helper()
+	plan, err := h.tryPlan(arguments)
+	h.must(err)
 	return plan
 }
 
-func (a *api) confirm(plan *approval.Plan) (string, error) {
-	a.Helper()
-	a.must(a.catalog.Check(a.Context(), plan, 0))
-	result, err := a.catalog.Execute(a.Context(), plan.Steps[0], key)
+func (h *harness) confirm(plan *approval.Plan) (string, error) {
+	h.Helper()
+	h.must(h.catalog.Check(h.Context(), plan, 0))
+	result, err := h.catalog.Execute(h.Context(), plan.Steps[0], key)
 	return string(result), err
 }
 
 // sent confirms a plan, and returns the one request that it caused.
-func (a *api) sent(plan *approval.Plan) received {
-	a.Helper()
-	before := len(a.requests())
-	_, err := a.confirm(plan)
-	a.must(err)
-	a.equal(before+1, len(a.requests()))
-	return a.requests()[before]
+func (h *harness) sent(plan *approval.Plan) received {
+	h.Helper()
+	before := len(h.requests())
+	_, err := h.confirm(plan)
+	h.must(err)
+	h.equal(before+1, len(h.requests()))
+	return h.requests()[before]
 }
 
-func (a *api) requests() []received {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return slices.Clone(a.received)
+func (h *harness) requests() []received {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.received)
 }
 
 // take returns the requests so far, and forgets them.
-func (a *api) take() (all []received) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	all, a.received = a.received, nil
+func (h *harness) take() (all []received) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	all, h.received = h.received, nil
 	return all
 }
 
-func (a *api) must(err error) {
-	a.Helper()
+func (h *harness) must(err error) {
+	h.Helper()
 	if err != nil {
-		a.Fatal(err)
+		h.Fatal(err)
 	}
 }
 
-func (a *api) equal(want, got any) {
-	a.Helper()
+func (h *harness) equal(want, got any) {
+	h.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
-		a.Errorf("-want +got:\n%s", diff)
+		h.Errorf("-want +got:\n%s", diff)
 	}
 }
 
-func (a *api) wantError(err error, code approval.Code, text string) {
-	a.Helper()
+func (h *harness) wantError(err error, code approval.Code, text string) {
+	h.Helper()
 	if approval.CodeOf(err) != code || !strings.Contains(err.Error(), text) {
-		a.Errorf("got %s: %v\nwant %s with %q", approval.CodeOf(err), err, code, text)
+		h.Errorf("got %s: %v\nwant %s with %q", approval.CodeOf(err), err, code, text)
 	}
 }
 

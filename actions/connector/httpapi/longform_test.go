@@ -33,12 +33,12 @@ func TestResultEntersALaterStepAsOneValue(t *testing.T) {
 		{`"path": "/x", "json": {"id": "no. ` + id + `", "n": "` + n + `"}`, "/x to %s (id: no. ⟨make.id⟩, n: ⟨make.items.0.n⟩)", "/x", `{"id":"no. a/b?c#\"&d=e","n":9007199254740993}`},
 		{`"path": "/x", "form": {"id": ["` + id + `"]}`, "/x to %s (id: ⟨make.id⟩)", "/x", "id=a%2Fb%3Fc%23%22%26d%3De"},
 	} {
-		a := newAPI(t, answer("application/json", reply)).offer(twoSteps(c.with))
-		plan := a.plan(`{}`)
-		a.equal(fmt.Sprintf("POST /v1/quotes to %s; POST /v1"+c.summary, a.server.Listener.Addr(), a.server.Listener.Addr()), plan.Summary)
-		a.must(a.runSteps(plan))
-		got := a.requests()
-		a.equal([]any{2, "POST /v1" + c.target + " HTTP/1.1", c.body}, []any{len(got), got[1].Line, got[1].Body})
+		h := newHarness(t, respondWith("application/json", reply)).useAction(twoSteps(c.with))
+		plan := h.plan(`{}`)
+		h.equal(fmt.Sprintf("POST /v1/quotes to %s; POST /v1"+c.summary, h.server.Listener.Addr(), h.server.Listener.Addr()), plan.Summary)
+		h.must(h.runSteps(plan))
+		got := h.requests()
+		h.equal([]any{2, "POST /v1" + c.target + " HTTP/1.1", c.body}, []any{len(got), got[1].Line, got[1].Body})
 	}
 }
 
@@ -51,26 +51,26 @@ func TestValueThatWouldLeadToAnotherPathIsRefused(t *testing.T) {
 		"number or boolean": {nil, []string{"a", "b"}, map[string]int{"a": 1}},
 	} {
 		for _, value := range values {
-			a := newAPI(t, answer("application/json", encode(map[string]any{"id": value}))).
-				offer(twoSteps(`"path": "/quotes/${{ args.a }}/${{ steps.make.result.id }}"`))
-			_, fromAgent := a.try(encode(map[string]any{"a": value}))
-			fromResult := a.runSteps(a.plan(`{"a": 1}`))
+			h := newHarness(t, respondWith("application/json", encode(map[string]any{"id": value}))).
+				useAction(twoSteps(`"path": "/quotes/${{ args.a }}/${{ steps.make.result.id }}"`))
+			_, fromAgent := h.tryPlan(encode(map[string]any{"a": value}))
+			fromResult := h.runSteps(h.plan(`{"a": 1}`))
 			for _, err := range []error{fromAgent, fromResult} {
 				if err == nil || !strings.Contains(err.Error(), want) {
 					t.Errorf("%q: got %v, want %q", value, err, want)
 				}
 			}
-			a.equal(1, len(a.requests()))
+			h.equal(1, len(h.requests()))
 		}
 	}
 }
 
 func TestAgentCannotWriteAPlaceholder(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil).offer(twoSteps(`"path": "/${{ args.a }}", "json": ["${{ args.b }}", "${{ steps.make.result.id }}"]`))
+	h := newHarness(t, nil).useAction(twoSteps(`"path": "/${{ args.a }}", "json": ["${{ args.b }}", "${{ steps.make.result.id }}"]`))
 	for _, arguments := range []string{`{"a": "~steps.make.result.id~", "b": 1}`, `{"a": 1, "b": {"x": "~steps.make.result.id~"}}`} {
-		_, err := a.try(arguments)
-		a.wantError(err, approval.CodeInvalidInput, "placeholder")
+		_, err := h.tryPlan(arguments)
+		h.wantError(err, approval.CodeInvalidInput, "placeholder")
 	}
 }
 
@@ -91,17 +91,17 @@ func TestExpressionsInTheWrongPlaceAreConfigMistakes(t *testing.T) {
 func TestNoValueChangesTheHostOrThePathsStructure(t *testing.T) {
 	t.Parallel()
 	var id atomic.Value
-	a := newAPI(t, func(w http.ResponseWriter, _ *http.Request) {
+	h := newHarness(t, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, encode(map[string]any{"id": id.Load()}))
 	})
-	a.offer(`{
+	h.useAction(`{
 		"lookups": {"old": {"uses": "shop.request", "with": {"method": "GET", "path": "/${{ args.a }}"}}},
 		"steps": [
 			{"name": "make", "uses": "shop.request", "with": {"method": "POST", "path": "/q/${{ args.a }}${{ args.b }}/new"}},
 			{"uses": "shop.request", "with": {"method": "POST", "path": "/${{ steps.make.result.id }}/${{ args.b }}/send"}}
 		]
 	}`)
-	host := a.server.Listener.Addr().String()
+	host := h.server.Listener.Addr().String()
 	piece := rapid.OneOf(rapid.StringN(1, 1, -1), rapid.SampledFrom([]string{
 		"a", "/", "//", ".", "..", `\`, "?", "#", "@", ":", ";", "&", "+", " ", "%", "%2f", "%2e", "%252f", "／", "~", "${{", "http://" + host,
 	}))
@@ -111,11 +111,11 @@ func TestNoValueChangesTheHostOrThePathsStructure(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		x, y, result := value.Draw(t, "a"), value.Draw(t, "b"), value.Draw(t, "result")
 		id.Store(result)
-		plan, err := a.try(encode(map[string]string{"a": x, "b": y}))
+		plan, err := h.tryPlan(encode(map[string]string{"a": x, "b": y}))
 		if err == nil {
-			err = a.runSteps(plan)
+			err = h.runSteps(plan)
 		}
-		got, want := a.take(), [][]string{{x}, {"q", x + y, "new"}, {result, y, "send"}}
+		got, want := h.take(), [][]string{{x}, {"q", x + y, "new"}, {result, y, "send"}}
 		switch {
 		case err == nil && len(got) == len(want):
 			finished++

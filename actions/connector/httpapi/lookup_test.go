@@ -21,20 +21,20 @@ const refund = `{
 
 func TestLookupIsOneGetAtPrepareAndOneAtConfirm(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, answer("application/json", `{"total": "12.50", "key": "`+token+`"}`)).offer(refund)
-	plan := a.plan(`{"a": "1/2&x=y"}`)
-	a.equal(`{"key":"[secret]","total":"12.50"}`, string(plan.Lookups[0].Value))
-	a.equal(1, len(a.requests()))
+	h := newHarness(t, respondWith("application/json", `{"total": "12.50", "key": "`+token+`"}`)).useAction(refund)
+	plan := h.plan(`{"a": "1/2&x=y"}`)
+	h.equal(`{"key":"[secret]","total":"12.50"}`, string(plan.Lookups[0].Value))
+	h.equal(1, len(h.requests()))
 
-	_, err := a.confirm(plan)
-	a.must(err)
+	_, err := h.confirm(plan)
+	h.must(err)
 	var got []string
-	for _, r := range a.requests() {
-		a.equal("Bearer "+token, r.Header.Get("Authorization"))
+	for _, r := range h.requests() {
+		h.equal("Bearer "+token, r.Header.Get("Authorization"))
 		got = append(got, r.Line, r.Header.Get("Idempotency-Key"), r.Body)
 	}
 	const get = "GET /v1/orders/1%2F2%26x%3Dy?id=1%2F2%26x%3Dy HTTP/1.1"
-	a.equal([]string{get, "", "", get, "", "", "POST /v1/refunds HTTP/1.1", key, `{"amount":"12.50"}`}, got)
+	h.equal([]string{get, "", "", get, "", "", "POST /v1/refunds HTTP/1.1", key, `{"amount":"12.50"}`}, got)
 }
 
 func TestLookupsStatusDecidesAtPrepareAndAtConfirm(t *testing.T) {
@@ -50,18 +50,18 @@ func TestLookupsStatusDecidesAtPrepareAndAtConfirm(t *testing.T) {
 	} {
 		for _, status := range c.statuses {
 			var asked atomic.Bool
-			a := newAPI(t, func(w http.ResponseWriter, _ *http.Request) {
+			h := newHarness(t, func(w http.ResponseWriter, _ *http.Request) {
 				if asked.Swap(true) {
 					w.Header().Set("Location", "/elsewhere")
 					w.WriteHeader(status)
 				}
 				fmt.Fprint(w, `{"total": 1}`)
-			}).offer(refund)
-			plan := a.plan(`{"a": 1}`)
-			a.wantError(a.catalog.Check(t.Context(), plan, 0), c.atConfirm, fmt.Sprintf(c.want, status))
-			_, err := a.try(`{"a": 1}`)
-			a.wantError(err, c.atPrepare, fmt.Sprintf(c.want, status))
-			a.equal(3, len(a.requests()))
+			}).useAction(refund)
+			plan := h.plan(`{"a": 1}`)
+			h.wantError(h.catalog.Check(t.Context(), plan, 0), c.atConfirm, fmt.Sprintf(c.want, status))
+			_, err := h.tryPlan(`{"a": 1}`)
+			h.wantError(err, c.atPrepare, fmt.Sprintf(c.want, status))
+			h.equal(3, len(h.requests()))
 		}
 	}
 }
@@ -71,21 +71,21 @@ func TestLookupWithoutAWholeReplyIsUnavailable(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
 		"got no reply": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"broke off":    func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "100") },
-		"1 MiB":        answer("application/json", `{"total": 1}`+strings.Repeat(" ", 1<<20)),
+		"1 MiB":        respondWith("application/json", `{"total": 1}`+strings.Repeat(" ", 1<<20)),
 	} {
-		a := newAPI(t, handler).offer(refund)
-		_, err := a.try(`{"a": 1}`)
-		a.wantError(err, approval.CodeUnavailable, want)
-		a.equal(1, len(a.requests()))
+		h := newHarness(t, handler).useAction(refund)
+		_, err := h.tryPlan(`{"a": 1}`)
+		h.wantError(err, approval.CodeUnavailable, want)
+		h.equal(1, len(h.requests()))
 	}
 }
 
 // It is not parallel, so that no other test's server can take over the port.
 func TestLookupWithoutAConnectionIsUnavailable(t *testing.T) {
-	a := newAPI(t, nil).offer(refund)
-	a.server.Close()
-	_, err := a.try(`{"a": 1}`)
-	a.wantError(err, approval.CodeUnavailable, "No connection")
+	h := newHarness(t, nil).useAction(refund)
+	h.server.Close()
+	_, err := h.tryPlan(`{"a": 1}`)
+	h.wantError(err, approval.CodeUnavailable, "No connection")
 }
 
 func TestLookupThatMightNotBeAGetIsAConfigMistake(t *testing.T) {

@@ -15,11 +15,11 @@ import (
 const maxDecodings = 8
 
 var (
-	unsendable = regexp.MustCompile(`[^A-Za-z0-9._~!$&'()*+,;=:@/%-]+`)
-	escape     = regexp.MustCompile(`(?i)%(u00)?[0-9a-f]{2}`)
-	// dotSegment also matches what some servers reduce to one, such as "..;x" and ".. ".
+	needsEscaping = regexp.MustCompile(`[^A-Za-z0-9._~!$&'()*+,;=:@/%-]+`)
+	percentEscape = regexp.MustCompile(`(?i)%(u00)?[0-9a-f]{2}`)
+	// dotSegment matches a . or .. segment, and what some servers reduce to one, such as "..;x" and ".. ".
 	dotSegment = regexp.MustCompile(`[/\\][\s\pC]*\.[.\s]*([/\\;?#\pC]|$)`)
-	// overlong is how lax UTF-8 decoders let a dot or a slash be spelled.
+	// overlong decodes the overlong spellings of a dot or a slash, which lax UTF-8 decoders accept.
 	overlong = strings.NewReplacer("\xc0\xae", ".", "\xc0\xaf", "/", "\xc1\x9c", `\`)
 )
 
@@ -38,14 +38,14 @@ func escapePath(path string) (string, error) {
 		return "", invalid("The path has a %% that starts no escape. Write a percent sign as %%25.")
 	case !utf8.ValidString(decoded) || strings.ContainsFunc(decoded, unicode.IsControl):
 		return "", invalid("The path cannot hold control characters or bytes that are not UTF-8, even escaped.")
-	case climbs(decoded):
+	case hasDotSegment(decoded):
 		return "", invalid("The path cannot hold a . or .. segment, however it is encoded. Write the direct path, encoded once.")
 	}
-	return unsendable.ReplaceAllStringFunc(path, url.PathEscape), nil
+	return needsEscaping.ReplaceAllStringFunc(path, url.PathEscape), nil
 }
 
-// escapeSegment keeps a value within its segment of the operator's path. One that is or holds a dot
-// segment is refused later, with the whole path.
+// escapeSegment escapes a value so that it stays within its segment of the operator's path. A value that is or
+// holds a dot segment is refused later, with the whole path.
 func escapeSegment(value string) (string, error) {
 	// Many servers decode slashes and then merge them, which leaves nothing of such a value.
 	if strings.TrimFunc(value, func(r rune) bool { return unicode.IsSpace(r) || r == '/' || r == '\\' }) == "" {
@@ -54,13 +54,13 @@ func escapeSegment(value string) (string, error) {
 	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
 }
 
-// climbs reports whether path has a dot segment, now or after more decoding on its way.
-func climbs(path string) bool {
+// hasDotSegment reports whether path has a dot segment, now or after more decoding on its way.
+func hasDotSegment(path string) bool {
 	for range maxDecodings {
 		if dotSegment.MatchString(path) {
 			return true
 		}
-		next := norm.NFKC.String(overlong.Replace(escape.ReplaceAllStringFunc(path, func(s string) string {
+		next := norm.NFKC.String(overlong.Replace(percentEscape.ReplaceAllStringFunc(path, func(s string) string {
 			b, _ := strconv.ParseUint(s[len(s)-2:], 16, 8)
 			return string([]byte{byte(b)})
 		})))

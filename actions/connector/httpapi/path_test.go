@@ -22,9 +22,9 @@ func TestMain(m *testing.M) {
 
 func TestPathsThatCouldLeaveTheBaseAreRefused(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	for want, paths := range map[string][]string{
-		"start with one /": {"orders", "//x", "/a//b", a.server.URL + "/x", "@x"},
+		"start with one /": {"orders", "//x", "/a//b", h.server.URL + "/x", "@x"},
 		"? or #":           {"/a?b=1", "/a#b"},
 		"backslash":        {`/a\b`, `/..\x`},
 		"%25":              {"/100%", "/%zz", "/%u002e"},
@@ -37,42 +37,42 @@ func TestPathsThatCouldLeaveTheBaseAreRefused(t *testing.T) {
 		},
 	} {
 		for _, p := range paths {
-			_, err := a.try(withPath(p))
-			a.wantError(err, approval.CodeInvalidInput, want)
+			_, err := h.tryPlan(withPath(p))
+			h.wantError(err, approval.CodeInvalidInput, want)
 		}
 	}
-	a.equal(0, len(a.requests()))
+	h.equal(0, len(h.requests()))
 }
 
 func TestPathIsSentAsShown(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	for given, want := range map[string]string{
 		"/": "/", "/a%2Fb/": "/a%2Fb/", "/A%201": "/A%201", "/%41%2f": "/%41%2f", "/100%25": "/100%25",
 		"/.well-known/a..b;v=1:go@(x)": "/.well-known/a..b;v=1:go@(x)",
 		"/a%2Fb é[\u202e]":             "/a%2Fb%20%C3%A9%5B%E2%80%AE%5D",
 	} {
-		plan := a.plan(withPath(given))
-		a.equal(a.server.URL+"/v1"+want, shownURL(plan))
-		a.equal("POST /v1"+want+" HTTP/1.1", a.sent(plan).Line)
+		plan := h.plan(withPath(given))
+		h.equal(h.server.URL+"/v1"+want, shownURL(plan))
+		h.equal("POST /v1"+want+" HTTP/1.1", h.sent(plan).Line)
 	}
 }
 
 func TestNoAcceptedPathLeavesTheBase(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	piece := rapid.SampledFrom([]string{
 		"/", "/", ".", "..", "..", "a", "é", " ", ";", "@", ":", `\`, "?", "#", "%", "25", "2e",
 		"%2e", "%2E", "%2f", "%5c", "%3b", "%25", "%252e", "%252f", "%255c",
 	})
 	parameter := regexp.MustCompile(`;[^/]*`)
 	rapid.Check(t, func(t *rapid.T) {
-		plan, err := a.try(withPath("/" + strings.Join(rapid.SliceOfN(piece, 0, 6).Draw(t, "pieces"), "")))
+		plan, err := h.tryPlan(withPath("/" + strings.Join(rapid.SliceOfN(piece, 0, 6).Draw(t, "pieces"), "")))
 		if err != nil {
 			return
 		}
-		target := strings.Fields(a.sent(plan).Line)[1]
-		if a.server.URL+target != shownURL(plan) {
+		target := strings.Fields(h.sent(plan).Line)[1]
+		if h.server.URL+target != shownURL(plan) {
 			t.Fatalf("sent %s, but showed %s", target, shownURL(plan))
 		}
 		// A lax server, behind any number of proxies that each decode once.

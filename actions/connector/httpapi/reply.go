@@ -24,6 +24,7 @@ const (
 	maxDepth = 64
 )
 
+// reply is an HTTP response as a step's result.
 type reply struct {
 	Status int `json:"status"`
 	// Body is a json.RawMessage if the reply is JSON, and otherwise a string.
@@ -36,7 +37,8 @@ type reply struct {
 	report outcome.Report
 }
 
-// readReply cannot fail: a body that breaks off is kept as far as it came.
+// readReply reads a response, and scans it for a reported error. It cannot fail: a body that breaks off is
+// kept as far as it came.
 func readReply(resp *http.Response, secrets []string, purpose outcome.Purpose) *reply {
 	r := &reply{Status: resp.StatusCode, Body: "", header: resp.Header}
 	if r.Status == http.StatusSwitchingProtocols {
@@ -53,7 +55,7 @@ func readReply(resp *http.Response, secrets []string, purpose outcome.Purpose) *
 		r.Body, r.Truncated = trimSecret(string(data[:min(len(data), maxReply)]), secrets), true
 		r.report.Error = trimSecret(r.report.Error, secrets)
 	// Many servers leave JSON unlabelled, but a plain text of 42 is not a number.
-	case (isJSON(resp.Header) || bytes.ContainsAny(data, "{[")) && wellFormed(data):
+	case (isJSON(resp.Header) || bytes.ContainsAny(data, "{[")) && isLosslessJSON(data):
 		r.Body = json.RawMessage(data)
 	default:
 		r.Body = string(data)
@@ -66,8 +68,8 @@ func isJSON(header http.Header) bool {
 	return media == jsonType || strings.HasSuffix(media, "+json")
 }
 
-// wellFormed reports whether data is one JSON value that decodes without loss.
-func wellFormed(data []byte) bool {
+// isLosslessJSON reports whether data is one JSON value that decodes without loss.
+func isLosslessJSON(data []byte) bool {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data))
 	for dec.StackDepth() <= maxDepth {
 		if _, err := dec.ReadToken(); err != nil {

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"net/url"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/actions/internal/outcome"
 	"github.com/assent/assent/approval"
 )
@@ -57,12 +57,16 @@ type arguments struct {
 type parameters url.Values
 
 func (p *parameters) UnmarshalJSON(data []byte) error {
-	var object map[string]any
-	if err := decode(data, &object); err != nil {
+	var object map[string]json.RawMessage
+	if err := json.Unmarshal(data, &object); err != nil {
 		return err
 	}
 	*p = parameters{}
-	for name, value := range object {
+	for name, raw := range object {
+		value, err := expr.Decode(raw)
+		if err != nil {
+			return err
+		}
 		list, ok := value.([]any)
 		if !ok {
 			list = []any{value}
@@ -72,12 +76,6 @@ func (p *parameters) UnmarshalJSON(data []byte) error {
 		}
 	}
 	return nil
-}
-
-func decode(data []byte, into any) error {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
-	return dec.Decode(into)
 }
 
 // request is what goes on the wire, but for the base URL and the configured headers.
@@ -94,7 +92,7 @@ func newRequest(args arguments) (request, error) {
 	if err != nil {
 		return request{}, err
 	}
-	r := request{Method: args.Method, Target: path + args.Query.suffix()}
+	r := request{Method: args.Method, Target: path + args.Query.queryString()}
 	switch {
 	case args.JSON != nil && args.Form != nil:
 		return request{}, invalid("A request has one body. Give json or form, not both.")
@@ -106,8 +104,8 @@ func newRequest(args arguments) (request, error) {
 	return r, nil
 }
 
-// suffix returns p as the end of a URL.
-func (p parameters) suffix() string {
+// queryString returns the parameters with a leading "?", or "" if there are none.
+func (p parameters) queryString() string {
 	if len(p) == 0 {
 		return ""
 	}

@@ -19,67 +19,67 @@ func facts(label string, pairs ...string) approval.Block {
 
 func TestJSONIsSentAsShown(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	long := strings.Repeat("x", 5000) + "\u202e<end>"
 	body := `{"a.b":"1","id":9007199254740993,"items":[{"price":1.10,"sku":"A"},[],null],"long":"` + long + `","note":"one\ntwo","q":"\"1\""}`
-	plan := a.plan(`{"method":"PUT","path":"/x","query":{"n":1.50,"tag":["a&b",true],"none":[]},"json":` + body + `}`)
+	plan := h.plan(`{"method":"PUT","path":"/x","query":{"n":1.50,"tag":["a&b",true],"none":[]},"json":` + body + `}`)
 	const target = "/v1/x?n=1.50&tag=a%26b&tag=true"
-	a.equal([]approval.Block{
-		facts("", "Method", "PUT", "URL", a.server.URL+target),
+	h.equal([]approval.Block{
+		facts("", "Method", "PUT", "URL", h.server.URL+target),
 		facts("Query", "n", "1.50", "tag", "a&b", "tag", "true"),
 		facts("JSON body", `["a.b"]`, `"1"`, "id", "9007199254740993", "items[0].price", "1.10", "items[0].sku", "A",
 			"items[1]", "[]", "items[2]", "null", "long", long, "q", `""1""`),
 		{Kind: approval.TextBlock, Label: "JSON body: note", Text: "one\ntwo"},
 		{Kind: approval.CodeBlock, Label: "Exact JSON body", Text: body},
 	}, plan.Steps[0].Blocks)
-	a.equal(a.server.URL+"/v1", plan.Steps[0].Destination)
-	a.equal(0, len(a.requests()))
+	h.equal(h.server.URL+"/v1", plan.Steps[0].Destination)
+	h.equal(0, len(h.requests()))
 
-	got := a.sent(plan)
-	a.equal([]string{"PUT " + target + " HTTP/1.1", body, "application/json", key, "Bearer " + token},
+	got := h.sent(plan)
+	h.equal([]string{"PUT " + target + " HTTP/1.1", body, "application/json", key, "Bearer " + token},
 		[]string{got.Line, got.Body, got.Header.Get("Content-Type"), got.Header.Get("Idempotency-Key"), got.Header.Get("Authorization")})
 }
 
 func TestAnyJSONValueIsABody(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	for _, body := range []string{`null`, `false`, `1e400`, `""`, `{}`, `[]`} {
-		plan := a.plan(`{"method":"POST","path":"/x","json":` + body + `}`)
-		a.equal([]approval.Block{facts("JSON body", "(whole body)", body)}, plan.Steps[0].Blocks[1:])
-		a.equal(body, a.sent(plan).Body)
+		plan := h.plan(`{"method":"POST","path":"/x","json":` + body + `}`)
+		h.equal([]approval.Block{facts("JSON body", "(whole body)", body)}, plan.Steps[0].Blocks[1:])
+		h.equal(body, h.sent(plan).Body)
 	}
 }
 
 func TestFormIsSentAsShown(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
-	plan := a.plan(`{"method":"POST","path":"/x","form":{"id":9007199254740993,"to":["a b","c&id=1"]}}`)
-	a.equal(facts("Form body", "id", "9007199254740993", "to", "a b", "to", "c&id=1"), plan.Steps[0].Blocks[1])
-	a.equal("id=9007199254740993&to=a+b&to=c%26id%3D1", a.sent(plan).Body)
+	h := newHarness(t, nil)
+	plan := h.plan(`{"method":"POST","path":"/x","form":{"id":9007199254740993,"to":["a b","c&id=1"]}}`)
+	h.equal(facts("Form body", "id", "9007199254740993", "to", "a b", "to", "c&id=1"), plan.Steps[0].Blocks[1])
+	h.equal("id=9007199254740993&to=a+b&to=c%26id%3D1", h.sent(plan).Body)
 }
 
 func TestConfiguredContentTypeCannotMislabelABody(t *testing.T) {
 	t.Parallel()
 	const form, vendor = "application/x-www-form-urlencoded", "application/vnd.api+json"
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	for _, c := range []struct{ configured, body, want string }{
 		{vendor, "json", vendor}, {vendor, "form", form}, {form, "json", "application/json"},
 	} {
-		a.configure(httpapi.Config{Headers: map[string]string{"content-type": c.configured}})
-		a.equal(c.want, a.sent(a.plan(`{"method":"POST","path":"/x","`+c.body+`":{}}`)).Header.Get("Content-Type"))
+		h.configure(httpapi.Config{Headers: map[string]string{"content-type": c.configured}})
+		h.equal(c.want, h.sent(h.plan(`{"method":"POST","path":"/x","`+c.body+`":{}}`)).Header.Get("Content-Type"))
 	}
 }
 
 func TestBodyTooLargeForFactsIsShownWhole(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	for body, want := range map[string]approval.BlockKind{
 		"[" + strings.Repeat("0,", 999) + "1]":   approval.FactsBlock,
 		"[" + strings.Repeat("0,", 1000) + "1]":  approval.CodeBlock,
 		`{"` + strings.Repeat("k", 256) + `":1}`: approval.FactsBlock,
 		`{"` + strings.Repeat("k", 257) + `":1}`: approval.CodeBlock,
 	} {
-		block := a.plan(`{"method":"POST","path":"/x","json":` + body + `}`).Steps[0].Blocks[1]
+		block := h.plan(`{"method":"POST","path":"/x","json":` + body + `}`).Steps[0].Blocks[1]
 		if block.Kind != want || want == approval.CodeBlock && block.Text != body {
 			t.Errorf("%d bytes: got %s with %d bytes", len(body), block.Kind, len(block.Text))
 		}
@@ -88,7 +88,7 @@ func TestBodyTooLargeForFactsIsShownWhole(t *testing.T) {
 
 func TestSummaryLeadsWithTheAmount(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	for arguments, want := range map[string]string{
 		`"path":"/orders/A-1042/refund"`:         "/orders/A-1042/refund to %s",
 		`"path":"/a\u200b","query":{"all":true}`: "/a%%E2%%80%%8B?all=true to %s",
@@ -102,24 +102,24 @@ func TestSummaryLeadsWithTheAmount(t *testing.T) {
 		`"path":"/x","json":{"a":"1, amount: 42","b":"x\ny","sum":4200}`:                        "/x to %s (sum: 4200, …)",
 		`"path":"/x","json":{"amount":"` + strings.Repeat("9", 100) + `"}`:                      "/x to %s",
 	} {
-		a.equal("POST /v1"+fmt.Sprintf(want, a.server.Listener.Addr()), a.plan(`{"method":"POST",`+arguments+`}`).Summary)
+		h.equal("POST /v1"+fmt.Sprintf(want, h.server.Listener.Addr()), h.plan(`{"method":"POST",`+arguments+`}`).Summary)
 	}
 }
 
 func TestTargetIsThePathAndQueryInOneSpelling(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	for _, arguments := range []string{
 		`{"method":"POST","path":"/people/zoë@example.com","query":{"b":2,"a":1},"json":{"note":"one"}}`,
 		`{"method":"PUT","path":"/people/%7Ao%c3%ab%40example.com","query":{"a":"1","b":["2"]}}`,
 	} {
-		a.equal([]string{"shop:/people/zoë@example.com?a=1&b=2"}, a.plan(arguments).Targets)
+		h.equal([]string{"shop:/people/zoë@example.com?a=1&b=2"}, h.plan(arguments).Targets)
 	}
 }
 
 func TestMalformedArgumentsAreRefused(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	for arguments, want := range map[string]string{
 		`"method":"TRACE"`:                      "method",
 		`"method":"POST","json":null,"form":{}`: "not both",
@@ -127,14 +127,14 @@ func TestMalformedArgumentsAreRefused(t *testing.T) {
 		`"method":"POST","query":{"a":null}`:    "query.a",
 		`"method":"POST","form":{"a":[{}]}`:     "form.a.0",
 	} {
-		_, err := a.try(`{"path":"/x",` + arguments + `}`)
-		a.wantError(err, approval.CodeInvalidInput, want)
+		_, err := h.tryPlan(`{"path":"/x",` + arguments + `}`)
+		h.wantError(err, approval.CodeInvalidInput, want)
 	}
 }
 
 func TestArgumentLimitsAreExact(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
+	h := newHarness(t, nil)
 	for limit, arguments := range map[int]func(int) string{
 		4096: func(n int) string { return withPath("/" + strings.Repeat("a", n-1)) },
 		8192: func(n int) string {
@@ -144,8 +144,8 @@ func TestArgumentLimitsAreExact(t *testing.T) {
 			return `{"method":"PUT","path":"/","form":{"a":[` + strings.Repeat("1,", n-1) + `1]}}`
 		},
 	} {
-		a.plan(arguments(limit))
-		_, err := a.try(arguments(limit + 1))
-		a.wantError(err, approval.CodeLimitExceeded, fmt.Sprint(limit))
+		h.plan(arguments(limit))
+		_, err := h.tryPlan(arguments(limit + 1))
+		h.wantError(err, approval.CodeLimitExceeded, fmt.Sprint(limit))
 	}
 }

@@ -11,12 +11,12 @@ func TestBasePathFromTheEnvironmentIsSentButNotShown(t *testing.T) {
 	t.Parallel()
 	const hook = "T0ken-of-a-webhook"
 	const path = "/hooks/" + hook + "/orders"
-	a := newAPI(t, answer("application/json", `{"orders": "from `+hook+`"}`))
-	a.action = longForm(t, `{
+	h := newHarness(t, respondWith("application/json", `{"orders": "from `+hook+`"}`))
+	h.action = longForm(t, `{
 		"lookups": {"old": {"uses": "shop.request", "with": {"method": "GET", "path": "/x"}}},
 		"steps": [{"uses": "shop.request", "with": {"method": "POST", "path": "/x"}}]
 	}`)
-	base := a.server.URL + path
+	base := h.server.URL + path
 	shouted := strings.Replace(base, "http", "HTTP", 1)
 	for _, c := range []struct{ base, supplied string }{
 		{base, hook},
@@ -27,31 +27,31 @@ func TestBasePathFromTheEnvironmentIsSentButNotShown(t *testing.T) {
 		{base, strings.TrimPrefix(base, "http://")},
 		{base, strings.TrimPrefix(base, "http://127.0.0.1:")},
 	} {
-		a.configure(httpapi.Config{BaseURL: c.base}, c.supplied)
-		plan := a.plan(`{}`)
-		a.equal(a.server.URL+"/[secret]/x", shownURL(plan))
+		h.configure(httpapi.Config{BaseURL: c.base}, c.supplied)
+		plan := h.plan(`{}`)
+		h.equal(h.server.URL+"/[secret]/x", shownURL(plan))
 		if stored := encode(plan); strings.Contains(stored, hook) {
 			t.Errorf("%+v: the plan holds the token: %s", c, stored)
 		}
-		a.equal(`{"orders":"from [secret]"}`, string(plan.Lookups[0].Value))
-		a.equal("POST "+path+"/x HTTP/1.1", a.sent(plan).Line)
+		h.equal(`{"orders":"from [secret]"}`, string(plan.Lookups[0].Value))
+		h.equal("POST "+path+"/x HTTP/1.1", h.sent(plan).Line)
 	}
 }
 
 func TestOriginFromTheEnvironmentHidesNoPath(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
-	for _, supplied := range []string{a.server.URL, a.server.URL + "/", "127.0.0.1", token} {
-		a.configure(httpapi.Config{}, supplied)
-		a.equal(a.server.URL+"/v1/x", shownURL(a.plan(simple)))
+	h := newHarness(t, nil)
+	for _, supplied := range []string{h.server.URL, h.server.URL + "/", "127.0.0.1", token} {
+		h.configure(httpapi.Config{}, supplied)
+		h.equal(h.server.URL+"/v1/x", shownURL(h.plan(simple)))
 	}
 }
 
 func TestSecretWithinAHeaderIsBlankedOutByItself(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, answer("text/plain", "wrong key "+token+" for 2026-01-01"))
-	a.configure(httpapi.Config{Headers: map[string]string{"Authorization": `Token key="` + token + `"`, "Api-Version": "2026-01-01"}}, token, "2026-01-01")
-	result, err := a.confirm(a.plan(simple))
-	a.must(err)
-	a.equal(`{"body":"wrong key [secret] for 2026-01-01","status":200}`, result)
+	h := newHarness(t, respondWith("text/plain", "wrong key "+token+" for 2026-01-01"))
+	h.configure(httpapi.Config{Headers: map[string]string{"Authorization": `Token key="` + token + `"`, "Api-Version": "2026-01-01"}}, token, "2026-01-01")
+	result, err := h.confirm(h.plan(simple))
+	h.must(err)
+	h.equal(`{"body":"wrong key [secret] for 2026-01-01","status":200}`, result)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// replyFields are those of result in succeeded_if and failed_if.
+// replyFields are the fields of result in succeeded_if and failed_if.
 var replyFields = []string{"status", "body", "truncated"}
 
 // verdict returns nil if the reply shows success, CodeFailed if it shows that nothing happened, and
@@ -18,11 +18,11 @@ var replyFields = []string{"status", "body", "truncated"}
 func (r *reply) verdict() error {
 	switch class := r.Status / 100; {
 	case outcome.IsRefusal(r.Status):
-		return outcome.Refusal(r.Status, r.header, "%s refused the request with %s.", r.host, status(r.Status))
+		return outcome.Refusal(r.Status, r.header, "%s refused the request with %s.", r.host, statusText(r.Status))
 	case class == 3:
-		return approval.Errorf(approval.CodeUnknown, "%s answered %s. Redirects are not followed, and it may have acted on the request.", r.host, status(r.Status))
+		return approval.Errorf(approval.CodeUnknown, "%s answered %s. Redirects are not followed, and it may have acted on the request.", r.host, statusText(r.Status))
 	case class != 2:
-		return approval.Errorf(approval.CodeUnknown, "%s answered %s, and may have acted on the request.", r.host, status(r.Status))
+		return approval.Errorf(approval.CodeUnknown, "%s answered %s, and may have acted on the request.", r.host, statusText(r.Status))
 	case r.Status == http.StatusMultiStatus || r.report != outcome.Report{}:
 		return approval.Errorf(approval.CodeUnknown, "%s may or may not have acted on the request. It answered %s.", r.host, r.describe())
 	}
@@ -33,13 +33,13 @@ func (r *reply) verdict() error {
 func (r *reply) describe() string {
 	switch {
 	case r.report.Error != "":
-		return status(r.Status) + ", with an error (" + r.report.Error + ")"
+		return statusText(r.Status) + ", with an error (" + r.report.Error + ")"
 	case r.report.Unfinished:
-		return status(r.Status) + ", with a body that broke off or is past the limit of 16 MiB"
+		return statusText(r.Status) + ", with a body that broke off or is past the limit of 16 MiB"
 	case r.Status == http.StatusMultiStatus:
-		return status(r.Status) + ", which gives each part its own outcome"
+		return statusText(r.Status) + ", which gives each part its own outcome"
 	}
-	return status(r.Status)
+	return statusText(r.Status)
 }
 
 // Evidence implements outcome.Reply. A body that is cut is left out, since its start proves nothing.

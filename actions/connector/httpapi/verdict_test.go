@@ -21,27 +21,27 @@ const (
 )
 
 // firstAnswers is an API that gives the first of twoSteps this reply, and the second an empty 200.
-func firstAnswers(t *testing.T, status int, body string) *api {
-	return newAPI(t, func(w http.ResponseWriter, r *http.Request) {
+func firstAnswers(t *testing.T, status int, body string) *harness {
+	return newHarness(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/v1/quotes" {
 			w.Header().Set("Content-Type", "text/html")
 			w.WriteHeader(status)
 			_, _ = io.WriteString(w, body)
 		}
-	}).offer(twoSteps(`"path": "/second"`))
+	}).useAction(twoSteps(`"path": "/second"`))
 }
 
 // wantOutcome runs both steps, and checks that the second is sent only after a success.
-func (a *api) wantOutcome(want approval.Code, words string) {
-	a.Helper()
-	err := a.runSteps(a.plan(`{}`))
+func (h *harness) wantOutcome(want approval.Code, words string) {
+	h.Helper()
+	err := h.runSteps(h.plan(`{}`))
 	if want == succeeded {
-		a.must(err)
-		a.equal(2, len(a.requests()))
+		h.must(err)
+		h.equal(2, len(h.requests()))
 		return
 	}
-	a.wantError(err, want, words)
-	a.equal(1, len(a.requests()))
+	h.wantError(err, want, words)
+	h.equal(1, len(h.requests()))
 }
 
 // conditions are a succeeded_if and a failed_if, each "" if it is left out.
@@ -55,23 +55,23 @@ func optional(source string) *string {
 }
 
 // reopen gives the connector and the first step their conditions.
-func (a *api) reopen(connector, step conditions) {
-	a.Helper()
-	if a.action.Uses == "" {
-		a.action.Steps[0].SucceededIf, a.action.Steps[0].FailedIf = optional(step.succeededIf), optional(step.failedIf)
+func (h *harness) reopen(connector, step conditions) {
+	h.Helper()
+	if h.action.Uses == "" {
+		h.action.Steps[0].SucceededIf, h.action.Steps[0].FailedIf = optional(step.succeededIf), optional(step.failedIf)
 	} else {
-		a.action.SucceededIf, a.action.FailedIf = optional(step.succeededIf), optional(step.failedIf)
+		h.action.SucceededIf, h.action.FailedIf = optional(step.succeededIf), optional(step.failedIf)
 	}
 	shop := actions.ConnectorConfig{
 		Type:        "http",
-		Settings:    &httpapi.Config{BaseURL: a.server.URL + "/v1"},
+		Settings:    &httpapi.Config{BaseURL: h.server.URL + "/v1"},
 		SucceededIf: optional(connector.succeededIf),
 		FailedIf:    optional(connector.failedIf),
 		Secrets:     []string{"account-from-env"},
 	}
 	var err error
-	a.catalog, err = actions.NewCatalog(actions.Site{Dir: a.dir}, map[string]actions.ConnectorConfig{"shop": shop}, map[string]actions.ActionConfig{"call": a.action})
-	a.must(err)
+	h.catalog, err = actions.NewCatalog(actions.Site{Dir: h.dir}, map[string]actions.ConnectorConfig{"shop": shop}, map[string]actions.ActionConfig{"call": h.action})
+	h.must(err)
 }
 
 var overOneMiB = `"` + strings.Repeat("x", 1<<20) + `"`
@@ -198,9 +198,9 @@ func TestConditionsDecideTheOutcome(t *testing.T) {
 		{conditions{failedIf: `!result.body.contains("sent")`}, 200, overOneMiB + "sent", unknown, "no such key: body"},
 	} {
 		t.Run(fmt.Sprint(c.conditions, c.status, actions.Clip(c.body, 40)), func(t *testing.T) {
-			a := firstAnswers(t, c.status, c.body)
-			a.reopen(conditions{}, c.conditions)
-			a.wantOutcome(c.want, c.words)
+			h := firstAnswers(t, c.status, c.body)
+			h.reopen(conditions{}, c.conditions)
+			h.wantOutcome(c.want, c.words)
 		})
 	}
 }
@@ -222,11 +222,11 @@ func TestEachConditionOfAStepReplacesTheConnectors(t *testing.T) {
 		{conditions{failedIf: `false`}, 409, unknown},
 	} {
 		t.Run(fmt.Sprint(c.step, c.status), func(t *testing.T) {
-			a := newAPI(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(c.status) })
-			a.reopen(connector, c.step)
-			_, err := a.confirm(a.plan(simple))
-			a.equal(c.want, approval.CodeOf(err))
-			a.equal(1, len(a.requests()))
+			h := newHarness(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(c.status) })
+			h.reopen(connector, c.step)
+			_, err := h.confirm(h.plan(simple))
+			h.equal(c.want, approval.CodeOf(err))
+			h.equal(1, len(h.requests()))
 		})
 	}
 }
@@ -234,38 +234,38 @@ func TestEachConditionOfAStepReplacesTheConnectors(t *testing.T) {
 func TestConditionsDoNotSettleALostReply(t *testing.T) {
 	t.Parallel()
 	for _, always := range []conditions{{succeededIf: "true"}, {failedIf: "true"}} {
-		a := newAPI(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-		a.reopen(always, conditions{})
-		_, err := a.confirm(a.plan(simple))
-		a.wantError(err, unknown, "was lost")
+		h := newHarness(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+		h.reopen(always, conditions{})
+		_, err := h.confirm(h.plan(simple))
+		h.wantError(err, unknown, "was lost")
 	}
 }
 
 func TestASecretInAConditionIsNotQuoted(t *testing.T) {
 	t.Parallel()
-	a := newAPI(t, nil)
-	a.reopen(conditions{succeededIf: `result.body.account == "account-from-env"`}, conditions{})
-	_, err := a.confirm(a.plan(simple))
-	a.wantError(err, unknown, `result.body.account == "[secret]"`)
+	h := newHarness(t, nil)
+	h.reopen(conditions{succeededIf: `result.body.account == "account-from-env"`}, conditions{})
+	_, err := h.confirm(h.plan(simple))
+	h.wantError(err, unknown, `result.body.account == "[secret]"`)
 }
 
 func TestNewConditionsOfAStepMakeItStaleButLetAFollowUpGoOn(t *testing.T) {
 	t.Parallel()
-	a := firstAnswers(t, http.StatusOK, "")
-	a.reopen(conditions{}, conditions{failedIf: "false"})
-	plan := a.plan(`{}`)
+	h := firstAnswers(t, http.StatusOK, "")
+	h.reopen(conditions{}, conditions{failedIf: "false"})
+	plan := h.plan(`{}`)
 
-	a.reopen(conditions{}, conditions{succeededIf: "true"})
-	a.wantError(a.catalog.Check(t.Context(), plan, 0), approval.CodeStale, "changed the action")
-	_, err := a.catalog.Execute(t.Context(), plan.Steps[0], key)
-	a.wantError(err, failed, "not started")
-	a.equal(0, len(a.requests()))
+	h.reopen(conditions{}, conditions{succeededIf: "true"})
+	h.wantError(h.catalog.Check(t.Context(), plan, 0), approval.CodeStale, "changed the action")
+	_, err := h.catalog.Execute(t.Context(), plan.Steps[0], key)
+	h.wantError(err, failed, "not started")
+	h.equal(0, len(h.requests()))
 
-	intent, err := a.catalog.Parse("call", []byte(`{}`))
-	a.must(err)
+	intent, err := h.catalog.Parse("call", []byte(`{}`))
+	h.must(err)
 	intent.Earlier = &approval.Progress{Plan: plan, First: plan, Results: []json.RawMessage{nil}}
-	_, err = a.catalog.Plan(t.Context(), intent)
-	a.must(err)
+	_, err = h.catalog.Plan(t.Context(), intent)
+	h.must(err)
 }
 
 func TestALookupTakesNoErrorForFacts(t *testing.T) {
@@ -282,18 +282,18 @@ func TestALookupTakesNoErrorForFacts(t *testing.T) {
 	} {
 		t.Run(c.body, func(t *testing.T) {
 			var asked atomic.Bool
-			a := newAPI(t, func(w http.ResponseWriter, _ *http.Request) {
+			h := newHarness(t, func(w http.ResponseWriter, _ *http.Request) {
 				if !asked.Swap(true) {
 					fmt.Fprint(w, `{"total":1}`)
 					return
 				}
 				w.WriteHeader(c.status)
 				fmt.Fprint(w, c.body)
-			}).offer(refund)
-			plan := a.plan(`{"a": 1}`)
-			a.wantError(a.catalog.Check(t.Context(), plan, 0), approval.CodeUnavailable, c.words)
-			_, err := a.try(`{"a": 1}`)
-			a.wantError(err, approval.CodeUnavailable, c.words)
+			}).useAction(refund)
+			plan := h.plan(`{"a": 1}`)
+			h.wantError(h.catalog.Check(t.Context(), plan, 0), approval.CodeUnavailable, c.words)
+			_, err := h.tryPlan(`{"a": 1}`)
+			h.wantError(err, approval.CodeUnavailable, c.words)
 		})
 	}
 }
@@ -307,12 +307,12 @@ func TestALookupTakesTheRecordOfAFailure(t *testing.T) {
 		`{"failed":3,"state":"failure","status":"450"}`:      false,
 		`{"status":"done","success":false}`:                  true,
 	} {
-		a := newAPI(t, answer("application/json", body)).offer(fmt.Sprintf(`{
+		h := newHarness(t, respondWith("application/json", body)).useAction(fmt.Sprintf(`{
 			"lookups": {"job": {"uses": "shop.request", "with": {"method": "GET", "path": "/job"}, "pin": ["status"], "MayReportError": %v}},
 			"steps": [{"uses": "shop.request", "with": {"method": "POST", "path": "/retry"}}]
 		}`, mayReportError))
-		plan := a.plan(`{}`)
-		a.equal(body, string(plan.Lookups[0].Value))
-		a.must(a.catalog.Check(t.Context(), plan, 0))
+		plan := h.plan(`{}`)
+		h.equal(body, string(plan.Lookups[0].Value))
+		h.must(h.catalog.Check(t.Context(), plan, 0))
 	}
 }

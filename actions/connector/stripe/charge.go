@@ -82,7 +82,7 @@ func (c client) planCharge(ctx context.Context, args chargeArguments) (draft act
 func (ch charge) check(ctx context.Context, c client) error {
 	p, err := c.readPayer(ctx, ch.Customer, ch.Method)
 	if err != nil {
-		return ch.Facts.ruledOut(err)
+		return ch.Facts.staleIfIneligible(err)
 	}
 	return ch.Facts.compare(p.facts())
 }

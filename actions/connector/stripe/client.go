@@ -30,13 +30,13 @@ func newClient(base *url.URL, key string) client {
 	})))}
 }
 
-// explain puts a call's error in a sentence. The library's own text can hold a whole reply, with
-// its client_secret. Request ids stay out too, since a step in doubt is logged at each new wording.
-func explain(err error) string {
+// describeError describes a call's error in a sentence. The library's own text can hold a whole reply, with its
+// client_secret. Request ids stay out too, since a step in doubt is logged at each new wording.
+func describeError(err error) string {
 	if e, ok := errors.AsType[*sdk.Error](err); ok {
 		return fmt.Sprintf("Stripe answered %d: %s", e.HTTPStatusCode, reasonOf(e))
 	}
-	if e, ok := errors.AsType[unsent](err); ok {
+	if e, ok := errors.AsType[notSentError](err); ok {
 		return fmt.Sprintf("No connection could be made to Stripe: %v.", e)
 	}
 	switch {
@@ -68,9 +68,9 @@ func statusOf(err error) int {
 	return 0
 }
 
-// unavailable is the error of a read that says nothing about the thing that was read.
+// unavailable returns the error for a failed read that says nothing about the object that was read.
 func unavailable(err error) error {
-	e := approval.Errorf(approval.CodeUnavailable, "%s", explain(err))
+	e := approval.Errorf(approval.CodeUnavailable, "%s", describeError(err))
 	if status := statusOf(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
 		return e.Then("Tell the user that the operator has to mend the connector's api_key or its permissions.")
 	}
@@ -81,7 +81,7 @@ func invalid(format string, args ...any) *approval.Error {
 	return approval.Errorf(approval.CodeInvalidInput, format, args...)
 }
 
-// optional leaves out an empty parameter, which Stripe would take for a request to unset it.
+// optional returns nil for an empty parameter, which Stripe would take for a request to unset it.
 func optional(value string) *string {
 	if value == "" {
 		return nil

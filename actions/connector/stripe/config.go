@@ -1,4 +1,3 @@
-// Package stripe charges saved payment methods and refunds payments.
 package stripe
 
 import (
@@ -66,10 +65,10 @@ func (c *Config) Open(actions.Site) (*actions.Connector, error) {
 	}, nil
 }
 
-var keyForm = regexp.MustCompile(`^[sr]k_(test|live)_[!-~]+$`)
+var keyPattern = regexp.MustCompile(`^[sr]k_(test|live)_[!-~]+$`)
 
 func modeOfKey(key string) (string, error) {
-	if match := keyForm.FindStringSubmatch(key); match != nil {
+	if match := keyPattern.FindStringSubmatch(key); match != nil {
 		return match[1], nil
 	}
 	if strings.HasPrefix(key, "pk_") {
@@ -78,7 +77,7 @@ func modeOfKey(key string) (string, error) {
 	return "", actions.Mistakef("api_key", "give a key that starts with sk_test_, sk_live_, rk_test_ or rk_live_, and has no spaces or line breaks")
 }
 
-// parseBase does not quote the URL in its mistakes, as it may hold a password.
+// parseBase checks base_url. It does not quote the URL in its mistakes, as it may hold a password.
 func parseBase(text string) (*url.URL, error) {
 	base, err := url.Parse(strings.TrimRight(text, "/"))
 	switch {

@@ -51,10 +51,10 @@ func TestTheDestinationNamesHostAndMode(t *testing.T) {
 }
 
 func TestAnotherKeyMakesAPlanStale(t *testing.T) {
-	b := newBilling(t)
-	plan := b.plan(aCharge)
-	b.connect(b.URL, "sk_live_other")
-	want(t, b.check(plan), approval.CodeStale, "in test mode")
-	b.connect(b.URL, "sk_test_other")
-	want(t, b.check(plan), approval.CodeStale, "credentials")
+	h := newHarness(t)
+	plan := h.plan(aCharge)
+	h.connect(h.URL, "sk_live_other")
+	wantError(t, h.check(plan), approval.CodeStale, "in test mode")
+	h.connect(h.URL, "sk_test_other")
+	wantError(t, h.check(plan), approval.CodeStale, "credentials")
 }

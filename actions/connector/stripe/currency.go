@@ -7,22 +7,22 @@ import (
 
 // unit is how Stripe counts a currency. ISO 4217 is no guide: it differs by 100 on ISK and MGA.
 type unit struct {
-	// counted is the number of decimals in Stripe's integer amounts, and written how many people write.
-	counted, written int
+	// apiDecimals is the number of decimals in Stripe's integer amounts, and displayDecimals how many people write.
+	apiDecimals, displayDecimals int
 	// step divides every integer amount that Stripe accepts.
 	step int64
 }
 
-// currencies are listed in full, since a guess at an unknown one could be out by a factor of 100.
+// currencies lists every supported currency, since a guess at an unknown one could be out by a factor of 100.
 // UGX is left out because Stripe documents it both with and without decimals.
 var currencies = []struct {
 	unit
 	codes string
 }{
-	{unit{counted: 0, written: 0, step: 1}, "BIF CLP DJF GNF JPY KMF KRW MGA PYG RWF VND VUV XAF XOF XPF"},
-	{unit{counted: 2, written: 0, step: 100}, "ISK"},
-	{unit{counted: 3, written: 3, step: 10}, "BHD JOD KWD OMR TND"},
-	{unit{counted: 2, written: 2, step: 1}, `
+	{unit{apiDecimals: 0, displayDecimals: 0, step: 1}, "BIF CLP DJF GNF JPY KMF KRW MGA PYG RWF VND VUV XAF XOF XPF"},
+	{unit{apiDecimals: 2, displayDecimals: 0, step: 100}, "ISK"},
+	{unit{apiDecimals: 3, displayDecimals: 3, step: 10}, "BHD JOD KWD OMR TND"},
+	{unit{apiDecimals: 2, displayDecimals: 2, step: 1}, `
 		AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BMD BND BOB BRL BSD BWP BYN BZD CAD CDF CHF
 		CNY COP CRC CVE CZK DKK DOP DZD EGP ETB EUR FJD FKP GBP GEL GHS GIP GMD GTQ GYD HKD HNL HTG HUF IDR
 		ILS INR JMD KES KGS KHR KYD KZT LAK LBP LKR LRD LSL MAD MDL MKD MMK MNT MOP MUR MVR MWK MXN MYR MZN
@@ -30,7 +30,7 @@ var currencies = []struct {
 		STD SVC SZL THB TJS TOP TRY TTD TWD TZS UAH USD UYU UZS WST XCD XCG YER ZAR ZMW`},
 }
 
-// unitOf takes a code in upper case.
+// unitOf returns the unit of a currency, given its code in upper case.
 func unitOf(code string) (unit, error) {
 	for _, c := range currencies {
 		if slices.Contains(strings.Fields(c.codes), code) {

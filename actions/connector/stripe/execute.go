@@ -23,15 +23,15 @@ type proof int
 const (
 	// inDoubt: Stripe may have acted.
 	inDoubt proof = iota
-	// turnedAway: this attempt did nothing. It may not have got as far as the key, so it says
+	// rejected: this attempt did nothing. It may not have got as far as the key, so it says
 	// nothing about earlier ones.
-	turnedAway
+	rejected
 	// keyFailed: this is the answer that Stripe keeps for the key, so no attempt did or will do anything.
 	keyFailed
 )
 
-// setback is an attempt that brought no receipt.
-type setback struct {
+// attemptFailure is an attempt that brought no receipt.
+type attemptFailure struct {
 	proof     proof
 	retryable bool
 	reason    string
@@ -42,36 +42,37 @@ type setback struct {
 
 // execute sends a step, always under the same key, until Stripe's answer is clear or the attempts run out.
 func (c client) execute(ctx context.Context, e effect, key string) (*receipt, error) {
-	doubted := false
+	earlierInDoubt := false
 	for n := 1; ; n++ {
-		r, s := c.attempt(ctx, e, key)
+		r, f := c.attempt(ctx, e, key)
 		if r != nil {
 			return r, r.verdict
 		}
-		if !s.retryable || n == maxAttempts || !pause(ctx, time.Duration(n)*retryPause) {
-			return nil, s.verdict(doubted)
+		if !f.retryable || n == maxAttempts || !sleep(ctx, time.Duration(n)*retryPause) {
+			return nil, f.verdict(earlierInDoubt)
 		}
-		doubted = doubted || s.proof == inDoubt
+		earlierInDoubt = earlierInDoubt || f.proof == inDoubt
 	}
 }
 
-// attempt returns a receipt, or else the setback.
-func (c client) attempt(ctx context.Context, e effect, key string) (*receipt, setback) {
+// attempt sends a step once, and returns a receipt or else how the attempt failed.
+func (c client) attempt(ctx context.Context, e effect, key string) (*receipt, attemptFailure) {
 	r, err := e.create(ctx, c, key)
 	if err == nil && r.ID != "" {
-		return r, setback{}
+		return r, attemptFailure{}
 	}
-	s := setback{proof: inDoubt, retryable: true, reason: explain(err)}
+	f := attemptFailure{proof: inDoubt, retryable: true, reason: describeError(err)}
 	if answer, ok := errors.AsType[*sdk.Error](err); ok {
-		s.proof, s.retryable = weigh(answer)
-		s.status, s.header = answer.HTTPStatusCode, answer.LastResponse.Header
-	} else if _, ok := errors.AsType[unsent](err); ok {
-		s.proof = turnedAway
+		f.proof, f.retryable = classifyError(answer)
+		f.status, f.header = answer.HTTPStatusCode, answer.LastResponse.Header
+	} else if _, ok := errors.AsType[notSentError](err); ok {
+		f.proof = rejected
 	}
-	return nil, s
+	return nil, f
 }
 
-func weigh(answer *sdk.Error) (_ proof, retryable bool) {
+// classifyError returns what an error from Stripe proves, and whether another attempt could help.
+func classifyError(answer *sdk.Error) (_ proof, retryable bool) {
 	status, header := answer.HTTPStatusCode, answer.LastResponse.Header
 	retryable = header.Get("Stripe-Should-Retry") != "false"
 	switch {
@@ -80,28 +81,28 @@ func weigh(answer *sdk.Error) (_ proof, retryable bool) {
 	case answer.Type == sdk.ErrorTypeIdempotency:
 		return inDoubt, false // something has run under this key, and Stripe will not say what
 	case status == http.StatusTooManyRequests:
-		return turnedAway, retryable
+		return rejected, retryable
 	case status == http.StatusPaymentRequired, header.Get("Idempotent-Replayed") == "true":
 		return keyFailed, false
 	}
-	return turnedAway, false
+	return rejected, false
 }
 
 // verdict judges a step by its last attempt, given whether an earlier one may have taken effect.
-func (s setback) verdict(doubted bool) error {
+func (f attemptFailure) verdict(earlierInDoubt bool) error {
 	switch {
-	case s.proof == inDoubt:
-		return unknown("%s The money may have moved.", s.reason)
-	case s.proof == turnedAway && doubted:
-		return unknown("An earlier attempt may have moved the money, and a retry did not settle that. %s", s.reason)
-	case s.retryable:
-		return outcome.Refusal(s.status, s.header, "%s", s.reason)
+	case f.proof == inDoubt:
+		return unknown("%s The money may have moved.", f.reason)
+	case f.proof == rejected && earlierInDoubt:
+		return unknown("An earlier attempt may have moved the money, and a retry did not settle that. %s", f.reason)
+	case f.retryable:
+		return outcome.Refusal(f.status, f.header, "%s", f.reason)
 	}
-	return failed("%s", s.reason)
+	return failed("%s", f.reason)
 }
 
-// pause reports whether the time passed before the context ended.
-func pause(ctx context.Context, d time.Duration) bool {
+// sleep waits for d, and reports false if the context ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true

@@ -43,17 +43,17 @@ func TestAStepClaimsOnlyWhatItsAttemptsProve(t *testing.T) {
 		"accepted, but not finished":    {faults{st.Unfinished}, unknown, "Accepted, and waiting for the bank", 1, true},
 		"rate limited, then reply lost": {faults{st.RateLimit, st.RateLimit, st.DropAfter}, unknown, "may have moved", 3, true},
 	} {
-		forBoth(t, name, func(b *billing, plan *approval.Plan, effect string) {
-			b.Next(c.faults...)
-			want(b.t, b.execute(plan), c.code, c.text)
+		forChargeAndRefund(t, name, func(h *harness, plan *approval.Plan, effect string) {
+			h.Next(c.faults...)
+			wantError(h.t, h.execute(plan), c.code, c.text)
 			if !c.happened {
 				effect = ""
 			}
-			equal(b.t, b.Effects(), effect)
-			equal(b.t, b.posts(), c.attempts)
-			for _, r := range b.Requests(http.MethodPost) {
-				equal(b.t, r.Header.Get("Idempotency-Key"), key)
-				equal(b.t, r.Header.Get("Connection"), "close")
+			equal(h.t, h.Effects(), effect)
+			equal(h.t, h.posts(), c.attempts)
+			for _, r := range h.Requests(http.MethodPost) {
+				equal(h.t, r.Header.Get("Idempotency-Key"), key)
+				equal(h.t, r.Header.Get("Connection"), "close")
 			}
 		})
 	}
@@ -61,57 +61,57 @@ func TestAStepClaimsOnlyWhatItsAttemptsProve(t *testing.T) {
 
 func TestARateLimitIsTemporaryOnlyIfNoAttemptIsInDoubt(t *testing.T) {
 	for first, temporary := range map[st.Fault]bool{st.RateLimit: true, st.DropAfter: false, st.Refuse: false} {
-		forBoth(t, fmt.Sprint(first), func(b *billing, plan *approval.Plan, _ string) {
-			b.Next(first, st.RateLimit, st.RateLimit)
-			got, _ := errors.AsType[*approval.Error](b.execute(plan))
-			equal(b.t, got.Temporary, temporary)
+		forChargeAndRefund(t, fmt.Sprint(first), func(h *harness, plan *approval.Plan, _ string) {
+			h.Next(first, st.RateLimit, st.RateLimit)
+			got, _ := errors.AsType[*approval.Error](h.execute(plan))
+			equal(h.t, got.Temporary, temporary)
 		})
 	}
 }
 
 func TestADeclineGivesItsReasonAndThePayment(t *testing.T) {
-	b := newBilling(t)
-	b.Next(st.Decline)
-	want(t, b.execute(b.plan(aCharge)), failed, "The payment pi_1 was declined: The card is short of funds (insufficient_funds).")
-	equal(t, string(b.result), `{"amount":"42.00","currency":"EUR","id":"pi_1","status":"requires_payment_method"}`)
+	h := newHarness(t)
+	h.Next(st.Decline)
+	wantError(t, h.execute(h.plan(aCharge)), failed, "The payment pi_1 was declined: The card is short of funds (insufficient_funds).")
+	equal(t, string(h.result), `{"amount":"42.00","currency":"EUR","id":"pi_1","status":"requires_payment_method"}`)
 }
 
 func TestNoConnectionIsFailed(t *testing.T) {
-	forBoth(t, "", func(b *billing, plan *approval.Plan, _ string) {
-		b.connect(strings.Replace(b.URL, "http:", "https:", 1), st.Key) // the handshake fails
-		want(b.t, b.execute(plan), failed, "No connection could be made")
+	forChargeAndRefund(t, "", func(h *harness, plan *approval.Plan, _ string) {
+		h.connect(strings.Replace(h.URL, "http:", "https:", 1), st.Key) // the handshake fails
+		wantError(h.t, h.execute(plan), failed, "No connection could be made")
 	})
 }
 
 func TestAKeyThatWasUsedForSomethingElseIsUnknown(t *testing.T) {
-	b := newBilling(t)
-	must(t, b.execute(b.plan(aCharge)))
-	want(t, b.execute(b.plan(aCharge.with("42.00", "43.00"))), unknown, "other parameters")
-	equal(t, b.Effects(), aCharge.effect)
+	h := newHarness(t)
+	must(t, h.execute(h.plan(aCharge)))
+	wantError(t, h.execute(h.plan(aCharge.with("42.00", "43.00"))), unknown, "other parameters")
+	equal(t, h.Effects(), aCharge.effect)
 }
 
 // abandon starts a step, and ends its context while Stripe is still at work on it.
-func (b *billing) abandon(plan *approval.Plan) error {
-	ctx, cancel := context.WithCancel(b.t.Context())
+func (h *harness) abandon(plan *approval.Plan) error {
+	ctx, cancel := context.WithCancel(h.t.Context())
 	defer cancel()
-	b.Next(st.Hold)
+	h.Next(st.Hold)
 	go func() {
-		<-b.Held()
+		<-h.Held()
 		cancel()
 	}()
-	return b.executeUntil(ctx, plan)
+	return h.executeUntil(ctx, plan)
 }
 
 func TestAStepThatIsStillInFlightIsUnknown(t *testing.T) {
-	forBoth(t, "", func(b *billing, plan *approval.Plan, _ string) {
-		want(b.t, b.abandon(plan), unknown, "may have moved")
-		equal(b.t, b.posts(), 1)
-		want(b.t, b.execute(plan), unknown, "Stripe answered 409")
+	forChargeAndRefund(t, "", func(h *harness, plan *approval.Plan, _ string) {
+		wantError(h.t, h.abandon(plan), unknown, "may have moved")
+		equal(h.t, h.posts(), 1)
+		wantError(h.t, h.execute(plan), unknown, "Stripe answered 409")
 	})
 }
 
 func TestStripeIsSentNoTelemetry(t *testing.T) {
-	b := newBilling(t)
-	must(t, b.execute(b.plan(aCharge)))
-	equal(t, b.Requests(http.MethodPost)[0].Header.Get("X-Stripe-Client-Telemetry"), "")
+	h := newHarness(t)
+	must(t, h.execute(h.plan(aCharge)))
+	equal(t, h.Requests(http.MethodPost)[0].Header.Get("X-Stripe-Client-Telemetry"), "")
 }

@@ -48,9 +48,9 @@ func (f facts) compare(now facts) error {
 	return stale("This has changed at Stripe: "+strings.ToLower(strings.Join(labels, ", "))+".", differences...)
 }
 
-// ruledOut takes an error from reading the facts again, and makes an unfit one stale.
-func (f facts) ruledOut(err error) error {
-	if u, ok := errors.AsType[unfit](err); ok {
+// staleIfIneligible converts an ineligibleError from reading the facts again to CodeStale. Other errors pass through.
+func (f facts) staleIfIneligible(err error) error {
+	if u, ok := errors.AsType[ineligibleError](err); ok {
 		return stale(u.Error(), approval.Difference{Label: u.label, Was: f.value(u.label), Now: u.now})
 	}
 	return err
@@ -60,18 +60,18 @@ func stale(message string, differences ...approval.Difference) error {
 	return &approval.Error{Code: approval.CodeStale, Message: message, Differences: differences}
 }
 
-// unfit is a fact that rules a step out: invalid input at prepare, and a difference afterwards.
-type unfit struct {
+// ineligibleError reports a fact that rules a step out: invalid input at prepare, and a difference afterwards.
+type ineligibleError struct {
 	label, now string
 	cause      *approval.Error
 }
 
-func (u unfit) Error() string { return u.cause.Message }
+func (u ineligibleError) Error() string { return u.cause.Message }
 
-func (u unfit) Unwrap() error { return u.cause }
+func (u ineligibleError) Unwrap() error { return u.cause }
 
-// missing returns u if a read's error says that the thing is not there.
-func missing(err error, u unfit) error {
+// ineligibleIfMissing returns u if a read's error says that the object does not exist, and otherwise CodeUnavailable.
+func ineligibleIfMissing(err error, u ineligibleError) error {
 	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusBadRequest {
 		return u
 	}
@@ -100,7 +100,7 @@ func describeCustomer(c *sdk.Customer) string {
 	return cmp.Or(joinFact(c.Name, c.Email, c.ID), "Not recorded")
 }
 
-// describeMethod takes a card's brand or another method's type, in Stripe's spelling.
+// describeMethod names a payment method, given a card's brand or another method's type in Stripe's spelling.
 func describeMethod(kind, last4 string) string {
 	kind = cases.Title(language.English).String(strings.ReplaceAll(kind, "_", " "))
 	if last4 == "" {

@@ -18,7 +18,7 @@ func FuzzAnAmountIsShownAndChargedAsItWasWritten(f *testing.F) {
 		u, _ := unitOf(m.Currency)
 		written, _ := new(big.Rat).SetString(text)
 		shown, _ := new(big.Rat).SetString(m.decimal())
-		charged := big.NewRat(m.Minor, []int64{1, 10, 100, 1000}[u.counted])
+		charged := big.NewRat(m.Minor, []int64{1, 10, 100, 1000}[u.apiDecimals])
 		if written.Sign() <= 0 || written.Cmp(shown) != 0 || written.Cmp(charged) != 0 {
 			t.Fatalf("%q %s is shown as %v, and charged as %v", text, currency, m, charged)
 		}

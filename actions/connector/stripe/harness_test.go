@@ -39,8 +39,8 @@ func (s sample) with(old, replacement string) sample {
 
 func (s sample) plus(argument string) sample { return s.with("}", ", "+argument+"}") }
 
-// billing is a stand-in for Stripe, and a connector for it.
-type billing struct {
+// harness is a stand-in for Stripe, and a connector for it.
+type harness struct {
 	*stripetest.Server
 	t       *testing.T
 	catalog *actions.Catalog
@@ -48,95 +48,102 @@ type billing struct {
 	result json.RawMessage
 }
 
-func newBilling(t *testing.T) *billing {
+func newHarness(t *testing.T) *harness {
 	t.Parallel()
-	b := &billing{Server: stripetest.New(t), t: t}
-	b.connect(b.URL, stripetest.Key)
-	return b
+	h := &harness{Server: stripetest.New(t), t: t}
+	h.connect(h.URL, stripetest.Key)
+	return h
 }
 
-// forBoth runs a test with a planned charge, and with a planned refund.
-func forBoth(t *testing.T, name string, test func(b *billing, plan *approval.Plan, effect string)) {
+// forChargeAndRefund runs a test with a planned charge, and with a planned refund.
+func forChargeAndRefund(t *testing.T, name string, test func(h *harness, plan *approval.Plan, effect string)) {
 	for _, s := range []sample{aCharge, aRefund} {
 		t.Run(strings.TrimSpace(s.action+" "+name), func(t *testing.T) {
-			b := newBilling(t)
-			test(b, b.plan(s), s.effect)
+			h := newHarness(t)
+			test(h, h.plan(s), s.effect)
 		})
 	}
 }
 
-func (b *billing) connect(url, apiKey string) {
-	b.t.Helper()
+func (h *harness) connect(url, apiKey string) {
+	h.t.Helper()
 	var err error
-	b.catalog, err = actions.NewCatalog(actions.Site{},
+	h.catalog, err = actions.NewCatalog(actions.Site{},
 		map[string]actions.ConnectorConfig{"billing": {Type: "stripe", Settings: &stripe.Config{APIKey: apiKey, BaseURL: url}}},
 		map[string]actions.ActionConfig{"charge": {Uses: "billing.charge"}, "refund": {Uses: "billing.refund"}})
-	must(b.t, err)
+	must(h.t, err)
 }
 
-func (b *billing) try(s sample) (*approval.Plan, error) {
-	intent, err := b.catalog.Parse(s.action, []byte(s.arguments))
+func (h *harness) tryPlan(s sample) (*approval.Plan, error) {
+	intent, err := h.catalog.Parse(s.action, []byte(s.arguments))
 	if err != nil {
 		return nil, err
 	}
-	plan, err := b.catalog.Plan(b.t.Context(), intent)
+	plan, err := h.catalog.Plan(h.t.Context(), intent)
 	stored, _ := json.Marshal(plan)
-	b.wantNoSecret(stored, err)
+	h.wantNoSecret(stored, err)
 	return plan, err
 }
 
-func (b *billing) plan(s sample) *approval.Plan {
-	b.t.Helper()
-	plan, err := b.try(s)
-	must(b.t, err)
+func (h *harness) plan(s sample) *approval.Plan {
+	h.t.Helper()
+	plan, err := h.tryPlan(s)
+	must(h.t, err)
 	return plan
 }
 
-func (b *billing) check(plan *approval.Plan) error { return b.catalog.Check(b.t.Context(), plan, 0) }
+func (h *harness) check(plan *approval.Plan) error { return h.catalog.Check(h.t.Context(), plan, 0) }
 
-func (b *billing) execute(plan *approval.Plan) error { return b.executeUntil(b.t.Context(), plan) }
+func (h *harness) execute(plan *approval.Plan) error { return h.executeUntil(h.t.Context(), plan) }
 
-func (b *billing) executeUntil(ctx context.Context, plan *approval.Plan) error {
-	return b.keep(b.catalog.Execute(ctx, plan.Steps[0], key))
+func (h *harness) executeUntil(ctx context.Context, plan *approval.Plan) error {
+	return h.recordResult(h.catalog.Execute(ctx, plan.Steps[0], key))
 }
 
-func (b *billing) reconcile(plan *approval.Plan, age time.Duration) error {
-	return b.keep(b.catalog.Reconcile(b.t.Context(), approval.Doubt{Plan: plan, Key: key, Age: age, Result: b.result}))
+func (h *harness) reconcile(plan *approval.Plan, age time.Duration) error {
+	return h.recordResult(h.catalog.Reconcile(h.t.Context(), approval.Doubt{Plan: plan, Key: key, Age: age, Result: h.result}))
 }
 
 // crashDuring runs a step, and loses what came of it.
-func (b *billing) crashDuring(plan *approval.Plan, faults ...stripetest.Fault) {
-	b.Next(faults...)
-	_ = b.execute(plan)
-	b.result = nil
+func (h *harness) crashDuring(plan *approval.Plan, faults ...stripetest.Fault) {
+	h.Next(faults...)
+	_ = h.execute(plan)
+	h.result = nil
 }
 
-func (b *billing) keep(result json.RawMessage, err error) error {
-	b.wantNoSecret(result, err)
+func (h *harness) recordResult(result json.RawMessage, err error) error {
+	h.wantNoSecret(result, err)
 	if result != nil {
-		b.result = result
+		h.result = result
 	}
 	return err
 }
 
-func (b *billing) wantNoSecret(data []byte, err error) {
+func (h *harness) wantNoSecret(data []byte, err error) {
 	text := string(data)
 	if err != nil {
 		text += err.Error()
 	}
 	if strings.Contains(text, "sk_test_") || strings.Contains(text, "_secret_x") {
-		b.t.Errorf("a secret is in: %s", text)
+		h.t.Errorf("a secret is in: %s", text)
 	}
 }
 
-func (b *billing) posts() int { return len(b.Requests(http.MethodPost)) }
+func (h *harness) posts() int { return len(h.Requests(http.MethodPost)) }
 
-func want(t *testing.T, err error, code approval.Code, text string) {
+func wantError(t *testing.T, err error, code approval.Code, text string) {
 	t.Helper()
 	if code == succeeded {
 		must(t, err)
 	} else if approval.CodeOf(err) != code || !strings.Contains(err.Error(), text) {
 		t.Fatalf("got %s: %v\nwant %s with %q", approval.CodeOf(err), err, code, text)
+	}
+}
+
+func wantContains(t *testing.T, text, part string) {
+	t.Helper()
+	if !strings.Contains(text, part) {
+		t.Fatalf("%q is missing from %s", part, text)
 	}
 }
 

@@ -21,20 +21,21 @@ type money struct {
 	Currency string `json:"currency"`
 }
 
-var decimalForm = regexp.MustCompile(`^(0|[1-9][0-9]*)(?:\.([0-9]+))?$`)
+var decimalPattern = regexp.MustCompile(`^(0|[1-9][0-9]*)(?:\.([0-9]+))?$`)
 
-// parseMoney never rounds. It refuses even excess zeros, since 1.000 EUR is a thousand to many people.
+// parseMoney converts a decimal amount to Stripe's integer, and never rounds. It refuses even excess zeros,
+// since 1.000 EUR is a thousand to many people.
 func parseMoney(text, currency string) (money, error) {
 	currency = strings.ToUpper(currency)
 	u, err := unitOf(currency)
 	if err != nil {
 		return money{}, err
 	}
-	parts := decimalForm.FindStringSubmatch(text)
-	if parts == nil || len(parts[2]) > u.written {
-		return money{}, invalid("The amount %q is not in the accepted form. Write %s %s.", text, currency, u.form())
+	parts := decimalPattern.FindStringSubmatch(text)
+	if parts == nil || len(parts[2]) > u.displayDecimals {
+		return money{}, invalid("The amount %q is not in the accepted form. Write %s %s.", text, currency, u.formatHint())
 	}
-	minor, err := strconv.ParseInt(parts[1]+parts[2]+strings.Repeat("0", u.counted-len(parts[2])), 10, 64)
+	minor, err := strconv.ParseInt(parts[1]+parts[2]+strings.Repeat("0", u.apiDecimals-len(parts[2])), 10, 64)
 	switch {
 	case err != nil || minor > maxMinor:
 		return money{}, approval.Errorf(approval.CodeLimitExceeded, "The amount is past the limit of %v.", money{maxMinor - maxMinor%u.step, currency})
@@ -53,19 +54,20 @@ func (m money) decimal() string {
 	return u.format(m.Minor)
 }
 
-// format never rounds: it keeps decimals that people do not write, unless they are zeros.
+// format writes an amount as a decimal, and never rounds: it keeps decimals that people do not write, unless
+// they are zeros.
 func (u unit) format(minor int64) string {
-	digits := fmt.Sprintf("%0*d", u.counted+1, minor)
-	whole, fraction := digits[:len(digits)-u.counted], digits[len(digits)-u.counted:]
-	if u.written == 0 && minor%u.step == 0 {
+	digits := fmt.Sprintf("%0*d", u.apiDecimals+1, minor)
+	whole, fraction := digits[:len(digits)-u.apiDecimals], digits[len(digits)-u.apiDecimals:]
+	if u.displayDecimals == 0 && minor%u.step == 0 {
 		return whole
 	}
 	return whole + "." + fraction
 }
 
-func (u unit) form() string {
-	if u.written == 0 {
+func (u unit) formatHint() string {
+	if u.displayDecimals == 0 {
 		return "as a whole number, in digits only, such as 1234"
 	}
-	return fmt.Sprintf("in its main unit, in digits with at most %d decimals after a point, such as 1234.5%s", u.written, strings.Repeat("0", u.written-1))
+	return fmt.Sprintf("in its main unit, in digits with at most %d decimals after a point, such as 1234.5%s", u.displayDecimals, strings.Repeat("0", u.displayDecimals-1))
 }

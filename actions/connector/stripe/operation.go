@@ -29,6 +29,7 @@ type effect interface {
 	candidates(ctx context.Context, c client) iter.Seq2[*receipt, error]
 }
 
+// operation builds the operation for one kind of effect.
 func operation[Args any, E effect](c client, description, schema string, plan func(context.Context, Args) (actions.Draft[E], error)) actions.Operation {
 	return actions.Op[Args, E]{
 		Description: description,

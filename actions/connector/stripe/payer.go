@@ -13,27 +13,29 @@ type payer struct {
 	method   *sdk.PaymentMethod
 }
 
-// readPayer takes the customer's default method if methodID is empty.
+// readPayer reads a customer and a payment method, which is their default one if methodID is empty.
 func (c client) readPayer(ctx context.Context, customerID, methodID string) (p payer, err error) {
-	switch p.customer, err = c.V1Customers.Retrieve(ctx, customerID, nil); {
+	p.customer, err = c.V1Customers.Retrieve(ctx, customerID, nil)
+	switch {
 	case err != nil || p.customer.ID == "":
-		return p, missing(err, unfit{customerLabel, "Not found", invalid("Stripe has no customer %s in this account and mode.", customerID)})
+		return p, ineligibleIfMissing(err, ineligibleError{customerLabel, "Not found", invalid("Stripe has no customer %s in this account and mode.", customerID)})
 	case p.customer.Deleted:
-		return p, unfit{customerLabel, "Deleted", invalid("The customer %s has been deleted.", customerID)}
+		return p, ineligibleError{customerLabel, "Deleted", invalid("The customer %s has been deleted.", customerID)}
 	}
-	if methodID = cmp.Or(methodID, defaultMethod(p.customer)); methodID == "" {
+	methodID = cmp.Or(methodID, defaultMethod(p.customer))
+	if methodID == "" {
 		return p, invalid("The customer %s has no default payment method.", customerID).
 			Then("Give the id of one of their saved payment methods as payment_method.")
 	}
 	// Read through the customer, so that Stripe finds only a method that is theirs.
 	p.method, err = c.V1Customers.RetrievePaymentMethod(ctx, methodID, &sdk.CustomerRetrievePaymentMethodParams{Customer: &customerID})
 	if err != nil || p.method.ID == "" {
-		return p, missing(err, unfit{methodLabel, "Not this customer's", invalid("The customer %s has no saved payment method %s.", customerID, methodID)})
+		return p, ineligibleIfMissing(err, ineligibleError{methodLabel, "Not this customer's", invalid("The customer %s has no saved payment method %s.", customerID, methodID)})
 	}
 	return p, nil
 }
 
-// defaultMethod picks as Stripe does for the customer's invoices.
+// defaultMethod returns the id of the method that Stripe would use for the customer's invoices, or "".
 func defaultMethod(c *sdk.Customer) string {
 	switch {
 	case c.InvoiceSettings != nil && c.InvoiceSettings.DefaultPaymentMethod != nil:

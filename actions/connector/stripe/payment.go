@@ -15,9 +15,9 @@ func (c client) readPayment(ctx context.Context, id string) (payment, error) {
 	p, err := c.V1PaymentIntents.Retrieve(ctx, id, &sdk.PaymentIntentRetrieveParams{Expand: []*string{new("customer"), new("latest_charge")}})
 	switch {
 	case err != nil || p.ID == "":
-		return payment{}, missing(err, unfit{paymentLabel, "Not found", invalid("Stripe has no payment %s in this account and mode.", id)})
+		return payment{}, ineligibleIfMissing(err, ineligibleError{paymentLabel, "Not found", invalid("Stripe has no payment %s in this account and mode.", id)})
 	case p.Status != sdk.PaymentIntentStatusSucceeded || p.LatestCharge == nil:
-		return payment{}, unfit{paymentLabel, string(p.Status), invalid("The payment %s has collected nothing to refund: its status is %s.", id, p.Status)}
+		return payment{}, ineligibleError{paymentLabel, string(p.Status), invalid("The payment %s has collected nothing to refund: its status is %s.", id, p.Status)}
 	}
 	_, err = unitOf(payment{p}.currency())
 	return payment{p}, err
@@ -25,11 +25,11 @@ func (c client) readPayment(ctx context.Context, id string) (payment, error) {
 
 func (p payment) currency() string { return strings.ToUpper(string(p.Currency)) }
 
-func (p payment) left() money {
+func (p payment) refundable() money {
 	return money{p.LatestCharge.AmountCaptured - p.LatestCharge.AmountRefunded, p.currency()}
 }
 
-// payer falls back on the billing details, for a guest.
+// payer returns the payment's customer or, for a guest, one made from the billing details.
 func (p payment) payer() *sdk.Customer {
 	if p.Customer != nil {
 		return p.Customer
@@ -65,7 +65,7 @@ func (p payment) facts() facts {
 		{Label: customerLabel, Value: describeCustomer(p.payer())},
 		{Label: methodLabel, Value: p.method()},
 		{Label: paymentLabel, Value: joinFact(paid, p.Description, p.ID)},
-		{Label: "Left to refund", Value: p.left().String()},
+		{Label: "Left to refund", Value: p.refundable().String()},
 		{Label: "Disputed", Value: disputed},
 		modeFact(p.Livemode),
 	}

@@ -3,7 +3,6 @@ package stripe_test
 import (
 	"errors"
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/assent/assent/actions/connector/stripe/stripetest"
@@ -25,8 +24,8 @@ func addDebit(a *account) {
 }
 
 func TestAChargeShowsWhoPaysWithWhatAndSendsJustThat(t *testing.T) {
-	b := newBilling(t)
-	plan := b.plan(aCharge.plus(`"description": "Lamp & shade"`))
+	h := newHarness(t)
+	plan := h.plan(aCharge.plus(`"description": "Lamp & shade"`))
 	equal(t, plan.Summary, "Charge 42.00 EUR to Ada Lovelace (test mode)")
 	equal(t, plan.Targets, []string{"billing:cus_ada"})
 	equal(t, plan.Steps[0].Blocks, []approval.Block{
@@ -34,20 +33,20 @@ func TestAChargeShowsWhoPaysWithWhatAndSendsJustThat(t *testing.T) {
 		{Kind: approval.FactsBlock, Items: []approval.Item{{Label: "Customer", Value: ada}, {Label: "Payment method", Value: visa}, {Label: "Mode", Value: testMode}}},
 		{Kind: approval.TextBlock, Label: "Description", Text: "Lamp & shade"},
 	})
-	must(t, b.check(plan))
-	equal(t, b.posts(), 0)
+	must(t, h.check(plan))
+	equal(t, h.posts(), 0)
 
-	must(t, b.execute(plan))
-	equal(t, string(b.result), `{"amount":"42.00","currency":"EUR","id":"pi_1","status":"succeeded"}`)
+	must(t, h.execute(plan))
+	equal(t, string(h.result), `{"amount":"42.00","currency":"EUR","id":"pi_1","status":"succeeded"}`)
 	// A change to these parameters would stop Stripe from replaying a step that an older version sent.
-	equal(t, b.Requests(http.MethodPost)[0].Body, "amount=4200&confirm=true&currency=eur&customer=cus_ada&description=Lamp+%26+shade"+
+	equal(t, h.Requests(http.MethodPost)[0].Body, "amount=4200&confirm=true&currency=eur&customer=cus_ada&description=Lamp+%26+shade"+
 		"&error_on_requires_action=true&metadata%5Bassent_key%5D=request-1&off_session=true&payment_method=pm_visa&payment_method_types%5B0%5D=card")
 }
 
 func TestARefundShowsWhatIsLeftAndSendsJustThat(t *testing.T) {
-	b := newBilling(t)
-	b.Change(func(a *account) { a.Payment("pi_paid").Charge.Refunded = 30_00 })
-	plan := b.plan(sample{action: "refund", arguments: `{"payment_intent": "pi_paid", "currency": "eur", "reason": "requested_by_customer"}`})
+	h := newHarness(t)
+	h.Change(func(a *account) { a.Payment("pi_paid").Charge.Refunded = 30_00 })
+	plan := h.plan(sample{action: "refund", arguments: `{"payment_intent": "pi_paid", "currency": "eur", "reason": "requested_by_customer"}`})
 	equal(t, plan.Summary, "Refund 70.00 EUR to Ada Lovelace (test mode)")
 	equal(t, plan.Targets, []string{"billing:pi_paid"})
 	equal(t, plan.Steps[0].Blocks, []approval.Block{
@@ -62,60 +61,60 @@ func TestARefundShowsWhatIsLeftAndSendsJustThat(t *testing.T) {
 		}},
 		{Kind: approval.TextBlock, Label: "Reason", Text: "requested by customer"},
 	})
-	must(t, b.check(plan))
-	equal(t, b.posts(), 0)
+	must(t, h.check(plan))
+	equal(t, h.posts(), 0)
 
-	must(t, b.execute(plan))
-	equal(t, string(b.result), `{"amount":"70.00","currency":"EUR","id":"re_1","status":"succeeded"}`)
-	equal(t, b.Requests(http.MethodPost)[0].Body, "amount=7000&metadata%5Bassent_key%5D=request-1&payment_intent=pi_paid&reason=requested_by_customer")
+	must(t, h.execute(plan))
+	equal(t, string(h.result), `{"amount":"70.00","currency":"EUR","id":"re_1","status":"succeeded"}`)
+	equal(t, h.Requests(http.MethodPost)[0].Body, "amount=7000&metadata%5Bassent_key%5D=request-1&payment_intent=pi_paid&reason=requested_by_customer")
 }
 
 func TestTheDefaultMethodIsFrozenInThePlan(t *testing.T) {
-	b := newBilling(t)
-	plan := b.plan(aCharge)
-	b.Change(func(a *account) {
+	h := newHarness(t)
+	plan := h.plan(aCharge)
+	h.Change(func(a *account) {
 		addDebit(a)
 		a.Customers["cus_ada"].InvoiceSettings.DefaultMethod = "pm_debit"
 	})
-	must(t, b.check(plan))
-	must(t, b.execute(plan))
-	equal(t, b.Effects(), aCharge.effect)
+	must(t, h.check(plan))
+	must(t, h.execute(plan))
+	equal(t, h.Effects(), aCharge.effect)
 }
 
 func TestTheMethodIsTheNamedOneOrElseADefault(t *testing.T) {
-	b := newBilling(t)
-	method := func(s sample) string { return b.plan(s).Steps[0].Blocks[1].Items[1].Value }
+	h := newHarness(t)
+	method := func(s sample) string { return h.plan(s).Steps[0].Blocks[1].Items[1].Value }
 	const debit = "Sepa Debit ending in 3000 · pm_debit"
-	b.Change(addDebit)
+	h.Change(addDebit)
 	equal(t, method(aCharge.plus(`"payment_method": "pm_debit"`)), debit)
-	b.Change(func(a *account) { a.Customers["cus_ada"].DefaultSource = "pm_debit" })
+	h.Change(func(a *account) { a.Customers["cus_ada"].DefaultSource = "pm_debit" })
 	equal(t, method(aCharge), visa)
-	b.Change(func(a *account) { a.Customers["cus_ada"].InvoiceSettings.DefaultMethod = "" })
+	h.Change(func(a *account) { a.Customers["cus_ada"].InvoiceSettings.DefaultMethod = "" })
 	equal(t, method(aCharge), debit)
 }
 
 func TestFraudAndDisputesAreWarnedOf(t *testing.T) {
-	b := newBilling(t)
+	h := newHarness(t)
 	warning := func(s sample) string {
-		blocks := b.plan(s).Steps[0].Blocks
+		blocks := h.plan(s).Steps[0].Blocks
 		equal(t, blocks[len(blocks)-1].Kind, approval.WarningBlock)
 		return blocks[len(blocks)-1].Text
 	}
-	equal(t, strings.Contains(warning(aRefund.plus(`"reason": "fraudulent"`)), "block the card"), true)
-	b.Change(func(a *account) { a.Payment("pi_paid").Charge.Disputed = true })
-	equal(t, strings.Contains(warning(aRefund), "disputed"), true)
+	wantContains(t, warning(aRefund.plus(`"reason": "fraudulent"`)), "block the card")
+	h.Change(func(a *account) { a.Payment("pi_paid").Charge.Disputed = true })
+	wantContains(t, warning(aRefund), "disputed")
 }
 
 func TestAGuestIsRefundedInThePaymentsOwnCurrency(t *testing.T) {
-	b := newBilling(t)
-	b.Change(func(a *account) {
+	h := newHarness(t)
+	h.Change(func(a *account) {
 		p := a.Payment("pi_paid")
 		p.Customer, p.Currency, p.Livemode = nil, "isk", true
 	})
-	plan := b.plan(aRefund.with("12.50", "12"))
+	plan := h.plan(aRefund.with("12.50", "12"))
 	equal(t, plan.Summary, "Refund 12 ISK to the payer")
-	must(t, b.execute(plan))
-	equal(t, b.Effects(), "refund 1200 isk pi_paid")
+	must(t, h.execute(plan))
+	equal(t, h.Effects(), "refund 1200 isk pi_paid")
 }
 
 func TestWhatCannotBeDoneIsRefusedAtPrepare(t *testing.T) {
@@ -139,27 +138,27 @@ func TestWhatCannotBeDoneIsRefusedAtPrepare(t *testing.T) {
 		"UGX is not supported":            {aRefund.with(`, "amount": "12.50"`, ""), func(a *account) { a.Payment("pi_paid").Currency = "ugx" }},
 	} {
 		t.Run(text, func(t *testing.T) {
-			b := newBilling(t)
+			h := newHarness(t)
 			if c.change != nil {
-				b.Change(c.change)
+				h.Change(c.change)
 			}
-			_, err := b.try(c.sample)
-			want(t, err, approval.CodeInvalidInput, text)
+			_, err := h.tryPlan(c.sample)
+			wantError(t, err, approval.CodeInvalidInput, text)
 		})
 	}
 }
 
 func TestAnIDCannotChangeTheURL(t *testing.T) {
-	b := newBilling(t)
+	h := newHarness(t)
 	for _, tail := range []string{"/sources", "/../x", "?expand[]=sources", "#", "%2F", ".", " ", `\n`} {
 		for _, s := range []sample{
 			aCharge.with("cus_ada", "cus_ada"+tail), aCharge.plus(`"payment_method": "pm_visa` + tail + `"`), aRefund.with("pi_paid", "pi_paid"+tail),
 		} {
-			_, err := b.try(s)
-			want(t, err, approval.CodeInvalidInput, "")
+			_, err := h.tryPlan(s)
+			wantError(t, err, approval.CodeInvalidInput, "")
 		}
 	}
-	equal(t, len(b.Requests(http.MethodGet)), 0)
+	equal(t, len(h.Requests(http.MethodGet)), 0)
 }
 
 func TestAChangedFactMakesThePlanStale(t *testing.T) {
@@ -179,11 +178,11 @@ func TestAChangedFactMakesThePlanStale(t *testing.T) {
 		"payment gone":     {aRefund, func(a *account) { a.Payments = nil }, "Payment", paid, "Not found"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newBilling(t)
-			plan := b.plan(c.sample)
-			b.Change(c.change)
-			err := b.check(plan)
-			want(t, err, approval.CodeStale, "")
+			h := newHarness(t)
+			plan := h.plan(c.sample)
+			h.Change(c.change)
+			err := h.check(plan)
+			wantError(t, err, approval.CodeStale, "")
 			e, _ := errors.AsType[*approval.Error](err)
 			equal(t, e.Differences, []approval.Difference{{Label: c.label, Was: c.was, Now: c.now}})
 		})
@@ -191,11 +190,11 @@ func TestAChangedFactMakesThePlanStale(t *testing.T) {
 }
 
 func TestAFailedReadIsUnavailableAndNotStale(t *testing.T) {
-	forBoth(t, "", func(b *billing, plan *approval.Plan, _ string) {
-		b.Change(func(a *account) { a.Unreadable = true })
-		want(b.t, b.check(plan), approval.CodeUnavailable, "Stripe answered 500")
-		b.connect(b.URL, "sk_test_revoked")
-		_, err := b.try(sample{action: plan.Action, arguments: string(plan.Arguments)})
-		want(b.t, err, approval.CodeUnavailable, "Stripe answered 401: The key [secret] is not valid.")
+	forChargeAndRefund(t, "", func(h *harness, plan *approval.Plan, _ string) {
+		h.Change(func(a *account) { a.Unreadable = true })
+		wantError(h.t, h.check(plan), approval.CodeUnavailable, "Stripe answered 500")
+		h.connect(h.URL, "sk_test_revoked")
+		_, err := h.tryPlan(sample{action: plan.Action, arguments: string(plan.Arguments)})
+		wantError(h.t, err, approval.CodeUnavailable, "Stripe answered 401: The key [secret] is not valid.")
 	})
 }

@@ -74,7 +74,7 @@ func receipts[T any](objects sdk.Seq2[T, error], convert func(T) *receipt) iter.
 	}
 }
 
-// waitingForBank is the verdict on a payment or refund that Stripe will finish by itself.
+// waitingForBank returns the verdict on a payment or refund that Stripe will finish by itself.
 func waitingForBank(r *receipt) error {
 	err := approval.Errorf(approval.CodeUnknown, "Accepted, and waiting for the bank. Stripe has accepted it as %s, and its status is %s, which can last several business days.", r.ID, r.Status)
 	err.Accepted = true

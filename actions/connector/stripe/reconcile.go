@@ -44,14 +44,16 @@ func (c client) resend(ctx context.Context, e effect, key string, age time.Durat
 		return nil, unknown(notResent, keyField, key, "Stripe may have dropped its idempotency key.")
 	}
 	// Hours may have passed, in which somebody may have done by hand what seemed to be stuck.
-	if err := e.check(ctx, c); approval.CodeOf(err) == approval.CodeStale {
+	err := e.check(ctx, c)
+	if approval.CodeOf(err) == approval.CodeStale {
 		return nil, unknown(notResent, keyField, key, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	r, s := c.attempt(ctx, e, key)
+	r, f := c.attempt(ctx, e, key)
 	if r == nil {
-		return nil, s.verdict(true)
+		return nil, f.verdict(true)
 	}
 	return r, r.verdict
 }

@@ -18,99 +18,99 @@ func TestWhatHappenedIsFoundWithoutResendingEvenAfterTheKeyIsDropped(t *testing.
 		fault st.Fault
 		code  approval.Code
 	}{"success": {st.None, succeeded}, "kept 500": {st.ErrorAfter, succeeded}, "decline": {st.Decline, failed}} {
-		forBoth(t, name, func(b *billing, plan *approval.Plan, _ string) {
-			b.crashDuring(plan, c.fault)
-			b.DropKeys()
-			posts := b.posts()
+		forChargeAndRefund(t, name, func(h *harness, plan *approval.Plan, _ string) {
+			h.crashDuring(plan, c.fault)
+			h.DropKeys()
+			posts := h.posts()
 			for _, age := range []time.Duration{time.Second, 3 * day, -time.Hour} {
-				b.result = nil
-				want(b.t, b.reconcile(plan, age), c.code, "declined")
-				equal(b.t, strings.Contains(string(b.result), `_1"`), true)
+				h.result = nil
+				wantError(h.t, h.reconcile(plan, age), c.code, "declined")
+				wantContains(h.t, string(h.result), `_1"`)
 			}
-			equal(b.t, b.posts(), posts)
+			equal(h.t, h.posts(), posts)
 		})
 	}
 }
 
 func TestAStepThatNeverArrivedIsSentUnderItsKey(t *testing.T) {
-	forBoth(t, "", func(b *billing, plan *approval.Plan, effect string) {
-		must(b.t, b.reconcile(plan, 23*time.Hour-time.Second))
-		must(b.t, b.execute(plan)) // the first attempt, arriving late
-		equal(b.t, b.Effects(), effect)
+	forChargeAndRefund(t, "", func(h *harness, plan *approval.Plan, effect string) {
+		must(h.t, h.reconcile(plan, 23*time.Hour-time.Second))
+		must(h.t, h.execute(plan)) // the first attempt, arriving late
+		equal(h.t, h.Effects(), effect)
 	})
 }
 
 func TestNothingIsResentOnceTheKeyMayHaveBeenDropped(t *testing.T) {
-	forBoth(t, "", func(b *billing, plan *approval.Plan, _ string) {
+	forChargeAndRefund(t, "", func(h *harness, plan *approval.Plan, _ string) {
 		for _, age := range []time.Duration{23 * time.Hour, 30 * day, -time.Second} {
-			want(b.t, b.reconcile(plan, age), unknown, "Stripe lists nothing with the metadata assent_key=request-1")
+			wantError(h.t, h.reconcile(plan, age), unknown, "Stripe lists nothing with the metadata assent_key=request-1")
 		}
-		equal(b.t, b.posts(), 0)
+		equal(h.t, h.posts(), 0)
 	})
 }
 
 func TestNothingIsResentOnceSomebodyHasRefundedByHand(t *testing.T) {
-	b := newBilling(t)
-	plan := b.plan(aRefund)
-	b.Change(func(a *account) {
+	h := newHarness(t)
+	plan := h.plan(aRefund)
+	h.Change(func(a *account) {
 		a.Payment("pi_paid").Charge.Refunded = 12_50
 		a.Refunds = append(a.Refunds, &st.Refund{ID: "re_manual", Status: "succeeded", Payment: "pi_paid"})
 	})
-	want(t, b.reconcile(plan, time.Hour), unknown, "left to refund")
-	equal(t, b.posts(), 0)
+	wantError(t, h.reconcile(plan, time.Hour), unknown, "left to refund")
+	equal(t, h.posts(), 0)
 }
 
 func TestNothingIsResentWhileStripeCannotBeRead(t *testing.T) {
-	forBoth(t, "", func(b *billing, plan *approval.Plan, _ string) {
-		b.Change(func(a *account) { a.Unreadable = true })
-		want(b.t, b.reconcile(plan, time.Second), approval.CodeUnavailable, "500")
-		equal(b.t, b.posts(), 0)
+	forChargeAndRefund(t, "", func(h *harness, plan *approval.Plan, _ string) {
+		h.Change(func(a *account) { a.Unreadable = true })
+		wantError(h.t, h.reconcile(plan, time.Second), approval.CodeUnavailable, "500")
+		equal(h.t, h.posts(), 0)
 	})
 }
 
 func TestAResendThatIsTurnedAwaySettlesNothing(t *testing.T) {
-	forBoth(t, "", func(b *billing, plan *approval.Plan, _ string) {
+	forChargeAndRefund(t, "", func(h *harness, plan *approval.Plan, _ string) {
 		for _, fault := range (faults{st.Unauthorized, st.RateLimit, st.Invalid}) {
-			b.Next(fault)
-			want(b.t, b.reconcile(plan, time.Second), unknown, "An earlier attempt")
+			h.Next(fault)
+			wantError(h.t, h.reconcile(plan, time.Second), unknown, "An earlier attempt")
 		}
 	})
 }
 
 func TestAReplayedRefusalIsFailed(t *testing.T) {
-	forBoth(t, "", func(b *billing, plan *approval.Plan, _ string) {
-		b.crashDuring(plan, st.Refuse)
-		want(b.t, b.reconcile(plan, time.Second), failed, "too small")
-		equal(b.t, b.Effects(), "")
+	forChargeAndRefund(t, "", func(h *harness, plan *approval.Plan, _ string) {
+		h.crashDuring(plan, st.Refuse)
+		wantError(h.t, h.reconcile(plan, time.Second), failed, "too small")
+		equal(h.t, h.Effects(), "")
 	})
 }
 
 func TestAKept500StaysUnknownUntilStripeFinishesIt(t *testing.T) {
-	b := newBilling(t)
-	plan := b.plan(aCharge)
-	b.crashDuring(plan, st.ErrorBefore)
-	first := b.reconcile(plan, time.Minute)
-	want(t, first, unknown, "500")
-	equal(t, b.reconcile(plan, time.Hour).Error(), first.Error()) // or each inquiry would be logged
-	b.DropKeys()
-	want(t, b.reconcile(plan, 2*day), unknown, "not sent again")
+	h := newHarness(t)
+	plan := h.plan(aCharge)
+	h.crashDuring(plan, st.ErrorBefore)
+	first := h.reconcile(plan, time.Minute)
+	wantError(t, first, unknown, "500")
+	equal(t, h.reconcile(plan, time.Hour).Error(), first.Error()) // or each inquiry would be logged
+	h.DropKeys()
+	wantError(t, h.reconcile(plan, 2*day), unknown, "not sent again")
 
-	b.Change(func(a *account) {
+	h.Change(func(a *account) {
 		a.Payments = append(a.Payments, &st.Payment{
 			ID: "pi_late", Status: "succeeded", Created: time.Now().Unix(), Customer: a.Customers["cus_ada"], Metadata: map[string]string{"assent_key": key},
 		})
 	})
-	must(t, b.reconcile(plan, 3*day))
-	equal(t, b.Effects(), "")
+	must(t, h.reconcile(plan, 3*day))
+	equal(t, h.Effects(), "")
 }
 
 func TestAStepInFlightIsWaitedFor(t *testing.T) {
-	forBoth(t, "", func(b *billing, plan *approval.Plan, effect string) {
-		want(b.t, b.abandon(plan), unknown, "")
-		want(b.t, b.reconcile(plan, time.Second), unknown, "409")
-		b.Release()
-		must(b.t, b.reconcile(plan, time.Minute))
-		equal(b.t, b.Effects(), effect)
+	forChargeAndRefund(t, "", func(h *harness, plan *approval.Plan, effect string) {
+		wantError(h.t, h.abandon(plan), unknown, "")
+		wantError(h.t, h.reconcile(plan, time.Second), unknown, "409")
+		h.Release()
+		must(h.t, h.reconcile(plan, time.Minute))
+		equal(h.t, h.Effects(), effect)
 	})
 }
 
@@ -132,41 +132,43 @@ func TestAnUnfinishedStepIsReadByIDUntilItsStatusIsFinal(t *testing.T) {
 		"refund cancelled": {aRefund, func(a *account) { a.Refunds[0].Status = "canceled" }, failed, "cancelled"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newBilling(t)
-			plan := b.plan(c.sample)
-			b.Next(st.Unfinished)
-			want(t, b.execute(plan), unknown, "Stripe has accepted it")
-			want(t, b.reconcile(plan, time.Minute), unknown, "Stripe has accepted it")
-			b.Change(c.change)
-			want(t, b.reconcile(plan, time.Hour), c.code, c.text)
-			reads := b.Requests(http.MethodGet)
-			equal(t, strings.HasSuffix(reads[len(reads)-1].URI, "_1"), true)
-			equal(t, b.posts(), 1)
+			h := newHarness(t)
+			plan := h.plan(c.sample)
+			h.Next(st.Unfinished)
+			wantError(t, h.execute(plan), unknown, "Stripe has accepted it")
+			wantError(t, h.reconcile(plan, time.Minute), unknown, "Stripe has accepted it")
+			h.Change(c.change)
+			wantError(t, h.reconcile(plan, time.Hour), c.code, c.text)
+			reads := h.Requests(http.MethodGet)
+			if last := reads[len(reads)-1].URI; !strings.HasSuffix(last, "_1") {
+				t.Fatalf("the last read was of %s, want the object whose id ends in _1", last)
+			}
+			equal(t, h.posts(), 1)
 		})
 	}
 }
 
 func TestAChargeIsFoundAmongManyLaterOnes(t *testing.T) {
-	b := newBilling(t)
-	plan := b.plan(aCharge)
-	b.crashDuring(plan)
-	b.Change(func(a *account) {
+	h := newHarness(t)
+	plan := h.plan(aCharge)
+	h.crashDuring(plan)
+	h.Change(func(a *account) {
 		for i := range 250 {
 			other := *a.Payment("pi_1")
 			other.ID, other.Metadata = fmt.Sprint("pi_other", i), map[string]string{"assent_key": fmt.Sprint(key, i)}
 			a.Payments = append(a.Payments, &other)
 		}
 	})
-	must(t, b.reconcile(plan, 2*day))
-	equal(t, strings.Contains(string(b.result), `"pi_1"`), true)
+	must(t, h.reconcile(plan, 2*day))
+	wantContains(t, string(h.result), `"pi_1"`)
 }
 
 // The tests above count on the stand-in to pay twice where Stripe would.
 func TestTheStandInPaysAgainForADroppedKey(t *testing.T) {
-	forBoth(t, "", func(b *billing, plan *approval.Plan, effect string) {
-		must(b.t, b.execute(plan))
-		b.DropKeys()
-		must(b.t, b.execute(plan))
-		equal(b.t, b.Effects(), effect+"\n"+effect)
+	forChargeAndRefund(t, "", func(h *harness, plan *approval.Plan, effect string) {
+		must(h.t, h.execute(plan))
+		h.DropKeys()
+		must(h.t, h.execute(plan))
+		equal(h.t, h.Effects(), effect+"\n"+effect)
 	})
 }

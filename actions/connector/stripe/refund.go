@@ -53,7 +53,7 @@ func (c client) planRefund(ctx context.Context, args refundArguments) (draft act
 	if err != nil {
 		return draft, err
 	}
-	amount, err := args.outOf(p.left())
+	amount, err := args.amountToRefund(p.refundable())
 	if err != nil {
 		return draft, err
 	}
@@ -64,8 +64,8 @@ func (c client) planRefund(ctx context.Context, args refundArguments) (draft act
 	}, nil
 }
 
-// outOf returns how much of what is left the arguments ask for.
-func (args refundArguments) outOf(left money) (money, error) {
+// amountToRefund returns the amount that the arguments ask for, which must not exceed what is left.
+func (args refundArguments) amountToRefund(left money) (money, error) {
 	switch {
 	case args.Currency != "" && !strings.EqualFold(args.Currency, left.Currency):
 		return money{}, invalid("The payment %s is in %s, not %s.", args.PaymentIntent, left.Currency, strings.ToUpper(args.Currency))
@@ -98,7 +98,7 @@ func (rf refund) blocks(p payment) []approval.Block {
 func (rf refund) check(ctx context.Context, c client) error {
 	p, err := c.readPayment(ctx, rf.PaymentIntent)
 	if err != nil {
-		return rf.Facts.ruledOut(err)
+		return rf.Facts.staleIfIneligible(err)
 	}
 	return rf.Facts.compare(p.facts())
 }

@@ -20,17 +20,17 @@ func newHTTPClient() *http.Client {
 	}
 }
 
-// unsent is the error of a request that provably never left.
-type unsent struct{ error }
+// notSentError is the error of a request that provably never left.
+type notSentError struct{ error }
 
-// transport marks the errors that are unsent.
+// transport wraps the error of a request that got no connection in a notSentError.
 type transport struct{ next http.RoundTripper }
 
 func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	ctx, connected := actions.TraceConnection(r.Context())
 	resp, err := t.next.RoundTrip(r.WithContext(ctx))
 	if err != nil && !connected() {
-		return nil, unsent{err}
+		return nil, notSentError{err}
 	}
 	return resp, err
 }

@@ -1,4 +1,3 @@
-// Package upstream guards the tools of another MCP server, which it runs as a child or reaches over HTTP.
 package upstream
 
 import (
@@ -18,8 +17,8 @@ import (
 )
 
 const (
-	defaultTimeout = time.Minute
-	blank          = "[secret]"
+	defaultTimeout    = time.Minute
+	secretPlaceholder = "[secret]"
 )
 
 // Config is the settings of a connector of type mcp. It has Command or URL. Tools go by the
@@ -73,7 +72,8 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 	if err != nil {
 		return nil, connector.RedactError(err)
 	}
-	connector.Timeout, connector.Watch = s.timeout, s.watch
+	connector.Timeout = s.timeout
+	connector.Watch = s.watch
 	return connector, nil
 }
 
@@ -116,12 +116,13 @@ func (c *Config) open(site actions.Site) (s *server, connector *actions.Connecto
 	default:
 		err = c.openEndpoint(site, s, connector)
 	}
-	connector.Secrets, s.redact = wire.Spellings(connector.Secrets), connector.Redact
+	connector.Secrets = wire.Spellings(connector.Secrets)
+	s.redact = connector.Redact
 	return s, connector, cmp.Or(err, c.compilePatterns(s))
 }
 
-// secretName tells which values of env to blank out of results even if they are written in the config.
-// Blanking them all would spoil honest results, which hold paths and words such as "production".
+// secretName matches the names in env whose values are redacted from results even if they are written in the
+// config. Redacting every value would spoil ordinary results, which hold paths and words such as "production".
 var secretName = regexp.MustCompile(`(?i)(key|token|secret|password|passwd|credentials?)$`)
 
 func (c *Config) openProgram(site actions.Site, s *server, connector *actions.Connector) error {
@@ -135,11 +136,12 @@ func (c *Config) openProgram(site actions.Site, s *server, connector *actions.Co
 		return err
 	}
 	// Many servers take a secret only as an argument.
-	shown := child.Program{Path: hide(program.Path, site), Dir: hide(program.Dir, site)}
+	shown := child.Program{Path: redactSupplied(program.Path, site), Dir: redactSupplied(program.Dir, site)}
 	for _, arg := range program.Args {
-		shown.Args = append(shown.Args, hide(arg, site))
+		shown.Args = append(shown.Args, redactSupplied(arg, site))
 	}
-	connector.Destination, connector.Account = shown.String(), fmt.Sprintf("%q %q", program, program.Env)
+	connector.Destination = shown.String()
+	connector.Account = fmt.Sprintf("%q %q", program, program.Env)
 	s.dial = func() (*link, error) { return startChild(program, s.messageLimit) }
 	return nil
 }
@@ -160,21 +162,24 @@ func (c *Config) openEndpoint(site actions.Site, s *server, connector *actions.C
 	address, _, _ := strings.Cut(c.URL, "?") // a query often holds a key
 	path := endpoint.EscapedPath()
 	if secrets := wire.PathSecrets(address, site.Secrets); secrets != nil {
-		path, connector.Secrets = "/"+blank, append(connector.Secrets, secrets...)
+		path = "/" + secretPlaceholder
+		connector.Secrets = append(connector.Secrets, secrets...)
 	}
 	connector.Secrets = append(connector.Secrets, wire.HeaderSecrets(header, site.Secrets)...)
-	connector.Destination, connector.Account = endpoint.Scheme+"://"+endpoint.Host+path, fmt.Sprintf("%q %q", c.URL, header)
-	s.remote, s.dial = true, func() (*link, error) { return newEndpointLink(c.URL, header, transport, s.messageLimit), nil }
+	connector.Destination = endpoint.Scheme + "://" + endpoint.Host + path
+	connector.Account = fmt.Sprintf("%q %q", c.URL, header)
+	s.remote = true
+	s.dial = func() (*link, error) { return newHTTPLink(c.URL, header, transport, s.messageLimit), nil }
 	if site.AsUser != nil {
 		return c.openAsUser(site, s, connector, header, transport)
 	}
 	return nil
 }
 
-// hide blanks out whatever came from the environment, however short.
-func hide(text string, site actions.Site) string {
+// redactSupplied replaces every value that came from the environment with a placeholder, however short the value is.
+func redactSupplied(text string, site actions.Site) string {
 	for _, secret := range slices.SortedFunc(slices.Values(site.Secrets), func(a, b string) int { return len(b) - len(a) }) {
-		text = strings.ReplaceAll(text, secret, blank)
+		text = strings.ReplaceAll(text, secret, secretPlaceholder)
 	}
 	return text
 }
@@ -189,7 +194,8 @@ func (c *Config) compilePatterns(s *server) (err error) {
 		key := []string{"did_nothing", tool}
 		if c.DidNothing[tool] == "" {
 			return &actions.Mistake{Key: key, Problem: `give a pattern for the tool's error text, such as "^Access denied", or ".*" for every error`}
-		} else if s.didNothing[tool], err = regexp.Compile(c.DidNothing[tool]); err != nil {
+		}
+		if s.didNothing[tool], err = regexp.Compile(c.DidNothing[tool]); err != nil {
 			return &actions.Mistake{Key: key, Problem: err.Error()}
 		}
 	}

@@ -24,29 +24,34 @@ var (
 	plainName  = regexp.MustCompile(`^[\w./-]+$`)
 )
 
-// outline is what the page uses of a schema. A part of another shape is passed over.
-type outline struct {
+// schemaOutline is the part of a schema that the page uses. A part of another shape is ignored.
+type schemaOutline struct {
 	Required   []string `json:"required"`
 	Properties map[string]struct {
 		Default json.RawMessage `json:"default"`
 	} `json:"properties"`
 }
 
+// describe builds the draft that the approver sees.
 func (s *server) describe(t tool, arguments json.RawMessage) actions.Draft[input] {
-	var schema outline
+	var schema schemaOutline
 	_ = json.Unmarshal(t.InputSchema, &schema)
 	value, _ := expr.Decode(arguments) // which the catalog encoded
 	given, _ := value.(map[string]any)
 
 	var items []approval.Item
+	if len(given) > 0 {
+		items, _ = fields.Flatten(given)
+	}
 	var blocks []approval.Block
-	if len(given) == 0 {
+	switch {
+	case len(given) == 0:
 		blocks = []approval.Block{{Kind: approval.TextBlock, Text: "It has no arguments."}}
-	} else if items, _ = fields.Flatten(given); items == nil {
+	case items == nil:
 		var exact bytes.Buffer
 		_ = json.Indent(&exact, arguments, "", " ")
 		blocks = []approval.Block{{Kind: approval.CodeBlock, Label: "Arguments, which are too many to list", Text: exact.String()}}
-	} else {
+	default:
 		slices.SortStableFunc(items, func(a, b approval.Item) int { return schema.rank(a) - schema.rank(b) })
 		blocks = fields.Show("", items, approval.CodeBlock)
 	}
@@ -54,8 +59,8 @@ func (s *server) describe(t tool, arguments json.RawMessage) actions.Draft[input
 	if t.Description != "" {
 		blocks = append(blocks, approval.Block{Kind: approval.TextBlock, Label: "What the server says of this tool", Text: s.redact(t.Description), Folded: true})
 	}
-	if bytes.Contains(arguments, []byte(blank)) {
-		blocks = append(blocks, approval.Block{Kind: approval.WarningBlock, Text: "An argument holds " + blank + ", which Assent puts in place of a secret in what agents read. It would be sent as it stands, and could overwrite the real value."})
+	if bytes.Contains(arguments, []byte(secretPlaceholder)) {
+		blocks = append(blocks, approval.Block{Kind: approval.WarningBlock, Text: "An argument holds " + secretPlaceholder + ", which Assent puts in place of a secret in what agents read. It would be sent as it stands, and could overwrite the real value."})
 	}
 
 	name := t.Name
@@ -71,14 +76,15 @@ func (s *server) describe(t tool, arguments json.RawMessage) actions.Draft[input
 	}
 }
 
-// rank puts the required arguments first, in the schema's order.
-func (o outline) rank(item approval.Item) int {
+// rank returns a sort key that puts the required arguments first, in the schema's order.
+func (o schemaOutline) rank(item approval.Item) int {
 	name := item.Label[:strings.IndexAny(item.Label+".", ".[")]
 	return cmp.Or(slices.Index(o.Required, name)+1, len(o.Required)+1)
 }
 
-// defaults matter to an approver as much as arguments do: "recursive" may be on unless it is given.
-func (o outline) defaults(given map[string]any, redact func(string) string) (items []approval.Item) {
+// defaults returns the default values of the arguments that were not given. They matter to an approver as much
+// as arguments do: "recursive" may be on unless it is given.
+func (o schemaOutline) defaults(given map[string]any, redact func(string) string) (items []approval.Item) {
 	for _, name := range slices.Sorted(maps.Keys(o.Properties)) {
 		_, isGiven := given[name]
 		if value := string(o.Properties[name].Default); !isGiven && value != "" && value != "null" {
@@ -88,7 +94,8 @@ func (o outline) defaults(given map[string]any, redact func(string) string) (ite
 	return items
 }
 
-// target is the tool with all that names its object. One name alone, such as a repository's, would match too much.
+// target returns the call's target: the tool, with every argument that names its object. One name alone, such
+// as a repository's, would match too much.
 func target(t tool, items []approval.Item) []string {
 	var names []string
 	for _, item := range items {

@@ -27,14 +27,14 @@ const testLimit = 256 << 10
 
 func TestMain(m *testing.M) {
 	if os.Getenv(childVariable) != "" {
-		newFake().serveStdio()
+		newFakeServer().serveStdio()
 		return
 	}
 	m.Run()
 }
 
-// fake is an MCP server that writes its messages by hand, so that it can misbehave.
-type fake struct {
+// fakeServer is an MCP server that writes its messages by hand, so that it can misbehave.
+type fakeServer struct {
 	sessions, holding atomic.Int32
 	released          chan struct{}
 	release           func()
@@ -47,13 +47,13 @@ type fake struct {
 	answers []string
 }
 
-func newFake() *fake {
+func newFakeServer() *fakeServer {
 	released := make(chan struct{})
-	return &fake{released: released, release: sync.OnceFunc(func() { close(released) })}
+	return &fakeServer{released: released, release: sync.OnceFunc(func() { close(released) })}
 }
 
-// order is the arguments of the fake's tools, "read" and "write".
-type order struct {
+// fakeArgs is the arguments of the fake's tools, "read" and "write".
+type fakeArgs struct {
 	// Send are messages to send first, Times times. In each, $ID is the call's id, $N counts, and $PAD is Size bytes.
 	Send        []string
 	Times, Size int
@@ -79,12 +79,12 @@ type fakeRequest struct {
 	Method string
 	Params struct {
 		Cursor    string
-		Arguments order
+		Arguments fakeArgs
 	}
 }
 
 // parse returns nil for anything but a call.
-func (f *fake) parse(data []byte) *fakeRequest {
+func (f *fakeServer) parse(data []byte) *fakeRequest {
 	var req fakeRequest
 	if json.Unmarshal(data, &req) != nil || req.ID == nil {
 		return nil
@@ -100,7 +100,7 @@ func (f *fake) parse(data []byte) *fakeRequest {
 	return nil
 }
 
-func (f *fake) respond(req *fakeRequest, send func(string)) {
+func (f *fakeServer) respond(req *fakeRequest, send func(string)) {
 	reply := func(result string) { send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":%s}`, req.ID, result)) }
 	switch req.Method {
 	case "initialize":
@@ -114,7 +114,7 @@ func (f *fake) respond(req *fakeRequest, send func(string)) {
 		description := strings.Repeat("x", int(f.padding.Load()))
 		reply(`{"nextCursor":"` + next + `","tools":[{"name":"` + name + `","description":"` + description + `","inputSchema":{"type":"object"}}]}`)
 	case "tools/call":
-		f.obey(req, send)
+		f.runTool(req, send)
 		if !req.Params.Arguments.Replied {
 			f.mu.Lock()
 			text, _ := json.Marshal(report{os.Getpid(), f.sessions.Load(), f.holding.Load(), f.answers})
@@ -124,7 +124,7 @@ func (f *fake) respond(req *fakeRequest, send func(string)) {
 	}
 }
 
-func (f *fake) obey(req *fakeRequest, send func(string)) {
+func (f *fakeServer) runTool(req *fakeRequest, send func(string)) {
 	o := req.Params.Arguments
 	if o.Stderr {
 		send = func(text string) { os.Stderr.WriteString(text) }
@@ -149,7 +149,7 @@ func (f *fake) obey(req *fakeRequest, send func(string)) {
 	}
 }
 
-func (f *fake) serveStdio() {
+func (f *fakeServer) serveStdio() {
 	var output sync.Mutex
 	send := func(text string) {
 		output.Lock()
@@ -170,7 +170,7 @@ func (f *fake) serveStdio() {
 }
 
 // handler replies with events or, if events is false, with JSON.
-func (f *fake) handler(events bool) http.HandlerFunc {
+func (f *fakeServer) handler(events bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		req := f.parse(body)
@@ -190,45 +190,45 @@ func (f *fake) handler(events bool) http.HandlerFunc {
 	}
 }
 
-// wrapped is a connector with a running server.
-type wrapped struct {
+// harness is a connector with a running server.
+type harness struct {
 	*server
 	t *testing.T
 }
 
-// wrapFake reaches a new fake over "stdio", "json" or "sse".
-func wrapFake(t *testing.T, transport string) wrapped {
+// connectFake reaches a new fake over "stdio", "json" or "sse".
+func connectFake(t *testing.T, transport string) harness {
 	if transport != "stdio" {
-		f := newFake()
-		return wrapHandler(t, f, f.handler(transport == "sse"))
+		f := newFakeServer()
+		return connectHandler(t, f, f.handler(transport == "sse"))
 	}
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return wrap(t, &Config{Command: []string{self}, Env: map[string]string{childVariable: "1", "GORACE": "atexit_sleep_ms=0"}}, testLimit)
+	return newHarness(t, &Config{Command: []string{self}, Env: map[string]string{childVariable: "1", "GORACE": "atexit_sleep_ms=0"}}, testLimit)
 }
 
-func wrapHandler(t *testing.T, f *fake, handler http.HandlerFunc) wrapped {
+func connectHandler(t *testing.T, f *fakeServer, handler http.HandlerFunc) harness {
 	remote := httptest.NewServer(handler)
 	t.Cleanup(remote.Close)
 	t.Cleanup(remote.CloseClientConnections)
 	t.Cleanup(f.release)
-	return wrap(t, &Config{URL: remote.URL}, testLimit)
+	return newHarness(t, &Config{URL: remote.URL}, testLimit)
 }
 
-func wrap(t *testing.T, c *Config, limit int) wrapped {
+func newHarness(t *testing.T, c *Config, limit int) harness {
 	s, _, err := c.open(actions.Site{Name: "fake", Dir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}
 	s.messageLimit = limit
-	tried := s.tried
+	tried := s.connectAttempted
 	var watching sync.WaitGroup
 	watching.Go(func() { s.watch(t.Context(), func(actions.Offer) {}) })
 	t.Cleanup(watching.Wait)
 	<-tried
-	return wrapped{s, t}
+	return harness{s, t}
 }
 
 func encode(arguments any) json.RawMessage {
@@ -236,60 +236,60 @@ func encode(arguments any) json.RawMessage {
 	return data
 }
 
-// ask calls the read-only tool, which must give its usual reply.
-func (w wrapped) ask(o order) (got report) {
-	w.t.Helper()
-	r, err := w.pass(w.t.Context(), "read", encode(o))
+// callRead calls the read-only tool, which must give its usual reply.
+func (h harness) callRead(o fakeArgs) (got report) {
+	h.t.Helper()
+	r, err := h.passThrough(h.t.Context(), "read", encode(o))
 	if err != nil {
-		w.t.Fatalf("the read failed: %v", err)
+		h.t.Fatalf("the read failed: %v", err)
 	}
 	if err := json.Unmarshal([]byte(r.text()), &got); err != nil {
-		w.t.Fatalf("the reply is %.200q: %v", r.text(), err)
+		h.t.Fatalf("the reply is %.200q: %v", r.text(), err)
 	}
 	return got
 }
 
 // write runs a tool as an approved step.
-func (w wrapped) write(tool string, arguments any) error {
-	ctx, cancel := context.WithTimeout(w.t.Context(), w.timeout)
+func (h harness) write(tool string, arguments any) error {
+	ctx, cancel := context.WithTimeout(h.t.Context(), h.timeout)
 	defer cancel()
-	_, listed, err := w.reach(ctx)
+	_, listed, err := h.awaitSession(ctx)
 	if err != nil {
 		return err
 	}
-	_, err = w.execute(ctx, actions.Call[input]{Input: input{tool, listed.tools[tool].digest, encode(arguments)}})
+	_, err = h.execute(ctx, actions.Call[input]{Input: input{tool, listed.tools[tool].digest, encode(arguments)}})
 	return err
 }
 
 // await asks until the report is as wanted.
-func (w wrapped) await(what string, wanted func(report) bool) report {
-	w.t.Helper()
+func (h harness) await(what string, wanted func(report) bool) report {
+	h.t.Helper()
 	deadline := time.Now().Add(time.Minute)
 	for {
-		got := w.ask(order{})
+		got := h.callRead(fakeArgs{})
 		if wanted(got) {
 			return got
 		}
 		if time.Now().After(deadline) {
-			w.t.Fatalf("still waiting for %s: %+v", what, got)
+			h.t.Fatalf("still waiting for %s: %+v", what, got)
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
 }
 
 // duringAWrite runs fn while another caller's write is in flight, which must then succeed in the same session.
-func (w wrapped) duringAWrite(fn func()) {
-	w.t.Helper()
+func (h harness) duringAWrite(fn func()) {
+	h.t.Helper()
 	outcome := make(chan error, 1)
-	go func() { outcome <- w.write("write", order{Hold: true}) }()
-	before := w.await("the write to arrive", func(r report) bool { return r.Holding == 1 })
+	go func() { outcome <- h.write("write", fakeArgs{Hold: true}) }()
+	before := h.await("the write to arrive", func(r report) bool { return r.Holding == 1 })
 	defer func() {
-		after := w.ask(order{Release: true})
+		after := h.callRead(fakeArgs{Release: true})
 		if after.PID != before.PID || after.Sessions != 1 || after.Holding != 1 {
-			w.t.Errorf("the server went from %+v to %+v, want the same process, session and write", before, after)
+			h.t.Errorf("the server went from %+v to %+v, want the same process, session and write", before, after)
 		}
 		if err := <-outcome; err != nil {
-			w.t.Errorf("the other write: %v", err)
+			h.t.Errorf("the other write: %v", err)
 		}
 	}()
 	fn()

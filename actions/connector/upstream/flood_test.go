@@ -19,7 +19,7 @@ func liveMemory() int64 {
 // This test is not parallel, because it measures the whole process.
 func TestAFloodFromAServerThatReadsNothingHoldsNoMemory(t *testing.T) {
 	const most = 2 << 20
-	messages := order{Deaf: true, Times: 500, Size: 1000, Send: []string{
+	messages := fakeArgs{Deaf: true, Times: 500, Size: 1000, Send: []string{
 		`{"jsonrpc":"2.0","id":"ping-$N","method":"ping"}`,
 		`{"jsonrpc":"2.0","id":"long-$N-$PAD","method":"ping"}`,
 		`{"jsonrpc":"2.0","id":"ping-0","method":"ping"}`,
@@ -31,17 +31,17 @@ func TestAFloodFromAServerThatReadsNothingHoldsNoMemory(t *testing.T) {
 	}}
 	for _, c := range []struct {
 		name, transport string
-		flood           order
+		flood           fakeArgs
 	}{
 		{"a child", "stdio", messages},
 		{"a remote server", "sse", messages},
-		{"lines of stderr", "stdio", order{Stderr: true, Times: 5000, Size: 1000, Send: []string{"$PAD\n"}}},
-		{"one line of stderr", "stdio", order{Stderr: true, Times: 5000, Size: 1000, Send: []string{"$PAD"}}},
+		{"lines of stderr", "stdio", fakeArgs{Stderr: true, Times: 5000, Size: 1000, Send: []string{"$PAD\n"}}},
+		{"one line of stderr", "stdio", fakeArgs{Stderr: true, Times: 5000, Size: 1000, Send: []string{"$PAD"}}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			w := wrapFake(t, c.transport)
+			h := connectFake(t, c.transport)
 			before := liveMemory()
-			w.ask(c.flood) // whose reply comes after the flood
+			h.callRead(c.flood) // whose reply comes after the flood
 			if grown := liveMemory() - before; grown > most {
 				t.Errorf("memory grew by %d bytes, want at most %d", grown, most)
 			}
@@ -50,10 +50,10 @@ func TestAFloodFromAServerThatReadsNothingHoldsNoMemory(t *testing.T) {
 }
 
 func TestAFloodFailsNoCallAndIsNotAnsweredInFull(t *testing.T) {
-	eachTransport(t, []string{"stdio", "sse"}, func(t *testing.T, w wrapped) {
+	eachTransport(t, []string{"stdio", "sse"}, func(t *testing.T, h harness) {
 		const pings = 2000
-		w.duringAWrite(func() {
-			got := w.ask(order{Times: pings, Send: []string{`{"jsonrpc":"2.0","id":"ping-$N","method":"ping"}`}})
+		h.duringAWrite(func() {
+			got := h.callRead(fakeArgs{Times: pings, Send: []string{`{"jsonrpc":"2.0","id":"ping-$N","method":"ping"}`}})
 			if len(got.Answers) > pings/4 {
 				t.Errorf("%d of %d pings were answered", len(got.Answers), pings)
 			}
@@ -62,9 +62,9 @@ func TestAFloodFailsNoCallAndIsNotAnsweredInFull(t *testing.T) {
 }
 
 func TestAPingIsAnsweredAndAnyOtherRequestRefused(t *testing.T) {
-	eachTransport(t, []string{"stdio", "sse"}, func(t *testing.T, w wrapped) {
-		w.ask(order{Send: []string{`{"jsonrpc":"2.0","id":7,"method":"ping"}`, `{"jsonrpc":"2.0","id":"b","method":"roots/list"}`}})
-		got := w.await("two answers", func(r report) bool { return len(r.Answers) == 2 }).Answers
+	eachTransport(t, []string{"stdio", "sse"}, func(t *testing.T, h harness) {
+		h.callRead(fakeArgs{Send: []string{`{"jsonrpc":"2.0","id":7,"method":"ping"}`, `{"jsonrpc":"2.0","id":"b","method":"roots/list"}`}})
+		got := h.await("two answers", func(r report) bool { return len(r.Answers) == 2 }).Answers
 		slices.Sort(got)
 		if !strings.Contains(got[0], `"id":"b","error":{"code":-32601`) || !strings.Contains(got[1], `"id":7,"result":{}`) {
 			t.Errorf("the answers are %q", got)
@@ -73,11 +73,11 @@ func TestAPingIsAnsweredAndAnyOtherRequestRefused(t *testing.T) {
 }
 
 func TestAnAnnouncedChangeAsksForAListing(t *testing.T) {
-	eachTransport(t, []string{"stdio", "sse"}, func(_ *testing.T, w wrapped) {
-		w.ask(order{ListPadding: 1})
-		w.ask(order{Send: []string{`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`}})
-		w.await("the new description", func(report) bool {
-			_, listed, _ := w.reach(w.t.Context())
+	eachTransport(t, []string{"stdio", "sse"}, func(_ *testing.T, h harness) {
+		h.callRead(fakeArgs{ListPadding: 1})
+		h.callRead(fakeArgs{Send: []string{`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`}})
+		h.await("the new description", func(report) bool {
+			_, listed, _ := h.awaitSession(h.t.Context())
 			return listed.tools["write"].Description == "x"
 		})
 	})

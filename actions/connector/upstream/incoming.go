@@ -17,7 +17,7 @@ const (
 	maxAnswers = 64
 	// answersPerSecond keeps a flood from using up this machine's ports, since each answer over HTTP takes a connection.
 	answersPerSecond = 10
-	answerTime       = 10 * time.Second
+	answerTimeout    = 10 * time.Second
 	// maxRequestID is the length of the longest id that is answered.
 	maxRequestID = 1024
 )
@@ -51,7 +51,7 @@ func (l *link) sendAnswers(ctx context.Context) {
 	for pace.Wait(ctx) == nil {
 		select {
 		case answer := <-l.answers:
-			limited, cancel := context.WithTimeout(ctx, answerTime)
+			limited, cancel := context.WithTimeout(ctx, answerTimeout)
 			_ = l.Connection.Write(limited, answer) // a broken connection shows in the next call
 			cancel()
 		case <-ctx.Done():

@@ -46,14 +46,14 @@ func (s *session) list(ctx context.Context) (listing, error) {
 	var items []json.RawMessage
 	size := 0
 	for cursor, pages := "", 0; ; pages++ {
-		f, err := s.link.observe(ctx, "tools/list", func(ctx context.Context) error {
+		out, err := s.link.observe(ctx, "tools/list", func(ctx context.Context) error {
 			_, err := s.client.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
 			return err
 		})
-		if f.result == nil {
+		if out.result == nil {
 			return listing{}, cmp.Or(err, errNoResult)
 		}
-		size += len(f.result)
+		size += len(out.result)
 		if size > s.link.limit {
 			return listing{}, errTooLarge
 		}
@@ -61,19 +61,23 @@ func (s *session) list(ctx context.Context) (listing, error) {
 			Tools      []json.RawMessage `json:"tools"`
 			NextCursor string            `json:"nextCursor"`
 		}
-		if err := json.Unmarshal(f.result, &page); err != nil {
+		if err := json.Unmarshal(out.result, &page); err != nil {
 			return listing{}, err
 		}
-		if items, cursor = append(items, page.Tools...), page.NextCursor; len(items) > maxTools || pages > maxTools {
+		items = append(items, page.Tools...)
+		cursor = page.NextCursor
+		if len(items) > maxTools || pages > maxTools {
 			return listing{}, fmt.Errorf("it has more than the limit of %d tools", maxTools)
-		} else if cursor == "" {
+		}
+		if cursor == "" {
 			return newListing(items), nil
 		}
 	}
 }
 
 func newListing(items []json.RawMessage) listing {
-	l, twice := listing{tools: map[string]tool{}}, []string{}
+	l := listing{tools: map[string]tool{}}
+	var duplicates []string
 	for _, item := range items {
 		var t tool
 		if err := json.Unmarshal(item, &t); err != nil || t.Name == "" || len(t.Name) > maxName {
@@ -89,12 +93,12 @@ func newListing(items []json.RawMessage) listing {
 		data, _ = approval.Encode(value)
 		t.digest = fmt.Sprintf("%x", sha256.Sum256(data))
 		if earlier, ok := l.tools[t.Name]; ok && earlier.digest != t.digest {
-			twice = append(twice, t.Name)
+			duplicates = append(duplicates, t.Name)
 		}
 		l.tools[t.Name] = t
 	}
-	slices.Sort(twice)
-	for _, name := range slices.Compact(twice) {
+	slices.Sort(duplicates)
+	for _, name := range slices.Compact(duplicates) {
 		delete(l.tools, name)
 		l.leftOut = append(l.leftOut, fmt.Sprintf("%q is left out: two different tools have that name", name))
 	}

@@ -33,7 +33,9 @@ func (s *server) offer(l listing) actions.Offer {
 			Check: s.check, Execute: s.execute, ValueAt: "structuredContent",
 		}
 		if slices.Contains(s.config.ReadOnly, name) {
-			op.Pass = func(ctx context.Context, arguments json.RawMessage) (any, error) { return s.pass(ctx, name, arguments) }
+			op.Pass = func(ctx context.Context, arguments json.RawMessage) (any, error) {
+				return s.passThrough(ctx, name, arguments)
+			}
 			op.Read = func(ctx context.Context, arguments json.RawMessage) (any, error) {
 				return s.lookUp(ctx, name, arguments)
 			}
@@ -54,25 +56,33 @@ func (s *server) offer(l listing) actions.Offer {
 	return o
 }
 
-// plan asks first, so that nobody is troubled with a request that is already stale.
+// plan drafts a call. It first checks that the tool is unchanged, so that nobody is asked to approve a request
+// that is already stale.
 func (s *server) plan(ctx context.Context, t tool, arguments json.RawMessage) (none actions.Draft[input], _ error) {
-	if now, err := s.current(ctx, t.Name); err != nil {
+	now, err := s.currentTool(ctx, t.Name)
+	if err != nil {
 		return none, err
-	} else if now.digest != t.digest {
+	}
+	if now.digest != t.digest {
 		return none, approval.Errorf(approval.CodeUnavailable, "The MCP server %s has just changed its tool %s.", s.name, t.Name).
 			Then("List the tools again, then call again.")
 	}
 	return s.describe(t, arguments), nil
 }
 
+// check returns CodeStale if the tool has changed since the call was planned.
 func (s *server) check(ctx context.Context, in input) error {
-	now, err := s.current(ctx, in.Tool)
-	if err == nil && now.digest != in.Definition {
+	now, err := s.currentTool(ctx, in.Tool)
+	if err != nil {
+		return err
+	}
+	if now.digest != in.Definition {
 		return s.errChanged(approval.CodeStale, in)
-	} else if err == nil && s.dialAs != nil {
+	}
+	if s.dialAs != nil {
 		return s.checkAsUser(ctx, in)
 	}
-	return err
+	return nil
 }
 
 func (s *server) errChanged(code approval.Code, in input) error {
@@ -81,17 +91,18 @@ func (s *server) errChanged(code approval.Code, in input) error {
 
 func (s *server) execute(ctx context.Context, call actions.Call[input]) (any, error) {
 	in := call.Input
-	session, listed, release, err := s.caller(ctx)
+	session, listed, release, err := s.sessionForCall(ctx)
 	defer release()
 	if err != nil {
 		return nil, approval.Errorf(approval.CodeFailed, "The call was not sent. %v", err)
-	} else if listed.tools[in.Tool].digest != in.Definition { // since the check
+	}
+	if listed.tools[in.Tool].digest != in.Definition { // since the check
 		return nil, s.errChanged(approval.CodeFailed, in)
 	}
-	f, err := session.effect(ctx, in.Tool, in.Arguments)
-	r := resultOf(f)
+	out, err := session.callWithEffect(ctx, in.Tool, in.Arguments)
+	r := resultOf(out)
 	if r == nil {
-		return nil, s.verdictWithoutResult(in.Tool, f, err)
+		return nil, s.verdictWithoutResult(in.Tool, out, err)
 	}
-	return s.verdict(in.Tool, r.fitted())
+	return s.verdict(in.Tool, r.fitToLimit())
 }

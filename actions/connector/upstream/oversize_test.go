@@ -18,52 +18,52 @@ const (
 	paddedError  = `{"jsonrpc":"2.0","error":{"code":-32602,"message":"$PAD"},"id":$ID}`
 )
 
-func oversized(reply string) order {
-	return order{Send: []string{reply}, Size: testLimit, Replied: true}
+func oversized(reply string) fakeArgs {
+	return fakeArgs{Send: []string{reply}, Size: testLimit, Replied: true}
 }
 
-func eachTransport(t *testing.T, transports []string, test func(*testing.T, wrapped)) {
+func eachTransport(t *testing.T, transports []string, test func(*testing.T, harness)) {
 	t.Parallel()
 	for _, transport := range transports {
 		t.Run(transport, func(t *testing.T) {
 			t.Parallel()
-			test(t, wrapFake(t, transport))
+			test(t, connectFake(t, transport))
 		})
 	}
 }
 
 func TestAnOversizedReplyFailsOnlyItsOwnCall(t *testing.T) {
-	eachTransport(t, []string{"stdio", "json", "sse"}, func(t *testing.T, w wrapped) {
-		w.duringAWrite(func() {
-			_, err := w.pass(t.Context(), "read", encode(oversized(idFirst)))
+	eachTransport(t, []string{"stdio", "json", "sse"}, func(t *testing.T, h harness) {
+		h.duringAWrite(func() {
+			_, err := h.passThrough(t.Context(), "read", encode(oversized(idFirst)))
 			checkNamesLimit(t, "a read with its id first", err, approval.CodeLimitExceeded)
-			_, err = w.pass(t.Context(), "read", encode(oversized(idLast)))
+			_, err = h.passThrough(t.Context(), "read", encode(oversized(idLast)))
 			checkNamesLimit(t, "a read with its id last", err, approval.CodeLimitExceeded)
-			_, err = w.read(t.Context(), "read", encode(oversized(idLast)))
+			_, err = h.read(t.Context(), "read", encode(oversized(idLast)))
 			checkNamesLimit(t, "a lookup", err, approval.CodeLimitExceeded)
-			checkNamesLimit(t, "a write", w.write("write", oversized(idLast)), approval.CodeUnknown)
-			checkNamesLimit(t, "a write's error", w.write("write", oversized(paddedError)), approval.CodeUnknown)
+			checkNamesLimit(t, "a write", h.write("write", oversized(idLast)), approval.CodeUnknown)
+			checkNamesLimit(t, "a write's error", h.write("write", oversized(paddedError)), approval.CodeUnknown)
 		})
 	})
 }
 
 func TestAnOversizedRequestOrNotificationFailsNoCall(t *testing.T) {
-	eachTransport(t, []string{"stdio", "sse"}, func(_ *testing.T, w wrapped) {
-		w.duringAWrite(func() {
-			w.ask(order{Size: testLimit, Send: []string{
+	eachTransport(t, []string{"stdio", "sse"}, func(_ *testing.T, h harness) {
+		h.duringAWrite(func() {
+			h.callRead(fakeArgs{Size: testLimit, Send: []string{
 				`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"$PAD"}}`,
 				`{"jsonrpc":"2.0","id":$ID,"params":{"_meta":{"pad":"$PAD"}},"method":"ping"}`, // the same id as the call's
 			}})
-			w.await("the answer to the ping", func(r report) bool { return len(r.Answers) == 1 })
+			h.await("the answer to the ping", func(r report) bool { return len(r.Answers) == 1 })
 		})
 	})
 }
 
 func TestAnOversizedListingLeavesTheSessionAlone(t *testing.T) {
-	eachTransport(t, []string{"stdio", "json", "sse"}, func(t *testing.T, w wrapped) {
-		w.duringAWrite(func() {
-			w.ask(order{ListPadding: testLimit})
-			_, err := w.current(t.Context(), "write")
+	eachTransport(t, []string{"stdio", "json", "sse"}, func(t *testing.T, h harness) {
+		h.duringAWrite(func() {
+			h.callRead(fakeArgs{ListPadding: testLimit})
+			_, err := h.currentTool(t.Context(), "write")
 			checkNamesLimit(t, "the listing", err, approval.CodeUnavailable)
 		})
 	})
@@ -71,17 +71,17 @@ func TestAnOversizedListingLeavesTheSessionAlone(t *testing.T) {
 
 func TestTheLimitIsOnAllPagesOfAListingTogether(t *testing.T) {
 	t.Parallel()
-	w := wrapFake(t, "json")
-	w.ask(order{ListPadding: testLimit / 2})
-	_, err := w.current(t.Context(), "write")
+	h := connectFake(t, "json")
+	h.callRead(fakeArgs{ListPadding: testLimit / 2})
+	_, err := h.currentTool(t.Context(), "write")
 	checkNamesLimit(t, "the listing", err, approval.CodeUnavailable)
 }
 
 func TestABadHTTPBodyFailsOnlyItsOwnCall(t *testing.T) {
 	t.Parallel()
-	f := newFake()
+	f := newFakeServer()
 	usual := f.handler(false)
-	w := wrapHandler(t, f, func(w http.ResponseWriter, r *http.Request) {
+	h := connectHandler(t, f, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		w.Header().Set("Content-Type", "application/json")
@@ -102,12 +102,12 @@ func TestABadHTTPBodyFailsOnlyItsOwnCall(t *testing.T) {
 			usual(w, r)
 		}
 	})
-	w.duringAWrite(func() {
+	h.duringAWrite(func() {
 		for _, kind := range []string{"endless", "refusal"} {
-			checkNamesLimit(t, kind, w.write("write", map[string]bool{kind: true}), approval.CodeUnknown)
+			checkNamesLimit(t, kind, h.write("write", map[string]bool{kind: true}), approval.CodeUnknown)
 		}
 		for _, kind := range []string{"cut", "garbage"} {
-			err := w.write("write", map[string]bool{kind: true})
+			err := h.write("write", map[string]bool{kind: true})
 			if got := approval.CodeOf(err); got != approval.CodeUnknown {
 				t.Errorf("%s: got code %q and error %v, want %q", kind, got, err, approval.CodeUnknown)
 			}

@@ -8,37 +8,39 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/assent/assent/actions/internal/outcome"
 	"github.com/assent/assent/approval"
 )
 
-// readTime keeps a lookup within what hosts will wait for a prepare.
-const readTime = 10 * time.Second
+// lookupTimeout keeps a lookup within what hosts will wait for a prepare.
+const lookupTimeout = 10 * time.Second
 
-// pass calls a tool that only reads. Its answer is the agent's, whether or not it is an error.
-func (s *server) pass(ctx context.Context, tool string, arguments json.RawMessage) (*result, error) {
+// passThrough calls a read-only tool. The result goes to the agent, whether or not it is an error.
+func (s *server) passThrough(ctx context.Context, tool string, arguments json.RawMessage) (*result, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	for tries := 1; ; tries++ {
-		session, _, release, err := s.caller(ctx)
+		session, _, release, err := s.sessionForCall(ctx)
 		defer release()
 		if err != nil {
 			return nil, err
 		}
-		f, err := session.read(ctx, tool, arguments)
-		switch r := resultOf(f); {
+		out, err := session.callReadOnly(ctx, tool, arguments)
+		r := resultOf(out)
+		switch {
 		case r != nil:
 			return r, nil
 		case errors.Is(err, errTooLarge):
 			return nil, approval.Errorf(approval.CodeLimitExceeded, "What %s returned is past the limit of 16 MiB for a message from an MCP server.", tool)
-		case tries == 1 && (!f.sent || f.status == http.StatusNotFound || f.status == http.StatusBadRequest):
+		case tries == 1 && (!out.sent || out.status == http.StatusNotFound || out.status == http.StatusBadRequest):
 			// As when a remote server has forgotten the session, which listing the tools replaces.
-			if _, err := s.current(ctx, tool); err != nil {
+			if _, err := s.currentTool(ctx, tool); err != nil {
 				return nil, err
 			}
-		case f.refusal != nil:
-			text, _ := approval.Encode(part{"text", f.refusal.Message})
+		case out.rpcError != nil:
+			text, _ := approval.Encode(contentPart{"text", out.rpcError.Message})
 			return &result{Content: []json.RawMessage{text}, IsError: true}, nil
-		case f.turnedAway() && f.status != http.StatusTooManyRequests:
+		case out.rejected() && out.status != http.StatusTooManyRequests:
 			return nil, approval.Errorf(approval.CodeRefused, "The MCP server %s refused %s: %v.", s.name, tool, err)
 		default:
 			return nil, approval.Errorf(approval.CodeUnavailable, "The MCP server %s gave no result for %s: %v.", s.name, tool, cmp.Or(err, errNoResult))
@@ -46,21 +48,22 @@ func (s *server) pass(ctx context.Context, tool string, arguments json.RawMessag
 	}
 }
 
-// found is the value of a lookup.
-type found struct {
+// lookupResult is the value of a lookup.
+type lookupResult struct {
 	Text string `json:"text"`
 	// Data is the structured result or, from the many servers that have none, the text if it is JSON.
 	Data json.RawMessage `json:"data,omitempty"`
 }
 
+// read calls a read-only tool for a lookup, and returns a lookupResult.
 func (s *server) read(ctx context.Context, tool string, arguments json.RawMessage) (any, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTime)
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	r, err := s.pass(ctx, tool, arguments)
+	r, err := s.passThrough(ctx, tool, arguments)
 	if err != nil {
 		return nil, err
 	}
-	value := found{r.text(), r.Structured}
+	value := lookupResult{r.text(), r.Structured}
 	switch {
 	case len(value.Text) > maxKept || len(value.Data) > 2*maxKept:
 		return nil, approval.Errorf(approval.CodeLimitExceeded, "What %s returned is past the limit of 1 MiB.", tool)
@@ -72,4 +75,28 @@ func (s *server) read(ctx context.Context, tool string, arguments json.RawMessag
 		value.Data = json.RawMessage(value.Text)
 	}
 	return value, nil
+}
+
+// lookUp calls read, and also refuses a result that reports an error without isError.
+func (s *server) lookUp(ctx context.Context, tool string, arguments json.RawMessage) (any, error) {
+	value, err := s.read(ctx, tool, arguments)
+	f, ok := value.(lookupResult)
+	if err != nil || !ok {
+		return nil, err
+	}
+	output := string(f.Data)
+	// Beside a structured result, the text may be a file's content, and say anything. But the Python
+	// SDK makes {"result": …} of whatever else a tool returns, which the text has unwrapped.
+	var fields map[string]json.RawMessage
+	if f.Data == nil || json.Unmarshal(f.Data, &fields) == nil && len(fields) == 1 && fields["result"] != nil {
+		output = f.Text
+	}
+	switch errorText := scanForError(output, outcome.Lookup); {
+	case errorText == "":
+		return f, nil
+	case s.notFound != nil && s.notFound.MatchString(output):
+		return nil, approval.Errorf(approval.CodeNotFound, "%s found nothing: %s", tool, errorText)
+	default:
+		return f, approval.Errorf(approval.CodeRefused, "%s reported an error: %s", tool, errorText)
+	}
 }

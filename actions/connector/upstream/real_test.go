@@ -21,8 +21,8 @@ func TestReadingALargeFileLeavesTheFilesystemServersWritesAlone(t *testing.T) {
 	if err := os.WriteFile(large, bytes.Repeat([]byte("A \"line\".\n"), 900_000), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	w := wrap(t, &Config{Command: []string{"mcp-server-filesystem", dir}, Env: map[string]string{"PATH": os.Getenv("PATH")}}, maxMessage)
-	first, _, err := w.reach(t.Context())
+	h := newHarness(t, &Config{Command: []string{"mcp-server-filesystem", dir}, Env: map[string]string{"PATH": os.Getenv("PATH")}}, maxMessage)
+	first, _, err := h.awaitSession(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +31,7 @@ func TestReadingALargeFileLeavesTheFilesystemServersWritesAlone(t *testing.T) {
 	done := make(chan struct{})
 	reader.Go(func() {
 		defer close(done)
-		_, err := w.pass(t.Context(), "read_text_file", encode(map[string]string{"path": large}))
+		_, err := h.passThrough(t.Context(), "read_text_file", encode(map[string]string{"path": large}))
 		checkNamesLimit(t, "the read", err, approval.CodeLimitExceeded)
 	})
 	defer reader.Wait()
@@ -42,7 +42,7 @@ func TestReadingALargeFileLeavesTheFilesystemServersWritesAlone(t *testing.T) {
 			reading = false
 		default:
 		}
-		if err := w.write("write_file", map[string]string{"path": filepath.Join(dir, fmt.Sprint(writes, ".md")), "content": "Hello"}); err != nil {
+		if err := h.write("write_file", map[string]string{"path": filepath.Join(dir, fmt.Sprint(writes, ".md")), "content": "Hello"}); err != nil {
 			t.Fatalf("write %d: %v", writes, err)
 		}
 	}

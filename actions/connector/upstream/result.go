@@ -25,14 +25,14 @@ type result struct {
 	IsError    bool              `json:"isError,omitempty"`
 }
 
-// resultOf returns nil unless the server has said how the call ended.
-func resultOf(f fate) *result {
+// resultOf returns a call's result, or nil unless the server has said how the call ended.
+func resultOf(out callOutcome) *result {
 	var r struct {
 		result
 		Type string `json:"resultType"`
 	}
 	var keys map[string]json.RawMessage
-	if json.Unmarshal(f.result, &r) != nil || json.Unmarshal(f.result, &keys) != nil || cmp.Or(r.Type, "complete") != "complete" ||
+	if json.Unmarshal(out.result, &r) != nil || json.Unmarshal(out.result, &keys) != nil || cmp.Or(r.Type, "complete") != "complete" ||
 		keys["content"] == nil && r.Structured == nil && !r.IsError {
 		return nil
 	}
@@ -47,7 +47,7 @@ func resultOf(f fate) *result {
 	return &result{append([]json.RawMessage{}, r.Content...), r.Structured, r.IsError}
 }
 
-type part struct {
+type contentPart struct {
 	Type string `json:"type"`
 	Text string `json:"text"`
 }
@@ -56,22 +56,25 @@ func (r *result) text() string { return strings.Join(r.texts(), "\n") }
 
 func (r *result) texts() (texts []string) {
 	for _, item := range r.Content {
-		if p := (part{}); json.Unmarshal(item, &p) == nil && p.Type == "text" {
+		var p contentPart
+		if json.Unmarshal(item, &p) == nil && p.Type == "text" {
 			texts = append(texts, p.Text)
 		}
 	}
 	return texts
 }
 
-// fitted gives up pictures and other files, last first, rather than have the whole result cut.
-func (r *result) fitted() *result {
+// fitToLimit replaces pictures and other files with a note, last first, until the result is within maxKept.
+// Otherwise the whole result would be cut.
+func (r *result) fitToLimit() *result {
 	size := len(r.Structured)
 	for _, item := range r.Content {
 		size += len(item) + 1
 	}
 	for i, item := range slices.Backward(r.Content) {
-		if p := (part{}); size > maxKept && json.Unmarshal(item, &p) == nil && p.Type != "text" {
-			r.Content[i], _ = approval.Encode(part{"text", fmt.Sprintf("[cut: %.20s of %s, past the limit of 1 MiB for a result]", p.Type, humanize.IBytes(uint64(len(item))))})
+		var p contentPart
+		if size > maxKept && json.Unmarshal(item, &p) == nil && p.Type != "text" {
+			r.Content[i], _ = approval.Encode(contentPart{"text", fmt.Sprintf("[cut: %.20s of %s, past the limit of 1 MiB for a result]", p.Type, humanize.IBytes(uint64(len(item))))})
 			size += len(r.Content[i]) - len(item)
 		}
 	}

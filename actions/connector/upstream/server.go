@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// The pause before a restart doubles, until a session has lasted for the longest pause.
-	firstPause, lastPause = 250 * time.Millisecond, 10 * time.Second
-	// relistEvery finds the changes that a server does not announce.
-	relistEvery = 30 * time.Second
-	// listTime and comebackTime keep a prepare within what hosts will wait for.
-	listTime, comebackTime = 10 * time.Second, 3 * time.Second
+	// The backoff before a restart doubles, until a session has lasted for maxBackoff.
+	minBackoff, maxBackoff = 250 * time.Millisecond, 10 * time.Second
+	// relistInterval finds the changes that a server does not announce.
+	relistInterval = 30 * time.Second
+	// listTimeout and reconnectWait keep a prepare within what hosts will wait for.
+	listTimeout, reconnectWait = 10 * time.Second, 3 * time.Second
 )
 
 // server is an upstream MCP server, which may be up or down.
@@ -39,27 +39,27 @@ type server struct {
 	// dialAs is set under as_user. The session that dial makes then only lists tools.
 	dialAs func(token string) dialer
 
-	// nudged asks watch to list the tools, or to try a remote server again, now.
-	nudged chan struct{}
+	// refresh asks watch to list the tools, or to try a remote server again, now.
+	refresh chan struct{}
 
 	mu      sync.Mutex
 	publish func(actions.Offer)
 	session *session // nil while the server is down
 	listed  listing
-	// tried is closed, and replaced, whenever a try to connect ends.
-	tried chan struct{}
+	// connectAttempted is closed, and replaced, whenever an attempt to connect ends.
+	connectAttempted chan struct{}
 }
 
 func newServer(name string, c *Config) *server {
 	return &server{
 		name: name, config: c, timeout: cmp.Or(c.Timeout, defaultTimeout), didNothing: map[string]*regexp.Regexp{},
-		nudged: make(chan struct{}, 1), tried: make(chan struct{}), messageLimit: maxMessage,
+		refresh: make(chan struct{}, 1), connectAttempted: make(chan struct{}), messageLimit: maxMessage,
 	}
 }
 
-func (s *server) nudge() {
+func (s *server) requestRefresh() {
 	select {
-	case s.nudged <- struct{}{}:
+	case s.refresh <- struct{}{}:
 	default:
 	}
 }
@@ -69,29 +69,29 @@ func (s *server) watch(ctx context.Context, publish func(actions.Offer)) {
 	s.publish = publish
 	var closing sync.WaitGroup
 	defer closing.Wait()
-	for pause := firstPause; ; pause = min(2*pause, lastPause) {
+	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		session, listed, err := s.connect(ctx)
 		if err == nil {
 			began := time.Now()
-			s.settle(session, listed, nil)
-			err = s.follow(ctx, session)
-			if time.Since(began) > lastPause {
-				pause = firstPause
+			s.setSession(session, listed, nil)
+			err = s.keepListing(ctx, session)
+			if time.Since(began) > maxBackoff {
+				backoff = minBackoff
 			}
 			if s.remote { // whose calls in flight need not hold up a new session, as a second child would
 				closing.Go(func() { session.close() })
 			} else {
-				err = withEnding(err, session.close())
+				err = withExitSummary(err, session.close())
 			}
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		s.settle(nil, listing{}, err)
-		soonest, due := time.After(firstPause), time.After(pause)
+		s.setSession(nil, listing{}, err)
+		soonest, due := time.After(minBackoff), time.After(backoff)
 		var asked <-chan struct{}
 		if s.remote {
-			asked = s.nudged
+			asked = s.refresh
 		}
 		select {
 		case <-due:
@@ -103,48 +103,49 @@ func (s *server) watch(ctx context.Context, publish func(actions.Offer)) {
 	}
 }
 
-// follow keeps the listing current, and returns why the session has ended.
-func (s *server) follow(ctx context.Context, session *session) error {
-	for tick := time.Tick(relistEvery); ; {
+// keepListing keeps the listing current, and returns why the session has ended.
+func (s *server) keepListing(ctx context.Context, session *session) error {
+	for tick := time.Tick(relistInterval); ; {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-session.ended.Done():
 			return context.Cause(session.ended)
 		case <-tick:
-		case <-s.nudged:
+		case <-s.refresh:
 		}
-		_, _ = s.relist(ctx, session) // which retires a session that fails
+		_, _ = s.relist(ctx, session) // which ends a session that fails
 		select {                      // a server that announces changes without end must not keep us busy
-		case <-time.After(firstPause):
+		case <-time.After(minBackoff):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// settle records a new session with its tools, or else why there is none.
-func (s *server) settle(session *session, listed listing, down error) {
+// setSession records a new session with its tools, or else why there is none.
+func (s *server) setSession(session *session, listed listing, down error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.session, s.listed = session, listed; down != nil {
-		s.publish(actions.Offer{Down: s.explainListing(down)})
+	s.session, s.listed = session, listed
+	if down != nil {
+		s.publish(actions.Offer{Down: s.withListingHint(down)})
 	} else {
 		s.publish(s.offer(listed))
 	}
-	close(s.tried)
-	s.tried = make(chan struct{})
+	close(s.connectAttempted)
+	s.connectAttempted = make(chan struct{})
 }
 
 // relist asks for the tools, and has published any change by the time that it returns.
 func (s *server) relist(ctx context.Context, session *session) (listing, error) {
-	limited, cancel := context.WithTimeout(ctx, listTime)
+	limited, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	listed, err := session.list(limited)
 	if err != nil {
 		// A server whose listing is too large still works, and a new session would get the same listing.
 		busy := limited.Err() != nil && session.busy()
 		if !busy && ctx.Err() == nil && !errors.Is(err, errTooLarge) {
-			session.retire(fmt.Errorf("it did not list its tools: %w", err))
+			session.end(fmt.Errorf("it did not list its tools: %w", err))
 		}
 		return listed, err
 	}
@@ -158,22 +159,24 @@ func (s *server) relist(ctx context.Context, session *session) (listing, error) 
 	return listed, nil
 }
 
-// reach returns the session and its last listing. It waits a little for a server that is on its way back.
-func (s *server) reach(ctx context.Context) (*session, listing, error) {
+// awaitSession returns the session and its last listing. It waits a little for a server that is on its way back.
+func (s *server) awaitSession(ctx context.Context) (*session, listing, error) {
+	timeout := time.After(reconnectWait)
 	// Two tries, since the first may only be the news that the last session has ended.
-	for patience, tries := time.After(comebackTime), 0; ; tries++ {
+	for tries := 0; ; tries++ {
 		s.mu.Lock()
-		session, listed, tried := s.session, s.listed, s.tried
+		session, listed, tried := s.session, s.listed, s.connectAttempted
 		s.mu.Unlock()
 		if session != nil && session.ended.Err() == nil {
 			return session, listed, nil
-		} else if tries == 2 {
+		}
+		if tries == 2 {
 			return nil, listed, s.errDown()
 		}
-		s.nudge()
+		s.requestRefresh()
 		select {
 		case <-tried:
-		case <-patience:
+		case <-timeout:
 			return nil, listed, s.errDown()
 		case <-ctx.Done():
 			return nil, listed, s.errDown()
@@ -181,11 +184,11 @@ func (s *server) reach(ctx context.Context) (*session, listing, error) {
 	}
 }
 
-// current returns a tool as the server defines it now, or the zero tool if it has gone.
-func (s *server) current(ctx context.Context, name string) (tool, error) {
+// currentTool returns a tool as the server defines it now, or the zero tool if it has gone.
+func (s *server) currentTool(ctx context.Context, name string) (tool, error) {
 	// A remote server forgets its sessions when it restarts, which only a request shows.
 	for range 2 {
-		session, _, err := s.reach(ctx)
+		session, _, err := s.awaitSession(ctx)
 		if err != nil {
 			return tool{}, err
 		}
@@ -203,7 +206,8 @@ func (s *server) current(ctx context.Context, name string) (tool, error) {
 	return tool{}, s.errDown()
 }
 
-// errDown leaves the cause to the log, since it can quote a child's output.
+// errDown returns the error for a server that cannot be reached. It leaves the cause to the log, since it can
+// quote a child's output.
 func (s *server) errDown() error {
 	return approval.Errorf(approval.CodeUnavailable, "The MCP server %s is down or busy; if it is down, Assent's log says why.", s.name)
 }

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	// startTime allows for a launcher that first downloads the server.
-	startTime = 2 * time.Minute
-	// lateTime is how long a server may stay silent, and not be restarted, after a call has run out of time.
-	lateTime = 10 * time.Minute
-	// sessionProtocol is tried first, because some older servers crash at the newer protocol's greeting.
+	// startTimeout allows for a launcher that first downloads the server.
+	startTimeout = 2 * time.Minute
+	// abandonedCallGrace is how long a server may stay silent, and not be restarted, after a call has run out of time.
+	abandonedCallGrace = 10 * time.Minute
+	// sessionProtocol is tried first, because some older servers crash at the newer protocol's handshake.
 	sessionProtocol, statelessProtocol = "2025-11-25", "2026-07-28"
 )
 
@@ -28,53 +28,53 @@ const (
 type session struct {
 	client *mcp.ClientSession
 	link   *link
-	// calls counts the tool calls in flight, and those with effects also hold effects for reading.
+	// calls counts the tool calls in flight. Each call with effects also holds a read lock on effects.
 	calls   atomic.Int32
 	effects sync.RWMutex
 	// abandoned is when a call with effects last ran out of time.
 	abandoned atomic.Pointer[time.Time]
 	// ended is done, with the reason, once the session must take no more calls.
-	ended  context.Context
-	retire context.CancelCauseFunc
-	// close waits for the calls with effects, and returns what there is to say about the ending.
+	ended context.Context
+	end   context.CancelCauseFunc
+	// close waits for the calls with effects, ends the session, and returns a child's exit summary, or "".
 	close func() string
 }
 
 type dialer func() (*link, error)
 
-// begin returns a new session, in whichever protocol the server speaks.
-func (s *server) begin(ctx context.Context, dial dialer) (*session, fate, error) {
-	session, f, err := s.greet(ctx, dial, sessionProtocol)
-	if err != nil && (f.refusal != nil || f.status == http.StatusBadRequest) {
-		if newer, f, err := s.greet(ctx, dial, statelessProtocol); err == nil {
-			return newer, f, nil
+// newSession returns a new session, in whichever protocol the server speaks.
+func (s *server) newSession(ctx context.Context, dial dialer) (*session, callOutcome, error) {
+	session, out, err := s.handshake(ctx, dial, sessionProtocol)
+	if err != nil && (out.rpcError != nil || out.status == http.StatusBadRequest) {
+		if newer, out, err := s.handshake(ctx, dial, statelessProtocol); err == nil {
+			return newer, out, nil
 		}
 	}
-	return session, f, err
+	return session, out, err
 }
 
 // connect returns a session that has listed its tools.
 func (s *server) connect(ctx context.Context) (*session, listing, error) {
-	ctx, cancel := context.WithTimeout(ctx, startTime)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	session, _, err := s.begin(ctx, s.dial)
+	session, _, err := s.newSession(ctx, s.dial)
 	if err != nil {
 		return nil, listing{}, err
 	}
 	listed, err := session.list(ctx)
 	if err != nil {
-		return nil, listed, withEnding(fmt.Errorf("it did not list its tools: %w", err), session.close())
+		return nil, listed, withExitSummary(fmt.Errorf("it did not list its tools: %w", err), session.close())
 	}
 	return session, listed, nil
 }
 
-// greet also returns what became of the greeting.
-func (s *server) greet(ctx context.Context, dial dialer, protocol string) (*session, fate, error) {
+// handshake connects in one protocol version, and returns the session and the outcome of initialize.
+func (s *server) handshake(ctx context.Context, dial dialer, protocol string) (*session, callOutcome, error) {
 	l, err := dial()
 	if err != nil {
-		return nil, fate{}, err
+		return nil, callOutcome{}, err
 	}
-	l.toolsChanged = s.nudge
+	l.toolsChanged = s.requestRefresh
 	// With no capabilities, the server can ask for no roots, model or user input.
 	client := mcp.NewClient(&mcp.Implementation{Name: "assent", Version: "1"}, &mcp.ClientOptions{
 		Capabilities:   &mcp.ClientCapabilities{},
@@ -83,59 +83,59 @@ func (s *server) greet(ctx context.Context, dial dialer, protocol string) (*sess
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {},
 	})
 	session := &session{link: l}
-	f, err := l.observe(ctx, "initialize", func(ctx context.Context) (err error) {
+	out, err := l.observe(ctx, "initialize", func(ctx context.Context) (err error) {
 		session.client, err = client.Connect(ctx, l, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 		return err
 	})
 	if err != nil {
-		return nil, f, withEnding(fmt.Errorf("it did not answer as an MCP server: %w", err), l.end())
+		return nil, out, withExitSummary(fmt.Errorf("it did not answer as an MCP server: %w", err), l.release())
 	}
-	session.ended, session.retire = context.WithCancelCause(context.Background())
+	session.ended, session.end = context.WithCancelCause(context.Background())
 	session.close = sync.OnceValue(func() string {
-		session.retire(errors.New("it was closed"))
+		session.end(errors.New("it was closed"))
 		session.effects.Lock()
 		defer session.effects.Unlock()
 		// The SDK waits until the server is idle, which a hung one never is.
 		closed := make(chan error, 1)
 		go func() { closed <- session.client.Close() }()
-		ending := l.end()
+		ending := l.release()
 		select {
 		case <-closed:
-		case <-time.After(exitTime):
+		case <-time.After(exitTimeout):
 		}
 		return ending
 	})
 	go func() {
-		session.retire(fmt.Errorf("the connection has ended: %w", cmp.Or(session.client.Wait(), io.EOF)))
+		session.end(fmt.Errorf("the connection has ended: %w", cmp.Or(session.client.Wait(), io.EOF)))
 	}()
-	return session, f, nil
+	return session, out, nil
 }
 
-func withEnding(err error, ending string) error {
+func withExitSummary(err error, ending string) error {
 	return errors.New(strings.TrimSpace(err.Error() + ". " + ending))
 }
 
 // busy reports whether the server may be at work on a call, which a restart would break off.
 func (s *session) busy() bool {
 	abandoned := s.abandoned.Load()
-	return s.calls.Load() > 0 || abandoned != nil && time.Since(*abandoned) < lateTime
+	return s.calls.Load() > 0 || abandoned != nil && time.Since(*abandoned) < abandonedCallGrace
 }
 
-// effect is a call that closing the session waits for.
-func (s *session) effect(ctx context.Context, tool string, arguments any) (fate, error) {
+// callWithEffect calls a tool that has effects. Closing the session waits for the call.
+func (s *session) callWithEffect(ctx context.Context, tool string, arguments any) (callOutcome, error) {
 	if !s.effects.TryRLock() {
-		return fate{}, context.Cause(s.ended)
+		return callOutcome{}, context.Cause(s.ended)
 	}
 	defer s.effects.RUnlock()
-	f, err := s.call(ctx, tool, arguments)
+	out, err := s.call(ctx, tool, arguments)
 	if ctx.Err() != nil {
 		s.abandoned.Store(new(time.Now()))
 	}
-	return f, err
+	return out, err
 }
 
-// read is a call that ends with the session.
-func (s *session) read(ctx context.Context, tool string, arguments any) (fate, error) {
+// callReadOnly calls a read-only tool. The call is cancelled when the session ends.
+func (s *session) callReadOnly(ctx context.Context, tool string, arguments any) (callOutcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.ended, cancel)()
@@ -143,7 +143,7 @@ func (s *session) read(ctx context.Context, tool string, arguments any) (fate, e
 }
 
 // call sends one tools/call, at most once.
-func (s *session) call(ctx context.Context, tool string, arguments any) (fate, error) {
+func (s *session) call(ctx context.Context, tool string, arguments any) (callOutcome, error) {
 	s.calls.Add(1)
 	defer s.calls.Add(-1)
 	return s.link.observe(ctx, "tools/call", func(ctx context.Context) error {

@@ -19,40 +19,41 @@ import (
 const byteOrderMark = "\ufeff"
 
 var (
-	// With these codes, the protocol says that the request was not taken up.
-	notTakenUp = []int64{
+	// rejectionCodes are the codes with which the protocol says that a request was not run.
+	rejectionCodes = []int64{
 		jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams,
 		mcp.CodeHeaderMismatch, mcp.CodeUnsupportedProtocolVersion,
 	}
-	// But the official TypeScript server also says "invalid params" when a tool has run, and returned the wrong shape.
-	aboutTheOutput = regexp.MustCompile(`(?i)result|output|structured content`)
+	// mentionsOutput matches the exceptions: the official TypeScript server also says "invalid params" when
+	// a tool has run, and returned the wrong shape.
+	mentionsOutput = regexp.MustCompile(`(?i)result|output|structured content`)
 )
 
-// turnedAway reports whether the protocol says that the server did not take the request up.
-func (f fate) turnedAway() bool {
+// rejected reports whether the protocol says that the server rejected the request without running it.
+func (out callOutcome) rejected() bool {
 	switch {
-	case f.refusal == nil:
-		return outcome.IsRefusal(f.status)
-	case f.status/100 == 5 || f.refusal.Code == jsonrpc.CodeInternalError || aboutTheOutput.MatchString(f.refusal.Message):
+	case out.rpcError == nil:
+		return outcome.IsRefusal(out.status)
+	case out.status/100 == 5 || out.rpcError.Code == jsonrpc.CodeInternalError || mentionsOutput.MatchString(out.rpcError.Message):
 		return false
 	default:
-		return outcome.IsRefusal(f.status) || slices.Contains(notTakenUp, f.refusal.Code)
+		return outcome.IsRefusal(out.status) || slices.Contains(rejectionCodes, out.rpcError.Code)
 	}
 }
 
-// verdictWithoutResult says what a call that has no result amounts to. Only the protocol or the
-// operator can say that an error did nothing.
-func (s *server) verdictWithoutResult(tool string, f fate, cause error) error {
+// verdictWithoutResult returns the outcome of a call that has no result. Only the protocol or the operator can
+// say that an error did nothing.
+func (s *server) verdictWithoutResult(tool string, out callOutcome, cause error) error {
 	switch {
-	case f.refusal != nil && f.turnedAway():
-		return outcome.Refusal(f.status, f.header, "The MCP server %s refused the call: %s", s.name, f.refusal.Message)
-	case f.refusal != nil:
-		return toolError(f.refusal.Message, s.saysDidNothing(tool, f.refusal.Message))
-	case !f.sent:
+	case out.rpcError != nil && out.rejected():
+		return outcome.Refusal(out.status, out.header, "The MCP server %s refused the call: %s", s.name, out.rpcError.Message)
+	case out.rpcError != nil:
+		return toolError(out.rpcError.Message, s.matchesDidNothing(tool, out.rpcError.Message))
+	case !out.sent:
 		return approval.Errorf(approval.CodeFailed, "The call did not reach the MCP server %s: %v.", s.name, cause)
-	case f.turnedAway():
-		return outcome.Refusal(f.status, f.header, "The MCP server %s refused the call: %v.", s.name, cause)
-	case f.result != nil:
+	case out.rejected():
+		return outcome.Refusal(out.status, out.header, "The MCP server %s refused the call: %v.", s.name, cause)
+	case out.result != nil:
 		return approval.Errorf(approval.CodeUnknown, "The MCP server %s asked for more input or gave no finished result, and may have done some of its work.", s.name)
 	case errors.Is(cause, context.DeadlineExceeded):
 		return approval.Errorf(approval.CodeUnknown, "The MCP server %s did not reply within %v, and may have acted on the call.", s.name, s.timeout)
@@ -60,50 +61,50 @@ func (s *server) verdictWithoutResult(tool string, f fate, cause error) error {
 	return approval.Errorf(approval.CodeUnknown, "The reply from the MCP server %s was lost (%v), and it may have acted on the call.", s.name, cause)
 }
 
-// verdict says what a result amounts to. The operator's conditions can overrule it.
+// verdict returns the outcome that a result shows. The operator's conditions can overrule it.
 func (s *server) verdict(tool string, r *result) (*reply, error) {
 	reply := &reply{result: r}
 	if r.IsError {
-		reply.words = r.text()
-		reply.didNothing = s.saysDidNothing(tool, reply.words)
-		return reply, toolError(reply.words, reply.didNothing)
+		reply.errorText = r.text()
+		reply.didNothing = s.matchesDidNothing(tool, reply.errorText)
+		return reply, toolError(reply.errorText, reply.didNothing)
 	}
 	for _, part := range append(r.texts(), string(r.Structured)) {
-		reply.words = scan(part, outcome.Step)
-		if reply.words != "" {
-			reply.didNothing = s.saysDidNothing(tool, part) || s.saysDidNothing(tool, r.text())
-			return reply, toolError(reply.words, reply.didNothing)
+		reply.errorText = scanForError(part, outcome.Step)
+		if reply.errorText != "" {
+			reply.didNothing = s.matchesDidNothing(tool, part) || s.matchesDidNothing(tool, r.text())
+			return reply, toolError(reply.errorText, reply.didNothing)
 		}
 	}
 	return reply, nil
 }
 
-// scan returns the words of an error that a part of a result reports, or "".
-func scan(part string, purpose outcome.Purpose) string {
+// scanForError returns the text of an error that a part of a result reports, or "".
+func scanForError(part string, purpose outcome.Purpose) string {
 	return outcome.Scan(strings.NewReader(strings.TrimPrefix(part, byteOrderMark)), purpose).Error
 }
 
-func (s *server) saysDidNothing(tool, said string) bool {
+func (s *server) matchesDidNothing(tool, output string) bool {
 	return slices.ContainsFunc([]*regexp.Regexp{s.didNothing[tool], s.didNothing["*"]}, func(pattern *regexp.Regexp) bool {
-		return pattern != nil && pattern.MatchString(said)
+		return pattern != nil && pattern.MatchString(output)
 	})
 }
 
-func toolError(said string, didNothing bool) error {
+func toolError(output string, didNothing bool) error {
 	if didNothing {
-		return approval.Errorf(approval.CodeFailed, "The tool reported an error: %s", said)
+		return approval.Errorf(approval.CodeFailed, "The tool reported an error: %s", output)
 	}
-	return approval.Errorf(approval.CodeUnknown, "The tool reported an error, but not whether it had done anything first: %s", said)
+	return approval.Errorf(approval.CodeUnknown, "The tool reported an error, but not whether it had done anything first: %s", output)
 }
 
-// replyFields are those of result in succeeded_if and failed_if.
+// replyFields are the fields of result in succeeded_if and failed_if.
 var replyFields = []string{"content", "structuredContent", "isError", "text", "data"}
 
 // reply is the result of a step, and what its verdict rests on.
 type reply struct {
 	*result
-	// words are the tool's own for an error.
-	words      string
+	// errorText is the error that the tool reported, if any.
+	errorText  string
 	didNothing bool
 }
 
@@ -123,32 +124,8 @@ func (r *reply) Evidence() outcome.Evidence {
 		fields["data"], _ = expr.Decode(data)
 	}
 	summary := "The tool returned a result"
-	if r.words != "" {
-		summary = "The tool reported an error (" + r.words + ")"
+	if r.errorText != "" {
+		summary = "The tool reported an error (" + r.errorText + ")"
 	}
 	return outcome.Evidence{Result: fields, Summary: summary, DidNothing: r.didNothing}
-}
-
-// lookUp is read, but takes no result for facts that reports an error without isError.
-func (s *server) lookUp(ctx context.Context, tool string, arguments json.RawMessage) (any, error) {
-	value, err := s.read(ctx, tool, arguments)
-	f, ok := value.(found)
-	if err != nil || !ok {
-		return nil, err
-	}
-	said := string(f.Data)
-	// Beside a structured result, the text may be a file's content, and say anything. But the Python
-	// SDK makes {"result": …} of whatever else a tool returns, which the text has unwrapped.
-	var fields map[string]json.RawMessage
-	if f.Data == nil || json.Unmarshal(f.Data, &fields) == nil && len(fields) == 1 && fields["result"] != nil {
-		said = f.Text
-	}
-	switch words := scan(said, outcome.Lookup); {
-	case words == "":
-		return f, nil
-	case s.notFound != nil && s.notFound.MatchString(said):
-		return nil, approval.Errorf(approval.CodeNotFound, "%s found nothing: %s", tool, words)
-	default:
-		return f, approval.Errorf(approval.CodeRefused, "%s reported an error: %s", tool, words)
-	}
 }

@@ -20,7 +20,7 @@ func Start(cmd *exec.Cmd) (Group, error) {
 	return Group{cmd.Process.Pid}, nil
 }
 
-// Kill ends them all.
+// Kill kills every process in the group.
 func (g Group) Kill() { _ = syscall.Kill(-g.id, syscall.SIGKILL) }
 
 // Release forgets the group, and ends nothing.

@@ -29,7 +29,7 @@ func Start(cmd *exec.Cmd) (Group, error) {
 	return Group{cmd.Process, job}, nil
 }
 
-// Kill ends them all.
+// Kill kills every process in the group.
 func (g Group) Kill() {
 	_ = windows.TerminateJobObject(g.job, 1)
 	_ = g.program.Kill()

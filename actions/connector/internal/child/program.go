@@ -1,4 +1,4 @@
-// Package child finds and starts the programs that connectors run.
+// Package child finds and starts the programs that the command and upstream connectors run.
 package child
 
 import (
@@ -23,12 +23,13 @@ type Program struct {
 	Args, Env []string
 }
 
-// Find checks the settings command, dir and env.
+// Find checks the settings command, dir and env, and returns the program that they name.
 func Find(site actions.Site, command []string, dir string, env map[string]string) (Program, error) {
 	hasNUL := func(s string) bool { return strings.ContainsRune(s, 0) }
 	if len(command) == 0 || command[0] == "" {
 		return Program{}, actions.Mistakef("command", "the program is missing; list it and its leading arguments, such as command: [./deploy, --quiet]")
-	} else if slices.ContainsFunc(command, hasNUL) {
+	}
+	if slices.ContainsFunc(command, hasNUL) {
 		return Program{}, actions.Mistakef("command", "it has a NUL character, which no program can be given; remove it")
 	}
 	path, pathErr := findProgram(site, command[0])
@@ -58,7 +59,7 @@ func Word(s string) string {
 	return strconv.Quote(s)
 }
 
-// Line joins Words.
+// Line returns the arguments separated by spaces, each quoted by Word.
 func Line(args []string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
@@ -67,10 +68,11 @@ func Line(args []string) string {
 	return strings.Join(words, " ")
 }
 
-// findProgram leaves links unresolved, because many programs go by the name that they were called by.
+// findProgram returns the program's absolute path. It leaves links unresolved, because many programs go by the
+// name that they were called by.
 func findProgram(site actions.Site, name string) (string, error) {
 	if filepath.Base(name) != name {
-		name = resolve(site, name)
+		name = absPath(site, name)
 	}
 	path, err := exec.LookPath(name)
 	if err != nil {
@@ -83,22 +85,22 @@ func findProgram(site actions.Site, name string) (string, error) {
 }
 
 func findFolder(site actions.Site, name string) (string, error) {
-	dir := resolve(site, name)
+	dir := absPath(site, name)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", actions.Mistakef("dir", "%s is not a folder; create it, or name another", dir)
 	}
 	return dir, nil
 }
 
-func resolve(site actions.Site, path string) string {
+func absPath(site actions.Site, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(site.Dir, path)
 }
 
-// environment returns sorted NAME=VALUE pairs. It is never nil, which would hand the program
-// the server's own environment, with every other connector's secrets.
+// environment returns sorted NAME=VALUE pairs. The result is never nil, which would hand the program the
+// server's own environment, with every other connector's secrets.
 func environment(values map[string]string) ([]string, error) {
 	env := []string{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -1,4 +1,4 @@
-// Package fields shows JSON to people as labelled values.
+// Package fields shows JSON to approvers as labelled values, for the httpapi and upstream connectors.
 package fields
 
 import (
@@ -25,14 +25,15 @@ const (
 )
 
 var (
-	plainKey = regexp.MustCompile(`^[^.\[\]\s]+$`)
-	money    = regexp.MustCompile(`(?i)amount|total|price|currency`)
-	// twoFields matches what could pass for the start of another field.
-	twoFields = regexp.MustCompile(`: |,.*:|[\pC\p{Zl}\p{Zp}]`)
-	keyQuote  = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	plainKey   = regexp.MustCompile(`^[^.\[\]\s]+$`)
+	moneyLabel = regexp.MustCompile(`(?i)amount|total|price|currency`)
+	// fieldSeparator matches what could pass for the start of another field.
+	fieldSeparator = regexp.MustCompile(`: |,.*:|[\pC\p{Zl}\p{Zp}]`)
+	keyQuote       = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 )
 
-// Show makes facts of items. A fact is one line, so a value of several gets its own block, of that kind.
+// Show returns the items as a block of facts. A fact is one line, so a value of several lines gets its own
+// block, of the given kind.
 func Show(label string, items []approval.Item, kind approval.BlockKind) []approval.Block {
 	facts, texts := approval.Block{Kind: approval.FactsBlock, Label: label}, []approval.Block{}
 	prefix := label
@@ -67,7 +68,7 @@ type flattener struct {
 	nested bool
 }
 
-// add reports whether all of value fitted.
+// add appends the items of value, and reports whether all of them fitted.
 func (f *flattener) add(label string, value any) bool {
 	if len(f.items) == maxFacts || len(label) > maxLabel {
 		return false
@@ -104,14 +105,14 @@ func literal(value any) string {
 	case !ok:
 		text, _ := json.Marshal(value) // it was decoded from JSON
 		return string(text)
-	case s == "" || s[0] == '"' || strings.TrimSpace(s) != s && !isLines(s) || json.Valid([]byte(s)):
+	case s == "" || s[0] == '"' || strings.TrimSpace(s) != s && !isMultiline(s) || json.Valid([]byte(s)):
 		return `"` + s + `"`
 	}
 	return s
 }
 
-// isLines reports whether s is several lines that end as a file's do.
-func isLines(s string) bool {
+// isMultiline reports whether s is several lines that end as a file's do.
+func isMultiline(s string) bool {
 	body := strings.TrimSuffix(strings.TrimSuffix(s, "\n"), "\r")
 	return strings.Contains(body, "\n") && body == strings.TrimSpace(body)
 }
@@ -121,7 +122,7 @@ func isLines(s string) bool {
 func Highlights(fields []approval.Item, maxField int) string {
 	fields = slices.Clone(fields)
 	rank := func(field approval.Item) int {
-		if money.MatchString(field.Label) {
+		if moneyLabel.MatchString(field.Label) {
 			return strings.Count(field.Label, ".")
 		}
 		return maxLabel
@@ -130,7 +131,7 @@ func Highlights(fields []approval.Item, maxField int) string {
 	var shown []string
 	for _, field := range fields {
 		text := field.Label + field.Value
-		if len(shown) < maxSummaryFields && len(text) <= maxField && !twoFields.MatchString(norm.NFKC.String(text)) {
+		if len(shown) < maxSummaryFields && len(text) <= maxField && !fieldSeparator.MatchString(norm.NFKC.String(text)) {
 			shown = append(shown, field.Label+": "+field.Value)
 		} else if rank(field) == rank(fields[0]) && rank(field) < maxLabel {
 			return ""
@@ -138,7 +139,8 @@ func Highlights(fields []approval.Item, maxField int) string {
 	}
 	if len(shown) == 0 {
 		return ""
-	} else if len(shown) < len(fields) {
+	}
+	if len(shown) < len(fields) {
 		shown = append(shown, "…")
 	}
 	return " (" + strings.Join(shown, ", ") + ")"

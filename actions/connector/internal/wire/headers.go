@@ -12,10 +12,10 @@ import (
 	"github.com/assent/assent/actions"
 )
 
-// reserved headers decide where a request goes, or how it and its reply travel.
-var reserved = regexp.MustCompile(`^(Accept-Encoding|Connection|Content-Length|Host|Idempotency-Key|Transfer-Encoding|Upgrade)$`)
+// reservedHeader matches the headers that decide where a request goes, or how it and its reply travel.
+var reservedHeader = regexp.MustCompile(`^(Accept-Encoding|Connection|Content-Length|Host|Idempotency-Key|Transfer-Encoding|Upgrade)$`)
 
-// ParseHeaders checks the setting with that key.
+// ParseHeaders checks and returns the configured headers. key names the setting in errors.
 func ParseHeaders(key string, configured map[string]string) (http.Header, error) {
 	header := http.Header{"User-Agent": {"assent"}}
 	seen := map[string]bool{}
@@ -26,7 +26,7 @@ func ParseHeaders(key string, configured map[string]string) (http.Header, error)
 		case !httpguts.ValidHeaderFieldName(name):
 			// Not quoted, since a whole header line may have been taken for the name.
 			return nil, actions.Mistakef(key, "a name has a space or another character that headers cannot have; write each as Name: value")
-		case reserved.MatchString(name):
+		case reservedHeader.MatchString(name):
 			problem = "Assent sets this header itself; remove it"
 		case seen[name]:
 			problem = "this header is given twice, in different case; remove one"

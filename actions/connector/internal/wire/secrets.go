@@ -11,20 +11,21 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// minToken tells a path segment that is a token from one such as "orders" or "2026-01", which honest replies also hold.
-const minToken = 16
+// minTokenLength is the length from which a path segment counts as a token. Shorter ones, such as "orders" or
+// "2026-01", also appear in ordinary replies.
+const minTokenLength = 16
 
 var (
-	// harmless headers have values that honest replies also hold. Every other one is a secret.
-	harmless = regexp.MustCompile(`^(Accept|Accept-Charset|Accept-Language|Cache-Control|Content-Language|Content-Type|Prefer|User-Agent|.*-Version)$`)
-	origin   = regexp.MustCompile(`^[^/]*//[^/]*`)
+	// publicHeader matches the headers whose values also appear in ordinary replies. Every other header is a secret.
+	publicHeader = regexp.MustCompile(`^(Accept|Accept-Charset|Accept-Language|Cache-Control|Content-Language|Content-Type|Prefer|User-Agent|.*-Version)$`)
+	origin       = regexp.MustCompile(`^[^/]*//[^/]*`)
 )
 
 // HeaderSecrets lists what a server might echo of the headers, given the values that the environment supplied.
 func HeaderSecrets(header http.Header, supplied []string) []string {
 	var secrets []string
 	for name := range header {
-		if harmless.MatchString(name) {
+		if publicHeader.MatchString(name) {
 			continue
 		}
 		value := header.Get(name)
@@ -36,7 +37,8 @@ func HeaderSecrets(header http.Header, supplied []string) []string {
 			secrets = append(secrets, user, password) // some APIs take their key as the user
 		}
 		for _, part := range supplied {
-			if part = strings.TrimSpace(part); strings.Contains(value, part) {
+			part = strings.TrimSpace(part)
+			if strings.Contains(value, part) {
 				secrets = append(secrets, part)
 			}
 		}
@@ -60,7 +62,7 @@ func PathSecrets(baseURL string, supplied []string) []string {
 		decoded, _ := url.PathUnescape(part)
 		secrets = append(secrets, part, decoded)
 		for segment := range strings.SplitSeq(part+"/"+decoded, "/") {
-			if len(segment) >= minToken {
+			if len(segment) >= minTokenLength {
 				secrets = append(secrets, segment)
 			}
 		}

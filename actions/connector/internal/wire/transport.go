@@ -1,4 +1,5 @@
-// Package wire has what the connectors that speak HTTP share.
+// Package wire has the HTTP code that the httpapi and upstream connectors share: a transport that never
+// repeats a request, checks of configured headers, and the lists of secrets to redact from replies.
 package wire
 
 import (
@@ -15,14 +16,14 @@ import (
 // NewTransport returns a transport that never repeats a request, as net/http would on a reused
 // connection or over HTTP/2. It uses no proxy, and being no http.Client, follows no redirect.
 func NewTransport(site actions.Site, base *url.URL, caFile string) (*http.Transport, error) {
-	trusted, err := roots(site, base, caFile)
+	trusted, err := loadRootCAs(site, base, caFile)
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
 	return &http.Transport{Protocols: &protocols, DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: trusted}}, err
 }
 
-// roots returns nil for the system's certificates.
-func roots(site actions.Site, base *url.URL, name string) (*x509.CertPool, error) {
+// loadRootCAs reads the certificates in ca_file. With no file it returns nil, which means the system's.
+func loadRootCAs(site actions.Site, base *url.URL, name string) (*x509.CertPool, error) {
 	switch {
 	case name == "":
 		return nil, nil

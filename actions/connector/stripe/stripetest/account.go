@@ -92,7 +92,7 @@ func newAccount() Account {
 	}
 }
 
-// Payment returns the one with that id, or nil.
+// Payment returns the payment with that id, or nil.
 func (a *Account) Payment(id string) *Payment {
 	if i := slices.IndexFunc(a.Payments, func(p *Payment) bool { return p.ID == id }); i >= 0 {
 		return a.Payments[i]

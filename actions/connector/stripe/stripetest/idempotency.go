@@ -42,7 +42,7 @@ func (s *Server) Next(faults ...Fault) {
 	s.faults = append(s.faults, faults...)
 }
 
-// Held delivers once Hold or Stall has stopped a request.
+// Held returns a channel that delivers once Hold or Stall has stopped a request.
 func (s *Server) Held() <-chan struct{} { return s.held }
 
 // DropKeys forgets every idempotency key, as Stripe may after 24 hours.
@@ -52,8 +52,8 @@ func (s *Server) DropKeys() {
 	clear(s.keys)
 }
 
-// record is what Stripe keeps for a key. While the first request is in flight, it has no answer.
-type record struct {
+// keyRecord is what Stripe keeps for a key. While the first request is in flight, it has no answer.
+type keyRecord struct {
 	request string
 	answer  *reply
 }
@@ -85,7 +85,7 @@ func (s *Server) post(path string, create creator) {
 			w.Header().Set("Location", path)
 			answer.status = http.StatusTemporaryRedirect
 		default:
-			answer = s.once(w.Header(), r, fault, create)
+			answer = s.runOnce(w.Header(), r, fault, create)
 		}
 		switch fault {
 		case DropAfter:
@@ -97,8 +97,8 @@ func (s *Server) post(path string, create creator) {
 	})
 }
 
-// once runs a request, unless its key is known.
-func (s *Server) once(header http.Header, r *http.Request, fault Fault, create creator) reply {
+// runOnce runs a request, unless its key is known.
+func (s *Server) runOnce(header http.Header, r *http.Request, fault Fault, create creator) reply {
 	key, request := r.Header.Get("Idempotency-Key"), r.URL.Path+"?"+r.PostForm.Encode()
 	switch first := s.keys[key]; {
 	case first == nil || key == "":
@@ -111,7 +111,7 @@ func (s *Server) once(header http.Header, r *http.Request, fault Fault, create c
 		header.Set("Stripe-Should-Retry", "false")
 		return *first.answer
 	}
-	kept := &record{request: request}
+	kept := &keyRecord{request: request}
 	s.keys[key] = kept
 	kept.answer = new(s.run(r.PostForm, fault, create))
 	return *kept.answer

@@ -28,7 +28,7 @@ type Server struct {
 	mu       sync.Mutex
 	account  Account
 	faults   []Fault
-	keys     map[string]*record
+	keys     map[string]*keyRecord
 	requests []Request
 	effects  []string
 }
@@ -44,7 +44,7 @@ type Request struct {
 func New(t testing.TB) *Server {
 	s := &Server{
 		mux: http.NewServeMux(), held: make(chan struct{}, 1), released: make(chan struct{}),
-		account: newAccount(), keys: map[string]*record{},
+		account: newAccount(), keys: map[string]*keyRecord{},
 	}
 	s.Release = sync.OnceFunc(func() { close(s.released) })
 	s.get("/v1/customers/{customer}", s.account.getCustomer)
@@ -68,14 +68,14 @@ func (s *Server) Change(fn func(*Account)) {
 	fn(&s.account)
 }
 
-// Effects has a line for each time that Stripe agreed to move money, such as "charge 4200 eur pm_visa".
+// Effects returns a line for each time that Stripe agreed to move money, such as "charge 4200 eur pm_visa".
 func (s *Server) Effects() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return strings.Join(s.effects, "\n")
 }
 
-// Requests returns all that have arrived with a method.
+// Requests returns the requests that have arrived with an HTTP method.
 func (s *Server) Requests(method string) []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()

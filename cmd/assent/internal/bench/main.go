@@ -1,6 +1,6 @@
 //go:build linux
 
-// Bench measures the built binary against two yardsticks, for make bench. docs/performance.md has its method.
+// Bench measures the built binary against two baselines, for make bench. docs/performance.md has its method.
 package main
 
 import (
@@ -23,57 +23,57 @@ var (
 	database = flag.String("database", "", "the URL of an empty PostgreSQL database; without one, that part is left out")
 )
 
-// work is a temporary folder, for the binaries and the stores.
-var work string
+// workDir is a temporary folder, for the binaries and the stores.
+var workDir string
 
-const here = "./cmd/assent/internal/bench"
+const benchDir = "./cmd/assent/internal/bench"
 
 func main() {
 	flag.Parse()
 	log.SetFlags(0)
-	work = must(os.MkdirTemp("", "bench"))
-	defer os.RemoveAll(work)
-	output("go", "build", "-o", work, "./cmd/assent", here+"/floor")
+	workDir = must(os.MkdirTemp("", "bench"))
+	defer os.RemoveAll(workDir)
+	output("go", "build", "-o", workDir, "./cmd/assent", benchDir+"/floor")
 	for part := range strings.SplitSeq(*only, ",") {
 		switch part {
 		case "floor":
 			compare("the floor", func(clients string) string {
-				return output(filepath.Join(work, "floor"), "-clients", clients, "-seconds", fmt.Sprint(*seconds))
+				return output(filepath.Join(workDir, "floor"), "-clients", clients, "-seconds", fmt.Sprint(*seconds))
 			})
 		case "langgraph":
-			output("npm", "install", "--prefix", here+"/langgraph", "--no-package-lock")
+			output("npm", "install", "--prefix", benchDir+"/langgraph", "--no-package-lock")
 			compare("LangGraph", func(clients string) string {
-				return output("node", here+"/langgraph/bench.mjs", clients, fmt.Sprint(*seconds))
+				return output("node", benchDir+"/langgraph/bench.mjs", clients, fmt.Sprint(*seconds))
 			})
 		case "filled":
-			filled()
+			benchFilledStore()
 		case "memory":
-			memory()
+			benchMemory()
 		case "postgres":
-			postgres()
+			benchPostgres()
 		default:
 			log.Panicf("there is no part %q", part)
 		}
 	}
 }
 
-// compare runs Assent and a yardstick in turn, since the machine's speed drifts.
-func compare(name string, yardstick func(clients string) string) {
+// compare runs Assent and a baseline in turn, since the machine's speed drifts.
+func compare(name string, baseline func(clients string) string) {
 	for _, clients := range []int{1, 32} {
 		var ours runs
 		var theirs []float64
 		for range *pairs {
-			ours = append(ours, newSite("", 1).measure(clients))
-			rate, _, _ := strings.Cut(yardstick(fmt.Sprint(clients)), " ")
+			ours = append(ours, newDeployment("", 1).measure(clients))
+			rate, _, _ := strings.Cut(baseline(fmt.Sprint(clients)), " ")
 			theirs = append(theirs, must(strconv.ParseFloat(rate, 64)))
 		}
 		fmt.Printf("%d at once: %v; %s against %s (%.0f cycles/s)\n", clients, ours, ours.against(theirs), name, median(theirs))
 	}
 }
 
-func filled() {
+func benchFilledStore() {
 	const finished = 100_000
-	full := newSite("", 1)
+	full := newDeployment("", 1)
 	full.start()
 	full.repeat(64, func() bool { return full.orders.Load() < finished })
 	full.stop()
@@ -81,48 +81,51 @@ func filled() {
 		var ours runs
 		var empty []float64
 		for range *pairs {
-			ours, empty = append(ours, full.measure(clients)), append(empty, newSite("", 1).measure(clients).rate)
+			ours = append(ours, full.measure(clients))
+			empty = append(empty, newDeployment("", 1).measure(clients).rate)
 		}
 		fmt.Printf("%d at once, after %d requests: %v; %s against an empty store\n", clients, finished, ours, ours.against(empty))
 	}
 }
 
-func memory() {
+func benchMemory() {
 	const waiting, quiet = 2000, 10 * time.Second
-	s := newSite("", 1)
-	s.start()
-	defer s.stop()
-	s.cycle()
+	d := newDeployment("", 1)
+	d.start()
+	defer d.stop()
+	d.cycle()
 	idle := func(what string) {
-		before := s.replicas[0].cpu()
+		before := d.replicas[0].cpu()
 		time.Sleep(quiet)
-		fmt.Printf("%s: %.0f MB resident, and %v of CPU in %v\n", what, s.replicas[0].megabytes("VmRSS"), s.replicas[0].cpu()-before, quiet)
+		fmt.Printf("%s: %.0f MB resident, and %v of CPU in %v\n", what, d.replicas[0].megabytes("VmRSS"), d.replicas[0].cpu()-before, quiet)
 	}
 	idle("Idle")
-	release := s.wait(waiting)
+	release := d.holdConfirms(waiting)
 	idle(fmt.Sprint(waiting, " waiting confirms"))
 	release()
 }
 
-func postgres() {
+func benchPostgres() {
 	if *database == "" {
 		fmt.Println("PostgreSQL is left out: give -database.")
 		return
 	}
-	s := newSite(*database, 3)
-	all := s.replicas
+	d := newDeployment(*database, 3)
+	all := d.replicas
 	for _, clients := range []int{1, 32} {
 		for _, n := range []int{1, 3} {
 			var ours runs
-			for s.replicas = all[:n]; len(ours) < *pairs; {
-				ours = append(ours, s.measure(clients))
+			d.replicas = all[:n]
+			for range *pairs {
+				ours = append(ours, d.measure(clients))
 			}
 			fmt.Printf("%d at once, PostgreSQL with %d of 3 replicas: %v\n", clients, n, ours)
 		}
 	}
 }
 
-// A run has cycles a second, their times in milliseconds, and the most resident memory of a server.
+// run is one measurement: cycles a second, their times in milliseconds, and the most resident memory of a
+// server.
 type run struct{ rate, p50, p99, megabytes float64 }
 
 type runs []run

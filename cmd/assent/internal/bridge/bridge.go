@@ -1,5 +1,3 @@
-// Package bridge lets a host that speaks MCP over standard input and output use an Assent server.
-// It passes messages on as they are, and answers for itself only when the server does not.
 package bridge
 
 import (
@@ -13,7 +11,7 @@ import (
 	"sync/atomic"
 )
 
-// Config is what a bridge is made of.
+// Config holds a bridge's settings and dependencies.
 type Config struct {
 	// Endpoint is the server's /mcp address.
 	Endpoint string
@@ -36,8 +34,8 @@ type bridge struct {
 	calls sync.Map // *message -> context.CancelFunc
 	// negotiated is the protocol version that initialize agreed on.
 	negotiated atomic.Pointer[string]
-	// stoodIn is true if the bridge had to answer initialize, and watching while it waits for the server.
-	stoodIn, watching atomic.Bool
+	// usedFallback is true if the bridge had to answer initialize itself, and watching while it polls for the server.
+	usedFallback, watching atomic.Bool
 }
 
 // Run serves until ctx ends, or until the input has ended and every call has been answered.
@@ -64,19 +62,20 @@ func Run(ctx context.Context, c Config, in io.Reader, out io.Writer) error {
 	}
 }
 
-// dispatch gives each message a goroutine, so that a waiting confirm holds nothing up.
+// dispatch reads the host's messages, and relays each in a goroutine, so that a waiting confirm holds nothing
+// up.
 func (b *bridge) dispatch(in io.Reader, running *sync.WaitGroup) error {
 	var handshake chan struct{}
 	for m, err := range messages(in) {
 		if err != nil {
 			return fmt.Errorf("cannot read from the host: %w", err)
 		}
-		if m.fault != nil {
-			b.refuse(m, m.fault)
+		if m.failure != nil {
+			b.refuse(m, m.failure)
 			continue
 		}
 		if m.Method == "notifications/cancelled" {
-			b.hangUp(m.Params.RequestID)
+			b.cancelCall(m.Params.RequestID)
 		}
 		ctx, cancel := context.WithCancel(b.ctx)
 		if m.isCall() {
@@ -100,8 +99,9 @@ func (b *bridge) dispatch(in io.Reader, running *sync.WaitGroup) error {
 	return nil
 }
 
-// hangUp ends a call's connection. The cancellation is passed on too, but it could overtake the call.
-func (b *bridge) hangUp(id json.RawMessage) {
+// cancelCall cancels the call with that id, which closes its connection. The cancellation is passed on too, but it
+// could overtake the call.
+func (b *bridge) cancelCall(id json.RawMessage) {
 	for m, cancel := range b.calls.Range {
 		if string(m.(*message).ID) == string(id) {
 			cancel.(context.CancelFunc)()
@@ -109,26 +109,27 @@ func (b *bridge) hangUp(id json.RawMessage) {
 	}
 }
 
-// relay sends a message on, and sees to it that a call gets an answer, unless the host withdraws it.
+// relay sends a message to the server, and makes sure that a call gets an answer, unless the host withdraws
+// it.
 func (b *bridge) relay(ctx context.Context, m *message) {
-	if b.stoodIn.Load() && m.calls(statusTool) {
+	if b.usedFallback.Load() && m.calls(statusTool) {
 		b.reportStatus(ctx, m)
 		return
 	}
 	// Nothing may go on waiting for a host that has left, or an approval would run behind its back.
 	wait, stopWaiting := context.WithCancel(ctx)
 	defer stopWaiting()
-	atOnce := m.withoutWaiting()
-	if atOnce != nil || m.Method == "subscriptions/listen" {
+	noWait := m.withoutWaiting()
+	if noWait != nil || m.Method == "subscriptions/listen" {
 		defer context.AfterFunc(b.inputEnded, stopWaiting)()
 	}
 	answer, f := b.post(wait, m)
 	if f != nil && wait.Err() != nil {
-		if ctx.Err() != nil || atOnce == nil {
+		if ctx.Err() != nil || noWait == nil {
 			return
 		}
 		// A script that pipes a confirm in still reads the answer. A second confirm runs nothing twice.
-		answer, f = b.post(ctx, atOnce)
+		answer, f = b.post(ctx, noWait)
 	}
 	switch {
 	case ctx.Err() != nil, !m.isCall():
@@ -137,7 +138,7 @@ func (b *bridge) relay(ctx context.Context, m *message) {
 			b.negotiated.Store(new(agreedVersion(answer)))
 		}
 		b.write(answer)
-	case !b.standIn(m, f):
+	case !b.answerOffline(m, f):
 		b.refuse(m, f)
 	}
 }

@@ -22,17 +22,17 @@ const (
 )
 
 var (
-	tooLarge = &fault{
+	tooLarge = &failure{
 		code: approval.CodeLimitExceeded, rpcCode: jsonrpc.CodeInvalidRequest,
 		message: "The call is larger than the limit of 16 MiB. " + nothingDone, nextStep: "Ask for less, within that limit.",
 	}
-	notJSON   = &fault{rpcCode: jsonrpc.CodeParseError, message: "The line is not JSON. " + nothingDone, nextStep: oneALine}
-	notObject = &fault{rpcCode: jsonrpc.CodeInvalidRequest, message: "The line is a batch or a bare value. " + nothingDone, nextStep: oneALine}
+	notJSON   = &failure{rpcCode: jsonrpc.CodeParseError, message: "The line is not JSON. " + nothingDone, nextStep: oneMessagePerLine}
+	notObject = &failure{rpcCode: jsonrpc.CodeInvalidRequest, message: "The line is a batch or a bare value. " + nothingDone, nextStep: oneMessagePerLine}
 )
 
-const oneALine = "Send one JSON-RPC message on each line."
+const oneMessagePerLine = "Send one JSON-RPC message on each line."
 
-// messages yields every line that is not blank. One that cannot be sent has a fault.
+// messages yields a message for every line that is not blank. A line that cannot be sent has its failure set.
 func messages(in io.Reader) iter.Seq2[*message, error] {
 	return func(yield func(*message, error) bool) {
 		r := bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
@@ -42,7 +42,10 @@ func messages(in io.Reader) iter.Seq2[*message, error] {
 				yield(nil, err)
 				return
 			}
-			if len(line) > 0 && !yield(parse(line, top), nil) || err != nil {
+			if len(line) > 0 && !yield(parse(line, top), nil) {
+				return
+			}
+			if err != nil {
 				return
 			}
 		}
@@ -55,7 +58,8 @@ func readLine(r *bufio.Reader) (line, top []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var chunk []byte
 		chunk, err = r.ReadSlice('\n')
-		if o.add(chunk); len(line) <= maxLine {
+		o.add(chunk)
+		if len(line) <= maxLine {
 			line = append(line, bytes.TrimSuffix(chunk, []byte("\n"))...)
 		}
 	}
@@ -69,11 +73,11 @@ func parse(line, top []byte) *message {
 	m := &message{line: line}
 	switch {
 	case len(line) > maxLine:
-		m.fault, line = tooLarge, top
+		m.failure, line = tooLarge, top
 	case !json.Valid(line):
-		m.fault, line = notJSON, top
+		m.failure, line = notJSON, top
 	case line[0] != '{':
-		m.fault = notObject
+		m.failure = notObject
 	}
 	_ = json.Unmarshal(line, m) // the server says what else is wrong with it
 	return m

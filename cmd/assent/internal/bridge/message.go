@@ -26,8 +26,8 @@ type message struct {
 
 	// line is what the server gets, so that digits and repeated keys reach it as they were.
 	line []byte
-	// fault is why the line cannot be sent.
-	fault *fault
+	// failure is why the line cannot be sent.
+	failure *failure
 }
 
 func (m *message) isCall() bool { return m.Method != "" && m.ID != nil && string(m.ID) != "null" }
@@ -40,17 +40,17 @@ func (m *message) withoutWaiting() *message {
 		Token json.RawMessage `json:"token"`
 		Wait  float64         `json:"wait_seconds"`
 	}{Wait: 1}
-	// Arguments that the server would refuse must not be mended here.
+	// Arguments that the server would refuse must not be corrected here.
 	if !m.calls("confirm_request") || strict.Unmarshal(m.Params.Arguments, &arguments, strict.RejectUnknownMembers(true)) != nil ||
 		arguments.Token == nil || arguments.Wait <= 0 {
 		return nil
 	}
-	atOnce := *m
-	atOnce.line = bytes.Replace(m.line, m.Params.Arguments, fmt.Appendf(nil, `{"token":%s,"wait_seconds":0}`, arguments.Token), 1)
-	return &atOnce
+	noWait := *m
+	noWait.line = bytes.Replace(m.line, m.Params.Arguments, fmt.Appendf(nil, `{"token":%s,"wait_seconds":0}`, arguments.Token), 1)
+	return &noWait
 }
 
-// agreedVersion reads the answer to initialize.
+// agreedVersion returns the protocol version in the answer to initialize.
 func agreedVersion(answer []byte) string {
 	var a struct {
 		Result struct {

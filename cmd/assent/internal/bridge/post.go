@@ -22,7 +22,7 @@ const maxAnswer = 64 << 20
 
 // post sends a message once. It gives the host what comes before the answer, such as progress, and
 // returns the answer, which a notification does not have.
-func (b *bridge) post(ctx context.Context, m *message) ([]byte, *fault) {
+func (b *bridge) post(ctx context.Context, m *message) ([]byte, *failure) {
 	ctx, connected := actions.TraceConnection(ctx)
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.Endpoint, bytes.NewReader(m.line))
 	if err != nil {
@@ -31,8 +31,9 @@ func (b *bridge) post(ctx context.Context, m *message) ([]byte, *fault) {
 	b.setHeaders(req.Header, m)
 	resp, err := b.Client.Do(req)
 	if err != nil && connected() {
-		return nil, b.brokeOff(err)
-	} else if err != nil {
+		return nil, b.connectionLost(err)
+	}
+	if err != nil {
 		return nil, b.unreachable(err)
 	}
 	defer resp.Body.Close()
@@ -42,30 +43,33 @@ func (b *bridge) post(ctx context.Context, m *message) ([]byte, *fault) {
 	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
 	if err != nil {
-		return nil, b.brokeOff(err)
+		return nil, b.connectionLost(err)
 	}
-	if line, isAnswer := oneLine(body); isAnswer || resp.StatusCode == http.StatusAccepted && !m.isCall() {
+	line, isAnswer := compactMessage(body)
+	if isAnswer || resp.StatusCode == http.StatusAccepted && !m.isCall() {
 		return line, nil
 	}
 	return nil, b.rejected(resp, body)
 }
 
-func (b *bridge) readStream(body io.Reader) ([]byte, *fault) {
+func (b *bridge) readStream(body io.Reader) ([]byte, *failure) {
 	for event, err := range sse.Read(body, &sse.ReadConfig{MaxEventSize: maxAnswer}) {
 		if err != nil {
-			return nil, b.brokeOff(err)
+			return nil, b.connectionLost(err)
 		}
-		if line, isAnswer := oneLine([]byte(event.Data)); isAnswer {
+		line, isAnswer := compactMessage([]byte(event.Data))
+		if isAnswer {
 			return line, nil
-		} else if line != nil {
+		}
+		if line != nil {
 			b.write(line)
 		}
 	}
-	return nil, b.brokeOff(errors.New("the reply was cut short"))
+	return nil, b.connectionLost(errors.New("the reply was cut short"))
 }
 
-// oneLine returns a JSON-RPC message without its line breaks, or nil for anything else.
-func oneLine(data []byte) (line []byte, isAnswer bool) {
+// compactMessage returns a JSON-RPC message without its line breaks, or nil for anything else.
+func compactMessage(data []byte) (line []byte, isAnswer bool) {
 	var m struct {
 		Version string `json:"jsonrpc"`
 		ID      any    `json:"id"`
@@ -78,7 +82,8 @@ func oneLine(data []byte) (line []byte, isAnswer bool) {
 	return compact.Bytes(), m.Method == "" && m.ID != nil
 }
 
-// setHeaders repeats in headers what protocol 2026-07-28 wants there. Older versions ignore the rest.
+// setHeaders sets the key, and the headers in which protocol 2026-07-28 repeats parts of a message. Older
+// versions ignore those.
 func (b *bridge) setHeaders(h http.Header, m *message) {
 	h.Set("Authorization", "Bearer "+b.Key)
 	h.Set("Content-Type", "application/json")
@@ -95,10 +100,10 @@ func (b *bridge) setHeaders(h http.Header, m *message) {
 	}
 }
 
-var unfitForHeader = regexp.MustCompile(`[^!-~]|^=\?`)
+var needsEncoding = regexp.MustCompile(`[^!-~]|^=\?`)
 
 func headerValue(text string) string {
-	if unfitForHeader.MatchString(text) {
+	if needsEncoding.MatchString(text) {
 		return "=?base64?" + base64.StdEncoding.EncodeToString([]byte(text)) + "?="
 	}
 	return text

@@ -28,7 +28,7 @@ var oneCallTransport = &http.Transport{
 // HTTPClient returns a client that may carry an agent's key. It neither reuses connections nor follows redirects.
 func HTTPClient() *http.Client { return keyClient(oneCallTransport) }
 
-// keyClient follows no redirect, which would take the key along.
+// keyClient returns a client that follows no redirect, which would take the key along.
 func keyClient(transport http.RoundTripper) *http.Client {
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// modified is every file's time, and the first that zip can hold.
-var modified = time.Date(1980, 1, 1, 12, 0, 0, 0, time.UTC)
+// modTime is every file's time, and the first that zip can hold.
+var modTime = time.Date(1980, 1, 1, 12, 0, 0, 0, time.UTC)
 
 type file struct {
 	name string
@@ -22,8 +22,8 @@ type file struct {
 	data []byte
 }
 
-// gather reads the program and the manual, and names them as inside the folder top.
-func gather(top, program string) (files []file, _ error) {
+// readFiles reads the program and the manual, and names them as inside the folder top.
+func readFiles(top, program string) (files []file, _ error) {
 	add := func(name, source string, mode fs.FileMode) error {
 		data, err := os.ReadFile(source)
 		files = append(files, file{path.Join(top, name), mode, data})
@@ -44,9 +44,10 @@ func packTar(files []file) ([]byte, error) {
 	compressed := gzip.NewWriter(&buf)
 	w := tar.NewWriter(compressed)
 	for _, f := range files {
-		if err := w.WriteHeader(&tar.Header{Name: f.name, Mode: int64(f.mode), Size: int64(len(f.data)), ModTime: modified}); err != nil {
+		if err := w.WriteHeader(&tar.Header{Name: f.name, Mode: int64(f.mode), Size: int64(len(f.data)), ModTime: modTime}); err != nil {
 			return nil, err
-		} else if _, err := w.Write(f.data); err != nil {
+		}
+		if _, err := w.Write(f.data); err != nil {
 			return nil, err
 		}
 	}
@@ -58,11 +59,13 @@ func packZip(files []file) ([]byte, error) {
 	var buf bytes.Buffer
 	w := zip.NewWriter(&buf)
 	for _, f := range files {
-		header := &zip.FileHeader{Name: f.name, Method: zip.Deflate, Modified: modified}
+		header := &zip.FileHeader{Name: f.name, Method: zip.Deflate, Modified: modTime}
 		header.SetMode(f.mode)
-		if entry, err := w.CreateHeader(header); err != nil {
+		entry, err := w.CreateHeader(header)
+		if err != nil {
 			return nil, err
-		} else if _, err := entry.Write(f.data); err != nil {
+		}
+		if _, err := entry.Write(f.data); err != nil {
 			return nil, err
 		}
 	}

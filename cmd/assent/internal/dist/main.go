@@ -16,7 +16,7 @@ import (
 	"strings"
 )
 
-const folder = "dist"
+const distDir = "dist"
 
 func main() {
 	version := flag.String("version", "", "the version, if not the one that Go takes from git")
@@ -29,12 +29,13 @@ func main() {
 
 var validVersion = regexp.MustCompile(`^[\w.+-]*$`)
 
-// release replaces the folder, so that its checksums are of all that is in it.
+// release builds an archive for each target, and their checksums. It replaces the folder, so that its
+// checksums are of all that is in it.
 func release(version string, targets []string) error {
 	if !validVersion.MatchString(version) {
 		return fmt.Errorf("the version %q cannot be part of a file's name; write it as v1.2.3", version)
 	}
-	if err := os.RemoveAll(folder); err != nil {
+	if err := os.RemoveAll(distDir); err != nil {
 		return err
 	}
 	var sums []byte
@@ -43,13 +44,13 @@ func release(version string, targets []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", target, err)
 		}
-		if err := os.WriteFile(filepath.Join(folder, name), data, 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(distDir, name), data, 0o644); err != nil {
 			return err
 		}
 		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(data), name)
-		log.Printf("%s/%s", folder, name)
+		log.Printf("%s/%s", distDir, name)
 	}
-	return os.WriteFile(filepath.Join(folder, "SHA256SUMS"), sums, 0o644)
+	return os.WriteFile(filepath.Join(distDir, "SHA256SUMS"), sums, 0o644)
 }
 
 func build(version, target string) (name string, archive []byte, err error) {
@@ -58,7 +59,7 @@ func build(version, target string) (name string, archive []byte, err error) {
 	if system == "windows" {
 		program, ending, pack = "assent.exe", ".zip", packZip
 	}
-	path := filepath.Join(folder, program)
+	path := filepath.Join(distDir, program)
 	defer os.Remove(path)
 	cmd := exec.Command("go", "build", "-trimpath", fmt.Sprint("-buildvcs=", version == ""), "-ldflags=-s -w -X main.release="+version, "-o", path, "./cmd/assent")
 	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
@@ -69,12 +70,14 @@ func build(version, target string) (name string, archive []byte, err error) {
 		info, err := buildinfo.ReadFile(path)
 		if err != nil {
 			return "", nil, err
-		} else if version = info.Main.Version; !strings.HasPrefix(version, "v") {
+		}
+		version = info.Main.Version
+		if !strings.HasPrefix(version, "v") {
 			return "", nil, errors.New("git gives no version here; name one, as in make dist VERSION=v1.2.3")
 		}
 	}
 	name = strings.Join([]string{"assent", version, system, arch}, "_")
-	files, err := gather(name, path)
+	files, err := readFiles(name, path)
 	if err != nil {
 		return "", nil, err
 	}

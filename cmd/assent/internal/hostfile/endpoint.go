@@ -17,15 +17,16 @@ var (
 	segment = regexp.MustCompile(`[^/?&#]+`)
 )
 
-// setEndpoint keeps the host in sight whatever else is hidden, since it is what egress consents to.
+// setEndpoint converts an entry that has a URL. The host stays visible whatever else is hidden, since it is
+// what egress consents to.
 func (c *connector) setEndpoint(s server) error {
-	parts := address.FindStringSubmatch(c.translate(s.URL))
+	parts := address.FindStringSubmatch(c.expandHostVariables(s.URL))
 	if parts == nil || parts[1] == "" && !strings.HasPrefix(parts[0], "${") {
 		return errors.New("its url is not an http or https address")
 	}
 	path, query, hasQuery := strings.Cut(parts[4], "?")
 	c.URL = parts[1] + parts[3] + segment.ReplaceAllStringFunc(path, func(text string) string {
-		return c.conceal(text, place{"the url", c.name + " url secret"}, inURLPath)
+		return c.replaceSecrets(text, valueSource{"the url", c.name + " url secret"}, inURLPath)
 	})
 	if hasQuery {
 		c.URL += "?" + c.query(query)
@@ -33,12 +34,12 @@ func (c *connector) setEndpoint(s server) error {
 
 	c.Headers = map[string]string{}
 	if user := parts[2]; user != "" {
-		c.Headers["Authorization"] = "Basic " + c.basic(user)
+		c.Headers["Authorization"] = "Basic " + c.basicAuth(user)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
-		at := place{fmt.Sprintf("header %q", name), c.name + " " + strings.NewReplacer("authorization", "token", "x-", "").Replace(strings.ToLower(name))}
+		source := valueSource{fmt.Sprintf("header %q", name), c.name + " " + strings.NewReplacer("authorization", "token", "x-", "").Replace(strings.ToLower(name))}
 		if s.Headers[name] != "" {
-			c.Headers[name] = c.value(string(s.Headers[name]), at, named(name))
+			c.Headers[name] = c.value(string(s.Headers[name]), source, byName(name))
 		}
 	}
 	return nil
@@ -47,17 +48,17 @@ func (c *connector) setEndpoint(s server) error {
 func (c *connector) query(query string) string {
 	pairs := strings.Split(query, "&")
 	for i, pair := range pairs {
-		if parts := labelled.FindStringSubmatch(pair); parts != nil {
-			pairs[i] = parts[1] + "=" + c.conceal(parts[2], place{"the url", c.name + " " + parts[1]}, named(parts[1]))
+		if parts := assignment.FindStringSubmatch(pair); parts != nil {
+			pairs[i] = parts[1] + "=" + c.replaceSecrets(parts[2], valueSource{"the url", c.name + " " + parts[1]}, byName(parts[1]))
 		} else {
-			pairs[i] = c.conceal(pair, place{"the url", c.name + " url secret"}, named("secret"))
+			pairs[i] = c.replaceSecrets(pair, valueSource{"the url", c.name + " url secret"}, byName("secret"))
 		}
 	}
 	return strings.Join(pairs, "&")
 }
 
-// basic moves a URL's user and password to a header, where Assent wants them.
-func (c *connector) basic(user string) string {
+// basicAuth returns a variable for a URL's user and password. Assent wants them in a header.
+func (c *connector) basicAuth(user string) string {
 	if plain, err := url.PathUnescape(user); err == nil {
 		user = plain
 	}

@@ -1,4 +1,3 @@
-// Package hostfile turns the MCP servers in a host's settings into connectors for assent.yaml.
 package hostfile
 
 import (
@@ -28,20 +27,21 @@ type Options struct {
 	Getenv        func(name string) string
 }
 
-// connector is an entry on its way to YAML. Its settings hold ${NAME}, and no secret.
+// connector is a host's entry converted to a connector, ready to render. Its settings hold ${NAME}, and no
+// secret.
 type connector struct {
 	entry
 	upstream.Config
 	Options
 	variables variables
 
-	// name is the connector's, where entry has the host's.
+	// name is the connector's name. The host's name for it is entry.name.
 	name  string
 	notes []string
-	// leavesMachine is true if it works only with egress: true.
+	// leavesMachine is true if the connector works only with egress: true.
 	leavesMachine bool
-	// off is why it gets enabled: false, and suggestion is the comment on read_only.
-	off, suggestion string
+	// disabledReason is why the connector gets enabled: false, and suggestion is the comment on read_only.
+	disabledReason, suggestion string
 }
 
 func (c *connector) note(format string, args ...any) {
@@ -55,7 +55,8 @@ func Import(ctx context.Context, w io.Writer, path string, o Options) error {
 	entries, err := readEntries(path, o.Home)
 	if err != nil {
 		return err
-	} else if len(entries) > maxServers {
+	}
+	if len(entries) > maxServers {
 		return fmt.Errorf("%s lists more than the limit of %d servers", path, maxServers)
 	}
 	// A first pass learns which names and secrets the file has, so that the order of entries does not matter.
@@ -71,7 +72,7 @@ func Import(ctx context.Context, w io.Writer, path string, o Options) error {
 	group.SetLimit(startedAtOnce)
 	for _, c := range connectors {
 		group.Go(func() error {
-			c.examine(ctx)
+			c.probe(ctx)
 			return context.Cause(ctx)
 		})
 	}
@@ -102,8 +103,9 @@ func (c *connector) fill() error {
 	if err != nil {
 		return err
 	}
-	if c.Hide = s.DisabledTools; s.Disabled {
-		c.off = "The host has it disabled."
+	c.Hide = s.DisabledTools
+	if s.Disabled {
+		c.disabledReason = "The host has it disabled."
 	}
 	if others := c.otherKeys(); len(others) > 0 {
 		c.note("Not carried over: %s.", strings.Join(quoted(others), ", "))

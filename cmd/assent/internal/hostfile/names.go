@@ -16,7 +16,8 @@ const maxName = 20
 
 var nameWord = regexp.MustCompile(`[a-z0-9]+`)
 
-// connectorName makes "GitHub MCP" and "@acme/server-github" into github.
+// connectorName derives a connector's name from the host's: "GitHub MCP" and "@acme/server-github" become
+// github.
 func connectorName(given string) string {
 	plain := strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) {

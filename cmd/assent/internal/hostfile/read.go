@@ -21,7 +21,8 @@ import (
 // maxFile is generous because Claude Code keeps its history in the same file.
 const maxFile = 64 << 20
 
-// servers are decoded one by one, so that an odd entry costs only itself.
+// servers holds a host's entries by name. They are decoded one by one, so that a malformed entry spoils no
+// other.
 type servers map[string]json.RawMessage
 
 // settings has every place where a host keeps its servers.
@@ -97,7 +98,8 @@ func readText(path string) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
 	if err != nil {
 		return nil, err
-	} else if len(data) > maxFile {
+	}
+	if len(data) > maxFile {
 		return nil, fmt.Errorf("%s is larger than the limit of 64 MiB", path)
 	}
 	if data, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data); err != nil {
@@ -106,8 +108,8 @@ func readText(path string) ([]byte, error) {
 	return data, nil
 }
 
-// workspaceOf knows PROJECT/.mcp.json, and the likes of PROJECT/.vscode/mcp.json. The same in the
-// home folder is for every project.
+// workspaceOf returns the project folder of PROJECT/.mcp.json, or of the likes of PROJECT/.vscode/mcp.json,
+// and otherwise "". Such a file in the home folder is for every project.
 func workspaceOf(path, home string) string {
 	path, _ = filepath.Abs(path)
 	folder := filepath.Dir(path)

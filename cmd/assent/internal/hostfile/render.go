@@ -20,32 +20,35 @@ server claims of itself: keep just the tools that you would let an agent call un
 An error from a guarded tool leaves its outcome unknown, unless did_nothing matches it; see docs/mcp.md.`
 )
 
-// page is YAML in which no text from a file or a server can be anything but a value or a comment.
-type page struct{ strings.Builder }
+// yamlWriter writes YAML in which no text from a file or a server can be anything but a value or a comment.
+type yamlWriter struct{ strings.Builder }
 
 func render(path string, connectors []*connector, leftOut []string, v variables) string {
-	var p page
-	p.comment("", fmt.Sprintf("From %q. Put these under the connectors: of assent.yaml, and run assent check.", path))
-	p.comment("", "Then remove them from the host, or its agent can still go around Assent.")
+	var w yamlWriter
+	w.comment("", fmt.Sprintf("From %q. Put these under the connectors: of assent.yaml, and run assent check.", path))
+	w.comment("", "Then remove them from the host, or its agent can still go around Assent.")
 	if i := slices.IndexFunc(connectors, func(c *connector) bool { return c.leavesMachine }); i >= 0 && connectors[i].AllowEgress {
-		p.paragraph(strings.Split(egressAllowed, "\n"))
+		w.paragraph(strings.Split(egressAllowed, "\n"))
 	} else if i >= 0 {
-		p.paragraph(strings.Split(egressDenied, "\n"))
+		w.paragraph(strings.Split(egressDenied, "\n"))
 	}
-	p.paragraph(strings.Split(aboutReadOnly, "\n"))
-	p.paragraph(exports(v))
-	p.paragraph(leftOut)
-	p.WriteString("connectors:\n")
+	w.paragraph(strings.Split(aboutReadOnly, "\n"))
+	w.paragraph(exports(v))
+	w.paragraph(leftOut)
+	w.WriteString("connectors:\n")
 	for _, c := range connectors {
-		p.connector(c)
+		w.connector(c)
 	}
-	return p.String()
+	return w.String()
 }
 
 func exports(v variables) (lines []string) {
 	width := 0
 	for name := range v.byName {
-		width, lines = max(width, len(name)), []string{
+		width = max(width, len(name))
+	}
+	if len(v.byName) > 0 {
+		lines = []string{
 			"Export these where Assent runs. Each stands for just the text in its place, which is not printed here.",
 			"Their values are blanked out of results, so write out in the config any that is no secret:",
 		}
@@ -56,68 +59,68 @@ func exports(v variables) (lines []string) {
 	return lines
 }
 
-func (p *page) connector(c *connector) {
+func (w *yamlWriter) connector(c *connector) {
 	const indent = "    "
-	fmt.Fprintf(p, "  %s:\n", scalar(c.name))
+	fmt.Fprintf(w, "  %s:\n", scalar(c.name))
 	if c.name != c.entry.name || c.project != "" {
-		p.comment(indent, fmt.Sprintf("This was %s.", c.entry))
+		w.comment(indent, fmt.Sprintf("This was %s.", c.entry))
 	}
 	for _, note := range c.notes {
-		p.comment(indent, note)
+		w.comment(indent, note)
 	}
-	p.field("type", "mcp")
+	w.field("type", "mcp")
 	if c.URL != "" {
-		p.field("url", scalar(c.URL))
+		w.field("url", scalar(c.URL))
 	} else {
-		p.field("command", list(c.Command))
+		w.field("command", list(c.Command))
 	}
 	if c.Dir != "" {
-		p.field("dir", scalar(c.Dir))
+		w.field("dir", scalar(c.Dir))
 	}
-	p.mapping("env", c.Env)
-	p.mapping("headers", c.Headers)
+	w.mapping("env", c.Env)
+	w.mapping("headers", c.Headers)
 	if len(c.Hide) > 0 {
-		p.field("hide", list(c.Hide))
+		w.field("hide", list(c.Hide))
 	}
 	if c.suggestion != "" {
-		p.comment(indent, c.suggestion)
+		w.comment(indent, c.suggestion)
 	}
-	if c.off != "" {
-		p.comment(indent, c.off)
-		p.field("enabled", "false")
+	if c.disabledReason != "" {
+		w.comment(indent, c.disabledReason)
+		w.field("enabled", "false")
 	}
 	if c.leavesMachine && c.AllowEgress {
-		p.field("egress", "true")
+		w.field("egress", "true")
 	}
 }
 
-func (p *page) field(key, value string) { fmt.Fprintf(p, "    %s: %s\n", key, value) }
+func (w *yamlWriter) field(key, value string) { fmt.Fprintf(w, "    %s: %s\n", key, value) }
 
-func (p *page) mapping(key string, values map[string]string) {
+func (w *yamlWriter) mapping(key string, values map[string]string) {
 	if len(values) > 0 {
-		fmt.Fprintf(p, "    %s:\n", key)
+		fmt.Fprintf(w, "    %s:\n", key)
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		value := values[name]
 		if !plainReference.MatchString(value) {
 			value = scalar(value)
 		}
-		fmt.Fprintf(p, "      %s: %s\n", scalar(name), value)
+		fmt.Fprintf(w, "      %s: %s\n", scalar(name), value)
 	}
 }
 
-func (p *page) paragraph(lines []string) {
+func (w *yamlWriter) paragraph(lines []string) {
 	if len(lines) > 0 {
-		p.WriteString("#\n")
+		w.WriteString("#\n")
 	}
 	for _, line := range lines {
-		p.comment("", line)
+		w.comment("", line)
 	}
 }
 
-// comment blanks out whatever could end the line, or move a terminal's cursor.
-func (p *page) comment(indent, text string) {
-	fmt.Fprintf(p, "%s# %s\n", indent, strings.Map(func(r rune) rune {
+// comment writes a comment line. It blanks out whatever could end the line, or move a terminal's cursor.
+func (w *yamlWriter) comment(indent, text string) {
+	fmt.Fprintf(w, "%s# %s\n", indent, strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return ' '
 		}
@@ -131,7 +134,7 @@ var (
 	yamlWord       = regexp.MustCompile(`(?i)^(null|true|false)$`)
 )
 
-// scalar quotes in Go's way, whose escapes YAML has too.
+// scalar returns text as a YAML scalar. It quotes in Go's way, whose escapes YAML has too.
 func scalar(text string) string {
 	if plainScalar.MatchString(text) && !yamlWord.MatchString(text) {
 		return text

@@ -35,38 +35,41 @@ var (
 		`|\b(sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|ntn|sbp|hf|pat|tvly)[-_]\w|(?i:secret(\b|[^s])|\bpassword)`)
 )
 
-func suspect(text string) bool {
+func looksSecret(text string) bool {
 	return holdsSecret.MatchString(text) || looksRandom.MatchString(text) && !localPath.MatchString(text)
 }
 
-// A rule says whether to hide text. It is whole unless the host's own variables are beside it.
-type rule func(text string, whole bool) bool
+// secretRule reports whether to hide text. whole is false if the host's own variables stand beside the text.
+type secretRule func(text string, whole bool) bool
 
-func byLooks(text string, _ bool) bool { return suspect(text) }
+func byContent(text string, _ bool) bool { return looksSecret(text) }
 
 var urlPath = regexp.MustCompile(`^https?://[^/\s]+/(\S+)$`)
 
-// secretInURL holds an argument that is a URL to the same rule as a server's own.
+// secretInURL reports whether text is a URL with a secret in its path, by the same rule as for a server's own
+// URL.
 func secretInURL(text string) bool {
 	match := urlPath.FindStringSubmatch(text)
 	return match != nil && slices.ContainsFunc(strings.Split(match[1], "/"), func(segment string) bool { return inURLPath(segment, true) })
 }
 
-func afterFlag(flag string) rule {
+// afterFlag returns the rule for an argument that follows a flag, or "".
+func afterFlag(flag string) secretRule {
 	return func(text string, _ bool) bool {
 		if len(flag) == 2 && afterShortFlag.MatchString(text) {
 			return false
 		}
-		return suspect(text) || secretInURL(text) || secretName.MatchString(flag) && !neverSecret.MatchString(text)
+		return looksSecret(text) || secretInURL(text) || secretName.MatchString(flag) && !neverSecret.MatchString(text)
 	}
 }
 
-func named(name string) rule {
+// byName returns the rule for a value that has a name, as in env or headers.
+func byName(name string) secretRule {
 	return func(text string, whole bool) bool {
 		switch {
 		case neverSecret.MatchString(text):
 			return false
-		case secretName.MatchString(name) || suspect(text):
+		case secretName.MatchString(name) || looksSecret(text):
 			return true
 		}
 		return whole && !plainName.MatchString(name) && !plainValue.MatchString(text) && !localPath.MatchString(text)
@@ -75,5 +78,6 @@ func named(name string) rule {
 
 var plainSegment = regexp.MustCompile(`^[@.]?[a-z._-]{0,24}\d?$`)
 
-// inURLPath is strict, because for many hosted servers the address is the credential.
-func inURLPath(text string, _ bool) bool { return !plainSegment.MatchString(text) || suspect(text) }
+// inURLPath is the rule for a segment of a URL's path. It is strict, because for many hosted servers the
+// address is the credential.
+func inURLPath(text string, _ bool) bool { return !plainSegment.MatchString(text) || looksSecret(text) }

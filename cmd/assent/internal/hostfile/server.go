@@ -17,36 +17,36 @@ import (
 
 // server is what an entry says, in any host's words.
 type server struct {
-	Type          string          `json:"type"`
-	Command       string          `json:"command"`
-	Args          []word          `json:"args"`
-	Env           map[string]word `json:"env"`
-	EnvFile       string          `json:"envFile"`
-	Cwd           string          `json:"cwd"`
-	URL           string          `json:"url"`
-	ServerURL     string          `json:"serverUrl"`
-	HTTPURL       string          `json:"httpUrl"`
-	Headers       map[string]word `json:"headers"`
-	Disabled      bool            `json:"disabled"`
-	Enabled       *bool           `json:"enabled"`
-	DisabledTools []string        `json:"disabledTools"`
+	Type          string                `json:"type"`
+	Command       string                `json:"command"`
+	Args          []scalarText          `json:"args"`
+	Env           map[string]scalarText `json:"env"`
+	EnvFile       string                `json:"envFile"`
+	Cwd           string                `json:"cwd"`
+	URL           string                `json:"url"`
+	ServerURL     string                `json:"serverUrl"`
+	HTTPURL       string                `json:"httpUrl"`
+	Headers       map[string]scalarText `json:"headers"`
+	Disabled      bool                  `json:"disabled"`
+	Enabled       *bool                 `json:"enabled"`
+	DisabledTools []string              `json:"disabledTools"`
 }
 
-// word is text, or a number or boolean that stands for its text. A null is empty.
-type word string
+// scalarText is text, or a number or boolean that stands for its text. A null is empty.
+type scalarText string
 
-func (w *word) UnmarshalJSON(data []byte) error {
+func (w *scalarText) UnmarshalJSON(data []byte) error {
 	if strings.ContainsAny(string(data[:1]), `"n{[`) {
 		return json.Unmarshal(data, (*string)(w))
 	}
-	*w = word(data)
+	*w = scalarText(data)
 	return nil
 }
 
 var (
-	sseAddress = regexp.MustCompile(`/sse/?($|\?)`)
-	spoken     = regexp.MustCompile(`(?i)^(|stdio|local|remote|(streamable[-_]?)?http)$`)
-	// isAssent knows Assent by its key, its program or its default address.
+	sseAddress    = regexp.MustCompile(`/sse/?($|\?)`)
+	supportedType = regexp.MustCompile(`(?i)^(|stdio|local|remote|(streamable[-_]?)?http)$`)
+	// isAssent matches Assent's own entry, by its key, its program or its default address.
 	isAssent = regexp.MustCompile(`Bearer assent_|(?i:assent[-_]key\b)|"command"\s*:\s*"([^"]*[/\\])?assent(\.exe)?[" ]|//(localhost|127\.0\.0\.1):` + strconv.Itoa(web.DefaultPort) + `/mcp`)
 )
 
@@ -66,7 +66,7 @@ func (e entry) server() (s server, err error) {
 		return s, errors.New("it is Assent itself")
 	case strings.EqualFold(s.Type, "sse") || s.Type == "" && sseAddress.MatchString(s.URL):
 		return s, errors.New(`it uses the old SSE transport, which Assent does not speak; most such servers also have a streamable HTTP address, often ending in /mcp`)
-	case !spoken.MatchString(s.Type):
+	case !supportedType.MatchString(s.Type):
 		return s, fmt.Errorf("its type is %q, and Assent speaks only stdio and streamable HTTP", s.Type)
 	case (s.Command == "") == (s.URL == ""):
 		return s, errors.New("it needs either a command or a url")
@@ -74,7 +74,7 @@ func (e entry) server() (s server, err error) {
 	return s, nil
 }
 
-// otherKeys are those that mean nothing to Assent, such as autoApprove, oauth or sandbox.
+// otherKeys returns the entry's keys that mean nothing to Assent, such as autoApprove, oauth or sandbox.
 func (e entry) otherKeys() []string {
 	var all map[string]json.RawMessage
 	_ = json.Unmarshal(e.source, &all) // server has decoded it before

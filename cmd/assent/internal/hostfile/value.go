@@ -19,20 +19,21 @@ var (
 	scheme      = regexp.MustCompile(`(?i)^(bearer|basic|token) +`)
 )
 
-// place is where in an entry a value was, and what to call a variable for it.
-type place struct{ where, name string }
+// valueSource is where in an entry a value was, and what to call a variable for it.
+type valueSource struct{ where, name string }
 
-// value turns the host's variables into Assent's, and what the rule picks out into new ones.
-func (c *connector) value(text string, at place, hide rule) string {
+// value converts one value: the host's variables become Assent's, and what the rule hides becomes a new
+// variable.
+func (c *connector) value(text string, source valueSource, hide secretRule) string {
 	kept := scheme.FindString(text)
 	if kept != "" {
-		text, hide = text[len(kept):], named("token")
+		text, hide = text[len(kept):], byName("token")
 	}
-	return kept + c.conceal(c.translate(text), at, hide)
+	return kept + c.replaceSecrets(c.expandHostVariables(text), source, hide)
 }
 
-// translate fills in what the host would know, and leaves ${NAME} for what Assent's environment must supply.
-func (c *connector) translate(text string) string {
+// expandHostVariables fills in what the host would know, and leaves ${NAME} for what Assent's environment must supply.
+func (c *connector) expandHostVariables(text string) string {
 	if text == "~" || strings.HasPrefix(text, "~/") {
 		text = "${userHome}" + text[1:]
 	}
@@ -70,15 +71,15 @@ func (c *connector) orVariable(known, name, meaning string) string {
 	return c.variables.refer(name, meaning)
 }
 
-// conceal puts a variable in the place of each stretch of text, between variables, that the rule picks out.
-func (c *connector) conceal(text string, at place, hide rule) string {
+// replaceSecrets puts a variable in the place of each literal part of text that the rule hides.
+func (c *connector) replaceSecrets(text string, source valueSource, hide secretRule) string {
 	var out strings.Builder
-	stretches, references := ownVariable.Split(text, -1), ownVariable.FindAllString(text, -1)
-	for i, stretch := range stretches {
-		if stretch != "" && (hide(stretch, len(references) == 0) || c.variables.secrets[stretch]) {
-			stretch = c.hide(stretch, at)
+	literals, references := ownVariable.Split(text, -1), ownVariable.FindAllString(text, -1)
+	for i, literal := range literals {
+		if literal != "" && (hide(literal, len(references) == 0) || c.variables.secrets[literal]) {
+			literal = c.secretVariable(literal, source)
 		}
-		out.WriteString(stretch)
+		out.WriteString(literal)
 		if i < len(references) {
 			out.WriteString(references[i])
 		}
@@ -86,6 +87,6 @@ func (c *connector) conceal(text string, at place, hide rule) string {
 	return out.String()
 }
 
-func (c *connector) hide(secret string, at place) string {
-	return c.variables.add(secret, c.name, variableName(at.name), fmt.Sprintf("its value is in %s of %s", at.where, c.entry))
+func (c *connector) secretVariable(secret string, source valueSource) string {
+	return c.variables.add(secret, c.name, variableName(source.name), fmt.Sprintf("its value is in %s of %s", source.where, c.entry))
 }

@@ -8,15 +8,16 @@ import (
 	"strings"
 )
 
-// inherited are what a host gives every program unasked, and Assent only if they are listed.
-func inherited() []string {
+// inheritedVariables returns the variables that a host gives every program by default, and Assent only if they are
+// listed.
+func inheritedVariables() []string {
 	if runtime.GOOS == "windows" {
 		return []string{"PATH", "SYSTEMROOT", "USERPROFILE", "APPDATA"}
 	}
 	return []string{"PATH", "HOME"}
 }
 
-// variable is one that the operator has to export.
+// variable is an environment variable that the operator has to export.
 type variable struct {
 	// origin says where to find its value.
 	origin string
@@ -33,22 +34,24 @@ type variables struct {
 	getenv  func(name string) string
 }
 
+// refer records a variable that the file itself uses, and returns a reference to it.
 func (v variables) refer(name, origin string) string {
-	if v.referred[name] = true; !slices.Contains(inherited(), name) {
+	v.referred[name] = true
+	if !slices.Contains(inheritedVariables(), name) {
 		v.byName[name] = variable{origin: origin}
 	}
 	return "${" + name + "}"
 }
 
-// add keeps the name that the server itself uses, unless that already stands for something else, in the
-// file or, like USER, in the environment.
+// add records a variable for a secret value, and returns a reference to it. It keeps the name that the server
+// itself uses, unless that already stands for something else, in the file or, like USER, in the environment.
 func (v variables) add(value, connector, name, origin string) string {
 	if secretName.MatchString(name) && len(value) >= 6 {
 		v.secrets[value] = true
 	}
 	taken := func(name string) bool {
 		other, ok := v.byName[name]
-		return ok && other.value != value || v.referred[name] || slices.Contains(inherited(), name) || cmp.Or(v.getenv(name), value) != value
+		return ok && other.value != value || v.referred[name] || slices.Contains(inheritedVariables(), name) || cmp.Or(v.getenv(name), value) != value
 	}
 	if prefix := strings.ToUpper(connector) + "_"; taken(name) && !strings.HasPrefix(name, prefix) {
 		name = prefix + name

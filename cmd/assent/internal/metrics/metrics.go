@@ -55,17 +55,17 @@ func New(c Config) *Metrics {
 	return m
 }
 
-// endings are the entries with which a request can stop being open. Settling it later is not counted again.
-var endings = []approval.EventType{
+// endingEvents are the entries with which a request can stop being open. Settling it later is not counted again.
+var endingEvents = []approval.EventType{
 	approval.EventDenied, approval.EventCancelled, approval.EventExpired, approval.EventStale, approval.EventStepFinished, approval.EventStepLost,
 }
 
-// Observe is an approval.Ledger's Observer.
+// Observe counts a logged event. It is an approval.Ledger's Observer.
 func (m *Metrics) Observe(e approval.Event, r *approval.Request) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.entries[label("type", string(e.Type))]++
-	if slices.Contains(endings, e.Type) && !e.State.Open() {
+	if slices.Contains(endingEvents, e.Type) && !e.State.Open() {
 		state := string(e.State)
 		if e.Accepted {
 			state = "accepted"
@@ -80,80 +80,85 @@ func (m *Metrics) Observe(e approval.Event, r *approval.Request) {
 	}
 }
 
-// Text returns everything. While the store is away it leaves out the store's gauges, and says so.
+// Text returns all metrics in Prometheus's text format. While the store is unreachable, its gauges are left
+// out and store_up is 0.
 func (m *Metrics) Text(ctx context.Context) []byte {
-	var p page
+	var w textWriter
 	status, err := m.Status(ctx)
-	if p.gauge("store_up", "1 if the store answered this scrape.", one(err == nil)); err == nil {
-		m.writeStatus(&p, status)
-		m.writeSpace(ctx, &p)
+	w.gauge("store_up", "1 if the store answered this scrape.", boolValue(err == nil))
+	if err == nil {
+		m.writeStatus(&w, status)
+		m.writeSpace(ctx, &w)
 	}
-	m.writeProcess(&p)
+	m.writeProcess(&w)
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	p.family("requests_ended_total", "counter", "Requests that ended, by the state in which they first did.", m.ended)
-	p.family("log_entries_total", "counter", "Entries written to the log, by type.", m.entries)
-	p.histogram("decision_seconds", "Time from a prepare to its denial or its last approval.", m.decisions)
-	p.histogram("step_seconds", "Time from the claim on a step to its outcome.", m.steps)
-	return p.Bytes()
+	w.family("requests_ended_total", "counter", "Requests that ended, by the state in which they first did.", m.ended)
+	w.family("log_entries_total", "counter", "Entries written to the log, by type.", m.entries)
+	w.histogram("decision_seconds", "Time from a prepare to its denial or its last approval.", m.decisions)
+	w.histogram("step_seconds", "Time from the claim on a step to its outcome.", m.steps)
+	return w.Bytes()
 }
 
-func (m *Metrics) writeStatus(p *page, s approval.Status) {
-	requests, held, notices, age := series{}, series{}, 0, 0.0
+func (m *Metrics) writeStatus(w *textWriter, s approval.Status) {
+	requests := series{}
 	for state, n := range s.Unfinished {
 		requests[label("state", string(state))] = float64(n)
 	}
 	// Apart from the unknown ones, on which operators alert.
 	requests[label("state", "accepted")] = float64(s.Accepted)
 	requests[label("state", string(approval.Unknown))] -= float64(s.Accepted)
+	held := series{}
 	for _, agent := range m.Agents {
-		held[label("agent", agent)] = one(s.Stops.Holding(agent) != nil)
+		held[label("agent", agent)] = boolValue(s.Stops.Holding(agent) != nil)
 	}
+	notices := 0
 	for _, b := range s.Backlogs {
 		notices += b.Notices
 	}
+	age := 0.0
 	if oldest := s.OldestPending; !oldest.IsZero() {
 		age = max(time.Since(oldest).Seconds(), 0)
 	}
-	p.family("requests", "gauge", "Requests that are open or whose outcome is unknown, by state.", requests)
-	p.gauge("oldest_pending_seconds", "How long the oldest pending request has waited, or 0.", age)
-	p.gauge("outbox_depth", "Notifications that are due and have not arrived.", float64(notices))
-	p.family("stop_switch", "gauge", "1 if the stop switch holds the agent.", held)
+	w.family("requests", "gauge", "Requests that are open or whose outcome is unknown, by state.", requests)
+	w.gauge("oldest_pending_seconds", "How long the oldest pending request has waited, or 0.", age)
+	w.gauge("outbox_depth", "Notifications that are due and have not arrived.", float64(notices))
+	w.family("stop_switch", "gauge", "1 if the stop switch holds the agent.", held)
 }
 
-func (m *Metrics) writeSpace(ctx context.Context, p *page) {
+func (m *Metrics) writeSpace(ctx context.Context, w *textWriter) {
 	if size, err := m.StoreSize(ctx); err == nil {
-		p.gauge("store_bytes", "Size of the store's file, or of its tables and indexes.", float64(size))
+		w.gauge("store_bytes", "Size of the store's file, or of its tables and indexes.", float64(size))
 	}
 	if m.FreeDisk == nil {
 		return
 	}
 	if free, err := m.FreeDisk(); err == nil {
-		p.gauge("disk_free_bytes", "Free space on the data folder's disk.", float64(free))
+		w.gauge("disk_free_bytes", "Free space on the data folder's disk.", float64(free))
 	}
 }
 
-func (m *Metrics) writeProcess(p *page) {
+func (m *Metrics) writeProcess(w *textWriter) {
 	down := series{}
 	for _, h := range m.Connectors() {
 		if h.Off == "" {
-			down[label("connector", h.Name)] = one(h.Down != "")
+			down[label("connector", h.Name)] = boolValue(h.Down != "")
 		}
 	}
-	p.family("connector_down", "gauge", "1 if the connector's MCP server is out of reach.", down)
+	w.family("connector_down", "gauge", "1 if the connector's MCP server is out of reach.", down)
 	if m.CertificateExpiry != nil {
-		p.gauge("certificate_expiry_timestamp_seconds", "When the certificate in use expires.", float64(m.CertificateExpiry().Unix()))
+		w.gauge("certificate_expiry_timestamp_seconds", "When the certificate in use expires.", float64(m.CertificateExpiry().Unix()))
 	}
 	heap := []runtimemetrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	runtimemetrics.Read(heap)
-	p.gauge("heap_bytes", "Memory that Go objects take.", float64(heap[0].Value.Uint64()))
-	p.gauge("goroutines", "Goroutines, of which each waiting confirm has a few.", float64(runtime.NumGoroutine()))
-	p.gauge("start_timestamp_seconds", "When this process started.", float64(m.started.Unix()))
-	p.family("build_info", "gauge", "Always 1.", series{label("version", m.Version): 1})
+	w.gauge("heap_bytes", "Memory that Go objects take.", float64(heap[0].Value.Uint64()))
+	w.gauge("goroutines", "Goroutines, of which each waiting confirm has a few.", float64(runtime.NumGoroutine()))
+	w.gauge("start_timestamp_seconds", "When this process started.", float64(m.started.Unix()))
+	w.family("build_info", "gauge", "Always 1.", series{label("version", m.Version): 1})
 }
 
-func one(holds bool) float64 {
+func boolValue(holds bool) float64 {
 	if holds {
 		return 1
 	}

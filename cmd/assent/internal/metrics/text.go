@@ -10,11 +10,11 @@ import (
 	"strings"
 )
 
-// page is Prometheus's text format. Its client library would add over a megabyte to the memory of
-// every server, scraped or not; the tests read this with its parser.
-type page struct{ bytes.Buffer }
+// textWriter writes Prometheus's text format. The client library would add over a megabyte to the memory of every
+// server, scraped or not; the tests read the output with its parser.
+type textWriter struct{ bytes.Buffer }
 
-// labels are written out, as a="x",b="y", so that they can key a map.
+// labels is a set of labels written out, as a="x",b="y", so that it can key a map.
 type labels string
 
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
@@ -23,30 +23,30 @@ func label(name, value string) labels { return labels(name + `="` + escaper.Repl
 
 func (l labels) and(name, value string) labels { return l + "," + label(name, value) }
 
-func (p *page) head(name, kind, help string) {
-	fmt.Fprintf(p, "# HELP assent_%[1]s %[2]s\n# TYPE assent_%[1]s %[3]s\n", name, help, kind)
+func (w *textWriter) header(name, kind, help string) {
+	fmt.Fprintf(w, "# HELP assent_%[1]s %[2]s\n# TYPE assent_%[1]s %[3]s\n", name, help, kind)
 }
 
-func (p *page) sample(name string, l labels, value float64) {
+func (w *textWriter) sample(name string, l labels, value float64) {
 	if l != "" {
 		l = "{" + l + "}"
 	}
-	fmt.Fprintf(p, "assent_%s%s %s\n", name, l, number(value))
+	fmt.Fprintf(w, "assent_%s%s %s\n", name, l, number(value))
 }
 
 func number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 
 type series map[labels]float64
 
-func (p *page) family(name, kind, help string, all series) {
-	p.head(name, kind, help)
+func (w *textWriter) family(name, kind, help string, all series) {
+	w.header(name, kind, help)
 	for _, l := range slices.Sorted(maps.Keys(all)) {
-		p.sample(name, l, all[l])
+		w.sample(name, l, all[l])
 	}
 }
 
-func (p *page) gauge(name, help string, value float64) {
-	p.family(name, "gauge", help, series{"": value})
+func (w *textWriter) gauge(name, help string, value float64) {
+	w.family(name, "gauge", help, series{"": value})
 }
 
 // histogram has a distribution for each set of labels.
@@ -73,13 +73,13 @@ func (h histogram) observe(l labels, value float64) {
 	h.sums[l] += value
 }
 
-func (p *page) histogram(name, help string, h histogram) {
-	p.head(name, "histogram", help)
+func (w *textWriter) histogram(name, help string, h histogram) {
+	w.header(name, "histogram", help)
 	for _, l := range slices.Sorted(maps.Keys(h.counts)) {
 		for i, bound := range h.bounds {
-			p.sample(name+"_bucket", l.and("le", number(bound)), h.counts[l][i])
+			w.sample(name+"_bucket", l.and("le", number(bound)), h.counts[l][i])
 		}
-		p.sample(name+"_sum", l, h.sums[l])
-		p.sample(name+"_count", l, h.counts[l][len(h.bounds)-1])
+		w.sample(name+"_sum", l, h.sums[l])
+		w.sample(name+"_count", l, h.counts[l][len(h.bounds)-1])
 	}
 }

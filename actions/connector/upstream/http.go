@@ -17,19 +17,19 @@ import (
 
 const versionHeader = "Mcp-Protocol-Version"
 
-// endpoint sends the SDK's HTTP requests, and notes how far each call got.
-type endpoint struct {
+// httpTransport sends the SDK's HTTP requests, and notes how far each call got.
+type httpTransport struct {
 	link   *link
 	url    string
 	header http.Header
 	next   http.RoundTripper
 }
 
-func newEndpointLink(url string, header http.Header, next http.RoundTripper, limit int) *link {
-	l := &link{limit: limit, end: func() string { return "" }}
+func newHTTPLink(url string, header http.Header, next http.RoundTripper, limit int) *link {
+	l := &link{limit: limit, release: func() string { return "" }}
 	l.transport = &mcp.StreamableClientTransport{
 		// The SDK puts its URL in errors, so the real one, which can hold a secret, is filled in later.
-		Endpoint: "http://upstream", HTTPClient: &http.Client{Transport: &endpoint{l, url, header, next}},
+		Endpoint: "http://upstream", HTTPClient: &http.Client{Transport: &httpTransport{l, url, header, next}},
 		// These only resume a broken reply, and send no call again.
 		MaxRetries: 2,
 		// eventReader has the limit.
@@ -38,22 +38,22 @@ func newEndpointLink(url string, header http.Header, next http.RoundTripper, lim
 	return l
 }
 
-func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t *httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, connected := actions.TraceConnection(req.Context())
 	req = req.Clone(ctx)
 	req.Host = ""
-	req.URL, _ = req.URL.Parse(e.url) // which Open has checked
-	for name, values := range e.header {
+	req.URL, _ = req.URL.Parse(t.url) // which Open has checked
+	for name, values := range t.header {
 		if req.Header[name] == nil {
 			req.Header[name] = values
 		}
 	}
-	if version, ok := e.link.version.Load().(string); ok && req.Header.Get(versionHeader) == "" {
+	if version, ok := t.link.version.Load().(string); ok && req.Header.Get(versionHeader) == "" {
 		req.Header.Set(versionHeader, version)
 	}
 
-	resp, err := e.next.RoundTrip(req)
-	x := exchangeIn(req.Context())
+	resp, err := t.next.RoundTrip(req)
+	x := exchangeFrom(req.Context())
 	isCall := x != nil && req.Method == http.MethodPost
 	var status int
 	var header http.Header
@@ -62,14 +62,14 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	case err != nil:
 	case resp.StatusCode >= http.StatusMultipleChoices:
 		// Given such a reply, the SDK would follow it, or end the session with every other call in it.
-		status, refusal, err = e.readRefusal(resp)
+		status, refusal, err = t.readRefusal(resp)
 		header = resp.Header
 	default:
 		status = resp.StatusCode
-		err = e.guardBody(resp, isCall)
+		err = t.guardBody(resp, isCall)
 	}
 	if isCall {
-		x.notePost(connected(), status, header, refusal)
+		x.recordPost(connected(), status, header, refusal)
 	}
 	if err != nil {
 		return nil, transportError{err}
@@ -79,8 +79,8 @@ func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // readRefusal returns what a reply of 300 or more says. If it is too large to read, then not even
 // its status counts, because its body could have said that the tool ran.
-func (e *endpoint) readRefusal(resp *http.Response) (status int, refusal *jsonrpc.Error, _ error) {
-	body, err := e.readBody(resp)
+func (t *httpTransport) readRefusal(resp *http.Response) (status int, refusal *jsonrpc.Error, _ error) {
+	body, err := t.readBody(resp)
 	if errors.Is(err, errTooLarge) {
 		return 0, nil, err
 	}
@@ -93,17 +93,17 @@ func (e *endpoint) readRefusal(resp *http.Response) (status int, refusal *jsonrp
 }
 
 // guardBody keeps from the SDK a body that is too large, cut short or invalid, at which it would end the session.
-func (e *endpoint) guardBody(resp *http.Response, isCall bool) error {
+func (t *httpTransport) guardBody(resp *http.Response, isCall bool) error {
 	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
 	if mediaType == "text/event-stream" {
-		resp.Body = newEventReader(resp.Body, e.link.limit)
+		resp.Body = newEventReader(resp.Body, t.link.limit)
 		return nil
 	}
 	if mediaType != "application/json" || !isCall {
-		resp.Body = http.MaxBytesReader(nil, resp.Body, int64(e.link.limit))
+		resp.Body = http.MaxBytesReader(nil, resp.Body, int64(t.link.limit))
 		return nil
 	}
-	body, err := e.readBody(resp)
+	body, err := t.readBody(resp)
 	if err != nil {
 		return err
 	}
@@ -115,10 +115,10 @@ func (e *endpoint) guardBody(resp *http.Response, isCall bool) error {
 }
 
 // readBody reads and closes a body that is within the limit.
-func (e *endpoint) readBody(resp *http.Response) ([]byte, error) {
+func (t *httpTransport) readBody(resp *http.Response) ([]byte, error) {
 	defer resp.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, int64(e.link.limit)+1))
-	if len(body) > e.link.limit {
+	body, err := io.ReadAll(io.LimitReader(resp.Body, int64(t.link.limit)+1))
+	if len(body) > t.link.limit {
 		return nil, errTooLarge
 	}
 	return body, err

@@ -46,7 +46,7 @@ func (p program) operation() actions.Operation {
 		" There is no shell, so pipes, wildcards and variables are plain text. It is stopped after %v.", filepath.Base(p.Path), p.timeout)
 	op := actions.Op[input, input]{Description: description, Schema: schema, Plan: p.plan, Execute: p.execute}
 	if !p.allowOptions {
-		op.Description += " No argument may start with " + optionMarksInWords() + "."
+		op.Description += " No argument may start with " + optionPrefixesInWords() + "."
 		op.Fields = map[string]actions.Field{"args": {Guard: refuseOption}}
 	}
 	return op

@@ -20,11 +20,11 @@ type getArgs struct {
 	Cursor    string `json:"cursor"`
 }
 
-var getTool = define(tool{
+var getTool = defineTool(tool{
 	name:        getName,
 	title:       "Get a request",
 	description: "Returns the state, decision and result of one of your requests. It never runs or waits; use confirm_request for that. A long result comes in pages.",
-	hints:       readsOnly,
+	hints:       readOnlyHints,
 }, `{
 	"type": "object",
 	"required": ["request_id"],
@@ -34,31 +34,32 @@ var getTool = define(tool{
 		"detail": {"type": "string", "enum": ["concise", "full"], "default": "concise", "description": "full adds the steps and the history."},
 		"cursor": {"type": "string", "maxLength": 20, "description": "result.next_cursor, for the next page of a long result."}
 	}
-}`, func(ctx context.Context, d *desk, _ *mcp.CallToolRequest, args getArgs) Reply {
-	r, err := d.get(ctx, args)
+}`, func(ctx context.Context, a *agentServer, _ *mcp.CallToolRequest, args getArgs) Reply {
+	r, err := a.get(ctx, args)
 	if err != nil {
-		return d.failure(err, nothingDone)
+		return a.errorReply(err, nothingDone)
 	}
 	return r
 })
 
-func (d *desk) get(ctx context.Context, args getArgs) (Reply, error) {
-	s, err := d.Service.Get(ctx, d.agent, args.RequestID)
+func (a *agentServer) get(ctx context.Context, args getArgs) (Reply, error) {
+	s, err := a.Service.Get(ctx, a.agent, args.RequestID)
 	if err != nil {
 		return Reply{}, err
 	}
-	r, o := d.describe(s), outcome(s.Request)
+	r, o := a.describe(s), describeState(s.Request)
 	r.Message = join(o.Message, o.NextStep)
 	if args.Cursor != "" {
 		offset, err := strconv.Atoi(args.Cursor)
-		if whole, _ := resultOf(s); err != nil || offset < 0 || offset >= len(whole) {
+		whole, _ := resultOf(s)
+		if err != nil || offset < 0 || offset >= len(whole) {
 			return Reply{}, errCursor
 		}
 		r.NextActions = nil
 		r.addResult(s, offset, largePage)
 	}
 	if args.Detail == "full" {
-		events, err := d.Service.History(ctx, d.agent, s.ID)
+		events, err := a.Service.History(ctx, a.agent, s.ID)
 		if err != nil {
 			return Reply{}, err
 		}

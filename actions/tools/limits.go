@@ -31,9 +31,9 @@ const (
 )
 
 // admit passes a call that is within the limits to the endpoint, and answers any other.
-func (d *door) admit(w http.ResponseWriter, r *http.Request, e *endpoint) {
-	maxSlowCalls := cmp.Or(d.MaxCalls, math.MaxInt)
-	c, leave := d.callers.enter(e.agent, int64(maxSlowCalls))
+func (h *authHandler) admit(w http.ResponseWriter, r *http.Request, e *endpoint) {
+	maxSlowCalls := cmp.Or(h.MaxCalls, math.MaxInt)
+	c, leave := h.callers.enter(e.agent, int64(maxSlowCalls))
 	defer leave()
 	if r.ContentLength > maxCall {
 		refuseBody(w, &http.MaxBytesError{})
@@ -47,7 +47,7 @@ func (d *door) admit(w http.ResponseWriter, r *http.Request, e *endpoint) {
 	}
 	busy := func(reason string) {
 		_, _ = io.Copy(io.Discard, source) // some clients read no reply before they have sent everything
-		unavailable(w, reason)
+		writeUnavailable(w, reason)
 	}
 
 	m := peek(body.Bytes())
@@ -70,7 +70,7 @@ func (d *door) admit(w http.ResponseWriter, r *http.Request, e *endpoint) {
 			return
 		}
 		defer c.bodyBytes.Release(size)
-		agentBodyBytes := d.bodyBytes[e.agent.Name]
+		agentBodyBytes := h.bodyBytes[e.agent.Name]
 		if agentBodyBytes.Acquire(waiting, size) != nil {
 			busy("Many users of this agent are sending large calls. Try again shortly.")
 			return
@@ -82,7 +82,7 @@ func (d *door) admit(w http.ResponseWriter, r *http.Request, e *endpoint) {
 			return
 		}
 		// Only now, so that a slow sender holds nothing that others need.
-		release, err := d.Service.ReserveForCall(waiting, e.agent, body.Len())
+		release, err := h.Service.ReserveForCall(waiting, e.agent, body.Len())
 		if err != nil {
 			busy(err.Error() + " Try again shortly.")
 			return
@@ -106,12 +106,13 @@ func refuseBody(w http.ResponseWriter, err error) {
 	}
 }
 
-// checkShape says why the SDK must not see a call, if it must not. What lies inside an argument
-// is not counted here: the SDK leaves it to the tool, which has a limit of its own.
+// checkShape returns why a call must not reach the SDK, or "". What lies inside an argument is not counted
+// here: the SDK leaves it to the tool, which has a limit of its own.
 func checkShape(body []byte) (problem string) {
 	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
 		return "send one JSON-RPC message at a time, not a batch"
-	} else if len(body) <= maxNesting {
+	}
+	if len(body) <= maxNesting {
 		return ""
 	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))

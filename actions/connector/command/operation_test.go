@@ -19,60 +19,61 @@ var options = []string{"-", "--", "-x", "--force", "--out=x", "+x", "@file"}
 
 func TestPlanShowsAllButTheEnvironmentsValuesAndRunsNothing(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).cast(command.Config{Env: map[string]string{"KEY": token, "LANG": "C"}}, "look", "view.json")
-	plan := s.plan(object{"args": []string{"web", "a b", ""}, "stdin": "one\ntwo"})
-	s.equal("Run "+filepath.Base(s.program)+` as-program look view.json web "a b" "" (with 7 B of input)`, plan.Summary)
-	s.equal([]approval.Block{
+	h := newHarness(t).useProgram(command.Config{Env: map[string]string{"KEY": token, "LANG": "C"}}, "look", "view.json")
+	plan := h.plan(object{"args": []string{"web", "a b", ""}, "stdin": "one\ntwo"})
+	h.equal("Run "+filepath.Base(h.program)+` as-program look view.json web "a b" "" (with 7 B of input)`, plan.Summary)
+	h.equal([]approval.Block{
 		{Kind: approval.FactsBlock, Items: []approval.Item{
-			{Label: "Program", Value: s.program},
+			{Label: "Program", Value: h.program},
 			{Label: "Argument 1", Value: asProgram},
 			{Label: "Argument 2", Value: "look"},
 			{Label: "Argument 3", Value: "view.json"},
 			{Label: "Argument 4", Value: "web"},
 			{Label: "Argument 5", Value: `"a b"`},
 			{Label: "Argument 6", Value: `""`},
-			{Label: "Folder", Value: s.dir},
+			{Label: "Folder", Value: h.dir},
 			{Label: "Environment", Value: "KEY"},
 			{Label: "Environment", Value: "LANG"},
 		}},
 		{Kind: approval.CodeBlock, Label: "Standard input", Text: "one\ntwo"},
 	}, plan.Steps[0].Blocks)
-	s.equal([]string{`tool:web "a b" ""`}, plan.Targets)
+	h.equal([]string{`tool:web "a b" ""`}, plan.Targets)
 	if stored, _ := json.Marshal(plan); strings.Contains(string(stored), token) {
 		t.Errorf("the plan holds the token: %s", stored)
 	}
-	_, err := os.Stat(s.at("view.json"))
-	s.equal(true, os.IsNotExist(err))
+	if _, err := os.Stat(h.path("view.json")); !os.IsNotExist(err) {
+		t.Errorf("planning ran the program: looking for its output gave %v, want no such file", err)
+	}
 }
 
 func TestProgramGetsOnlyWhatIsListed(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.equal(view{Dir: s.dir}, s.watch(command.Config{}).seen(object{}))
+	h := newHarness(t)
+	h.equal(invocation{Dir: h.dir}, h.useRecorder(command.Config{}).recordedRun(object{}))
 
-	s.must(os.Mkdir(s.at("work"), 0o755))
-	s.watch(command.Config{Dir: "work", Env: map[string]string{"KEY": token, "EMPTY": ""}}, "--fixed")
-	s.equal(view{Args: []string{"--fixed", "a"}, Env: []string{"EMPTY=", "KEY=" + token}, Dir: s.at("work"), Stdin: "é\n"},
-		s.seen(object{"args": []string{"a"}, "stdin": "é\n"}))
+	h.must(os.Mkdir(h.path("work"), 0o755))
+	h.useRecorder(command.Config{Dir: "work", Env: map[string]string{"KEY": token, "EMPTY": ""}}, "--fixed")
+	h.equal(invocation{Args: []string{"--fixed", "a"}, Env: []string{"EMPTY=", "KEY=" + token}, Dir: h.path("work"), Stdin: "é\n"},
+		h.recordedRun(object{"args": []string{"a"}, "stdin": "é\n"}))
 }
 
 func TestNoShellReadsTheArguments(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).watch(command.Config{Env: map[string]string{"KEY": token}})
-	s.equal(shellSyntax, s.seen(object{"args": shellSyntax}).Args)
+	h := newHarness(t).useRecorder(command.Config{Env: map[string]string{"KEY": token}})
+	h.equal(shellSyntax, h.recordedRun(object{"args": shellSyntax}).Args)
 }
 
 func TestOptionsNeedTheOperatorsConsent(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	h := newHarness(t)
 	for _, leading := range []string{"--quiet", "--"} {
-		s.watch(command.Config{}, leading)
+		h.useRecorder(command.Config{}, leading)
 		for _, option := range options {
-			_, err := s.try(object{"args": []string{"a", option}})
-			s.wantError(err, approval.CodeInvalidInput, "for an option")
+			_, err := h.tryPlan(object{"args": []string{"a", option}})
+			h.wantError(err, approval.CodeInvalidInput, "for an option")
 		}
 	}
-	s.equal(options, s.watch(command.Config{AllowOptions: true}).seen(object{"args": options}).Args)
+	h.equal(options, h.useRecorder(command.Config{AllowOptions: true}).recordedRun(object{"args": options}).Args)
 }
 
 func TestNoExpressionBecomesAnOption(t *testing.T) {
@@ -81,31 +82,31 @@ func TestNoExpressionBecomesAnOption(t *testing.T) {
 		`["${{ args.a }}"]`, `["${{ args.a }}.txt"]`, `["${{ '' }}${{ args.a }}"]`, `["${{ args.?b }}${{ args.a }}"]`,
 		`["--name", "${{ args.a }}"]`, `"${{ ['x', args.a] }}"`,
 	} {
-		s := newSite(t).longForm(`{"args": ` + args + `}`).watch(command.Config{})
+		h := newHarness(t).longForm(`{"args": ` + args + `}`).useRecorder(command.Config{})
 		for _, option := range options {
-			_, err := s.try(object{"a": option})
-			s.wantError(err, approval.CodeInvalidInput, "for an option")
+			_, err := h.tryPlan(object{"a": option})
+			h.wantError(err, approval.CodeInvalidInput, "for an option")
 		}
-		_, err := s.try(object{"a": -1})
-		s.wantError(err, approval.CodeInvalidInput, "for an option")
+		_, err := h.tryPlan(object{"a": -1})
+		h.wantError(err, approval.CodeInvalidInput, "for an option")
 	}
 }
 
 func TestOperatorsOwnOptionTakesAnyValueAsOneArgument(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).longForm(`{"args": ["--force", "--name=${{ args.a }}", "${{ args.b }}"]}`).watch(command.Config{})
+	h := newHarness(t).longForm(`{"args": ["--force", "--name=${{ args.a }}", "${{ args.b }}"]}`).useRecorder(command.Config{})
 	value := strings.Join(slices.Concat(options, shellSyntax), " ")
-	s.equal([]string{"--force", "--name=" + value, "x " + value}, s.seen(object{"a": value, "b": "x " + value}).Args)
+	h.equal([]string{"--force", "--name=" + value, "x " + value}, h.recordedRun(object{"a": value, "b": "x " + value}).Args)
 
-	_, err := s.try(object{"a": []string{"x", "y"}, "b": "x"})
-	s.wantError(err, approval.CodeRefused, "not a string")
-	_, err = s.try(object{"a": "x", "b": []string{"x", "y"}})
-	s.wantError(err, approval.CodeInvalidInput, "args.2")
+	_, err := h.tryPlan(object{"a": []string{"x", "y"}, "b": "x"})
+	h.wantError(err, approval.CodeRefused, "not a string")
+	_, err = h.tryPlan(object{"a": "x", "b": []string{"x", "y"}})
+	h.wantError(err, approval.CodeInvalidInput, "args.2")
 }
 
 func TestArgumentsThatNoProgramCanTakeAreRefused(t *testing.T) {
 	t.Parallel()
-	s := newSite(t).watch(command.Config{})
+	h := newHarness(t).useRecorder(command.Config{})
 	for _, c := range []struct {
 		arguments object
 		code      approval.Code
@@ -117,7 +118,7 @@ func TestArgumentsThatNoProgramCanTakeAreRefused(t *testing.T) {
 		{object{"args": make([]string, 257)}, approval.CodeLimitExceeded, "256"},
 		{object{"args": []string{strings.Repeat("a", 8193)}}, approval.CodeLimitExceeded, "8192"},
 	} {
-		_, err := s.try(c.arguments)
-		s.wantError(err, c.code, c.want)
+		_, err := h.tryPlan(c.arguments)
+		h.wantError(err, c.code, c.want)
 	}
 }

@@ -49,17 +49,17 @@ func replay(t *testing.T, url string, r stripetest.Request) (status int, body st
 
 // stripe-mock keeps no state, so the stand-in draws out each kind of request, and stripe-mock judges it.
 func TestStripeMockAcceptsEveryKindOfRequest(t *testing.T) {
-	b, mock := newBilling(t), startMock(t)
+	h, mock := newHarness(t), startMock(t)
 	for _, s := range []sample{aCharge.plus(`"description": "A lamp"`), aRefund.plus(`"reason": "duplicate"`)} {
-		plan := b.plan(s)
-		b.DropKeys()
-		b.result = nil
-		must(t, b.reconcile(plan, time.Second)) // lists, checks and creates
-		must(t, b.reconcile(plan, time.Second)) // reads by id
+		plan := h.plan(s)
+		h.DropKeys()
+		h.result = nil
+		must(t, h.reconcile(plan, time.Second)) // lists, checks and creates
+		must(t, h.reconcile(plan, time.Second)) // reads by id
 	}
-	posts := b.Requests(http.MethodPost)
+	posts := h.Requests(http.MethodPost)
 	equal(t, len(posts), 2)
-	for _, r := range append(b.Requests(http.MethodGet), posts...) {
+	for _, r := range append(h.Requests(http.MethodGet), posts...) {
 		if status, body := replay(t, mock, r); status != http.StatusOK {
 			t.Errorf("%s %s %s: %d %s", r.Method, r.URI, r.Body, status, body)
 		}
@@ -70,12 +70,12 @@ func TestStripeMockAcceptsEveryKindOfRequest(t *testing.T) {
 }
 
 func TestStripeMocksOwnObjectsAreUnderstood(t *testing.T) {
-	b := newBilling(t)
-	b.connect(startMock(t), stripetest.Key)
-	plan := b.plan(aCharge.plus(`"payment_method": "pm_visa"`))
+	h := newHarness(t)
+	h.connect(startMock(t), stripetest.Key)
+	plan := h.plan(aCharge.plus(`"payment_method": "pm_visa"`))
 	equal(t, plan.Steps[0].Blocks[1].Items[1].Value, visa)
 	// Its sample payment was never confirmed, and comes with a 200 all the same.
-	if err := b.execute(plan); err == nil || !strings.Contains(string(b.result), `"status":"requires_payment_method"`) {
-		t.Errorf("got %s, %v", b.result, err)
+	if err := h.execute(plan); err == nil || !strings.Contains(string(h.result), `"status":"requires_payment_method"`) {
+		t.Errorf("got %s, %v", h.result, err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/assent/assent/actions"
 )
 
-// CheckAsUser refuses what would expose a user's token, or stand in for it.
+// CheckAsUser refuses settings that would expose a user's token, or replace it.
 func CheckAsUser(site actions.Site, to *url.URL, header http.Header) error {
 	switch {
 	case site.AsUser == nil:
@@ -21,7 +21,8 @@ func CheckAsUser(site actions.Site, to *url.URL, header http.Header) error {
 
 // WithBearer returns a copy of header that carries the token, if there is one.
 func WithBearer(header http.Header, token string) http.Header {
-	if header = header.Clone(); token != "" {
+	header = header.Clone()
+	if token != "" {
 		header.Set("Authorization", "Bearer "+token)
 	}
 	return header

@@ -89,14 +89,14 @@ func (m mailer) execute(ctx context.Context, plan *approval.Plan) (r result, err
 	return r, err
 }
 
-// letter is a message as a mail program reads it.
-type letter struct {
+// parsedMail is a message as a mail program reads it.
+type parsedMail struct {
 	From, To, Cc, Bcc, ReplyTo []string
 	ID, Subject, Text, HTML    string
 	Files                      []approval.File
 }
 
-func read(t rapid.TB, data []byte) letter {
+func parseMail(t rapid.TB, data []byte) parsedMail {
 	t.Helper()
 	for line := range strings.SplitSeq(string(data), "\r\n") {
 		if len(line) > 998 || strings.ContainsAny(line, "\r\n\x00") {
@@ -107,7 +107,7 @@ func read(t rapid.TB, data []byte) letter {
 	must(t, err)
 	_, err = r.Header.Date()
 	must(t, err)
-	l := letter{ID: r.Header.Get("Message-ID")}
+	l := parsedMail{ID: r.Header.Get("Message-ID")}
 	l.Subject, err = r.Header.Subject()
 	must(t, err)
 	for header, list := range map[string]*[]string{"From": &l.From, "To": &l.To, "Cc": &l.Cc, "Bcc": &l.Bcc, "Reply-To": &l.ReplyTo} {
@@ -130,7 +130,8 @@ func read(t rapid.TB, data []byte) letter {
 		body, err := io.ReadAll(part.Body)
 		must(t, err)
 		contentType, text := part.Header.Get("Content-Type"), strings.ReplaceAll(string(body), "\r\n", "\n")
-		switch attachment, ok := part.Header.(*mail.AttachmentHeader); {
+		attachment, ok := part.Header.(*mail.AttachmentHeader)
+		switch {
 		case ok:
 			name, err := attachment.Filename()
 			must(t, err)
@@ -143,9 +144,9 @@ func read(t rapid.TB, data []byte) letter {
 	}
 }
 
-// shown is the letter that the approver of plan expects.
-func shown(plan *approval.Plan) letter {
-	l := letter{From: []string{from}, ID: messageID, Files: append([]approval.File(nil), plan.Steps[0].Files...)}
+// shownMail returns the message that the approver of plan expects.
+func shownMail(plan *approval.Plan) parsedMail {
+	l := parsedMail{From: []string{from}, ID: messageID, Files: append([]approval.File(nil), plan.Steps[0].Files...)}
 	lists := map[string]*[]string{"To": &l.To, "Cc": &l.Cc, "Bcc": &l.Bcc, "Reply-To": &l.ReplyTo}
 	for _, block := range plan.Steps[0].Blocks {
 		switch block.Kind {

@@ -9,36 +9,38 @@ import (
 	"github.com/assent/assent/actions"
 )
 
-// passTool has no output schema: a refusal is Assent's envelope, which a client would check against it.
-func passTool(t *actions.ReadTool) tool {
+// passThroughTool returns the definition of another server's read-only tool. It has no output schema: a refusal is
+// Assent's envelope, which a client would check against it.
+func passThroughTool(t *actions.ReadTool) tool {
 	return tool{
-		name: t.Name, title: t.Name, description: t.Description, schema: t.Schema, handle: pass(t.Name), passes: true,
+		name: t.Name, title: t.Name, description: t.Description, schema: t.Schema, handle: passThrough(t.Name), isPassThrough: true,
 		hints: mcp.ToolAnnotations{ReadOnlyHint: true, DestructiveHint: new(false), OpenWorldHint: new(true)},
 	}
 }
 
-func pass(name string) handler {
-	return func(ctx context.Context, d *desk, call *mcp.CallToolRequest) response {
-		data, err := d.Service.Pass(ctx, d.agent, name, call.Params.Arguments)
-		var r passed
+// passThrough returns the handler that forwards a call to another server's read-only tool.
+func passThrough(name string) handler {
+	return func(ctx context.Context, a *agentServer, call *mcp.CallToolRequest) response {
+		data, err := a.Service.Pass(ctx, a.agent, name, call.Params.Arguments)
+		var r upstreamResult
 		if err == nil {
 			err = json.Unmarshal(data, &r)
 		}
 		if err != nil {
-			return d.failure(err, nothingDone)
+			return a.errorReply(err, nothingDone)
 		}
 		return r
 	}
 }
 
-// passed is another MCP server's reply.
-type passed struct {
+// upstreamResult is another MCP server's reply.
+type upstreamResult struct {
 	Content    []json.RawMessage `json:"content"`
 	Structured json.RawMessage   `json:"structuredContent"`
 	IsError    bool              `json:"isError"`
 }
 
-func (p passed) toolResult() (*mcp.CallToolResult, error) {
+func (p upstreamResult) toolResult() (*mcp.CallToolResult, error) {
 	result := &mcp.CallToolResult{Content: []mcp.Content{}, IsError: p.IsError}
 	if p.Structured != nil && string(p.Structured) != "null" {
 		result.StructuredContent = p.Structured
@@ -53,7 +55,8 @@ func (p passed) toolResult() (*mcp.CallToolResult, error) {
 	return result, nil
 }
 
-// decodeContent returns nil for an item of a kind or shape that the protocol does not have.
+// decodeContent parses an item of a result's content. It returns nil for a kind or shape that the protocol
+// does not have.
 func decodeContent(item json.RawMessage) mcp.Content {
 	var one mcp.CallToolResult
 	if json.Unmarshal([]byte(`{"content":[`+string(item)+`]}`), &one) != nil || len(one.Content) != 1 {

@@ -21,7 +21,7 @@ const (
 	unset = "unset.invalid"
 )
 
-// variableHost is an address that could lead elsewhere once the server runs.
+// variableHost matches a URL whose host holds a variable, and so could lead elsewhere once the server runs.
 var variableHost = regexp.MustCompile(`^(\w+://)?[^/?]*\$\{`)
 
 func (c *connector) lookUp(name string) string {
@@ -37,9 +37,11 @@ func (c *connector) resolved() (config *upstream.Config, site actions.Site, miss
 	site.Dir = c.WorkDir
 	resolve := func(text string) string {
 		for _, match := range ownVariable.FindAllStringSubmatch(text, -1) {
-			if name, value := match[1], c.lookUp(match[1]); value == "" {
+			name := match[1]
+			value := c.lookUp(name)
+			if value == "" {
 				missing = append(missing, name)
-			} else if !slices.Contains(inherited(), name) {
+			} else if !slices.Contains(inheritedVariables(), name) {
 				site.Secrets = append(site.Secrets, value)
 			}
 		}
@@ -58,22 +60,23 @@ func (c *connector) resolved() (config *upstream.Config, site actions.Site, miss
 	return config, site, slices.Compact(missing)
 }
 
-// examine finds out what consent the connector needs, whether Assent would accept it and, only
+// probe finds out what consent the connector needs, whether Assent would accept it and, only
 // where there is that consent, which of its tools claim to be read-only.
-func (c *connector) examine(ctx context.Context) {
+func (c *connector) probe(ctx context.Context) {
 	const noSuggestion = "read_only: no suggestion, "
 	config, site, missing := c.resolved()
 	c.leavesMachine = config.Egress() != "" || variableHost.MatchString(c.URL)
-	if c.off != "" {
+	if c.disabledReason != "" {
 		return
-	} else if c.leavesMachine && !c.AllowEgress {
+	}
+	if c.leavesMachine && !c.AllowEgress {
 		c.suggestion = noSuggestion + "since the server was not contacted. Import with --allow-egress to get one."
 		return
 	}
 	// One connector with a mistake would keep the whole config from loading.
 	destination := config.URL + config.Dir + strings.Join(config.Command[:min(len(config.Command), 1)], "")
 	if _, err := config.Open(site); err != nil && !strings.Contains(destination, unset) {
-		c.off = fmt.Sprintf("Off until this is mended: %v.", err)
+		c.disabledReason = fmt.Sprintf("Off until this is mended: %v.", err)
 		return
 	}
 	if len(missing) > 0 {
@@ -82,7 +85,8 @@ func (c *connector) examine(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	switch names, err := config.ClaimedReadOnly(ctx, site); {
+	names, err := config.ClaimedReadOnly(ctx, site)
+	switch {
 	case err != nil:
 		c.suggestion = noSuggestion + "since the server did not list its tools: " + actions.Clip(err.Error(), 400)
 	case len(names) == 0:

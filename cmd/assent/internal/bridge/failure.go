@@ -17,9 +17,9 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// fault is why a message got no answer from the server, in words for the model.
-type fault struct {
-	// code is the envelope's. It is empty for a breach of the protocol, which is the host's affair.
+// failure is why a message got no answer from the server, in words for the model.
+type failure struct {
+	// code is the envelope's error code. It is empty for a protocol error, which is for the host to handle.
 	code              approval.Code
 	rpcCode           int64
 	message, nextStep string
@@ -31,22 +31,22 @@ const (
 	mayHaveArrived = "The call may have arrived, and a confirm may have run the action. Nothing runs twice, so it is safe to repeat."
 )
 
-func unavailable(format string, args ...any) *fault {
-	return &fault{
+func unavailable(format string, args ...any) *failure {
+	return &failure{
 		code: approval.CodeUnavailable, retryable: true, message: fmt.Sprintf(format, args...),
 		nextStep: "Wait a few seconds, then make the same call again.",
 	}
 }
 
-func (b *bridge) unreachable(err error) *fault {
-	return unavailable("Assent cannot be reached at %s (%v). Is assent serve running, and is ASSENT_URL right? %s", b.Endpoint, cause(err), nothingDone)
+func (b *bridge) unreachable(err error) *failure {
+	return unavailable("Assent cannot be reached at %s (%v). Is assent serve running, and is ASSENT_URL right? %s", b.Endpoint, unwrapURLError(err), nothingDone)
 }
 
-func (b *bridge) brokeOff(err error) *fault {
-	return unavailable("The connection to Assent at %s broke (%v). %s", b.Endpoint, cause(err), mayHaveArrived)
+func (b *bridge) connectionLost(err error) *failure {
+	return unavailable("The connection to Assent at %s broke (%v). %s", b.Endpoint, unwrapURLError(err), mayHaveArrived)
 }
 
-func cause(err error) error {
+func unwrapURLError(err error) error {
 	if e, ok := errors.AsType[*url.Error](err); ok {
 		return e.Err
 	}
@@ -54,7 +54,7 @@ func cause(err error) error {
 }
 
 // rejected explains an HTTP response that holds no JSON-RPC answer.
-func (b *bridge) rejected(resp *http.Response, body []byte) *fault {
+func (b *bridge) rejected(resp *http.Response, body []byte) *failure {
 	text := resp.Status
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/plain") {
 		text = actions.Clip(strings.TrimSpace(string(body)), 300)
@@ -62,31 +62,31 @@ func (b *bridge) rejected(resp *http.Response, body []byte) *fault {
 	const mendURL = "Tell the user to correct ASSENT_URL in this host's MCP settings."
 	switch status := resp.StatusCode; {
 	case status == http.StatusUnauthorized:
-		return &fault{
+		return &failure{
 			code: approval.CodeForbidden, message: fmt.Sprintf("Assent at %s does not accept the key in ASSENT_KEY. %s", b.Endpoint, nothingDone),
 			nextStep: "Tell the user to correct ASSENT_KEY in this host's MCP settings. A new key works once its hash is in the config and the server has restarted.",
 		}
 	case status == http.StatusRequestEntityTooLarge:
-		return &fault{code: tooLarge.code, message: fmt.Sprintf("The call is too large for %s. %s", b.Endpoint, nothingDone), nextStep: "Ask for less."}
+		return &failure{code: tooLarge.code, message: fmt.Sprintf("The call is too large for %s. %s", b.Endpoint, nothingDone), nextStep: "Ask for less."}
 	case status == http.StatusBadRequest && strings.HasPrefix(text, "JSON RPC not handled"): // the SDK gives older protocols no code
-		return &fault{rpcCode: jsonrpc.CodeMethodNotFound, message: text}
+		return &failure{rpcCode: jsonrpc.CodeMethodNotFound, message: text}
 	case status == http.StatusBadRequest:
-		return &fault{rpcCode: jsonrpc.CodeInvalidRequest, message: text}
+		return &failure{rpcCode: jsonrpc.CodeInvalidRequest, message: text}
 	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
 		return unavailable("%s answered %q. %s", b.Endpoint, text, mayHaveArrived)
 	case resp.Header.Get("Location") != "":
-		return &fault{
+		return &failure{
 			code: approval.CodeUnavailable, nextStep: mendURL,
 			message: fmt.Sprintf("%s redirects to %q, and the key is not sent after a redirect. %s", b.Endpoint, actions.Clip(resp.Header.Get("Location"), 300), nothingDone),
 		}
 	default:
-		return &fault{code: approval.CodeUnavailable, nextStep: mendURL, message: fmt.Sprintf("%s answered %q, and not as an Assent server would.", b.Endpoint, text)}
+		return &failure{code: approval.CodeUnavailable, nextStep: mendURL, message: fmt.Sprintf("%s answered %q, and not as an Assent server would.", b.Endpoint, text)}
 	}
 }
 
 // refuse answers a tool call with the usual envelope, which hosts show the model, and anything else
 // with a JSON-RPC error.
-func (b *bridge) refuse(m *message, f *fault) {
+func (b *bridge) refuse(m *message, f *failure) {
 	b.log(m, f)
 	if m.Method != "tools/call" || m.ID == nil || f.code == "" {
 		b.send(response{ID: m.ID, Error: &jsonrpc.Error{Code: cmp.Or(f.rpcCode, jsonrpc.CodeInternalError), Message: strings.TrimSpace(f.message + " " + f.nextStep)}})
@@ -99,10 +99,10 @@ func (b *bridge) refuse(m *message, f *fault) {
 	b.answerTool(m, tools.Reply{Status: "error", Error: e})
 }
 
-func (b *bridge) log(m *message, f *fault) { b.Logger.Error(f.message, "method", m.Method) }
+func (b *bridge) log(m *message, f *failure) { b.Logger.Error(f.message, "method", m.Method) }
 
-// ownTool leaves out passed-through tools. Some clients hold even an error's structured content to
-// the tool's output schema, and theirs is not the envelope.
+// ownTool matches Assent's own tools, and not passed-through ones. Some clients hold even an error's
+// structured content to the tool's output schema, and theirs is not the envelope.
 var ownTool = regexp.MustCompile(`^(prepare_.*|(confirm|cancel|get)_request|list_requests|check_permission)$`)
 
 func (b *bridge) answerTool(m *message, reply tools.Reply) {

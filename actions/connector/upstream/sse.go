@@ -91,7 +91,7 @@ func (e *event) startField(name string, value []byte) {
 	}
 }
 
-// writeTo writes every field, since the SDK takes an empty one for one that is not there.
+// writeTo writes the event. It includes every field, since the SDK treats an empty one as absent.
 func (e *event) writeTo(out *bytes.Buffer) {
 	fmt.Fprintf(out, "event: %s\nid: %s\nretry: %s\ndata: ", e.name, e.id, e.retry)
 	out.Write(e.data.message())

@@ -22,7 +22,7 @@ const (
 	// to it when server/discover fails.
 	lastWithHandshake = "2025-11-25"
 
-	standInInstructions = "Assent guards actions that send, charge or delete; each needs a person's approval. " +
+	offlineInstructions = "Assent guards actions that send, charge or delete; each needs a person's approval. " +
 		"Call prepare_<action>, show the user the approval_url, then call confirm_request. " +
 		"After a denial or an unknown outcome, tell the user; do not look for another way. " +
 		"While " + statusTool + " is the only tool, Assent cannot be reached."
@@ -31,7 +31,7 @@ const (
 var (
 	ping = &message{ID: []byte("0"), Method: "ping", line: []byte(`{"jsonrpc":"2.0","id":0,"method":"ping"}`)}
 
-	standInLists = map[string]json.RawMessage{
+	offlineLists = map[string]json.RawMessage{
 		"tools/list": []byte(`{"tools": [{"name": "` + statusTool + `", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true},
 			"description": "Says why Assent's tools for sending, charging and deleting are missing, and whether its server is back. Use it when you need one of them, and tell the user what it says."}]}`),
 		"resources/list":           []byte(`{"resources": []}`),
@@ -40,19 +40,20 @@ var (
 	}
 )
 
-// standIn answers a call that the server could not, if that keeps the host connected.
-func (b *bridge) standIn(m *message, f *fault) (answered bool) {
+// answerOffline answers a call in place of an unreachable server, if that keeps the host connected.
+func (b *bridge) answerOffline(m *message, f *failure) (answered bool) {
 	var result any
-	switch list := standInLists[m.Method]; {
+	list := offlineLists[m.Method]
+	switch {
 	case !f.retryable || m.Params.Meta.Version != "":
 		return false
 	case m.Method == "initialize":
 		result = b.initialize(m.Params.Proposed)
 	case m.Method == "ping":
 		result = struct{}{}
-	case list != nil && b.stoodIn.Load():
+	case list != nil && b.usedFallback.Load():
 		result = list
-		defer b.watch()
+		defer b.pollServer()
 	default:
 		return false
 	}
@@ -66,9 +67,9 @@ func (b *bridge) initialize(version string) *mcp.InitializeResult {
 		version = lastWithHandshake
 	}
 	b.negotiated.Store(&version)
-	b.stoodIn.Store(true)
+	b.usedFallback.Store(true)
 	return &mcp.InitializeResult{
-		ProtocolVersion: version, Instructions: standInInstructions,
+		ProtocolVersion: version, Instructions: offlineInstructions,
 		ServerInfo: &mcp.Implementation{Name: "assent", Title: "Assent", Version: b.Version},
 		Capabilities: &mcp.ServerCapabilities{
 			Tools:     &mcp.ToolCapabilities{ListChanged: true},
@@ -78,8 +79,8 @@ func (b *bridge) initialize(version string) *mcp.InitializeResult {
 	}
 }
 
-// watch tries the server every second, and tells the host when the real lists can be had.
-func (b *bridge) watch() {
+// pollServer tries the server every second, and tells the host when the real lists can be had.
+func (b *bridge) pollServer() {
 	if b.watching.Swap(true) {
 		return
 	}
@@ -103,7 +104,8 @@ func (b *bridge) watch() {
 }
 
 func (b *bridge) reportStatus(ctx context.Context, m *message) {
-	switch _, f := b.post(ctx, ping); {
+	_, f := b.post(ctx, ping)
+	switch {
 	case ctx.Err() != nil:
 	case f != nil:
 		b.refuse(m, f)

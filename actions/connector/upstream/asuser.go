@@ -13,29 +13,32 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// openAsUser keeps the credentials that list tools apart from those that call them.
+// openAsUser sets up as_user. It keeps the credentials that list tools apart from those that call them.
 func (c *Config) openAsUser(site actions.Site, s *server, connector *actions.Connector, header http.Header, transport http.RoundTripper) error {
 	own, err := wire.ParseHeaders("list_headers", c.ListHeaders)
 	if err != nil {
 		return err
-	} else if c.ListAsClient && own.Get("Authorization") != "" {
+	}
+	if c.ListAsClient && own.Get("Authorization") != "" {
 		return actions.Mistakef("list_headers", "with list_as_client, Authorization is Assent's own token; remove one of the two")
 	}
-	connector.CallsAsUser, connector.Secrets = true, append(connector.Secrets, wire.HeaderSecrets(own, site.Secrets)...)
+	connector.CallsAsUser = true
+	connector.Secrets = append(connector.Secrets, wire.HeaderSecrets(own, site.Secrets)...)
 	listHeader, listTransport := header.Clone(), transport
 	maps.Copy(listHeader, own)
 	if c.ListAsClient {
 		listTransport = &oauth2.Transport{Base: transport, Source: oauth2.ReuseTokenSource(nil, clientToken{site.AsUser})}
 	}
-	s.dial = func() (*link, error) { return newEndpointLink(c.URL, listHeader, listTransport, s.messageLimit), nil }
+	s.dial = func() (*link, error) { return newHTTPLink(c.URL, listHeader, listTransport, s.messageLimit), nil }
 	s.dialAs = func(token string) dialer {
 		return func() (*link, error) {
-			return newEndpointLink(c.URL, wire.WithBearer(header, token), transport, s.messageLimit), nil
+			return newHTTPLink(c.URL, wire.WithBearer(header, token), transport, s.messageLimit), nil
 		}
 	}
 	return nil
 }
 
+// clientToken is an oauth2.TokenSource for Assent's own token.
 type clientToken struct{ *actions.Delegation }
 
 func (c clientToken) Token() (*oauth2.Token, error) {
@@ -43,43 +46,45 @@ func (c clientToken) Token() (*oauth2.Token, error) {
 	return &oauth2.Token{AccessToken: token.Text, Expiry: token.Expires}, err
 }
 
-func (s *server) explainListing(down error) error {
+// withListingHint adds a hint about credentials to an error from listing tools under as_user.
+func (s *server) withListingHint(down error) error {
 	if s.dialAs == nil || s.config.ListHeaders != nil || s.config.ListAsClient {
 		return down
 	}
 	return fmt.Errorf("%w Its tools are listed with no user's token; if it wants credentials for that, give list_as_client or list_headers", down)
 }
 
-// caller returns the session in which to call a tool. A user gets a new one for each call, so that
+// sessionForCall returns the session in which to call a tool. A user gets a new one for each call, so that
 // nothing that the server ties to a session can reach anybody else. release is never nil.
-func (s *server) caller(ctx context.Context) (_ *session, _ listing, release func(), _ error) {
-	shared, listed, err := s.reach(ctx)
+func (s *server) sessionForCall(ctx context.Context) (_ *session, _ listing, release func(), _ error) {
+	shared, listed, err := s.awaitSession(ctx)
 	if err != nil || s.dialAs == nil {
 		return shared, listed, func() {}, err
 	}
-	own, f, err := s.begin(ctx, s.dialAs(actions.UserToken(ctx)))
+	own, out, err := s.newSession(ctx, s.dialAs(actions.UserToken(ctx)))
 	switch {
 	case err == nil:
 		return own, listed, func() { go own.close() }, nil
-	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden:
-		err = s.errNotForUser("turned the user's token away with HTTP %d", f.status)
+	case out.status == http.StatusUnauthorized || out.status == http.StatusForbidden:
+		err = s.errNotForUser("turned the user's token away with HTTP %d", out.status)
 	default:
 		err = approval.Errorf(approval.CodeUnavailable, "The MCP server %s gave the user no session: %v", s.name, err)
 	}
 	return nil, listed, func() {}, err
 }
 
-// checkAsUser finds out before the claim whether the user has the tool that was shown.
+// checkAsUser checks, before the claim, that the user is offered the tool that was shown.
 func (s *server) checkAsUser(ctx context.Context, in input) error {
-	ctx, cancel := context.WithTimeout(ctx, listTime)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	session, _, release, err := s.caller(ctx)
+	session, _, release, err := s.sessionForCall(ctx)
 	defer release()
 	if err != nil {
 		return err
 	}
 	listed, err := session.list(ctx)
-	switch t, offered := listed.tools[in.Tool]; {
+	t, offered := listed.tools[in.Tool]
+	switch {
 	case err != nil:
 		return approval.Errorf(approval.CodeUnavailable, "The MCP server %s did not list the user's tools: %v.", s.name, err)
 	case !offered:

@@ -25,14 +25,14 @@ import (
 
 const username, password = "assent", `correct "horse"`
 
-// server is a real SMTP server on loopback. The fields before the blank line say how it behaves.
-type server struct {
+// smtpServer is a real SMTP server on loopback. The fields before the blank line say how it behaves.
+type smtpServer struct {
 	tls         string // as in the settings
 	mechanism   string // if set, clients must sign in
 	utf8        bool
 	certifiedIP string // its own if unset
-	// at is called at each stage. An error is the server's reply, where the stage has one.
-	at func(stage string, conn net.Conn) error
+	// onStage is called at each stage. An error is the server's reply, where the stage has one.
+	onStage func(stage string, conn net.Conn) error
 
 	settings email.SMTP
 	mu       sync.Mutex
@@ -47,7 +47,7 @@ type delivery struct {
 }
 
 // start serves until the test ends, and then fails it if the client has left a connection open.
-func (s *server) start(t *testing.T) *server {
+func (s *smtpServer) start(t *testing.T) *smtpServer {
 	t.Helper()
 	tcp, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -56,7 +56,7 @@ func (s *server) start(t *testing.T) *server {
 		s.settings.Username, s.settings.Password = username, password
 	}
 	srv := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) {
-		return &session{server: s, conn: c}, nil
+		return &session{smtpServer: s, conn: c}, nil
 	}))
 	srv.AllowInsecureAuth, srv.EnableSMTPUTF8, srv.ErrorLog = true, s.utf8, log.New(io.Discard, "", 0)
 	if s.tls != "none" {
@@ -80,20 +80,20 @@ func (s *server) start(t *testing.T) *server {
 	return s
 }
 
-func (s *server) mailer(t *testing.T) mailer {
+func (s *smtpServer) mailer(t *testing.T) mailer {
 	t.Helper()
 	return open(t, email.Config{From: from, SMTP: &s.settings})
 }
 
-func (s *server) reach(stage string, conn net.Conn) error {
-	if s.at == nil {
+func (s *smtpServer) runStage(stage string, conn net.Conn) error {
+	if s.onStage == nil {
 		return nil
 	}
-	return s.at(stage, conn)
+	return s.onStage(stage, conn)
 }
 
 // take empties the inbox, which must hold n messages, and returns the last.
-func (s *server) take(t interface{ Fatalf(string, ...any) }, n int) (last delivery) {
+func (s *smtpServer) take(t interface{ Fatalf(string, ...any) }, n int) (last delivery) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.inbox) != n {
@@ -107,7 +107,7 @@ func (s *server) take(t interface{ Fatalf(string, ...any) }, n int) (last delive
 }
 
 type session struct {
-	*server
+	*smtpServer
 	conn     *smtp.Conn
 	signedIn bool
 	delivery delivery
@@ -117,7 +117,8 @@ func (s *session) AuthMechanisms() []string { return []string{cmp.Or(s.mechanism
 
 func (s *session) Auth(mechanism string) (sasl.Server, error) {
 	check := func(_, user, pass string) error {
-		if s.signedIn = user == username && pass == password; !s.signedIn {
+		s.signedIn = user == username && pass == password
+		if !s.signedIn {
 			return &smtp.SMTPError{Code: 535, Message: "wrong password " + pass}
 		}
 		return nil
@@ -134,34 +135,34 @@ func (s *session) Mail(from string, opts *smtp.MailOptions) error {
 	}
 	_, encrypted := s.conn.TLSConnectionState()
 	s.delivery = delivery{From: from, Encrypted: encrypted, UTF8: opts.UTF8}
-	return s.reach("MAIL", s.conn.Conn())
+	return s.runStage("MAIL", s.conn.Conn())
 }
 
 func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
 	s.delivery.To = append(s.delivery.To, to)
-	return s.reach("RCPT "+to, s.conn.Conn())
+	return s.runStage("RCPT "+to, s.conn.Conn())
 }
 
 func (s *session) Data(r io.Reader) (err error) {
-	if err := s.reach("content", s.conn.Conn()); err != nil {
+	if err := s.runStage("content", s.conn.Conn()); err != nil {
 		return err
 	}
 	if s.delivery.data, err = io.ReadAll(r); err != nil {
 		return err
 	}
-	if err := s.reach("dot", s.conn.Conn()); err != nil {
+	if err := s.runStage("dot", s.conn.Conn()); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	s.inbox = append(s.inbox, s.delivery)
 	s.mu.Unlock()
-	return s.reach("queued", s.conn.Conn())
+	return s.runStage("queued", s.conn.Conn())
 }
 
 // Reset follows the reply to the dot.
 func (s *session) Reset() {
 	if s.delivery.data != nil {
-		_ = s.reach("accepted", s.conn.Conn())
+		_ = s.runStage("accepted", s.conn.Conn())
 	}
 }
 
@@ -186,7 +187,7 @@ func (l *login) Next(response []byte) ([]byte, bool, error) {
 
 type watchedListener struct {
 	net.Listener
-	server *server
+	server *smtpServer
 	open   sync.WaitGroup
 }
 
@@ -197,20 +198,20 @@ func (l *watchedListener) Accept() (net.Conn, error) {
 	}
 	l.open.Add(1)
 	watched := &watchedConn{Conn: conn, server: l.server, closed: sync.OnceFunc(l.open.Done)}
-	_ = l.server.reach("connect", watched)
+	_ = l.server.runStage("connect", watched)
 	return watched, nil
 }
 
 type watchedConn struct {
 	net.Conn
-	server *server
+	server *smtpServer
 	closed func()
 }
 
 func (c *watchedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if bytes.Equal(p[:n], []byte("QUIT\r\n")) {
-		_ = c.server.reach("QUIT", c)
+		_ = c.server.runStage("QUIT", c)
 	}
 	return n, err
 }

@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// exitTime is how long a child gets to end by itself once its input is closed.
-	exitTime = 2 * time.Second
-	// lastWords is how many lines of a child's error output are kept, each of at most maxLine bytes.
-	lastWords, maxLine = 8, 4096
+	// exitTimeout is how long a child gets to end by itself once its input is closed.
+	exitTimeout = 2 * time.Second
+	// keptStderrLines is how many lines of a child's error output are kept, each of at most maxLine bytes.
+	keptStderrLines, maxLine = 8, 4096
 	// pipeSize is how much a pipe usually holds.
 	pipeSize = 64 << 10
 )
@@ -39,7 +39,8 @@ func startChild(p child.Program, limit int) (*link, error) {
 	defer childOut.Close()
 	defer childErr.Close()
 	var group child.Group
-	if err = cmp.Or(outErr, errErr); err == nil {
+	err = cmp.Or(outErr, errErr)
+	if err == nil {
 		group, err = child.Start(cmd)
 	}
 	if err != nil {
@@ -48,9 +49,9 @@ func startChild(p child.Program, limit int) (*link, error) {
 
 	messages, filtered := io.Pipe()
 	var readers sync.WaitGroup
-	var said []string
+	var output []string
 	readers.Go(func() { filtered.CloseWithError(copyMessages(filtered, stdout, limit)) })
-	readers.Go(func() { said = lastLines(stderr) })
+	readers.Go(func() { output = lastLines(stderr) })
 	exited := make(chan struct{})
 	var ending error
 	go func() {
@@ -59,25 +60,25 @@ func startChild(p child.Program, limit int) (*link, error) {
 		group.Release()
 		close(exited)
 		// A process that has left the group may hold the pipes open.
-		time.AfterFunc(exitTime, func() { _ = closeAll(stdout, stderr) })
+		time.AfterFunc(exitTimeout, func() { _ = closeAll(stdout, stderr) })
 	}()
 	return &link{
 		limit:     limit,
 		transport: &mcp.IOTransport{Reader: messages, Writer: stdin, MaxLineLength: -1}, // copyMessages has the limit
-		end: func() string {
+		release: func() string {
 			_ = closeAll(stdin, messages)
 			select {
 			case <-exited:
-			case <-time.After(exitTime):
+			case <-time.After(exitTimeout):
 				group.Kill()
 				select {
 				case <-exited:
-				case <-time.After(exitTime): // it has become another user, as under sudo
+				case <-time.After(exitTimeout): // it has become another user, as under sudo
 					return "The program could not be stopped."
 				}
 			}
 			readers.Wait()
-			return obituary(ending, said)
+			return exitSummary(ending, output)
 		},
 	}, nil
 }
@@ -106,7 +107,8 @@ func copyMessages(to io.Writer, from io.Reader, limit int) error {
 	}
 }
 
-// lastLines keeps only whole lines, since a piece of a secret could not be blanked out.
+// lastLines returns the last lines of a child's error output. It keeps only whole lines, since a piece of a
+// secret could not be blanked out.
 func lastLines(r io.Reader) (last []string) {
 	lines, cut := bufio.NewReaderSize(r, maxLine), false
 	for {
@@ -115,16 +117,17 @@ func lastLines(r io.Reader) (last []string) {
 			return last
 		}
 		if text := strings.TrimSpace(string(line)); text != "" && !more && !cut {
-			last = append(last[max(0, len(last)-lastWords+1):], text)
+			last = append(last[max(0, len(last)-keptStderrLines+1):], text)
 		}
 		cut = more
 	}
 }
 
-func obituary(ending error, said []string) string {
+// exitSummary says how a child ended, and quotes its last error output.
+func exitSummary(ending error, output []string) string {
 	text := fmt.Sprintf("The program ended (%v).", cmp.Or(ending, errors.New("exit status 0")))
-	if len(said) > 0 {
-		text += " Its last error output: " + strings.Join(said, " | ")
+	if len(output) > 0 {
+		text += " Its last error output: " + strings.Join(output, " | ")
 	}
 	return text
 }

@@ -25,12 +25,12 @@ import (
 )
 
 //go:embed assent.yaml
-var job string
+var baseConfig string
 
 const agentKey = "the benchmark's key"
 
-// site is an installation, and the sink that counts its effects.
-type site struct {
+// deployment is an installation, and the sink that counts its effects.
+type deployment struct {
 	url      string
 	replicas []*replica
 	sink     *httptest.Server
@@ -45,44 +45,44 @@ type replica struct {
 	process      *exec.Cmd
 }
 
-func newSite(database string, replicas int) *site {
-	s := &site{client: &http.Client{
+func newDeployment(database string, replicas int) *deployment {
+	d := &deployment{client: &http.Client{
 		Transport:     &http.Transport{MaxIdleConnsPerHost: 64},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
-	s.sink = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		s.effects.Add(1)
+	d.sink = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		d.effects.Add(1)
 		fmt.Fprint(w, "done")
 	}))
 	for range replicas {
 		free := must(net.Listen("tcp", "127.0.0.1:0"))
 		defer free.Close()
-		r := &replica{dir: must(os.MkdirTemp(work, "")), address: free.Addr().String()}
-		s.replicas = append(s.replicas, r)
-		s.url = "http://" + s.replicas[0].address
-		config := fmt.Sprintf("%surl: %s\nlisten: %s\n", job, s.url, r.address)
+		r := &replica{dir: must(os.MkdirTemp(workDir, "")), address: free.Addr().String()}
+		d.replicas = append(d.replicas, r)
+		d.url = "http://" + d.replicas[0].address
+		config := fmt.Sprintf("%surl: %s\nlisten: %s\n", baseConfig, d.url, r.address)
 		if database != "" {
 			config += fmt.Sprintf("database: %q\n", database)
 		}
 		check(os.WriteFile(filepath.Join(r.dir, "assent.yaml"), []byte(config), 0o600))
 	}
-	return s
+	return d
 }
 
-func (s *site) command(r *replica, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(work, "assent"), args...)
-	cmd.Dir, cmd.Env = r.dir, append(os.Environ(), "SINK="+s.sink.URL, "KEY_SHA256="+tools.KeyHash(agentKey))
+func (d *deployment) command(r *replica, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(workDir, "assent"), args...)
+	cmd.Dir, cmd.Env = r.dir, append(os.Environ(), "SINK="+d.sink.URL, "KEY_SHA256="+tools.KeyHash(agentKey))
 	return cmd
 }
 
-func (s *site) start() {
-	for i, r := range s.replicas {
+func (d *deployment) start() {
+	for i, r := range d.replicas {
 		if i > 0 {
-			r.shareKeys(s.replicas[0])
+			r.shareKeys(d.replicas[0])
 		}
 		serverLog := must(os.Create(filepath.Join(r.dir, "log")))
 		defer serverLog.Close()
-		r.process = s.command(r, "serve")
+		r.process = d.command(r, "serve")
 		r.process.Stderr, r.process.SysProcAttr = serverLog, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 		out := must(r.process.StdoutPipe())
 		check(r.process.Start())
@@ -93,15 +93,15 @@ func (s *site) start() {
 		}
 		go io.Copy(io.Discard, out) //nolint:errcheck // it ends with the process
 	}
-	if s.cookie == "" {
-		link := must(s.command(s.replicas[0], "invite", "ana@example.com").Output())
-		s.signIn(strings.TrimPrefix(strings.TrimSpace(string(link)), s.url))
+	if d.cookie == "" {
+		link := must(d.command(d.replicas[0], "invite", "ana@example.com").Output())
+		d.signIn(strings.TrimPrefix(strings.TrimSpace(string(link)), d.url))
 	}
 }
 
-func (s *site) stop() {
-	s.client.CloseIdleConnections()
-	for _, r := range s.replicas {
+func (d *deployment) stop() {
+	d.client.CloseIdleConnections()
+	for _, r := range d.replicas {
 		check(r.process.Process.Signal(syscall.SIGTERM))
 		check(r.process.Wait())
 	}

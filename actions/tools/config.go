@@ -1,0 +1,68 @@
+package tools
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"log/slog"
+	"slices"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/oauth"
+	"github.com/assent/assent/approval"
+)
+
+// AgentConfig is one entry under "agents".
+type AgentConfig struct {
+	// KeySHA256 is the KeyHash of the agent's key, in lower case.
+	KeySHA256 string `yaml:"key_sha256"`
+	// ClientIDs are the OAuth clients that are this agent, which then has no key. "*" is any other.
+	ClientIDs []string `yaml:"client_ids"`
+	// ActsFor is the person on whose behalf it works, if any.
+	ActsFor string `yaml:"acts_for"`
+	// Actions are the actions that it may use. A final * stands for any ending.
+	Actions []string `yaml:"actions"`
+	// GroupActions are those that it may also use for a member of each group.
+	GroupActions map[string][]string `yaml:"group_actions"`
+}
+
+// Agent returns the caller that the entry with that name describes, for a user in those groups.
+func (a AgentConfig) Agent(name string, groups ...string) approval.Agent {
+	agent := approval.Agent{Name: name, User: a.ActsFor, Groups: slices.Compact(slices.Sorted(slices.Values(groups))), Actions: slices.Clone(a.Actions)}
+	for _, group := range agent.Groups {
+		agent.Actions = append(agent.Actions, a.GroupActions[group]...)
+	}
+	return agent
+}
+
+// Groups says which groups an agent's user is in.
+type Groups interface {
+	// Known returns the groups of a user whom the config names: those in which that person would approve.
+	Known(ctx context.Context, email string) ([]string, error)
+	// Claimed returns the groups of a user whose access token lists the given ones.
+	Claimed(email string, listed []string) []string
+}
+
+// KeyHash returns the form in which the config holds a key. Keys are random, so a fast hash will do.
+func KeyHash(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return hex.EncodeToString(sum[:])
+}
+
+// Config holds the endpoint's dependencies and settings.
+type Config struct {
+	Service *approval.Service
+	Catalog *actions.Catalog
+	Agents  map[string]AgentConfig
+	// Groups may be nil if Issuer is. No user is then in any.
+	Groups Groups
+	// Issuer is nil unless access tokens are accepted.
+	Issuer *oauth.Issuer
+	// MaxCalls is how many calls other than confirms and cancellations one caller may have in
+	// progress. Past it the answer is HTTP 503. 0 is no limit.
+	MaxCalls int
+	// URL is where people reach the pages, without a final slash.
+	URL     string
+	Version string
+	Logger  *slog.Logger
+}

@@ -1,0 +1,24 @@
+// Package tools is the MCP endpoint: the tools that agents call, and the [Reply] in which they all answer.
+// [NewHandler] authenticates each call, applies the limits, and passes it to an MCP server built for that
+// agent. The tools call the approval.Service, which decides what is allowed.
+//
+// # Files
+//
+//	config.go       the settings of the endpoint and its agents
+//	auth.go         agents' keys and users' access tokens
+//	limits.go       limits on calls' size and number; callers.go tracks each caller's use
+//	endpoint.go     one agent's HTTP handler, and noticing when a caller gives up
+//	server.go       which tools an agent is offered; tool.go defines a tool
+//	prepare.go      prepare_ACTION; elicit.go asks the host to open the approval page
+//	confirm.go      confirm_request; progress.go reports while it waits
+//	cancel.go       cancel_request
+//	get.go          get_request
+//	list.go         list_requests
+//	permission.go   check_permission
+//	passthrough.go  other servers' read-only tools
+//	resources.go    MCP resources
+//	prompts.go      MCP prompts and completion
+//	reply.go        the envelope; result.go pages results, and artifacts.go lifts files out of them
+//	state.go        what each state of a request tells the agent
+//	errors.go       what each error tells the agent
+package tools

@@ -1,0 +1,71 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/assent/assent/approval"
+)
+
+type permissionArgs struct {
+	Action    string          `json:"action"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+type permission struct {
+	Allowed   bool   `json:"allowed"`
+	Summary   string `json:"summary,omitempty"`
+	Approvals int    `json:"approvals,omitempty"`
+	// Needs says in words what the rules ask for.
+	Needs     string   `json:"needs,omitempty"`
+	Approvers []string `json:"approvers,omitempty"`
+	// Provisional and Note say that rules which depend on the arguments have yet to count.
+	Provisional bool   `json:"provisional,omitempty"`
+	Note        string `json:"note,omitempty"`
+	// The rest say why not.
+	Code     approval.Code `json:"code,omitempty"`
+	Reason   string        `json:"reason,omitempty"`
+	NextStep string        `json:"next_step,omitempty"`
+}
+
+var permissionTool = defineTool(tool{
+	name:        "check_permission",
+	title:       "Check permission",
+	description: "Says whether you may prepare an action and who would have to approve, or else why not. Use it before promising the user something. Stores nothing.",
+	hints:       readOnlyHints,
+}, `{
+	"type": "object",
+	"required": ["action"],
+	"additionalProperties": false,
+	"properties": {
+		"action": {"type": "string", "maxLength": 64, "description": "The action's name: its tool's, without prepare_."},
+		"arguments": {"type": "object", "description": "The arguments that you would give, to have them checked too."}
+	}
+}`, func(ctx context.Context, a *agentServer, _ *mcp.CallToolRequest, args permissionArgs) Reply {
+	p, err := a.permission(ctx, args.Action, args.Arguments)
+	if err != nil {
+		return a.errorReply(err, "")
+	}
+	return a.okReply(p)
+})
+
+// permission answers check_permission. It fails only if the question could not be answered: a no is an answer.
+func (a *agentServer) permission(ctx context.Context, action string, arguments []byte) (permission, error) {
+	p, err := a.Service.CheckPermission(ctx, a.agent, action, arguments)
+	if err == nil {
+		yes := permission{Allowed: true, Summary: p.Summary, Approvals: p.Requirement.Approvals, Needs: describeRequirement(p.Requirement), Approvers: p.Approvers}
+		if p.Provisional {
+			yes.Provisional = true
+			yes.Note = "Other rules depend on the arguments, and may refuse or ask for more. To be sure, call check_permission with the arguments."
+		}
+		return yes, nil
+	}
+	if e, ok := errors.AsType[*approval.Error](err); !ok || e.Code == approval.CodeUnavailable {
+		return permission{}, err
+	}
+	no := a.errorReply(err, "").Error
+	return permission{Code: no.Code, Reason: no.Message, NextStep: no.NextStep}, nil
+}

@@ -1,0 +1,139 @@
+package tools
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/assent/assent/approval"
+)
+
+// describeState returns what a request's state means and what to do next, in words for a model. Success has no code.
+func describeState(r *approval.Request) ReplyError {
+	nothing := "Nothing happened."
+	if r.Finished() > 0 {
+		nothing = "Nothing more happened; the steps that had finished before stand."
+	}
+	again, same := "prepare it again", "the same arguments"
+	if r.Edits != nil {
+		again, same = again+" with the edited values", "the edited values"
+	}
+	again += "; it will need a new approval."
+	prepareAgain := "If it is still wanted, " + again
+	switch r.State {
+	case approval.Pending:
+		message := "Nobody has approved it yet. It runs only when you confirm after a person has approved."
+		if r.Votes != nil {
+			message = "It needs more approvals. It runs only when you confirm after it has them all."
+		}
+		return ReplyError{
+			approval.CodePending, message,
+			"Show the user the approval_url, then call confirm_request with the token.", true,
+			"The status is no longer pending, expires_at has passed, or you have waited three times: then tell the user, and confirm later.",
+		}
+	case approval.Approved:
+		return ReplyError{
+			approval.CodePending, "It is approved, and has not run yet.",
+			"Call confirm_request with the token.", true, "The status is no longer approved.",
+		}
+	case approval.Running:
+		return ReplyError{
+			approval.CodeStillRunning, "It has started, and its outcome is not known yet.",
+			"Call confirm_request again for the result; it will not run twice.", true,
+			"The status is no longer running, which is by " + timestamp(r.Deadline) + " for this step.",
+		}
+	case approval.Denied:
+		reason := "They gave no reason."
+		if r.Reason != "" {
+			reason = "Their reason: " + sentence(r.Reason)
+		}
+		return finalError(approval.CodeDenied, "Tell the user. Do not ask again unchanged, and do not try another way.", r.Denial.Person, "denied it.", reason, nothing)
+	case approval.Cancelled:
+		return finalError(approval.CodeCancelled, prepareAgain, "It was cancelled.", nothing)
+	case approval.Expired:
+		return finalError(approval.CodeExpired, prepareAgain, r.Reason, nothing)
+	case approval.Stale:
+		return finalError(approval.CodeStale, prepareAgain, "It no longer matches what was approved.", r.Reason, describeDifferences(r.Differences), nothing)
+	case approval.Failed:
+		return finalError(approval.CodeFailed, "Mend the cause if you can, then "+again, "It failed.", failureReason(r), nothing)
+	case approval.Partial:
+		if r.Steps[r.Finished()].State == approval.Partial {
+			return finalError(approval.CodePartial, "Tell the user. If the rest is still wanted, prepare a request for what the result says is left.", r.Extent(), failureReason(r))
+		}
+		return finalError(approval.CodePartial, "Prepare it again with "+same+": that asks only for what is left.",
+			r.Extent(), failureReason(r))
+	case approval.Unknown:
+		if r.Accepted() {
+			return finalError(approval.CodeUnknown, "Do not ask for it again. Tell the user that it is under way, and that nobody has to do anything; get_request will show how it ends.",
+				failureReason(r), laterSteps(r))
+		}
+		if r.Steps[r.Finished()].Reconciles {
+			return finalError(approval.CodeUnknown, "Stop. Do not try again, in this or any other way. Tell the user that Assent is finding out; get_request will show the answer, or a person can settle it at the approval_url.",
+				"It may or may not have happened.", failureReason(r))
+		}
+		return finalError(approval.CodeUnknown, "Stop. Do not try again, in this or any other way. Tell the user that a person must check, and settle it at the approval_url.",
+			"It may or may not have happened.", failureReason(r))
+	default:
+		return ReplyError{Message: "It has happened."}
+	}
+}
+
+// finalError returns an error that is not retryable, with the parts joined as its message.
+func finalError(code approval.Code, nextStep string, parts ...string) ReplyError {
+	return ReplyError{Code: code, Message: join(parts...), NextStep: nextStep}
+}
+
+// laterSteps says what becomes of the steps after one that a provider has yet to finish, if there are any.
+func laterSteps(r *approval.Request) string {
+	if r.Finished()+1 == len(r.Steps) {
+		return ""
+	}
+	return "The steps after it have not run. Once its status is partial, prepare it again to ask for those."
+}
+
+// failureReason explains the first step that did not succeed.
+func failureReason(r *approval.Request) string {
+	if s := r.Steps[r.Finished()]; s.SettledBy != "" {
+		return fmt.Sprintf("%s found that it did not happen: %s", s.SettledBy, sentence(s.Reason))
+	}
+	return sentence(r.Reason)
+}
+
+// describeRequirement returns a requirement in words, or "" for the usual one approval from anybody.
+func describeRequirement(q approval.Requirement) string {
+	if text := q.String(); text != (approval.Requirement{}).String() {
+		return text
+	}
+	return ""
+}
+
+func describeEdits(r *approval.Request) (text string) {
+	for _, e := range r.Edits {
+		text = join(text, e.Person, "edited the request:", describeDifferences(e.Changes))
+	}
+	return join(text, "The edited request replaces yours. Tell the user. Do not retry the original, and do not ask for the difference.")
+}
+
+func describeDifferences(all []approval.Difference) (text string) {
+	for _, d := range all {
+		text = join(text, fmt.Sprintf("%s was %q, and is now %q.", d.Label, d.Was, d.Now))
+	}
+	return text
+}
+
+// sentence trims s, and adds a full stop if it needs one.
+func sentence(s string) string {
+	s = strings.TrimSpace(s)
+	if s == "" || strings.ContainsAny(s[len(s)-1:], ".!?") {
+		return s
+	}
+	return s + "."
+}
+
+// join joins the parts that are not empty with spaces.
+func join(parts ...string) string {
+	var text string
+	for _, part := range parts {
+		text = strings.TrimSpace(text + " " + part)
+	}
+	return text
+}
