@@ -1,5 +1,3 @@
-// Package migrations brings a store to the format that this binary uses. Steps are numbered and
-// forward-only: once released, a step is never changed, and a new format is a new step.
 package migrations
 
 import (
@@ -31,7 +29,8 @@ func createBuckets(names ...string) func(*bbolt.Tx) error {
 	}
 }
 
-// Bolt upgrades db. It writes nothing to a file that is current, newer, or not Assent's.
+// Bolt upgrades a bbolt file to the current format. It writes nothing to a file that is current, newer, or
+// not Assent's.
 func Bolt(db *bbolt.DB) error { return migrate(db, boltSteps) }
 
 func migrate(db *bbolt.DB, steps []func(*bbolt.Tx) error) error {
@@ -59,6 +58,7 @@ func migrate(db *bbolt.DB, steps []func(*bbolt.Tx) error) error {
 	})
 }
 
+// formatOf returns the file's format, which is 0 for an empty file. It fails for a file that is not Assent's.
 func formatOf(tx *bbolt.Tx) (int, error) {
 	if first, _ := tx.Cursor().First(); first == nil {
 		return 0, nil

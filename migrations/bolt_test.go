@@ -22,7 +22,7 @@ func addBucket(name string) step {
 	}
 }
 
-func later(steps ...step) []step { return slices.Concat(boltSteps, steps) }
+func withMoreSteps(steps ...step) []step { return slices.Concat(boltSteps, steps) }
 
 func TestOnlyAnOlderStoreIsChanged(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -34,10 +34,10 @@ func TestOnlyAnOlderStoreIsChanged(t *testing.T) {
 		"empty":   {func(*bbolt.DB) error { return nil }, boltSteps, true, "<nil>"},
 		"first":   {func(db *bbolt.DB) error { return migrate(db, boltSteps[:1]) }, boltSteps, true, "<nil>"},
 		"current": {Bolt, boltSteps, false, "<nil>"},
-		"older":   {func(db *bbolt.DB) error { return migrate(db, later(addBucket("a"))) }, later(addBucket("a"), addBucket("b")), true, "<nil>"},
-		"newer":   {func(db *bbolt.DB) error { return migrate(db, later(addBucket("a"))) }, boltSteps, false, "run a newer Assent"},
+		"older":   {func(db *bbolt.DB) error { return migrate(db, withMoreSteps(addBucket("a"))) }, withMoreSteps(addBucket("a"), addBucket("b")), true, "<nil>"},
+		"newer":   {func(db *bbolt.DB) error { return migrate(db, withMoreSteps(addBucket("a"))) }, boltSteps, false, "run a newer Assent"},
 		"foreign": {func(db *bbolt.DB) error { return db.Update(addBucket("theirs")) }, boltSteps, false, "not an Assent store"},
-		"a step fails halfway": {Bolt, later(addBucket("a"), func(tx *bbolt.Tx) error {
+		"a step fails halfway": {Bolt, withMoreSteps(addBucket("a"), func(tx *bbolt.Tx) error {
 			return errors.Join(addBucket("b")(tx), errors.New("disk on fire"))
 		}), false, "nothing was changed: disk on fire"},
 	} {

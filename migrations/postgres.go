@@ -22,7 +22,7 @@ const versionTable = "assent_migrations"
 
 // Postgres upgrades the first schema on db's search path, and returns its format. It writes nothing
 // to one that is current, newer, or not Assent's. Several processes may call it at once.
-// Without upgrade it only checks.
+// If upgrade is false, it only checks the format.
 func Postgres(ctx context.Context, db *sql.DB, upgrade bool) (format int64, err error) {
 	steps, err := fs.Sub(postgresSteps, "postgres")
 	if err != nil {
@@ -68,7 +68,7 @@ func migratePostgres(ctx context.Context, db *sql.DB, steps fs.FS, upgrade bool)
 	return format, err
 }
 
-// Newer is the refusal of a store whose format this binary does not know.
+// Newer returns the error for a store whose format is newer than this binary knows.
 func Newer(found, known int64) error {
 	return fmt.Errorf("it has format %d, and this version of Assent reads up to format %d; nothing was changed, run a newer Assent", found, known)
 }

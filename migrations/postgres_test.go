@@ -47,7 +47,7 @@ func TestAStepThatFailsHalfwayLeavesAWholeFormatAndCanBeRepeated(t *testing.T) {
 		{"a newer command", sqlSteps(first, second), false, "needs format 2; nothing was changed", "1 1 f"},
 		{"a step fails halfway", sqlSteps(first, second, broken), true, "format 3 failed, and it was left at format 2: ERROR: division by zero", "2 2 f"},
 		{"the version of that format", sqlSteps(first, second), true, "<nil>", "2 2 f"},
-		{"the mended step", sqlSteps(first, second, third), true, "<nil>", "3 20 t"},
+		{"the fixed step", sqlSteps(first, second, third), true, "<nil>", "3 20 t"},
 		{"an older version", sqlSteps(first), true, "run a newer Assent", "3 20 t"},
 	} {
 		_, err := migratePostgres(t.Context(), db, c.steps, c.upgrade)

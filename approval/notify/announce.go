@@ -21,7 +21,8 @@ const (
 	partial = string(approval.Partial)
 )
 
-// Announce is the approval.Announcer for the channels.
+// Announce returns the notices that a request's new events put in the outbox, for every channel. It is an
+// approval.Announcer.
 func (n Notifier) Announce(before, after *approval.Request, events []approval.Event) (notices []approval.Notice) {
 	if before == nil {
 		before = &approval.Request{}
@@ -29,10 +30,10 @@ func (n Notifier) Announce(before, after *approval.Request, events []approval.Ev
 	state := before.State
 	for _, e := range events {
 		for _, kind := range kindsOf(e, state, before.Steps) {
-			news := approval.Notice{Request: after.ID, Kind: kind, Entry: e.Index, Time: e.Time, Actor: e.Actor, State: e.State}
+			notice := approval.Notice{Request: after.ID, Kind: kind, Entry: e.Index, Time: e.Time, Actor: e.Actor, State: e.State}
 			for _, c := range n.Channels {
 				if c.covers(after) {
-					notices = append(notices, c.schedule(news, e.Accepted)...)
+					notices = append(notices, c.schedule(notice, e.Accepted)...)
 				}
 			}
 		}
@@ -41,7 +42,7 @@ func (n Notifier) Announce(before, after *approval.Request, events []approval.Ev
 	return notices
 }
 
-// kindsOf returns what is news about an event, given the request's state and steps before it.
+// kindsOf returns the kinds of notice that an event causes, given the request's state and steps before the event.
 func kindsOf(e approval.Event, was approval.State, steps []approval.Step) (kinds []string) {
 	switch {
 	case e.Type == approval.EventEdited:
@@ -61,18 +62,18 @@ func kindsOf(e approval.Event, was approval.State, steps []approval.Step) (kinds
 	return kinds
 }
 
-// schedule returns the channel's notices for a piece of news. Reminders and escalations are written
-// at once, and dropped if the request has moved on when they fall due. A step that its provider
-// has accepted needs no person.
-func (c Channel) schedule(news approval.Notice, accepted bool) (notices []approval.Notice) {
+// schedule returns the notices that the channel queues for one event, each with its due time. Reminders
+// and escalations are written at once, and dropped if the request has moved on when they fall due. A step
+// that its provider has accepted needs no person.
+func (c Channel) schedule(notice approval.Notice, accepted bool) (notices []approval.Notice) {
 	add := func(kind string, after time.Duration) {
-		n := news
-		n.Channel, n.Kind, n.Due = c.Name, kind, news.Time.Add(after)
+		n := notice
+		n.Channel, n.Kind, n.Due = c.Name, kind, notice.Time.Add(after)
 		notices = append(notices, n)
 	}
-	needsPerson := slices.Contains([]string{pending, edited, unknown}, news.Kind) && !accepted
-	if c.EscalateAfter == 0 && (needsPerson || news.Kind == partial || news.Kind == corrected || !c.forPeople()) {
-		add(news.Kind, 0)
+	needsPerson := slices.Contains([]string{pending, edited, unknown}, notice.Kind) && !accepted
+	if c.EscalateAfter == 0 && (needsPerson || notice.Kind == partial || notice.Kind == corrected || !c.forPeople()) {
+		add(notice.Kind, 0)
 	}
 	if needsPerson && c.EscalateAfter > 0 {
 		add(escalated, c.EscalateAfter)

@@ -15,24 +15,24 @@ func TestMailGoesToThoseWhoCanActWhenItFallsDue(t *testing.T) {
 	var box mailbox
 	c := box.channel("mail")
 	c.RemindAfter = time.Hour
-	w := newWorld(t, c)
+	h := newHarness(t, c)
 
-	r := w.prepare("refund", "Refund A")
-	w.after(time.Minute)
-	w.same(box.take(), []string{"ana: Approval needed: Refund A", "lee: Approval needed: Refund A"})
-	w.contains(box.text, "From bot. It needs 2 approvals from finance. It expires in 47 h.\nhttps://assent.test/r/"+r.ID)
+	r := h.prepare("refund", "Refund A")
+	h.advance(time.Minute)
+	h.equal(box.take(), []string{"ana: Approval needed: Refund A", "lee: Approval needed: Refund A"})
+	h.contains(box.text, "From bot. It needs 2 approvals from finance. It expires in 47 h.\nhttps://assent.test/r/"+r.ID)
 
-	w.elapsed.Add(int64(30 * time.Minute))
-	w.must(w.Edit(t.Context(), as("ana"), r.ID, r.Digest, map[string]string{"summary": "Refund B"}))
-	w.after(time.Minute)
-	w.same(box.take(), []string{"ana: Edited, approval needed: Refund B", "lee: Edited, approval needed: Refund B"})
+	h.elapsed.Add(int64(30 * time.Minute))
+	h.must(h.Edit(t.Context(), sessionOf("ana"), r.ID, r.Digest, map[string]string{"summary": "Refund B"}))
+	h.advance(time.Minute)
+	h.equal(box.take(), []string{"ana: Edited, approval needed: Refund B", "lee: Edited, approval needed: Refund B"})
 
-	w.approve("ana", r)
-	w.after(40 * time.Minute) // past the reminder of the first version
-	w.same(box.take(), nothing)
-	w.after(20 * time.Minute)
-	w.same(box.take(), []string{"lee: Still waiting: Refund B"})
-	w.same(w.waiting(), nothing)
+	h.approve("ana", r)
+	h.advance(40 * time.Minute) // past the reminder of the first version
+	h.equal(box.take(), none)
+	h.advance(20 * time.Minute)
+	h.equal(box.take(), []string{"lee: Still waiting: Refund B"})
+	h.equal(h.waiting(), none)
 }
 
 func TestPeopleHearNothingOfWhatNoLongerNeedsThem(t *testing.T) {
@@ -41,59 +41,59 @@ func TestPeopleHearNothingOfWhatNoLongerNeedsThem(t *testing.T) {
 	slack := newReceiver(t)
 	shared := slack.slack()
 	c.RemindAfter, shared.RemindAfter = time.Hour, time.Hour
-	w := newWorld(t, c, shared)
-	w.must(w.Deny(t.Context(), as("ana"), w.prepare("send", "denied").ID, "", ""))
-	w.run("succeeded", nil)
-	w.run("failed", approval.Errorf(approval.CodeFailed, "No."))
-	w.must(w.Settle(t.Context(), as("ana"), w.run("settled", errLost).ID, 0, true, "I looked."))
-	w.prepare("send", "expired while the server was down")
-	w.after(49 * time.Hour)
-	w.same(box.take(), nothing)
-	w.same(len(slack.take()), 0)
-	w.same(w.waiting(), nothing)
+	h := newHarness(t, c, shared)
+	h.must(h.Deny(t.Context(), sessionOf("ana"), h.prepare("send", "denied").ID, "", ""))
+	h.run("succeeded", nil)
+	h.run("failed", approval.Errorf(approval.CodeFailed, "No."))
+	h.must(h.Settle(t.Context(), sessionOf("ana"), h.run("settled", errLost).ID, 0, true, "I looked."))
+	h.prepare("send", "expired while the server was down")
+	h.advance(49 * time.Hour)
+	h.equal(box.take(), none)
+	h.equal(len(slack.take()), 0)
+	h.equal(h.waiting(), none)
 }
 
 func TestDoubtAndHalfDoneWorkReachApproversAndAdmins(t *testing.T) {
 	var box mailbox
 	c := box.channel("mail")
 	c.RemindAfter = time.Hour
-	w := newWorld(t, c)
+	h := newHarness(t, c)
 	everybody := func(subject string) []string {
 		return []string{"ana: " + subject, "joe: " + subject, "lee: " + subject, "root: " + subject}
 	}
-	w.run("A", approval.Errorf(approval.CodePartial, "Half."))
-	w.after(time.Minute)
-	w.same(box.take(), everybody("Partly done: A"))
-	w.run("B", errLost)
-	w.after(time.Minute)
-	w.same(box.take(), everybody("Outcome unknown: B"))
-	w.after(time.Hour)
-	w.same(box.take(), everybody("Outcome still unknown: B"))
+	h.run("A", approval.Errorf(approval.CodePartial, "Half."))
+	h.advance(time.Minute)
+	h.equal(box.take(), everybody("Partly done: A"))
+	h.run("B", errLost)
+	h.advance(time.Minute)
+	h.equal(box.take(), everybody("Outcome unknown: B"))
+	h.advance(time.Hour)
+	h.equal(box.take(), everybody("Outcome still unknown: B"))
 }
 
 func TestPeopleHearOfAnAcceptedStepOnlyOnceItIsInDoubt(t *testing.T) {
 	var box mailbox
 	c, hook := box.channel("mail"), newReceiver(t)
 	c.RemindAfter = time.Hour
-	w := newWorld(t, c, hook.webhook())
+	h := newHarness(t, c, hook.webhook())
 	accepted := &approval.Error{Code: approval.CodeUnknown, Message: "The bank has it.", Accepted: true}
 	learn := func(answer error) {
-		w.execute = func() error { return answer }
-		w.must(w.Reconcile(t.Context()))
+		h.execute = func() error { return answer }
+		h.must(h.Reconcile(t.Context()))
 	}
-	w.run("debit", accepted)
-	w.after(2 * time.Hour)
-	w.same(box.take(), nothing)
-	w.same(fmt.Sprint(hook.events()[2:]), "[unknown debit]")
+	h.run("debit", accepted)
+	h.advance(2 * time.Hour)
+	h.equal(box.take(), none)
+	h.equal(fmt.Sprint(hook.events()[2:]), "[unknown debit]")
 
 	learn(approval.Errorf(approval.CodeUnknown, "A person has to settle it."))
-	w.after(time.Minute)
-	w.same(box.take(), []string{"ana: Outcome unknown: debit", "joe: Outcome unknown: debit", "lee: Outcome unknown: debit", "root: Outcome unknown: debit"})
+	h.advance(time.Minute)
+	h.equal(box.take(), []string{"ana: Outcome unknown: debit", "joe: Outcome unknown: debit", "lee: Outcome unknown: debit", "root: Outcome unknown: debit"})
 
 	learn(accepted)
-	w.after(2 * time.Hour) // past the reminder
-	w.same(box.take(), nothing)
-	w.same(w.waiting(), nothing)
+	h.advance(2 * time.Hour) // past the reminder
+	h.equal(box.take(), none)
+	h.equal(h.waiting(), none)
 }
 
 func TestALateResultIsNewsOnlyIfItContradictsAPerson(t *testing.T) {
@@ -109,23 +109,24 @@ func TestALateResultIsNewsOnlyIfItContradictsAPerson(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var box mailbox
 			hook := newReceiver(t)
-			w := newWorld(t, box.channel("mail"), hook.webhook())
-			r, started, release := w.prepare("send", "A"), make(chan bool), make(chan error)
-			w.execute = func() error {
+			h := newHarness(t, box.channel("mail"), hook.webhook())
+			r, started, release := h.prepare("send", "A"), make(chan bool), make(chan error)
+			h.execute = func() error {
 				close(started)
 				return <-release
 			}
-			w.approve("ana", r)
-			go w.Confirm(t.Context(), bot, r.Token, 0) //nolint:errcheck // the events tell
+			h.approve("ana", r)
+			go h.Confirm(t.Context(), bot, r.Token, 0) //nolint:errcheck // the events tell
 			<-started
-			w.elapsed.Add(int64(time.Hour))
-			w.must(w.Settle(t.Context(), as("ana"), r.ID, 0, false, "I saw nothing."))
+			h.elapsed.Add(int64(time.Hour))
+			h.must(h.Settle(t.Context(), sessionOf("ana"), r.ID, 0, false, "I saw nothing."))
 			release <- c.late
-			w.Stop()
-			w.after(time.Minute)
-			w.same(fmt.Sprint(hook.events()[2:]), c.events)
-			if w.same(len(box.take()), c.mails); c.mails > 0 {
-				w.contains(box.text, "Outcome corrected: A", "contradicted the person who settled it, and it now stands as succeeded")
+			h.Stop()
+			h.advance(time.Minute)
+			h.equal(fmt.Sprint(hook.events()[2:]), c.events)
+			h.equal(len(box.take()), c.mails)
+			if c.mails > 0 {
+				h.contains(box.text, "Outcome corrected: A", "contradicted the person who settled it, and it now stands as succeeded")
 			}
 		})
 	}
@@ -135,21 +136,21 @@ func TestEscalationTellsAFurtherGroupAndLetsNobodyMoreApprove(t *testing.T) {
 	var box mailbox
 	first, further := box.channel("first"), box.channel("further")
 	first.Groups, further.Groups, further.EscalateAfter = []string{"finance"}, []string{"managers"}, 4*time.Hour
-	w := newWorld(t, first, further)
+	h := newHarness(t, first, further)
 
-	w.prepare("send", "Send A")
-	w.after(time.Minute)
-	w.same(box.take(), []string{"ana: Approval needed: Send A", "lee: Approval needed: Send A"})
-	w.after(3 * time.Hour)
-	w.same(box.take(), nothing)
-	w.after(time.Hour)
-	w.same(box.take(), []string{"joe: Still waiting (escalated): Send A", "raj: Still waiting (escalated): Send A"})
+	h.prepare("send", "Send A")
+	h.advance(time.Minute)
+	h.equal(box.take(), []string{"ana: Approval needed: Send A", "lee: Approval needed: Send A"})
+	h.advance(3 * time.Hour)
+	h.equal(box.take(), none)
+	h.advance(time.Hour)
+	h.equal(box.take(), []string{"joe: Still waiting (escalated): Send A", "raj: Still waiting (escalated): Send A"})
 
-	r := w.prepare("refund", "Refund B") // which joe may not even read
-	w.after(5 * time.Hour)
-	w.same(box.take(), []string{"ana: Approval needed: Refund B", "lee: Approval needed: Refund B", "raj: Still waiting (escalated): Refund B"})
-	w.contains(box.text, "You cannot do that yourself")
-	w.same(approval.CodeOf(w.Approve(t.Context(), as("joe"), r.ID, r.Digest, "")), approval.CodeForbidden)
+	r := h.prepare("refund", "Refund B") // which joe may not even read
+	h.advance(5 * time.Hour)
+	h.equal(box.take(), []string{"ana: Approval needed: Refund B", "lee: Approval needed: Refund B", "raj: Still waiting (escalated): Refund B"})
+	h.contains(box.text, "You cannot do that yourself")
+	h.equal(approval.CodeOf(h.Approve(t.Context(), sessionOf("joe"), r.ID, r.Digest, "")), approval.CodeForbidden)
 }
 
 func TestAChannelIsLimitedByActionAndByGroup(t *testing.T) {
@@ -158,31 +159,31 @@ func TestAChannelIsLimitedByActionAndByGroup(t *testing.T) {
 	byAction.Actions = []string{"ref*"}
 	finance.Name, finance.Groups = "finance", []string{"finance"}
 	managers.Name, managers.Groups = "managers", []string{"managers"}
-	w := newWorld(t, byAction, finance, managers)
-	w.prepare("refund", "A")
-	w.prepare("send", "B")
-	w.after(0)
-	w.same([][]string{a.events(), b.events(), c.events()}, [][]string{{"pending A"}, {"pending A", "pending B"}, {"pending B"}})
+	h := newHarness(t, byAction, finance, managers)
+	h.prepare("refund", "A")
+	h.prepare("send", "B")
+	h.advance(0)
+	h.equal([][]string{a.events(), b.events(), c.events()}, [][]string{{"pending A"}, {"pending A", "pending B"}, {"pending B"}})
 }
 
 func TestAWebhookGetsEveryEventOnceAndInOrder(t *testing.T) {
 	hook := newReceiver(t)
 	c := hook.webhook()
 	c.RemindAfter = time.Hour
-	w := newWorld(t, c)
-	r := w.prepare("refund", "A")
-	w.must(w.Edit(t.Context(), as("ana"), r.ID, r.Digest, map[string]string{"summary": "B"}))
-	w.approve("ana", r)
-	w.approve("lee", r)
-	w.must(w.Deny(t.Context(), as("ana"), r.ID, "", "No."))
-	w.run("C", nil)
-	w.prepare("send", "D")
-	w.after(2 * time.Hour)
-	w.same(hook.events(), []string{
+	h := newHarness(t, c)
+	r := h.prepare("refund", "A")
+	h.must(h.Edit(t.Context(), sessionOf("ana"), r.ID, r.Digest, map[string]string{"summary": "B"}))
+	h.approve("ana", r)
+	h.approve("lee", r)
+	h.must(h.Deny(t.Context(), sessionOf("ana"), r.ID, "", "No."))
+	h.run("C", nil)
+	h.prepare("send", "D")
+	h.advance(2 * time.Hour)
+	h.equal(hook.events(), []string{
 		"pending B", "edited B", "voted B", "approved B", "denied B", "pending C", "approved C", "succeeded C", "pending D", "reminder D",
 	})
-	w.elapsed.Add(int64(48 * time.Hour))
-	w.must(w.Sweep(t.Context()))
-	w.after(0)
-	w.same(hook.events(), []string{"expired D"})
+	h.elapsed.Add(int64(48 * time.Hour))
+	h.must(h.Sweep(t.Context()))
+	h.advance(0)
+	h.equal(hook.events(), []string{"expired D"})
 }

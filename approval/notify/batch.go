@@ -10,18 +10,18 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// batch is the work of one round.
+// batch is the work of one round, which is one pass of a worker over the notices that are due.
 type batch struct {
 	id string
-	// items are the notices that have an audience, and unwanted those that are for nobody.
-	items, unwanted []*item
-	// letters are those that have yet to be tried.
-	letters []letter
-	// reached are the people who have got their letter, on a personal channel.
+	// items are the notices that have an audience. obsolete notices have none.
+	items, obsolete []*item
+	// deliveries have yet to be attempted.
+	deliveries []delivery
+	// reached are the people who have got their delivery, on a per-recipient channel.
 	reached []string
 }
 
-// collect turns the notices that are due into letters.
+// collect turns the notices that are due into deliveries.
 func (w worker) collect(ctx context.Context) (*batch, error) {
 	b := &batch{id: rand.Text()}
 	now := w.Ledger.Now()
@@ -31,7 +31,7 @@ func (w worker) collect(ctx context.Context) (*batch, error) {
 			return err
 		}
 		var known approval.People
-		if w.personal() {
+		if w.perRecipient() {
 			known, _, err = w.People.Roster(rd)
 			if err != nil {
 				return err
@@ -40,7 +40,7 @@ func (w worker) collect(ctx context.Context) (*batch, error) {
 				return err
 			}
 		}
-		letterTo := map[string]int{}
+		deliveryIndex := map[string]int{}
 		for _, n := range notices {
 			r, err := n.About(rd)
 			if err != nil {
@@ -49,27 +49,28 @@ func (w worker) collect(ctx context.Context) (*batch, error) {
 			audience := w.audience(n, r, known, now)
 			it := &item{Notice: n, request: r, unsent: len(audience)}
 			if audience == nil {
-				b.unwanted = append(b.unwanted, it)
+				b.obsolete = append(b.obsolete, it)
 				continue
 			}
 			b.items = append(b.items, it)
 			for _, to := range audience {
-				i, begun := letterTo[to.Email]
-				if !begun || !w.forPeople() {
-					i = len(b.letters)
-					letterTo[to.Email] = i
-					b.letters = append(b.letters, letter{to: to, base: w.URL})
+				i, found := deliveryIndex[to.Email]
+				if !found || !w.forPeople() {
+					i = len(b.deliveries)
+					deliveryIndex[to.Email] = i
+					b.deliveries = append(b.deliveries, delivery{to: to, base: w.URL})
 				}
-				b.letters[i].items = append(b.letters[i].items, it)
+				b.deliveries[i].items = append(b.deliveries[i].items, it)
 			}
 		}
 		return nil
 	})
-	slices.SortStableFunc(b.letters, func(x, y letter) int { return strings.Compare(x.to.Email, y.to.Email) })
+	slices.SortStableFunc(b.deliveries, func(x, y delivery) int { return strings.Compare(x.to.Email, y.to.Email) })
 	return b, err
 }
 
-// due returns up to maxBatch notices that are due, and more only to keep together those that share a list of people.
+// due returns up to maxBatch notices that are due. It returns more only to keep together notices that
+// share a Told list.
 func (w worker) due(rd approval.Reader, now time.Time) (notices []approval.Notice, _ error) {
 	for n, err := range rd.Notices(w.Name) {
 		if err != nil {
@@ -89,14 +90,14 @@ func (w worker) due(rd approval.Reader, now time.Time) (notices []approval.Notic
 	return notices, nil
 }
 
-// begin removes the notices that are for nobody and, on a personal channel, marks the others with the round.
+// begin removes the batch's obsolete notices and, on a per-recipient channel, marks the others with the batch's id.
 func (c Channel) begin(tx *approval.Tx, b *batch) error {
-	for _, it := range b.unwanted {
+	for _, it := range b.obsolete {
 		if err := c.remove(tx, it); err != nil {
 			return err
 		}
 	}
-	if !c.personal() {
+	if !c.perRecipient() {
 		return nil
 	}
 	var notices []approval.Notice
@@ -105,14 +106,14 @@ func (c Channel) begin(tx *approval.Tx, b *batch) error {
 		n.Round = b.id
 		notices = append(notices, n)
 	}
-	keepSharingTold(tx, notices)
+	saveWithSharedLists(tx, notices)
 	return nil
 }
 
-// finish puts off the notices of a personal channel that missed somebody. If the round stopped early,
-// it leaves them as a crash would.
+// finish schedules a retry for the notices of a per-recipient channel that missed somebody. If the round
+// stopped early, it leaves them as a crash would.
 func (c Channel) finish(tx *approval.Tx, b *batch) error {
-	if !c.personal() || len(b.letters) > 0 {
+	if !c.perRecipient() || len(b.deliveries) > 0 {
 		return nil
 	}
 	var notices []approval.Notice
@@ -121,13 +122,13 @@ func (c Channel) finish(tx *approval.Tx, b *batch) error {
 		if it.failure == nil {
 			continue
 		}
-		n, again := c.putOff(it, tx.Now)
+		n, again := c.scheduleRetry(it, tx.Now)
 		if again {
 			notices = append(notices, lists.extend(n, b.reached))
 		} else if err := tx.GiveUp(n); err != nil {
 			return err
 		}
 	}
-	keepSharingTold(tx, notices)
+	saveWithSharedLists(tx, notices)
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Email writes to each person who can act.
+// Email is the Medium that sends a separate email to each person who can act.
 type Email struct {
 	// Connector names the email connector that sends.
 	Connector string `yaml:"connector"`
@@ -22,8 +22,8 @@ func (e *Email) Check() (key, problem string) {
 	return "", ""
 }
 
-func (e *Email) send(ctx context.Context, l letter) *failure {
-	m := l.message()
+func (e *Email) send(ctx context.Context, d delivery) *failure {
+	m := d.message()
 	subject := m.title
 	var text strings.Builder
 	for _, entry := range m.entries {
@@ -36,7 +36,7 @@ func (e *Email) send(ctx context.Context, l letter) *failure {
 		subject += ": " + strings.ReplaceAll(m.entries[0].summary, "=?", "= ?")
 	}
 	text.WriteString("Sent by Assent. Opening a link decides nothing, and neither does a reply.\n")
-	err := e.Send(ctx, l.id(), l.to.Email, subject, text.String())
+	err := e.Send(ctx, d.id(), d.to.Email, subject, text.String())
 	if err == nil {
 		return nil
 	}

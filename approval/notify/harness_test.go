@@ -26,8 +26,8 @@ import (
 )
 
 var (
-	bot   = approval.Agent{Name: "bot", Actions: []string{"*"}}
-	staff = approval.People{
+	bot        = approval.Agent{Name: "bot", Actions: []string{"*"}}
+	testPeople = approval.People{
 		"ana":  {Email: "ana", Roles: []approval.Role{approval.Approver}, Groups: []string{"finance"}},
 		"lee":  {Email: "lee", Roles: []approval.Role{approval.Approver}, Groups: []string{"finance"}},
 		"joe":  {Email: "joe", Roles: []approval.Role{approval.Approver}, Groups: []string{"managers"}},
@@ -36,8 +36,8 @@ var (
 	}
 )
 
-// world is a Service and a Notifier on the real store. Time moves, and rounds run, only when a test says so.
-type world struct {
+// harness is a Service and a Notifier on the real store. Time moves, and rounds run, only when a test says so.
+type harness struct {
 	*approval.Service
 	approval.Store
 	Notifier
@@ -47,50 +47,50 @@ type world struct {
 	execute func() error
 }
 
-func newWorld(t *testing.T, channels ...Channel) *world {
+func newHarness(t *testing.T, channels ...Channel) *harness {
 	t.Parallel()
 	store, err := bolt.Open(filepath.Join(t.TempDir(), "db"))
-	w := &world{t: t, Store: store, execute: func() error { return nil }}
-	w.must(err)
+	h := &harness{t: t, Store: store, execute: func() error { return nil }}
+	h.must(err)
 	start := time.Now()
 	ledger := approval.Ledger{
-		Store: w, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler),
-		Now: func() time.Time { return start.Add(time.Duration(w.elapsed.Add(1))) },
+		Store: h, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler),
+		Now: func() time.Time { return start.Add(time.Duration(h.elapsed.Add(1))) },
 	}
-	w.Notifier = Notifier{ledger, staff, "https://assent.test", channels}
-	ledger.Announcer = w.Announce
-	w.Service = approval.NewService(approval.Config{
-		Ledger: ledger, Actions: outside{world: w}, People: staff,
+	h.Notifier = Notifier{ledger, testPeople, "https://assent.test", channels}
+	ledger.Announcer = h.Announce
+	h.Service = approval.NewService(approval.Config{
+		Ledger: ledger, Actions: fakeActions{harness: h}, People: testPeople,
 		Limits: approval.Limits{OpenRequests: 5000, PreparesPerMinute: 5000}, Expiry: approval.Expiry{Decide: 48 * time.Hour, Confirm: time.Hour},
 	})
 	t.Cleanup(func() {
-		w.Stop()
-		w.must(store.View(context.Background(), func(rd approval.Reader) error { return audit.Verify(rd) }))
+		h.Stop()
+		h.must(store.View(context.Background(), func(rd approval.Reader) error { return audit.Verify(rd) }))
 		store.Close()
 	})
-	return w
+	return h
 }
 
-func (w *world) Update(ctx context.Context, fn func(approval.Reader) (approval.Change, error)) error {
-	w.updates.Add(1)
-	return w.Store.Update(ctx, fn)
+func (h *harness) Update(ctx context.Context, fn func(approval.Reader) (approval.Change, error)) error {
+	h.updates.Add(1)
+	return h.Store.Update(ctx, fn)
 }
 
-// outside takes an action's arguments for its summary. A refund needs two people from finance.
-type outside struct {
-	*world
+// fakeActions is an approval.Actions that uses the arguments as the summary. A refund needs two people from finance.
+type fakeActions struct {
+	*harness
 	approval.Actions
 }
 
-func (outside) Admit(approval.Agent, string) error { return nil }
+func (fakeActions) Admit(approval.Agent, string) error { return nil }
 
-func (outside) Lend(ctx context.Context, _ approval.Agent) context.Context { return ctx }
+func (fakeActions) Lend(ctx context.Context, _ approval.Agent) context.Context { return ctx }
 
-func (outside) Parse(action string, arguments []byte) (approval.Intent, error) {
+func (fakeActions) Parse(action string, arguments []byte) (approval.Intent, error) {
 	return approval.Intent{Action: action, Note: string(arguments), Identity: arguments}, nil
 }
 
-func (outside) Plan(_ context.Context, i approval.Intent) (*approval.Plan, error) {
+func (fakeActions) Plan(_ context.Context, i approval.Intent) (*approval.Plan, error) {
 	plan := &approval.Plan{Action: i.Action, Summary: i.Note, Steps: []approval.PlanStep{{Name: "only", Timeout: time.Minute, Reconciles: i.Note == "debit"}}}
 	if i.Action == "refund" {
 		plan.Requirement.Quorums = []approval.Quorum{{Approvals: 2, From: []string{"finance"}}}
@@ -98,101 +98,101 @@ func (outside) Plan(_ context.Context, i approval.Intent) (*approval.Plan, error
 	return plan, nil
 }
 
-func (outside) Amend(plan *approval.Plan, values map[string]string) (approval.Intent, []approval.Difference, error) {
+func (fakeActions) Amend(plan *approval.Plan, values map[string]string) (approval.Intent, []approval.Difference, error) {
 	return approval.Intent{Action: plan.Action, Note: values["summary"]}, []approval.Difference{{}}, nil
 }
 
-func (o outside) Reconcile(context.Context, approval.Doubt) (json.RawMessage, error) {
+func (o fakeActions) Reconcile(context.Context, approval.Doubt) (json.RawMessage, error) {
 	return nil, o.execute()
 }
 
-func (outside) Check(context.Context, *approval.Plan, int) error { return nil }
+func (fakeActions) Check(context.Context, *approval.Plan, int) error { return nil }
 
-func (outside) Resolve(_ context.Context, done approval.Progress) (approval.PlanStep, error) {
+func (fakeActions) Resolve(_ context.Context, done approval.Progress) (approval.PlanStep, error) {
 	return done.Plan.Steps[0], nil
 }
 
-func (o outside) Execute(context.Context, approval.PlanStep, string) (json.RawMessage, error) {
+func (o fakeActions) Execute(context.Context, approval.PlanStep, string) (json.RawMessage, error) {
 	return nil, o.execute()
 }
 
-func (w *world) must(err error) {
-	w.t.Helper()
+func (h *harness) must(err error) {
+	h.t.Helper()
 	if err != nil {
-		w.t.Fatal(err)
+		h.t.Fatal(err)
 	}
 }
 
-func (w *world) same(got, want any) {
-	w.t.Helper()
+func (h *harness) equal(got, want any) {
+	h.t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
-		w.t.Fatalf("-want +got:\n%s", diff)
+		h.t.Fatalf("-want +got:\n%s", diff)
 	}
 }
 
-func (w *world) contains(text string, wanted ...string) {
-	w.t.Helper()
+func (h *harness) contains(text string, wanted ...string) {
+	h.t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(text, want) {
-			w.t.Fatalf("%q is missing from:\n%s", want, text)
+			h.t.Fatalf("%q is missing from:\n%s", want, text)
 		}
 	}
 }
 
-func (w *world) prepare(action, summary string) *approval.Request {
-	w.t.Helper()
-	snap, err := w.Prepare(w.t.Context(), bot, action, []byte(summary))
-	w.must(err)
+func (h *harness) prepare(action, summary string) *approval.Request {
+	h.t.Helper()
+	snap, err := h.Prepare(h.t.Context(), bot, action, []byte(summary))
+	h.must(err)
 	return snap.Request
 }
 
-func as(name string) approval.Session { return approval.Session{Person: staff[name]} }
+func sessionOf(name string) approval.Session { return approval.Session{Person: testPeople[name]} }
 
-func (w *world) approve(name string, r *approval.Request) {
-	w.t.Helper()
-	w.must(w.Approve(w.t.Context(), as(name), r.ID, w.inspect(r).Digest, ""))
+func (h *harness) approve(name string, r *approval.Request) {
+	h.t.Helper()
+	h.must(h.Approve(h.t.Context(), sessionOf(name), r.ID, h.inspect(r).Digest, ""))
 }
 
 // run takes a new request to the outcome that err stands for.
-func (w *world) run(summary string, err error) *approval.Request {
-	w.t.Helper()
-	r := w.prepare("send", summary)
-	w.approve("ana", r)
-	w.execute = func() error { return err }
-	_, err = w.Confirm(w.t.Context(), bot, r.Token, time.Minute)
-	w.must(err)
+func (h *harness) run(summary string, err error) *approval.Request {
+	h.t.Helper()
+	r := h.prepare("send", summary)
+	h.approve("ana", r)
+	h.execute = func() error { return err }
+	_, err = h.Confirm(h.t.Context(), bot, r.Token, time.Minute)
+	h.must(err)
 	return r
 }
 
-func (w *world) inspect(r *approval.Request) approval.Dossier {
-	w.t.Helper()
-	d, err := w.Inspect(w.t.Context(), staff["root"], r.ID)
-	w.must(err)
+func (h *harness) inspect(r *approval.Request) approval.Dossier {
+	h.t.Helper()
+	d, err := h.Inspect(h.t.Context(), testPeople["root"], r.ID)
+	h.must(err)
 	return d
 }
 
-// after lets time pass, and has a new worker, as after a restart, do a round for each channel.
-func (w *world) after(d time.Duration) {
-	w.t.Helper()
-	w.elapsed.Add(int64(d))
-	for _, c := range w.Channels {
-		w.must(w.worker(c).round(w.t.Context()))
+// advance moves the clock, and has a new worker, as after a restart, do a round for each channel.
+func (h *harness) advance(d time.Duration) {
+	h.t.Helper()
+	h.elapsed.Add(int64(d))
+	for _, c := range h.Channels {
+		h.must(h.worker(c).round(h.t.Context()))
 	}
 }
 
 // waiting returns the channels that have notices.
-func (w *world) waiting() (names []string) {
-	w.t.Helper()
-	w.must(w.View(w.t.Context(), func(rd approval.Reader) (err error) {
+func (h *harness) waiting() (names []string) {
+	h.t.Helper()
+	h.must(h.View(h.t.Context(), func(rd approval.Reader) (err error) {
 		names, err = rd.Channels()
 		return err
 	}))
 	return names
 }
 
-var nothing []string
+var none []string
 
-// mailbox is the far end of an email channel.
+// mailbox records what an email channel sends.
 type mailbox struct {
 	mu      sync.Mutex
 	got     []string
@@ -219,7 +219,7 @@ func (m *mailbox) take() (got []string) {
 	return got
 }
 
-// receiver is the far end of a channel that posts.
+// receiver is an HTTP server that records what a channel posts.
 type receiver struct {
 	*httptest.Server
 	mu     sync.Mutex

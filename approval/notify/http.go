@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// client uses no proxy and follows no redirect, so that a letter goes only where the operator consented.
+// client uses no proxy and follows no redirect, so that a delivery goes only where the operator consented.
 var client = &http.Client{
 	Transport:     &http.Transport{DisableKeepAlives: true},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -22,7 +22,7 @@ var client = &http.Client{
 // Endpoint is where a medium posts. It is a secret, since it lets anybody post.
 type Endpoint string
 
-// Host returns "" if the endpoint is not an http or https URL.
+// Host returns the endpoint's host name, or "" if the endpoint is not an http or https URL.
 func (e Endpoint) Host() string {
 	if u, err := url.Parse(string(e)); err == nil && (u.Scheme == "http" || u.Scheme == "https") {
 		return u.Hostname()
@@ -35,23 +35,24 @@ func (e Endpoint) Host() string {
 func (e Endpoint) post(ctx context.Context, body []byte, header http.Header) (status int, _ *failure) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, string(e), bytes.NewReader(body))
 	if err != nil {
-		return 0, unreachable(err)
+		return 0, connectionFailure(err)
 	}
 	req.Header = header
 	header.Set("Content-Type", "application/json")
 	header.Set("User-Agent", "Assent")
 	resp, err := client.Do(req)
 	if err != nil {
-		return 0, unreachable(err)
+		return 0, connectionFailure(err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 == 2 {
 		return resp.StatusCode, nil
 	}
-	return resp.StatusCode, refused(resp)
+	return resp.StatusCode, statusFailure(resp)
 }
 
-func unreachable(err error) *failure {
+// connectionFailure describes a request that got no reply.
+func connectionFailure(err error) *failure {
 	cause, check := "The connection to the receiver failed", "that it is running, and the channel's url"
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		cause, check = "The receiver's name could not be looked up", "the channel's url and this machine's DNS"
@@ -60,11 +61,12 @@ func unreachable(err error) *failure {
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		cause, check = "The receiver did not answer in time", "that it is running, or raise the channel's timeout"
 	}
-	return &failure{problem: cause + ". The operator should check " + check + ".", general: true}
+	return &failure{problem: cause + ". The operator should check " + check + ".", channelWide: true}
 }
 
-func refused(resp *http.Response) *failure {
-	f, advice := &failure{final: true}, "check the channel's url and the receiver's log"
+// statusFailure describes a reply that was not 2xx, and decides whether and when to retry.
+func statusFailure(resp *http.Response) *failure {
+	f, advice := &failure{permanent: true}, "check the channel's url and the receiver's log"
 	switch code := resp.StatusCode; {
 	case code < 400:
 		advice = "put the final address in the channel's url, since Assent follows no redirect"
@@ -73,12 +75,14 @@ func refused(resp *http.Response) *failure {
 	case code == http.StatusNotFound || code == http.StatusGone:
 		advice = "give the channel a url that exists, or remove the channel"
 	case code == http.StatusTooManyRequests:
-		f.final, f.general, advice = false, true, "raise the receiver's rate limit, or send it less"
+		f.permanent, f.channelWide = false, true
+		advice = "raise the receiver's rate limit, or send it less"
 	case code >= 500 || code == http.StatusRequestTimeout:
-		f.final, f.general, advice = false, code >= http.StatusBadGateway, "check that the receiver is working"
+		f.permanent, f.channelWide = false, code >= http.StatusBadGateway
+		advice = "check that the receiver is working"
 	}
 	if seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 32); err == nil {
-		f.general, f.wait = true, min(time.Duration(seconds)*time.Second, longestPause)
+		f.channelWide, f.wait = true, min(time.Duration(seconds)*time.Second, maxBackoff)
 	}
 	f.problem = fmt.Sprintf("The receiver answered with HTTP status %d. The operator should %s.", resp.StatusCode, advice)
 	return f

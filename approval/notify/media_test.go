@@ -14,55 +14,61 @@ import (
 )
 
 const (
-	awkward = "Pay <!channel> <https://example.com|here> *now* :tada: &amp;\r\nBcc: x \u202efdp =?utf-8?q?hi?="
-	shown   = "Pay <!channel> <https[:]//example.com|here> *now* :tada: &amp;[U+000D][U+000A]Bcc: x [U+202E]fdp =?utf-8?q?hi?="
+	markupText    = "Pay <!channel> <https://example.com|here> *now* :tada: &amp;\r\nBcc: x \u202efdp =?utf-8?q?hi?="
+	sanitizedText = "Pay <!channel> <https[:]//example.com|here> *now* :tada: &amp;[U+000D][U+000A]Bcc: x [U+202E]fdp =?utf-8?q?hi?="
 )
 
 func TestAnAgentsTextStaysText(t *testing.T) {
 	var box mailbox
 	slack, ntfy := newReceiver(t), newReceiver(t)
-	w := newWorld(t, box.channel("mail"), slack.slack(), NewChannel("ntfy", &Ntfy{ntfy.endpoint(), "tk_1"}))
-	link := "https://assent.test/r/" + w.prepare("send", awkward).ID
-	w.after(time.Minute)
+	h := newHarness(t, box.channel("mail"), slack.slack(), NewChannel("ntfy", &Ntfy{ntfy.endpoint(), "tk_1"}))
+	link := "https://assent.test/r/" + h.prepare("send", markupText).ID
+	h.advance(time.Minute)
 
-	w.same(box.take()[0], "ana: Approval needed: "+strings.Replace(shown, "=?", "= ?", 1))
+	h.equal(box.take()[0], "ana: Approval needed: "+strings.Replace(sanitizedText, "=?", "= ?", 1))
 
 	const details = "From bot. It needs 1 approval. It expires in 47 h."
 	const escaped = "Pay &lt;!channel&gt; &lt;https[:]//example.com|here&gt; *now* :tada: &amp;amp;[U+000D][U+000A]Bcc: x [U+202E]fdp =?utf-8?q?hi?="
 	plain := func(text string) string { return `{"type":"plain_text","text":"` + text + `","emoji":false}` }
-	w.same(slack.take()[0].body, `{"text":"Approval needed: `+escaped+`","mrkdwn":false,"unfurl_links":false,"unfurl_media":false,"blocks":[`+
+	h.equal(slack.take()[0].body, `{"text":"Approval needed: `+escaped+`","mrkdwn":false,"unfurl_links":false,"unfurl_media":false,"blocks":[`+
 		`{"type":"header","text":`+plain("Approval needed")+`},{"type":"section","text":`+plain(escaped)+`},`+
 		`{"type":"context","elements":[`+plain(details)+`,{"type":"mrkdwn","text":"<`+link+`|Open the request>"}]}]}`)
 
 	p := ntfy.take()[0]
-	w.same([]string{p.URL.Path, p.Header.Get("Authorization")}, []string{"/hooks/", "Bearer tk_1"})
-	w.same(p.body, `{"topic":"s3cr3t","title":"Approval needed","message":"`+shown+`\n`+details+`","click":"`+link+`"}`)
+	h.equal([]string{p.URL.Path, p.Header.Get("Authorization")}, []string{"/hooks/", "Bearer tk_1"})
+	h.equal(p.body, `{"topic":"s3cr3t","title":"Approval needed","message":"`+sanitizedText+`\n`+details+`","click":"`+link+`"}`)
 }
 
 func TestTheLongestDigestFitsSlackAndNtfy(t *testing.T) {
 	slack, ntfy := newReceiver(t), newReceiver(t)
 	c := NewChannel("ntfy", &Ntfy{Endpoint: ntfy.endpoint()})
 	c.RemindAfter = time.Hour // so that each request is due twice
-	w := newWorld(t, slack.slack(), c)
+	h := newHarness(t, slack.slack(), c)
 	for i := range 30 {
-		w.prepare("send", fmt.Sprint(i, strings.Repeat([]string{"&", "€", "\u202e"}[i%3], 5000)))
+		h.prepare("send", fmt.Sprint(i, strings.Repeat([]string{"&", "€", "\u202e"}[i%3], 5000)))
 	}
-	w.run("Lost", errLost)
-	w.after(2 * time.Hour)
+	h.run("Lost", errLost)
+	h.advance(2 * time.Hour)
 
 	var n ntfyMessage
-	w.must(json.Unmarshal([]byte(ntfy.take()[0].body), &n))
-	w.same([]any{n.Title, n.Click, n.Priority}, []any{"31 requests need attention", "https://assent.test/", ntfyHigh})
-	w.same(len(n.Message) <= 4096 && !strings.ContainsRune(n.Message, utf8.RuneError), true)
-	w.contains(n.Message, "…\nAnd 21 more.")
+	h.must(json.Unmarshal([]byte(ntfy.take()[0].body), &n))
+	h.equal([]any{n.Title, n.Click, n.Priority}, []any{"31 requests need attention", "https://assent.test/", ntfyHigh})
+	if len(n.Message) > 4096 || strings.ContainsRune(n.Message, utf8.RuneError) {
+		t.Fatalf("got %d bytes, want at most 4096 and no broken character: %q", len(n.Message), n.Message)
+	}
+	h.contains(n.Message, "…\nAnd 21 more.")
 
 	var s slackMessage
-	w.must(json.Unmarshal([]byte(slack.take()[0].body), &s))
-	w.same(len(s.Blocks) <= 50, true)
-	for _, b := range s.Blocks {
-		w.same(b.Text == nil || len(b.Text.Text) <= 3000, true)
+	h.must(json.Unmarshal([]byte(slack.take()[0].body), &s))
+	if len(s.Blocks) > 50 {
+		t.Fatalf("got %d blocks, want at most 50", len(s.Blocks))
 	}
-	w.same(s.Blocks[len(s.Blocks)-1].Text.Text, "<https://assent.test/|And 21 more. Open the inbox>")
+	for _, b := range s.Blocks {
+		if b.Text != nil && len(b.Text.Text) > 3000 {
+			t.Fatalf("a block has %d bytes, want at most 3000", len(b.Text.Text))
+		}
+	}
+	h.equal(s.Blocks[len(s.Blocks)-1].Text.Text, "<https://assent.test/|And 21 more. Open the inbox>")
 }
 
 func TestAFailureSaysWhatToDoAndNeverWhere(t *testing.T) {
@@ -87,22 +93,25 @@ func TestAFailureSaysWhatToDoAndNeverWhere(t *testing.T) {
 		"certificate was not accepted": {},
 	} {
 		t.Run(says, func(t *testing.T) {
-			far := newReceiver(t)
-			if far.answer = c.answer; c.answer == nil {
-				far = &receiver{Server: untrusted}
+			target := newReceiver(t)
+			target.answer = c.answer
+			if c.answer == nil {
+				target = &receiver{Server: untrusted}
 			}
-			slack, hook := far.slack(), far.webhook()
+			slack, hook := target.slack(), target.webhook()
 			if strings.HasSuffix(says, "in time") {
 				slack.Timeout, hook.Timeout = 10*time.Millisecond, 10*time.Millisecond
 			}
-			w := newWorld(t, slack, hook)
-			r := w.prepare("send", "A")
-			w.after(time.Minute)
-			d := w.inspect(r)
-			w.same([]int{len(d.Undelivered), len(d.Notices), len(elsewhere.take())}, []int{c.givenUp, 2 - c.givenUp, 0})
+			h := newHarness(t, slack, hook)
+			r := h.prepare("send", "A")
+			h.advance(time.Minute)
+			d := h.inspect(r)
+			h.equal([]int{len(d.Undelivered), len(d.Notices), len(elsewhere.take())}, []int{c.givenUp, 2 - c.givenUp, 0})
 			for _, n := range append(d.Notices, d.Undelivered...) {
-				w.contains(n.Problem, says, "The operator should")
-				w.same(strings.Contains(n.Problem, secretPath) || strings.Contains(n.Problem, "127.0.0.1"), false)
+				h.contains(n.Problem, says, "The operator should")
+				if strings.Contains(n.Problem, secretPath) || strings.Contains(n.Problem, "127.0.0.1") {
+					t.Fatalf("the problem quotes the URL: %s", n.Problem)
+				}
 			}
 		})
 	}

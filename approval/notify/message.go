@@ -12,14 +12,14 @@ import (
 
 // These keep a digest within ntfy's 4,096 bytes. The page has the rest.
 const (
-	maxListed = 10
-	maxQuote  = 300 // bytes
+	maxListed    = 10
+	maxTextBytes = 300 // bytes
 )
 
-// message is a letter in words, for any medium that people read.
+// message is the text of a delivery, for any medium that people read.
 type message struct {
 	title string
-	// entries has one for each request, most pressing first, up to maxListed.
+	// entries has one for each request, most urgent first, up to maxListed.
 	entries []entry
 	// more says how many were left out, if any were.
 	more string
@@ -30,36 +30,39 @@ type message struct {
 
 type entry struct{ heading, summary, details, link string }
 
-// pressing orders the kinds that people are told.
-var pressing = []string{corrected, unknown, partial, escalated, edited, pending, reminder}
+// kindsByUrgency lists the kinds of notice that people get, most urgent first.
+var kindsByUrgency = []string{corrected, unknown, partial, escalated, edited, pending, reminder}
 
 func (it *item) urgent() bool { return it.State != approval.Pending }
 
+// rank returns the item's sort key in a digest. Lower is more urgent.
 func (it *item) rank() int {
 	if it.urgent() {
-		return slices.Index(pressing, it.Kind) - len(pressing)
+		return slices.Index(kindsByUrgency, it.Kind) - len(kindsByUrgency)
 	}
-	return slices.Index(pressing, it.Kind)
+	return slices.Index(kindsByUrgency, it.Kind)
 }
 
-// ranked returns one item for each request, most pressing first.
-func (l letter) ranked() []*item {
-	items := slices.SortedStableFunc(slices.Values(l.items), func(a, b *item) int { return a.rank() - b.rank() })
+// byUrgency returns one item for each request, most urgent first.
+func (d delivery) byUrgency() []*item {
+	items := slices.SortedStableFunc(slices.Values(d.items), func(a, b *item) int { return a.rank() - b.rank() })
 	seen := map[string]bool{}
-	return slices.DeleteFunc(items, func(it *item) (twice bool) {
-		twice, seen[it.Request] = seen[it.Request], true
-		return twice
+	return slices.DeleteFunc(items, func(it *item) bool {
+		duplicate := seen[it.Request]
+		seen[it.Request] = true
+		return duplicate
 	})
 }
 
-func (l letter) message() message {
-	items := l.ranked()
+func (d delivery) message() message {
+	items := d.byUrgency()
 	m := message{urgent: items[0].urgent(), digest: len(items) > 1}
 	for _, it := range items[:min(len(items), maxListed)] {
-		m.entries = append(m.entries, entry{it.heading(), quote(it.request.Summary), l.details(it), l.link(it.request)})
+		m.entries = append(m.entries, entry{it.heading(), sanitize(it.request.Summary), d.details(it), d.link(it.request)})
 	}
-	if m.title, m.link = m.entries[0].heading, m.entries[0].link; m.digest {
-		m.title, m.link = fmt.Sprintf("%d requests need attention", len(items)), l.base+"/"
+	m.title, m.link = m.entries[0].heading, m.entries[0].link
+	if m.digest {
+		m.title, m.link = fmt.Sprintf("%d requests need attention", len(items)), d.base+"/"
 	}
 	if len(items) > maxListed {
 		m.more = fmt.Sprintf("And %d more.", len(items)-maxListed)
@@ -78,12 +81,12 @@ func (it *item) heading() string {
 	}[it.Kind]
 }
 
-// details says who asked, and what the reader is to do.
-func (l letter) details(it *item) string {
+// details returns the sentences that say who asked, and what the reader is to do.
+func (d delivery) details(it *item) string {
 	r := it.request
-	text := "From " + quote(r.Agent)
+	text := "From " + sanitize(r.Agent)
 	if r.User != "" {
-		text += ", acting for " + quote(r.User)
+		text += ", acting for " + sanitize(r.User)
 	}
 	switch {
 	case it.Kind == corrected:
@@ -93,26 +96,27 @@ func (l letter) details(it *item) string {
 	case r.State == approval.Unknown:
 		text += ". It may or may not have happened. Somebody has to check at the other end, and settle it."
 	default:
-		text += fmt.Sprintf(". It needs %s. It expires in %s.", quote(r.Requirement.String()), span(r.Deadline.Sub(l.now)))
+		text += fmt.Sprintf(". It needs %s. It expires in %s.", sanitize(r.Requirement.String()), formatDuration(r.Deadline.Sub(d.now)))
 	}
-	if l.to.Email != "" && !r.Awaits(l.to) {
+	if d.to.Email != "" && !r.Awaits(d.to) {
 		text += " You cannot do that yourself, so please find somebody who can."
 	}
 	return text
 }
 
-// quote makes somebody else's text one short line that hides nothing. It breaks up URLs, which a
-// reader's program would turn into links that look like Assent's own.
-func quote(text string) string {
+// sanitize returns untrusted text as one short line, with invisible characters spelled out. It breaks up
+// URLs, which a reader's program would turn into links that look like Assent's own.
+func sanitize(text string) string {
 	text = strings.ReplaceAll(legible.Line(text), "://", "[:]//")
-	if len(text) > maxQuote {
-		return strings.ToValidUTF8(text[:maxQuote], "") + "…"
+	if len(text) > maxTextBytes {
+		return strings.ToValidUTF8(text[:maxTextBytes], "") + "…"
 	}
 	return text
 }
 
-func span(d time.Duration) string {
-	switch d = d.Round(time.Minute); {
+func formatDuration(d time.Duration) string {
+	d = d.Round(time.Minute)
+	switch {
 	case d < time.Minute:
 		return "under a minute"
 	case d < 2*time.Hour:

@@ -11,7 +11,7 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// Ntfy publishes to a topic, which is the end of its URL.
+// Ntfy is the Medium that publishes to an ntfy topic, which is the end of its URL.
 type Ntfy struct {
 	Endpoint `yaml:"url"`
 	// Token is an access token, for a topic that is protected.
@@ -25,15 +25,17 @@ var (
 
 // Check implements Medium.
 func (n *Ntfy) Check() (key, problem string) {
-	if _, topic := n.split(); !ntfyTopic.MatchString(topic) {
+	_, topic := n.split()
+	if !ntfyTopic.MatchString(topic) {
 		return "url", "give the topic's URL, such as https://ntfy.sh/TOPIC; a topic has up to 64 letters, digits, dashes and underscores"
-	} else if !ntfyToken.MatchString(n.Token) {
+	}
+	if !ntfyToken.MatchString(n.Token) {
 		return "token", "it has a space or a line break; give only the token, which starts with tk_"
 	}
 	return "", ""
 }
 
-// split returns the server's root, which is where it takes JSON.
+// split splits the endpoint into the server's root, which accepts JSON, and the topic.
 func (n *Ntfy) split() (root Endpoint, topic string) {
 	u, err := url.Parse(string(n.Endpoint))
 	if err != nil || n.Host() == "" {
@@ -53,8 +55,8 @@ type ntfyMessage struct {
 
 const ntfyHigh = 4
 
-func (n *Ntfy) send(ctx context.Context, l letter) *failure {
-	m := l.message()
+func (n *Ntfy) send(ctx context.Context, d delivery) *failure {
+	m := d.message()
 	root, topic := n.split()
 	out := ntfyMessage{Topic: topic, Title: m.title, Message: m.entries[0].summary + "\n" + m.entries[0].details, Click: m.link}
 	if m.digest {

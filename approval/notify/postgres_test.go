@@ -10,7 +10,7 @@ import (
 	"github.com/assent/assent/store/postgres/pgtest"
 )
 
-func (m *mailing) usePostgres(url string) {
+func (m *mailHarness) usePostgres(url string) {
 	address, err := postgres.ParseAddress(url)
 	m.must(err)
 	store, err := postgres.Open(m.t.Context(), address, filepath.Join(m.t.TempDir(), "seen"), postgres.Upgrade)
@@ -22,5 +22,5 @@ func (m *mailing) usePostgres(url string) {
 func TestADigestsWritesGrowWithPeoplePlusRequestsOnPostgres(t *testing.T) {
 	t.Parallel()
 	cluster := pgtest.New(t)
-	checkDigestWrites(t, func(m *mailing) { m.usePostgres(cluster.Database()) })
+	checkDigestWrites(t, func(m *mailHarness) { m.usePostgres(cluster.Database()) })
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// Slack posts through an incoming webhook.
+// Slack is the Medium that posts to a Slack incoming webhook.
 type Slack struct {
 	Endpoint `yaml:"url"`
 }
@@ -47,13 +47,13 @@ var slackEscape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Re
 
 func slackPlain(text string) slackText { return slackText{"plain_text", slackEscape(text), new(false)} }
 
-// slackLink is the only markup, and holds none of an agent's text.
+// slackLink returns a link in Slack's markup. Links are the only markup, and hold none of an agent's text.
 func slackLink(address, label string) slackText {
 	return slackText{Type: "mrkdwn", Text: "<" + address + "|" + label + ">"}
 }
 
-func (s *Slack) send(ctx context.Context, l letter) *failure {
-	m := l.message()
+func (s *Slack) send(ctx context.Context, d delivery) *failure {
+	m := d.message()
 	out := slackMessage{Text: m.title, Blocks: []slackBlock{{Type: "header", Text: new(slackPlain(m.title))}}}
 	for _, e := range m.entries {
 		if m.digest {

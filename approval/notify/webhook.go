@@ -14,21 +14,22 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// Webhook posts each event, signed as Standard Webhooks has it.
+// Webhook is the Medium that posts each event, signed according to Standard Webhooks.
 type Webhook struct {
 	Endpoint `yaml:"url"`
 	// Secret is the signing key in base64, with or without whsec_ before it.
 	Secret string `yaml:"secret"`
 }
 
-// minKey is the least that the standard allows, in bytes.
-const minKey = 24
+// minKeyBytes is the shortest signing key that the standard allows.
+const minKeyBytes = 24
 
 // Check implements Medium.
 func (w *Webhook) Check() (key, problem string) {
 	if w.Host() == "" {
 		return "url", "give an http or https URL, such as https://example.com/hooks/assent"
-	} else if key, err := w.key(); err != nil || len(key) < minKey {
+	}
+	if key, err := w.key(); err != nil || len(key) < minKeyBytes {
 		return "secret", "give at least 24 random bytes in base64, as secret: ${WEBHOOK_SECRET}; this makes some: echo whsec_$(openssl rand -base64 32)"
 	}
 	return "", ""
@@ -38,6 +39,7 @@ func (w *Webhook) key() ([]byte, error) {
 	return base64.StdEncoding.DecodeString(strings.TrimPrefix(w.Secret, "whsec_"))
 }
 
+// event is the JSON body of a webhook.
 type event struct {
 	Type      string    `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
@@ -71,12 +73,12 @@ type eventStep struct {
 	Status approval.State `json:"status"`
 }
 
-func (l letter) event() event {
-	it := l.items[0]
+func (d delivery) event() event {
+	it := d.items[0]
 	r := it.request
 	data := eventData{
 		Entry: it.Entry, Actor: it.Actor, Status: it.State,
-		ID: r.ID, URL: l.link(r), Action: r.Action, Agent: r.Agent, User: r.User, Summary: r.Summary,
+		ID: r.ID, URL: d.link(r), Action: r.Action, Agent: r.Agent, User: r.User, Summary: r.Summary,
 		Erased: r.Erasure != 0,
 	}
 	if r.State == it.State {
@@ -95,10 +97,10 @@ func (l letter) event() event {
 	return event{"request." + it.Kind, it.Time, data}
 }
 
-func (w *Webhook) send(ctx context.Context, l letter) *failure {
-	body, _ := approval.Encode(l.event()) // whatever was stored as JSON encodes
+func (w *Webhook) send(ctx context.Context, d delivery) *failure {
+	body, _ := approval.Encode(d.event()) // whatever was stored as JSON encodes
 	key, _ := w.key()                     // Check has read it
-	id, timestamp := l.id(), strconv.FormatInt(l.now.Unix(), 10)
+	id, timestamp := d.id(), strconv.FormatInt(d.now.Unix(), 10)
 	mac := hmac.New(sha256.New, key)
 	fmt.Fprintf(mac, "%s.%s.%s", id, timestamp, body)
 	status, f := w.post(ctx, body, http.Header{
@@ -107,8 +109,8 @@ func (w *Webhook) send(ctx context.Context, l letter) *failure {
 	})
 	if f != nil {
 		// The standard has a sender try again after anything but 410.
-		f.final = status == http.StatusGone
-		f.general = f.general || f.final
+		f.permanent = status == http.StatusGone
+		f.channelWide = f.channelWide || f.permanent
 	}
 	return f
 }

@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	// gatherFor lets calls that an agent makes together reach people as one message.
-	gatherFor = 2 * time.Second
-	// stopGrace spares a letter that is on its way at a shutdown, which would otherwise go twice.
+	// digestDelay is how long a due notice waits for others, so that a burst of calls becomes one message.
+	digestDelay = 2 * time.Second
+	// stopGrace is how long a shutdown waits for a delivery in flight, which would otherwise be sent twice.
 	stopGrace = time.Second
 )
 
-var errTaken = errors.New("another process has the channel")
+var errLeaseLost = errors.New("another process has the channel")
 
 // worker delivers one channel's notices. It keeps nothing between rounds: the store has it all.
 type worker struct {
@@ -27,12 +27,13 @@ type worker struct {
 
 func (n Notifier) worker(c Channel) worker { return worker{n, c, rand.Text()} }
 
+// run does one round after another until ctx ends.
 func (w worker) run(ctx context.Context) {
 	for ctx.Err() == nil {
-		pause := pollEvery
-		if err := w.round(ctx); err != nil && !errors.Is(err, errTaken) && ctx.Err() == nil {
+		pause := pollInterval
+		if err := w.round(ctx); err != nil && !errors.Is(err, errLeaseLost) && ctx.Err() == nil {
 			w.Ledger.Logger.Error("cannot use the outbox", "channel", w.Name, "error", err)
-			pause = storePause
+			pause = storeErrorPause
 		}
 		select {
 		case <-time.After(pause):
@@ -41,8 +42,8 @@ func (w worker) run(ctx context.Context) {
 	}
 }
 
-// round sends what is due. Each outcome is saved before the next letter goes, so a crash repeats at
-// most one letter, once the lease has run out.
+// round sends what is due. Each outcome is saved before the next delivery goes, so a crash repeats at
+// most one delivery, once the lease has run out.
 func (w worker) round(ctx context.Context) error {
 	if claimed, err := w.claim(ctx); err != nil || !claimed {
 		return err
@@ -51,7 +52,7 @@ func (w worker) round(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(b.unwanted) > 0 || w.personal() {
+	if len(b.obsolete) > 0 || w.perRecipient() {
 		if err := w.save(ctx, w.lease, func(tx *approval.Tx) error { return w.begin(tx, b) }); err != nil {
 			return err
 		}
@@ -64,46 +65,46 @@ func (w worker) round(ctx context.Context) error {
 	return w.save(ctx, release, func(tx *approval.Tx) error { return w.finish(tx, b) })
 }
 
-// deliver sends the batch's letters, and returns how long the channel is to pause afterwards.
+// deliver sends the batch's deliveries, and returns how long the channel is to pause afterwards.
 // If it stops early, the next round collects what is left.
 func (w worker) deliver(ctx context.Context, b *batch) (pause time.Duration, _ error) {
-	for len(b.letters) > 0 && ctx.Err() == nil {
-		next := b.letters[0]
+	for len(b.deliveries) > 0 && ctx.Err() == nil {
+		next := b.deliveries[0]
 		erased, err := w.erasedSinceCollected(ctx, next)
 		if err != nil || erased {
 			return pause, err
 		}
-		f := w.try(ctx, next)
+		f := w.attempt(ctx, next)
 		if f != nil && ctx.Err() != nil {
 			break // a shutdown is no fault of the channel's
 		}
-		tried := b.letters[:1]
+		tried := b.deliveries[:1]
 		if f == nil {
 			pause = max(pause, w.DigestEvery)
 		} else {
 			w.Ledger.Logger.Warn("a notification did not arrive", "channel", w.Name, "problem", f.problem)
 			pause = max(pause, f.wait)
-			if f.general {
-				tried = b.letters
+			if f.channelWide {
+				tried = b.deliveries
 			}
 		}
 		err = w.save(ctx, w.lease, func(tx *approval.Tx) error {
-			if f == nil && w.personal() {
+			if f == nil && w.perRecipient() {
 				w.markReached(tx, b, next.to.Email)
 			}
-			return w.record(tx, tried, f)
+			return w.saveOutcome(tx, tried, f)
 		})
 		if err != nil {
 			return pause, err
 		}
-		b.letters = b.letters[len(tried):]
+		b.deliveries = b.deliveries[len(tried):]
 	}
 	return pause, nil //nolint:nilerr // a shutdown is no error
 }
 
-// erasedSinceCollected reports whether a letter would show content that has been erased meanwhile.
-func (w worker) erasedSinceCollected(ctx context.Context, l letter) (erased bool, err error) {
-	items := l.ranked()
+// erasedSinceCollected reports whether a delivery would show content that has been erased meanwhile.
+func (w worker) erasedSinceCollected(ctx context.Context, d delivery) (erased bool, err error) {
+	items := d.byUrgency()
 	err = w.Ledger.Unfenced().Store.View(context.WithoutCancel(ctx), func(rd approval.Reader) error {
 		for _, it := range items[:min(len(items), maxListed)] {
 			r, err := it.About(rd)
@@ -117,7 +118,7 @@ func (w worker) erasedSinceCollected(ctx context.Context, l letter) (erased bool
 	return erased, err
 }
 
-// claim takes the channel if it is free and has work. If not, it only reads.
+// claim takes the channel's lease if the lease is free and a notice is due. Otherwise it writes nothing.
 func (w worker) claim(ctx context.Context) (claimed bool, err error) {
 	err = w.Ledger.Store.View(ctx, func(rd approval.Reader) (err error) {
 		claimed, err = w.ready(rd, w.Ledger.Now())
@@ -127,7 +128,8 @@ func (w worker) claim(ctx context.Context) (claimed bool, err error) {
 		return false, err
 	}
 	err = w.Ledger.Write(ctx, func(tx *approval.Tx) (err error) {
-		if claimed, err = w.ready(tx, tx.Now); claimed {
+		claimed, err = w.ready(tx, tx.Now)
+		if claimed {
 			tx.Hold(w.lease(tx.Now))
 		}
 		return err
@@ -135,38 +137,43 @@ func (w worker) claim(ctx context.Context) (claimed bool, err error) {
 	return claimed, err
 }
 
+// ready reports whether the channel's lease is free and its first notice is due.
 func (w worker) ready(rd approval.Reader, now time.Time) (bool, error) {
 	if lease, err := rd.Lease(w.Name); err != nil || lease.Until.After(now) {
 		return false, err
 	}
 	for first, err := range rd.Notices(w.Name) {
-		return !first.Due.Add(min(gatherFor, w.DigestEvery)).After(now), err
+		return !first.Due.Add(min(digestDelay, w.DigestEvery)).After(now), err
 	}
 	return false, nil
 }
 
-// lease lasts for one try, and as long again for saving its outcome.
+// lease returns a lease that lasts for one attempt, and as long again for saving the outcome.
 func (w worker) lease(now time.Time) approval.Lease {
 	return approval.Lease{Channel: w.Name, Holder: w.holder, Until: now.Add(2 * w.Timeout)}
 }
 
-// save writes, and sets the next lease, unless somebody else has taken over. Neither a shutdown nor a newer config stops it.
+// save runs fn in a write transaction and sets the next lease, unless another worker has taken over.
+// Neither a shutdown nor a newer config stops it.
 func (w worker) save(ctx context.Context, next func(time.Time) approval.Lease, fn func(*approval.Tx) error) error {
 	return w.Ledger.Unfenced().Write(context.WithoutCancel(ctx), func(tx *approval.Tx) error {
-		if lease, err := tx.Lease(w.Name); err != nil {
+		lease, err := tx.Lease(w.Name)
+		if err != nil {
 			return err
-		} else if lease.Holder != w.holder {
-			return errTaken
+		}
+		if lease.Holder != w.holder {
+			return errLeaseLost
 		}
 		tx.Hold(next(tx.Now))
 		return fn(tx)
 	})
 }
 
-func (w worker) try(stopping context.Context, l letter) *failure {
+// attempt sends one delivery, within the channel's timeout. A shutdown cancels it after stopGrace.
+func (w worker) attempt(stopping context.Context, d delivery) *failure {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(stopping), w.Timeout)
 	defer cancel()
 	defer context.AfterFunc(stopping, func() { time.AfterFunc(stopGrace, cancel) })()
-	l.now = w.Ledger.Now()
-	return w.Medium.send(ctx, l)
+	d.now = w.Ledger.Now()
+	return w.Medium.send(ctx, d)
 }

@@ -19,23 +19,25 @@ func TestABurstIsOneDigestAndWhatFollowsWaitsItsTurn(t *testing.T) {
 	c := box.channel("mail")
 	c.Groups = []string{"finance"}
 	hook := newReceiver(t)
-	w := newWorld(t, c, hook.webhook())
+	h := newHarness(t, c, hook.webhook())
 	for i := range 50 {
-		w.prepare("send", fmt.Sprint("Send ", i))
-		w.after(time.Millisecond)
+		h.prepare("send", fmt.Sprint("Send ", i))
+		h.advance(time.Millisecond)
 	}
-	w.same(len(hook.take()), 50)
-	w.run("Lost", errLost)
-	w.after(gatherFor)
-	w.same(box.take(), []string{"ana: 51 requests need attention", "lee: 51 requests need attention"})
-	w.same(strings.HasPrefix(box.text, "Outcome unknown: Lost\n"), true)
-	w.contains(box.text, "Approval needed: Send 8\n", "And 41 more. Open the inbox:\nhttps://assent.test/\n")
+	h.equal(len(hook.take()), 50)
+	h.run("Lost", errLost)
+	h.advance(digestDelay)
+	h.equal(box.take(), []string{"ana: 51 requests need attention", "lee: 51 requests need attention"})
+	if want := "Outcome unknown: Lost\n"; !strings.HasPrefix(box.text, want) {
+		t.Fatalf("got %q, want it to start with %q", box.text, want)
+	}
+	h.contains(box.text, "Approval needed: Send 8\n", "And 41 more. Open the inbox:\nhttps://assent.test/\n")
 
-	w.prepare("send", "Next")
-	w.after(c.DigestEvery - time.Second)
-	w.same(box.take(), nothing)
-	w.after(time.Second)
-	w.same(box.take(), []string{"ana: Approval needed: Next", "lee: Approval needed: Next"})
+	h.prepare("send", "Next")
+	h.advance(c.DigestEvery - time.Second)
+	h.equal(box.take(), none)
+	h.advance(time.Second)
+	h.equal(box.take(), []string{"ana: Approval needed: Next", "lee: Approval needed: Next"})
 }
 
 func TestTriesGrowRarerAndEndInTheLog(t *testing.T) {
@@ -43,49 +45,49 @@ func TestTriesGrowRarerAndEndInTheLog(t *testing.T) {
 	slack.answer = status(http.StatusInternalServerError)
 	c := slack.slack()
 	c.GiveUpAfter = time.Hour
-	w := newWorld(t, c)
-	r := w.prepare("send", "A")
-	w.after(gatherFor)
+	h := newHarness(t, c)
+	r := h.prepare("send", "A")
+	h.advance(digestDelay)
 	var pauses []string
-	for d := w.inspect(r); d.Notices != nil; d = w.inspect(r) {
-		pause := d.Notices[0].Due.Sub(w.Ledger.Now())
+	for d := h.inspect(r); d.Notices != nil; d = h.inspect(r) {
+		pause := d.Notices[0].Due.Sub(h.Ledger.Now())
 		pauses = append(pauses, pause.Round(time.Second).String())
-		w.after(pause - time.Second)
-		w.same(len(slack.take()), 1)
-		w.after(time.Second + gatherFor)
+		h.advance(pause - time.Second)
+		h.equal(len(slack.take()), 1)
+		h.advance(time.Second + digestDelay)
 	}
-	w.same(strings.Join(pauses, " "), "1s 2s 4s 8s 16s 32s 1m4s 2m8s 4m16s 8m32s 15m0s 15m0s 12m33s")
+	h.equal(strings.Join(pauses, " "), "1s 2s 4s 8s 16s 32s 1m4s 2m8s 4m16s 8m32s 15m0s 15m0s 12m33s")
 
-	d := w.inspect(r)
+	d := h.inspect(r)
 	e := d.History[len(d.History)-1]
-	w.same([]any{e.Type, e.Request, e.Channel, e.Reason}, []any{approval.EventUndelivered, r.ID, "slack", d.Undelivered[0].Problem})
-	w.same([]any{d.State, d.Entries}, []any{approval.Pending, r.Entries})
+	h.equal([]any{e.Type, e.Request, e.Channel, e.Reason}, []any{approval.EventUndelivered, r.ID, "slack", d.Undelivered[0].Problem})
+	h.equal([]any{d.State, d.Entries}, []any{approval.Pending, r.Entries})
 }
 
 func TestAFailureOutlivesTheRequestThatExpiredOfIt(t *testing.T) {
 	slack := newReceiver(t)
 	slack.Close()
-	w := newWorld(t, slack.slack())
-	r := w.prepare("send", "A")
-	w.after(time.Minute)
-	w.elapsed.Add(int64(48 * time.Hour))
-	w.must(w.Sweep(t.Context()))
-	w.after(0)
-	w.contains(w.inspect(r).Undelivered[0].Problem, "The connection to the receiver failed")
+	h := newHarness(t, slack.slack())
+	r := h.prepare("send", "A")
+	h.advance(time.Minute)
+	h.elapsed.Add(int64(48 * time.Hour))
+	h.must(h.Sweep(t.Context()))
+	h.advance(0)
+	h.contains(h.inspect(r).Undelivered[0].Problem, "The connection to the receiver failed")
 }
 
 func TestOneBadAddressNeitherBlocksNorRepeatsTheOthersMail(t *testing.T) {
 	box := mailbox{refuses: "ana"}
-	w := newWorld(t, box.channel("mail"))
-	r := w.prepare("refund", "A")
-	w.after(time.Minute)
-	w.after(time.Minute)
-	w.same(box.take(), []string{"lee: Approval needed: A"})
-	w.contains(w.inspect(r).Notices[0].Problem, "It did not reach ana. no such mailbox")
+	h := newHarness(t, box.channel("mail"))
+	r := h.prepare("refund", "A")
+	h.advance(time.Minute)
+	h.advance(time.Minute)
+	h.equal(box.take(), []string{"lee: Approval needed: A"})
+	h.contains(h.inspect(r).Notices[0].Problem, "It did not reach ana. no such mailbox")
 	box.refuses = ""
-	w.after(time.Minute)
-	w.same(box.take(), []string{"ana: Approval needed: A"})
-	w.same(w.waiting(), nothing)
+	h.advance(time.Minute)
+	h.equal(box.take(), []string{"ana: Approval needed: A"})
+	h.equal(h.waiting(), none)
 }
 
 func TestAReceiverThatIsDownGetsOneTryAndOneThatChokesGetsTheRest(t *testing.T) {
@@ -95,43 +97,43 @@ func TestAReceiverThatIsDownGetsOneTryAndOneThatChokesGetsTheRest(t *testing.T) 
 			w.WriteHeader(http.StatusBadGateway)
 		}
 	}
-	w := newWorld(t, hook.webhook())
+	h := newHarness(t, hook.webhook())
 	for _, summary := range []string{"Poison", "A", "B"} {
-		w.prepare("send", summary)
+		h.prepare("send", summary)
 	}
-	w.after(0)
-	w.same(hook.events(), []string{"pending Poison"})
-	w.after(time.Minute)
+	h.advance(0)
+	h.equal(hook.events(), []string{"pending Poison"})
+	h.advance(time.Minute)
 	got := hook.events()
-	w.same([]any{len(got), got[2]}, []any{3, "pending Poison"})
+	h.equal([]any{len(got), got[2]}, []any{3, "pending Poison"})
 }
 
 func TestRetryAfterPausesTheWholeChannel(t *testing.T) {
 	hook := newReceiver(t)
 	hook.answer = status(http.StatusTooManyRequests, "Retry-After", "120")
-	w := newWorld(t, hook.webhook())
-	w.prepare("send", "A")
-	w.after(0)
+	h := newHarness(t, hook.webhook())
+	h.prepare("send", "A")
+	h.advance(0)
 	hook.answer = status(http.StatusOK)
-	w.prepare("send", "B")
-	w.after(119 * time.Second)
-	w.same(hook.events(), []string{"pending A"})
-	w.after(time.Second)
-	w.same(len(hook.take()), 2)
+	h.prepare("send", "B")
+	h.advance(119 * time.Second)
+	h.equal(hook.events(), []string{"pending A"})
+	h.advance(time.Second)
+	h.equal(len(hook.take()), 2)
 }
 
 func TestWorkersThatShareAStoreSendEachNoticeOnce(t *testing.T) {
 	hook := newReceiver(t)
-	w := newWorld(t, hook.webhook())
+	h := newHarness(t, hook.webhook())
 	for i := range 10 {
-		w.prepare("send", fmt.Sprint(i))
+		h.prepare("send", fmt.Sprint(i))
 		var replicas sync.WaitGroup
 		for range 8 {
-			replicas.Go(func() { w.after(0) })
+			replicas.Go(func() { h.advance(0) })
 		}
 		replicas.Wait()
 	}
-	w.same(len(hook.take()), 10)
+	h.equal(len(hook.take()), 10)
 }
 
 func TestAWorkerThatFrozeIsRelievedAndThenStandsDown(t *testing.T) {
@@ -144,18 +146,20 @@ func TestAWorkerThatFrozeIsRelievedAndThenStandsDown(t *testing.T) {
 		}
 	}
 	c := hook.webhook()
-	w := newWorld(t, c)
-	w.prepare("send", "A")
-	w.prepare("send", "B")
+	h := newHarness(t, c)
+	h.prepare("send", "A")
+	h.prepare("send", "B")
 	ended := make(chan error, 1)
-	go func() { ended <- w.worker(c).round(t.Context()) }()
+	go func() { ended <- h.worker(c).round(t.Context()) }()
 	<-frozen
-	w.after(c.Timeout)
+	h.advance(c.Timeout)
 	early := hook.events()
-	w.after(c.Timeout)
+	h.advance(c.Timeout)
 	close(thaw)
-	w.same(errors.Is(<-ended, errTaken), true)
-	w.same([][]string{early, hook.events()}, [][]string{{"pending A"}, {"pending A", "pending B"}})
+	if err := <-ended; !errors.Is(err, errLeaseLost) {
+		t.Fatalf("the round ended with %v, want %v", err, errLeaseLost)
+	}
+	h.equal([][]string{early, hook.events()}, [][]string{{"pending A"}, {"pending A", "pending B"}})
 }
 
 func TestAShutdownCountsNoFailureAndFreesTheChannel(t *testing.T) {
@@ -168,42 +172,42 @@ func TestAShutdownCountsNoFailureAndFreesTheChannel(t *testing.T) {
 		}
 	}
 	c := hook.webhook()
-	w := newWorld(t, c)
-	r := w.prepare("send", "A")
-	w.must(w.worker(c).round(ctx))
-	w.same(w.inspect(r).Notices[0].Failures, 0)
-	w.after(0)
-	w.same(w.waiting(), nothing)
+	h := newHarness(t, c)
+	r := h.prepare("send", "A")
+	h.must(h.worker(c).round(ctx))
+	h.equal(h.inspect(r).Notices[0].Failures, 0)
+	h.advance(0)
+	h.equal(h.waiting(), none)
 }
 
 func TestWithNothingDueNothingIsWritten(t *testing.T) {
 	var box mailbox
 	c := box.channel("mail")
 	c.RemindAfter = time.Hour
-	w := newWorld(t, c, newReceiver(t).webhook())
-	w.prepare("send", "A")
-	w.after(time.Minute)
-	before := w.updates.Load()
+	h := newHarness(t, c, newReceiver(t).webhook())
+	h.prepare("send", "A")
+	h.advance(time.Minute)
+	before := h.updates.Load()
 	for range 50 {
-		w.after(time.Minute)
+		h.advance(time.Minute)
 	}
-	w.same(w.updates.Load(), before)
+	h.equal(h.updates.Load(), before)
 }
 
 func TestAStartDropsTheNoticesOfARemovedChannel(t *testing.T) {
 	var box mailbox
 	kept := box.channel("kept")
 	kept.EscalateAfter = time.Hour
-	w := newWorld(t, kept)
-	r := w.prepare("send", "A")
-	w.must(w.Ledger.Write(t.Context(), func(tx *approval.Tx) error {
+	h := newHarness(t, kept)
+	r := h.prepare("send", "A")
+	h.must(h.Ledger.Write(t.Context(), func(tx *approval.Tx) error {
 		for i := range int64(maxBatch + 1) {
 			tx.Keep(approval.Notice{Request: r.ID, Channel: "removed", Entry: i, Due: tx.Now})
 		}
 		return nil
 	}))
-	stop, err := w.Start(t.Context())
-	w.must(err)
+	stop, err := h.Start(t.Context())
+	h.must(err)
 	stop()
-	w.same(w.waiting(), []string{"kept"})
+	h.equal(h.waiting(), []string{"kept"})
 }

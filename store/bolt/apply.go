@@ -14,19 +14,19 @@ import (
 // apply writes a change. After an error the transaction must be rolled back.
 func (t tables) apply(c approval.Change) error {
 	return errors.Join(
-		each(c.Records, t.appendRecord),
-		each(c.Erased, func(index int64) error { return t.bucket(contents).Delete(number(index)) }),
-		each(c.Cards, t.putCard),
-		each(c.Requests, t.putRequest),
-		each(c.Revoked, t.revoke),
-		each(c.Credentials, t.putCredential),
-		each(c.Dropped, t.dropNotice),
-		each(c.Notices, t.putNotice),
-		each(c.Leases, t.putLease),
+		forEach(c.Records, t.appendRecord),
+		forEach(c.Erased, func(index int64) error { return t.bucket(contentBucket).Delete(encodeInt(index)) }),
+		forEach(c.Cards, t.putCard),
+		forEach(c.Requests, t.putRequest),
+		forEach(c.Revoked, t.revoke),
+		forEach(c.Credentials, t.putCredential),
+		forEach(c.Dropped, t.dropNotice),
+		forEach(c.Notices, t.putNotice),
+		forEach(c.Leases, t.putLease),
 	)
 }
 
-func each[T any](items []T, fn func(T) error) error {
+func forEach[T any](items []T, fn func(T) error) error {
 	for _, item := range items {
 		if err := fn(item); err != nil {
 			return err
@@ -36,7 +36,7 @@ func each[T any](items []T, fn func(T) error) error {
 }
 
 func (t tables) appendRecord(r audit.Record) error {
-	log, content := t.bucket(leaves), t.bucket(contents)
+	log, content := t.bucket(logBucket), t.bucket(contentBucket)
 	log.FillPercent, content.FillPercent = 1, 1 // they only ever grow at the end
 	if size := int64(log.Sequence()); r.Index != size {
 		return fmt.Errorf("entry %d does not extend a log of %d", r.Index, size)
@@ -46,7 +46,7 @@ func (t tables) appendRecord(r audit.Record) error {
 		leaf = append(leaf, hash[:]...)
 	}
 	return errors.Join(
-		log.Put(number(r.Index), append(leaf, r.Leaf.Data...)),
+		log.Put(encodeInt(r.Index), append(leaf, r.Leaf.Data...)),
 		putContent(content, r.Index, r.Content),
 		log.SetSequence(uint64(r.Index+1)),
 	)
@@ -57,11 +57,12 @@ func (t tables) appendRecord(r audit.Record) error {
 // once. Otherwise the next entries would each write it again, and leave those copies as free pages.
 const largeContent, paddingKeys = 32 << 10, 4
 
+// putContent stores a log entry's content, with padding keys after a large one.
 func putContent(b *bbolt.Bucket, index int64, c audit.Content) error {
-	err := b.Put(number(index), slices.Concat(c.Salt, c.Data))
+	err := b.Put(encodeInt(index), slices.Concat(c.Salt, c.Data))
 	if len(c.Data) >= largeContent {
 		for n := range byte(paddingKeys) {
-			err = errors.Join(err, b.Put(append(number(index), n), []byte{}))
+			err = errors.Join(err, b.Put(append(encodeInt(index), n), []byte{}))
 		}
 	}
 	return err
@@ -71,14 +72,14 @@ func putContent(b *bbolt.Bucket, index int64, c audit.Content) error {
 func isPadding(key []byte) bool { return len(key) == 9 && key[8] < paddingKeys }
 
 func (t tables) putRequest(r *approval.Request) error {
-	old, err := decode[approval.Request](t.bucket(requests), number(r.Seq()))
+	old, err := getRow[approval.Request](t.bucket(requestsBucket), encodeInt(r.Seq()))
 	if err != nil {
 		return err
 	}
 	return errors.Join(
-		putRow(t.bucket(requests), number(r.Seq()), r),
-		t.reindex(terms, termKeys(old), termKeys(r)),
-		t.reindex(due, dueKeys(old), dueKeys(r)),
+		putRow(t.bucket(requestsBucket), encodeInt(r.Seq()), r),
+		t.reindex(termsBucket, termKeys(old), termKeys(r)),
+		t.reindex(dueBucket, dueKeys(old), dueKeys(r)),
 	)
 }
 
@@ -93,10 +94,11 @@ func dueKeys(r *approval.Request) []string {
 	if r == nil || r.Deadline.IsZero() {
 		return nil
 	}
-	return []string{string(number(r.Deadline.UnixNano())) + string(number(^r.Seq()))}
+	return []string{string(encodeInt(r.Deadline.UnixNano())) + string(encodeInt(^r.Seq()))}
 }
 
-// reindex touches only the keys that differ, since each one costs a page in the commit.
+// reindex replaces the keys in before with the keys in after. It touches only the keys that differ, since
+// each one costs a page in the commit.
 func (t tables) reindex(bucket string, before, after []string) (err error) {
 	b := t.bucket(bucket)
 	for _, key := range before {
@@ -117,13 +119,13 @@ func (t tables) revoke(key string) error {
 	if err != nil || old == nil {
 		return err
 	}
-	return errors.Join(t.bucket(credentials).Delete([]byte(key)), t.bucket(holders).Delete(holderKey(old)))
+	return errors.Join(t.bucket(credentialsBucket).Delete([]byte(key)), t.bucket(holdersBucket).Delete(holderKey(old)))
 }
 
 func (t tables) putCredential(c approval.Credential) error {
 	return errors.Join(
 		t.revoke(c.Key),
-		putRow(t.bucket(credentials), []byte(c.Key), c),
-		t.bucket(holders).Put(holderKey(&c), []byte{}),
+		putRow(t.bucket(credentialsBucket), []byte(c.Key), c),
+		t.bucket(holdersBucket).Put(holderKey(&c), []byte{}),
 	)
 }

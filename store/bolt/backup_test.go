@@ -18,7 +18,7 @@ import (
 
 func TestEveryBackupOfABusyStoreIsWhole(t *testing.T) {
 	t.Parallel()
-	s, path := usedStore(t, 1)
+	s, path := storeWithEntries(t, 1)
 	defer s.Close()
 	var writer sync.WaitGroup
 	defer writer.Wait()
@@ -50,7 +50,7 @@ func TestEveryBackupOfABusyStoreIsWhole(t *testing.T) {
 // Each update below makes the file many times as long. If it had to wait for the reader, the test would hang.
 func TestUpdatesWaitNeitherForASnapshotNorForItsReader(t *testing.T) {
 	t.Parallel()
-	s, _ := usedStore(t, 1)
+	s, _ := storeWithEntries(t, 1)
 	defer s.Close()
 	if mappingSize(s.path) > 0 {
 		must(t, s.view(func(tables) error { return logEntry(t, s, strings.Repeat("a", 300_000)) }))
@@ -70,15 +70,15 @@ func TestUpdatesWaitNeitherForASnapshotNorForItsReader(t *testing.T) {
 
 func TestAFileOfAnOlderFormatIsCheckedAndLeftAsItIs(t *testing.T) {
 	t.Parallel()
-	s, path := usedStore(t, 0)
+	s, path := storeWithEntries(t, 0)
 	must(t, s.db.Update(func(tx *bbolt.Tx) error {
-		return errors.Join(tx.DeleteBucket([]byte(texts)), tx.Bucket(metaBucket).Put([]byte("format"), []byte("2")))
+		return errors.Join(tx.DeleteBucket([]byte(textsBucket)), tx.Bucket(metaBucket).Put([]byte("format"), []byte("2")))
 	}))
 	must(t, s.Close())
-	before := contentOf(t, path)
+	before := readFile(t, path)
 	_, err := CheckBackup(t.Context(), path)
 	must(t, err)
-	if !bytes.Equal(before, contentOf(t, path)) {
+	if !bytes.Equal(before, readFile(t, path)) {
 		t.Error("the check changed the file")
 	}
 }

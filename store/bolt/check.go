@@ -37,54 +37,54 @@ func (t tables) checkBuckets() error {
 
 // checkPositions checks that every key which names a place in the log names one that exists.
 func (t tables) checkPositions() error {
-	size := t.bucket(leaves).Sequence()
-	for _, name := range []string{leaves, contents, texts} {
-		for key := range t.keysWith(name, nil, nil) {
-			if name == contents && isPadding(key) {
+	size := t.bucket(logBucket).Sequence()
+	for _, name := range []string{logBucket, contentBucket, textsBucket} {
+		for key := range t.keysWithPrefix(name, nil, nil) {
+			if name == contentBucket && isPadding(key) {
 				key = key[:8]
 			}
-			if len(key) != 8 || uint64(lastNumber(key)) >= size {
+			if len(key) != 8 || uint64(trailingInt(key)) >= size {
 				return damaged("the bucket %q has a key that names no log entry", name)
 			}
 		}
 	}
-	for key := range t.keysWith(terms, nil, nil) {
-		if end := bytes.IndexByte(key, 0); end < 0 || len(key) != end+1+8 || uint64(^lastNumber(key)) >= size {
-			return damaged("the bucket %q has a key that names no log entry", terms)
+	for key := range t.keysWithPrefix(termsBucket, nil, nil) {
+		if end := bytes.IndexByte(key, 0); end < 0 || len(key) != end+1+8 || uint64(^trailingInt(key)) >= size {
+			return damaged("the bucket %q has a key that names no log entry", termsBucket)
 		}
 	}
 	return nil
 }
 
 func (t tables) checkRequests() error {
-	return checkRows(t, requests, due, func(r *approval.Request) (key []byte, indexKeys []string) {
+	return checkRows(t, requestsBucket, dueBucket, func(r *approval.Request) (key []byte, indexKeys []string) {
 		if len(r.Entries) == 0 {
 			return nil, nil
 		}
-		return number(r.Seq()), dueKeys(r)
+		return encodeInt(r.Seq()), dueKeys(r)
 	})
 }
 
 func (t tables) checkCredentials() error {
-	return checkRows(t, credentials, holders, func(c *approval.Credential) (key []byte, indexKeys []string) {
+	return checkRows(t, credentialsBucket, holdersBucket, func(c *approval.Credential) (key []byte, indexKeys []string) {
 		return []byte(c.Key), []string{string(holderKey(c))}
 	})
 }
 
 func (t tables) checkOutbox() error {
-	return checkRows(t, outbox, queues, func(n *approval.Notice) (key []byte, indexKeys []string) {
+	return checkRows(t, outboxBucket, queuesBucket, func(n *approval.Notice) (key []byte, indexKeys []string) {
 		return []byte(n.ID()), []string{string(queueKey(n))}
 	})
 }
 
 func (t tables) checkLeases() error {
-	return t.bucket(leases).ForEach(func(key, data []byte) error {
+	return t.bucket(leasesBucket).ForEach(func(key, data []byte) error {
 		var l approval.Lease
 		if err := decodeRow(data, &l); err != nil {
 			return err
 		}
 		if l.Channel != string(key) {
-			return damaged("the bucket %q has a row under another's key", leases)
+			return damaged("the bucket %q has a row under another's key", leasesBucket)
 		}
 		return nil
 	})

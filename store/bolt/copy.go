@@ -9,7 +9,7 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// copySuffix starts the end of the name of a copy that is being made.
+// copySuffix follows the store's name in the name of a temporary copy.
 const copySuffix = ".copy-"
 
 // copyBatch is how many bytes of keys and values a copy keeps in memory before it writes them.
@@ -19,11 +19,11 @@ func createCopy(beside string) (*os.File, error) {
 	return os.CreateTemp(filepath.Dir(beside), filepath.Base(beside)+copySuffix)
 }
 
-// copyBeside writes db to a new, unsynced file beside path. The copy has only live data, and
+// writeCompactCopy writes db to a new, unsynced file beside path. The copy has only live data, and
 // nothing that was deleted. Unless files is nil, it is a backup.
 //
 // Nothing may write to db meanwhile: bbolt.Compact goes on using its bytes after its read transaction has ended.
-func copyBeside(db *bbolt.DB, path string, files Files) (name string, err error) {
+func writeCompactCopy(db *bbolt.DB, path string, files Files) (name string, err error) {
 	file, err := createCopy(path)
 	if err != nil {
 		return "", err
@@ -31,9 +31,9 @@ func copyBeside(db *bbolt.DB, path string, files Files) (name string, err error)
 	file.Close()
 	to, err := bbolt.Open(file.Name(), 0o600, &bbolt.Options{NoSync: true, NoGrowSync: true, NoFreelistSync: true})
 	if err == nil {
-		err = catch(func() error { return bbolt.Compact(to, db, copyBatch) })
+		err = catchPanic(func() error { return bbolt.Compact(to, db, copyBatch) })
 		if err == nil {
-			err = label(to, files)
+			err = setBackupFiles(to, files)
 		}
 		err = errors.Join(err, to.Close())
 	}
@@ -44,13 +44,14 @@ func copyBeside(db *bbolt.DB, path string, files Files) (name string, err error)
 	return file.Name(), nil
 }
 
-// label makes a copy a backup with those files or, with none, a store that may serve.
-func label(db *bbolt.DB, files Files) error {
+// setBackupFiles marks a copy as a backup that holds files or, if files is nil, as a store that may serve.
+func setBackupFiles(db *bbolt.DB, files Files) error {
 	return db.Update(func(tx *bbolt.Tx) error {
 		meta := tx.Bucket(metaBucket)
 		if meta == nil {
 			return errors.New("it is not an Assent store")
-		} else if files == nil {
+		}
+		if files == nil {
 			return errors.Join(meta.Delete(backupKey), meta.Delete(movingKey), meta.Delete(movedKey))
 		}
 		data, err := json.Marshal(files)
@@ -74,10 +75,10 @@ func (s *Store) Compact() error {
 	s.queue.Close()
 	var name string
 	err := s.guard(func() (err error) {
-		if err := s.failed(); err != nil {
+		if err := s.fatalError(); err != nil {
 			return err
 		}
-		name, err = copyBeside(s.db, s.path, nil)
+		name, err = writeCompactCopy(s.db, s.path, nil)
 		return err
 	})
 	if err != nil {
@@ -85,14 +86,14 @@ func (s *Store) Compact() error {
 	}
 	defer os.Remove(name)
 	// Replacing it under the lock keeps a server from starting on the old file. Windows cannot.
-	if replace(s.path, name) == nil {
+	if replaceFile(s.path, name) == nil {
 		return s.closeFiles()
 	}
-	return errors.Join(s.closeFiles(), replace(s.path, name))
+	return errors.Join(s.closeFiles(), replaceFile(s.path, name))
 }
 
-// replace durably puts the file with in the place of path.
-func replace(path, with string) error {
+// replaceFile durably renames the file named with to path.
+func replaceFile(path, with string) error {
 	file, err := os.OpenFile(with, os.O_WRONLY, 0)
 	if err != nil {
 		return err
@@ -103,5 +104,5 @@ func replace(path, with string) error {
 	if err := os.Rename(with, path); err != nil {
 		return err
 	}
-	return syncFolder(filepath.Dir(path))
+	return syncDir(filepath.Dir(path))
 }

@@ -33,8 +33,8 @@ func isPanic(err error) bool {
 	return ok
 }
 
-// catch runs fn, and returns a panic or a fault in the mapped file as a panicError.
-func catch(fn func() error) (err error) {
+// catchPanic runs fn, and returns a panic or a fault in the mapped file as a panicError.
+func catchPanic(fn func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if value := recover(); value != nil {
@@ -56,13 +56,14 @@ func panicSite() string {
 	}
 }
 
-// guard runs fn, which uses the open file. If fn meets damage, the error names the file and the way on.
+// guard runs fn, which uses the open file, and recovers from its panics. If fn meets damage, the error
+// names the file and says what to do.
 func (s *Store) guard(fn func() error) error {
-	err := catch(fn)
+	err := catchPanic(fn)
 	if isPanic(err) {
 		// A bug fails only its own call. Damaged pages fail every later one too, since a write would spread the damage.
 		if pagesErr := s.recheckPages(); errors.Is(pagesErr, ErrDamaged) {
-			err = s.fail(pagesErr)
+			err = s.setFatal(pagesErr)
 		}
 	}
 	switch {
@@ -85,14 +86,15 @@ func (s *Store) recheckPages() error {
 	return checkPages(tx)
 }
 
-// fail makes err the answer to every later call, and returns it.
-func (s *Store) fail(err error) error {
-	s.failure.CompareAndSwap(nil, &err)
+// setFatal makes every later call fail with err, and returns err.
+func (s *Store) setFatal(err error) error {
+	s.fatal.CompareAndSwap(nil, &err)
 	return err
 }
 
-func (s *Store) failed() error {
-	if err := s.failure.Load(); err != nil {
+// fatalError returns the error that setFatal recorded, or nil.
+func (s *Store) fatalError() error {
+	if err := s.fatal.Load(); err != nil {
 		return *err
 	}
 	return nil

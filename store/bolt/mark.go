@@ -23,7 +23,7 @@ var (
 // markSuffix follows the store's name in the name of its mark.
 const markSuffix = ".mark"
 
-// A mark is how far a store had come. A store cannot itself tell that it has lost its last commit,
+// A mark is a high-water mark: how far a store had come. A store cannot tell that it has lost its last commit,
 // or that it is an old copy, so the mark is kept in a file of its own.
 type mark struct {
 	// Commits counts those with no log entry too. Unlike bbolt's transaction id, it outlasts compaction.
@@ -33,7 +33,8 @@ type mark struct {
 	LastLeaf tlog.Hash
 }
 
-// countCommit uses the meta bucket's sequence, which is on a page that every commit writes anyway.
+// countCommit increments the count of commits. The count is the meta bucket's sequence, which is on a page
+// that every commit writes anyway.
 func (t tables) countCommit() error {
 	_, err := t.tx.Bucket(metaBucket).NextSequence()
 	return err
@@ -41,7 +42,7 @@ func (t tables) countCommit() error {
 
 // mark returns how far the store has come.
 func (t tables) mark() (m mark, err error) {
-	meta, log := t.tx.Bucket(metaBucket), t.bucket(leaves)
+	meta, log := t.tx.Bucket(metaBucket), t.bucket(logBucket)
 	if meta == nil || log == nil { // a new file
 		return m, nil
 	}
@@ -79,14 +80,15 @@ func (t tables) checkReached(want mark) error {
 	return nil
 }
 
-// encode ends with a checksum, and always has the same length.
+// encode returns the mark's bytes, which have a fixed length and end with a checksum.
 func (m mark) encode() []byte {
 	data, _ := binary.Append(nil, binary.BigEndian, m) // which has a fixed size
 	return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
 }
 
-// readMark returns the zero mark, which every store has reached, if the file is missing, empty or torn.
-// The file is never synced, so a loss of power can leave it that way beside a good store.
+// readMark reads a store's mark file. If the file is missing, empty or torn, it returns the zero mark,
+// which every store has reached. The file is never synced, so a loss of power can leave it that way beside
+// a good store.
 func readMark(store string) (mark, error) {
 	data, err := os.ReadFile(store + markSuffix)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
@@ -108,7 +110,7 @@ type markFile struct {
 	file *os.File
 }
 
-// openMark makes the file if there is none. Call it once the store is on disk for good.
+// openMark opens a store's mark file, creating it if needed. Call it once the store is on disk for good.
 func openMark(store string) (*markFile, error) {
 	file, err := os.OpenFile(store+markSuffix, os.O_WRONLY|os.O_CREATE, 0o600)
 	return &markFile{file: file}, err

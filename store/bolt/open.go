@@ -21,9 +21,10 @@ import (
 var ErrInUse = errors.New("another process is using it")
 
 // Open opens the file, creating or upgrading it as needed. It changes nothing if it refuses the file.
-func Open(path string) (*Store, error) { return openDespite(path, nil) }
+func Open(path string) (*Store, error) { return openTolerating(path, nil) }
 
-func openDespite(path string, tolerated error) (*Store, error) {
+// openTolerating is like Open, but does not refuse a file for the tolerated error.
+func openTolerating(path string, tolerated error) (*Store, error) {
 	s, err := openStore(path, tolerated)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, err)
@@ -40,12 +41,12 @@ func openStore(path string, tolerated error) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{path: path, db: db}
-	if err := catch(func() error { return s.admit(tolerated) }); err != nil {
+	if err := catchPanic(func() error { return s.initialize(tolerated) }); err != nil {
 		db.Close()
 		return nil, err
 	}
 	s.committing.Store(&commit{txID: -1})
-	if err := s.catchUp(); err != nil {
+	if err := s.advanceMark(); err != nil {
 		return nil, errors.Join(err, s.closeFiles())
 	}
 	removeCopies(path)
@@ -53,10 +54,10 @@ func openStore(path string, tolerated error) (*Store, error) {
 	return s, nil
 }
 
-// admit checks the file under its lock, upgrades it, and opens its mark.
-func (s *Store) admit(tolerated error) error {
+// initialize checks the file under its lock, upgrades it, and opens its mark.
+func (s *Store) initialize(tolerated error) error {
 	// Again, since the file was not locked in between.
-	if err := checkHere(s.db); err != nil && !errors.Is(err, tolerated) {
+	if err := checkNotMoved(s.db); err != nil && !errors.Is(err, tolerated) {
 		return err
 	}
 	acknowledged, err := readMark(s.path)
@@ -73,7 +74,7 @@ func (s *Store) admit(tolerated error) error {
 		return err
 	}
 	// A killed process may have left its last commit unsynced, and the mark must never be ahead of the disk.
-	if err := errors.Join(s.db.Sync(), syncFolder(filepath.Dir(s.path))); err != nil {
+	if err := errors.Join(s.db.Sync(), syncDir(filepath.Dir(s.path))); err != nil {
 		return err
 	}
 	s.mark, err = openMark(s.path)
@@ -91,8 +92,9 @@ func openToWrite(path string) (*bbolt.DB, error) {
 	return db, err
 }
 
-// mappingSize leaves the file room to grow. A commit that outgrows the mapping waits for every
-// reader, and so for a backup's whole snapshot. The room is only address space.
+// mappingSize returns a size for the memory mapping that leaves the file room to grow. A commit that
+// outgrows the mapping waits for every reader, and so for a backup's whole snapshot. The room is only
+// address space.
 func mappingSize(path string) int {
 	const room = 16 << 30
 	if runtime.GOOS == "windows" || math.MaxInt < room { // Windows would make the file that long
@@ -101,7 +103,7 @@ func mappingSize(path string) int {
 	return int(sizeOf(path) + room)
 }
 
-// sizeOf returns 0 for a file that is not there.
+// sizeOf returns a file's size, or 0 if the file is missing.
 func sizeOf(path string) int64 {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -113,7 +115,7 @@ func sizeOf(path string) int64 {
 func openFile(path string, options bbolt.Options) (db *bbolt.DB, err error) {
 	options.Timeout = 100 * time.Millisecond // or a file that is in use would be waited for without end
 	isNew := sizeOf(path) == 0
-	err = catch(func() (err error) {
+	err = catchPanic(func() (err error) {
 		db, err = bbolt.Open(path, 0o600, &options)
 		return err
 	})
@@ -148,26 +150,27 @@ func InUse(path string) bool {
 func checkServable(path string) error {
 	_, markErr := os.Lstat(path + markSuffix) // first, since a first start makes the mark last
 	info, err := os.Stat(path)
-	switch absent := errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0; {
+	absent := errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0
+	switch {
 	case absent && markErr == nil:
 		return ErrLost
 	case absent:
 		return nil
 	}
-	return read(path, func(db *bbolt.DB) error {
-		files, err := filesIn(db)
+	return withReadOnly(path, func(db *bbolt.DB) error {
+		files, err := backupFiles(db)
 		switch {
 		case err != nil:
 			return err
 		case files != nil:
 			return ErrBackup
 		}
-		return checkHere(db)
+		return checkNotMoved(db)
 	})
 }
 
-// read runs fn on a file that nobody writes meanwhile, if its pages are sound.
-func read(path string, fn func(*bbolt.DB) error) error {
+// withReadOnly opens a file read-only, checks its pages, and runs fn. Nobody can write to the file meanwhile.
+func withReadOnly(path string, fn func(*bbolt.DB) error) error {
 	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
 		return errors.New("it is empty")
 	}
@@ -176,7 +179,7 @@ func read(path string, fn func(*bbolt.DB) error) error {
 		return err
 	}
 	defer db.Close()
-	return catch(func() error {
+	return catchPanic(func() error {
 		if err := db.View(checkPages); err != nil {
 			return err
 		}
@@ -184,8 +187,8 @@ func read(path string, fn func(*bbolt.DB) error) error {
 	})
 }
 
-// syncFolder makes a new file's name as durable as its content.
-func syncFolder(path string) error {
+// syncDir makes a new file's name as durable as its content.
+func syncDir(path string) error {
 	if runtime.GOOS == "windows" { // which cannot sync a folder
 		return nil
 	}

@@ -10,19 +10,19 @@ import (
 )
 
 func queueKey(n *approval.Notice) []byte {
-	return slices.Concat(prefix(n.Channel), number(n.Due.UnixNano()), []byte(n.ID()))
+	return slices.Concat(keyPrefix(n.Channel), encodeInt(n.Due.UnixNano()), []byte(n.ID()))
 }
 
 func (t tables) notice(id []byte) (approval.Notice, error) {
 	var n approval.Notice
-	err := decodeRow(t.bucket(outbox).Get(id), &n)
+	err := decodeRow(t.bucket(outboxBucket).Get(id), &n)
 	return n, err
 }
 
 func (t tables) Notices(channel string) iter.Seq2[approval.Notice, error] {
 	return func(yield func(approval.Notice, error) bool) {
-		start := prefix(channel)
-		for k := range t.keysWith(queues, start, start) {
+		start := keyPrefix(channel)
+		for k := range t.keysWithPrefix(queuesBucket, start, start) {
 			if !yield(t.notice(k[len(start)+8:])) {
 				return
 			}
@@ -32,7 +32,7 @@ func (t tables) Notices(channel string) iter.Seq2[approval.Notice, error] {
 
 func (t tables) NoticesAbout(request string) (all []approval.Notice, _ error) {
 	start := []byte(request + "/")
-	for id := range t.keysWith(outbox, start, start) {
+	for id := range t.keysWithPrefix(outboxBucket, start, start) {
 		n, err := t.notice(id)
 		if err != nil {
 			return nil, err
@@ -43,7 +43,7 @@ func (t tables) NoticesAbout(request string) (all []approval.Notice, _ error) {
 }
 
 func (t tables) Channels() (names []string, _ error) {
-	c := t.bucket(queues).Cursor()
+	c := t.bucket(queuesBucket).Cursor()
 	for k, _ := c.Seek(nil); k != nil; {
 		name := string(k[:bytes.IndexByte(k, 0)])
 		names = append(names, name)
@@ -53,7 +53,7 @@ func (t tables) Channels() (names []string, _ error) {
 }
 
 func (t tables) Lease(channel string) (approval.Lease, error) {
-	l, err := decode[approval.Lease](t.bucket(leases), []byte(channel))
+	l, err := getRow[approval.Lease](t.bucket(leasesBucket), []byte(channel))
 	if l == nil {
 		return approval.Lease{}, err
 	}
@@ -61,21 +61,21 @@ func (t tables) Lease(channel string) (approval.Lease, error) {
 }
 
 func (t tables) dropNotice(id string) error {
-	old, err := decode[approval.Notice](t.bucket(outbox), []byte(id))
+	old, err := getRow[approval.Notice](t.bucket(outboxBucket), []byte(id))
 	if err != nil || old == nil {
 		return err
 	}
-	return errors.Join(t.bucket(outbox).Delete([]byte(id)), t.bucket(queues).Delete(queueKey(old)))
+	return errors.Join(t.bucket(outboxBucket).Delete([]byte(id)), t.bucket(queuesBucket).Delete(queueKey(old)))
 }
 
 func (t tables) putNotice(n approval.Notice) error {
 	return errors.Join(
 		t.dropNotice(n.ID()),
-		putRow(t.bucket(outbox), []byte(n.ID()), n),
-		t.bucket(queues).Put(queueKey(&n), []byte{}),
+		putRow(t.bucket(outboxBucket), []byte(n.ID()), n),
+		t.bucket(queuesBucket).Put(queueKey(&n), []byte{}),
 	)
 }
 
 func (t tables) putLease(l approval.Lease) error {
-	return putRow(t.bucket(leases), []byte(l.Channel), l)
+	return putRow(t.bucket(leasesBucket), []byte(l.Channel), l)
 }

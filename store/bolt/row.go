@@ -44,8 +44,8 @@ func decodeRow[T any](data []byte, value *T) error {
 	return nil
 }
 
-// decode returns the row with that key, or nil if there is none.
-func decode[T any](b *bbolt.Bucket, key []byte) (*T, error) {
+// getRow returns the row with that key, or nil if there is none.
+func getRow[T any](b *bbolt.Bucket, key []byte) (*T, error) {
 	data := b.Get(key)
 	if data == nil {
 		return nil, nil

@@ -1,5 +1,3 @@
-// Package bolt is approval.Store in one bbolt file, for one process. A small second file, the
-// mark, says how far the store has come, so that an earlier state of it is never served.
 package bolt
 
 import (
@@ -14,7 +12,7 @@ import (
 	"github.com/assent/assent/store/internal/batch"
 )
 
-// Store is an open file.
+// Store is an approval.Store in an open bbolt file.
 type Store struct {
 	path  string
 	db    *bbolt.DB
@@ -22,8 +20,8 @@ type Store struct {
 	queue *batch.Queue
 	// committing is the last commit that began.
 	committing atomic.Pointer[commit]
-	// failure is the answer to every call once the file has turned out to be damaged or behind.
-	failure atomic.Pointer[error]
+	// fatal is what every call returns once the file has turned out to be damaged or behind.
+	fatal atomic.Pointer[error]
 	// locksLost is set if bbolt panicked while it began a transaction, which leaves its locks held.
 	locksLost atomic.Bool
 	// copying lets one backup at a time use memory for its copy.
@@ -38,7 +36,7 @@ type commit struct {
 // Close waits for the commit in progress, and closes the file. Call it once.
 func (s *Store) Close() error {
 	if s.locksLost.Load() { // closing would wait for ever
-		return errors.Join(s.failed(), s.mark.close())
+		return errors.Join(s.fatalError(), s.mark.close())
 	}
 	s.queue.Close()
 	return s.closeFiles()
@@ -96,14 +94,14 @@ func (s *Store) update(fn func(tables) (changed bool, _ error)) error {
 		return err
 	}
 	// A crash here leaves the mark one commit behind. Nobody has heard of that commit, and Open catches up.
-	return s.catchUp()
+	return s.advanceMark()
 }
 
-// catchUp brings the mark up to the last commit.
-func (s *Store) catchUp() error { return s.view(func(tables) error { return nil }) }
+// advanceMark brings the mark up to the last commit.
+func (s *Store) advanceMark() error { return s.view(func(tables) error { return nil }) }
 
 func (s *Store) commit(t tables) error {
-	if err := s.failed(); err != nil { // an update of this batch has met a damaged page
+	if err := s.fatalError(); err != nil { // an update of this batch has met a damaged page
 		return err
 	}
 	if err := t.countCommit(); err != nil {
@@ -133,23 +131,23 @@ func (s *Store) transact(writable bool, fn func(tables) error) error {
 		}
 		// bbolt reads its meta pages for each transaction, and silently passes over a damaged one.
 		if last < marked {
-			return s.fail(ErrBehind)
+			return s.setFatal(ErrBehind)
 		}
 		return fn(tables{tx})
 	})
 }
 
 func (s *Store) begin(writable bool) (tx *bbolt.Tx, _ error) {
-	if err := s.failed(); err != nil {
+	if err := s.fatalError(); err != nil {
 		return nil, err
 	}
-	err := catch(func() (err error) {
+	err := catchPanic(func() (err error) {
 		tx, err = s.db.Begin(writable)
 		return err
 	})
 	if isPanic(err) {
 		defer s.locksLost.Store(true)
-		return nil, s.fail(damaged("its first two pages cannot be read"))
+		return nil, s.setFatal(damaged("its first two pages cannot be read"))
 	}
 	return tx, err
 }

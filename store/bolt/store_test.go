@@ -29,26 +29,6 @@ func TestConformance(t *testing.T) {
 	})
 }
 
-func open(t *testing.T, path string) *Store {
-	store, err := Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return store
-}
-
-func grant(approval.Reader) (approval.Change, error) {
-	return approval.Change{Credentials: []approval.Credential{{Key: "key"}}}, nil
-}
-
-func commits(s *Store) (n int) {
-	_ = s.db.View(func(tx *bbolt.Tx) error {
-		n = tx.ID()
-		return nil
-	})
-	return n
-}
-
 func TestQueuedUpdatesShareACommitAndEmptyOnesNeedNone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := open(t, filepath.Join(t.TempDir(), "db"))
@@ -60,7 +40,7 @@ func TestQueuedUpdatesShareACommitAndEmptyOnesNeedNone(t *testing.T) {
 				<-release
 				return approval.Change{}, nil
 			},
-			grant, grant, grant,
+			addCredential, addCredential, addCredential,
 		} {
 			wg.Go(func() {
 				if err := s.Update(t.Context(), fn); err != nil {
@@ -100,10 +80,10 @@ func TestAPanicFailsOnlyItsOwnUpdate(t *testing.T) {
 	if s.Update(t.Context(), func(approval.Reader) (approval.Change, error) { panic("bug") }) == nil {
 		t.Error("the panic was not reported")
 	}
-	if err := errors.Join(s.Update(t.Context(), grant), s.Close()); err != nil {
+	if err := errors.Join(s.Update(t.Context(), addCredential), s.Close()); err != nil {
 		t.Error(err)
 	}
-	if s.Update(t.Context(), grant) == nil {
+	if s.Update(t.Context(), addCredential) == nil {
 		t.Error("a closed store took an update")
 	}
 }
@@ -111,7 +91,7 @@ func TestAPanicFailsOnlyItsOwnUpdate(t *testing.T) {
 func TestADumpLeavesOutNoBucket(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "db"))
 	defer s.Close()
-	covered := []string{string(metaBucket), contents, due, holders, queues} // these follow from the others
+	covered := []string{string(metaBucket), contentBucket, dueBucket, holdersBucket, queuesBucket} // these follow from the others
 	for name := range (tables{}).dumpers() {
 		covered = append(covered, name)
 	}

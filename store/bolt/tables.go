@@ -16,51 +16,51 @@ import (
 
 // The buckets, as key -> value. Numbers are 8 bytes, big-endian, so that keys sort by them.
 const (
-	requests    = "requests"    // seq -> request, as JSON
-	terms       = "terms"       // term, 0, ^seq or ^position -> nothing
-	texts       = "texts"       // position -> what a search looks in
-	due         = "due"         // deadline in Unix nanoseconds, ^seq -> nothing
-	leaves      = "log"         // index -> count of hashes (1 byte), hashes, entry
-	contents    = "content"     // index -> salt, content; no key once it is erased. putContent adds padding
-	credentials = "credentials" // key -> credential, as JSON
-	holders     = "holders"     // person, 0, key -> nothing
-	outbox      = "outbox"      // id -> notice, as JSON
-	queues      = "queues"      // channel, 0, due in Unix nanoseconds, id -> nothing
-	leases      = "leases"      // channel -> lease, as JSON
+	requestsBucket    = "requests"    // seq -> request, as JSON
+	termsBucket       = "terms"       // term, 0, ^seq or ^position -> nothing
+	textsBucket       = "texts"       // position -> what a search looks in
+	dueBucket         = "due"         // deadline in Unix nanoseconds, ^seq -> nothing
+	logBucket         = "log"         // index -> count of hashes (1 byte), hashes, entry
+	contentBucket     = "content"     // index -> salt, content; no key once it is erased. putContent adds padding
+	credentialsBucket = "credentials" // key -> credential, as JSON
+	holdersBucket     = "holders"     // person, 0, key -> nothing
+	outboxBucket      = "outbox"      // id -> notice, as JSON
+	queuesBucket      = "queues"      // channel, 0, due in Unix nanoseconds, id -> nothing
+	leasesBucket      = "leases"      // channel -> lease, as JSON
 )
 
-var buckets = []string{requests, terms, texts, due, leaves, contents, credentials, holders, outbox, queues, leases}
+var buckets = []string{requestsBucket, termsBucket, textsBucket, dueBucket, logBucket, contentBucket, credentialsBucket, holdersBucket, outboxBucket, queuesBucket, leasesBucket}
 
 // tables reads and writes the buckets within one transaction. It implements approval.Reader.
 type tables struct{ tx *bbolt.Tx }
 
 func (t tables) bucket(name string) *bbolt.Bucket { return t.tx.Bucket([]byte(name)) }
 
-func number(n int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }
+func encodeInt(n int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(n)) }
 
-func lastNumber(key []byte) int64 { return int64(binary.BigEndian.Uint64(key[len(key)-8:])) }
+func trailingInt(key []byte) int64 { return int64(binary.BigEndian.Uint64(key[len(key)-8:])) }
 
-func prefix(name string) []byte { return append([]byte(name), 0) }
+func keyPrefix(name string) []byte { return append([]byte(name), 0) }
 
-// termKey inverts seq so that newest first is a forward scan. Going backwards, a bbolt cursor can
-// stop early at a page that the same transaction has emptied.
+// termKey returns a key of the terms index. It inverts seq so that newest first is a forward scan. Going
+// backwards, a bbolt cursor can stop early at a page that the same transaction has emptied.
 func termKey(term approval.Term, seq int64) []byte {
-	return append(prefix(string(term)), number(^seq)...)
+	return append(keyPrefix(string(term)), encodeInt(^seq)...)
 }
 
-func holderKey(c *approval.Credential) []byte { return append(prefix(c.Person), c.Key...) }
+func holderKey(c *approval.Credential) []byte { return append(keyPrefix(c.Person), c.Key...) }
 
-// indexed returns the request whose seq ends an index key.
-func (t tables) indexed(key []byte) (*approval.Request, error) {
-	r, err := decode[approval.Request](t.bucket(requests), number(^lastNumber(key)))
+// requestForIndexKey returns the request whose seq ends an index key.
+func (t tables) requestForIndexKey(key []byte) (*approval.Request, error) {
+	r, err := getRow[approval.Request](t.bucket(requestsBucket), encodeInt(^trailingInt(key)))
 	if err == nil && r == nil {
 		err = damaged("an index names a request that is not stored")
 	}
 	return r, err
 }
 
-// keysWith yields the keys that have the prefix, in order, starting at from.
-func (t tables) keysWith(bucket string, prefix, from []byte) iter.Seq[[]byte] {
+// keysWithPrefix yields the keys that have the prefix, in order, starting at from.
+func (t tables) keysWithPrefix(bucket string, prefix, from []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		c := t.bucket(bucket).Cursor()
 		for k, _ := c.Seek(from); k != nil && bytes.HasPrefix(k, prefix) && yield(k); {
@@ -74,8 +74,8 @@ func (t tables) Requests(term approval.Term, before int64) iter.Seq2[*approval.R
 		if before <= 0 {
 			return
 		}
-		for k := range t.keysWith(terms, prefix(string(term)), termKey(term, before-1)) {
-			if !yield(t.indexed(k)) {
+		for k := range t.keysWithPrefix(termsBucket, keyPrefix(string(term)), termKey(term, before-1)) {
+			if !yield(t.requestForIndexKey(k)) {
 				return
 			}
 		}
@@ -83,7 +83,7 @@ func (t tables) Requests(term approval.Term, before int64) iter.Seq2[*approval.R
 }
 
 func (t tables) Count(term approval.Term) (n int, _ error) {
-	for range t.keysWith(terms, prefix(string(term)), termKey(term, approval.Newest)) {
+	for range t.keysWithPrefix(termsBucket, keyPrefix(string(term)), termKey(term, approval.Newest)) {
 		n++
 	}
 	return n, nil
@@ -91,18 +91,18 @@ func (t tables) Count(term approval.Term) (n int, _ error) {
 
 func (t tables) Due(now time.Time) iter.Seq2[*approval.Request, error] {
 	return func(yield func(*approval.Request, error) bool) {
-		for k := range t.keysWith(due, nil, number(0)) {
-			if bytes.Compare(k[:8], number(now.UnixNano())) > 0 || !yield(t.indexed(k)) {
+		for k := range t.keysWithPrefix(dueBucket, nil, encodeInt(0)) {
+			if bytes.Compare(k[:8], encodeInt(now.UnixNano())) > 0 || !yield(t.requestForIndexKey(k)) {
 				return
 			}
 		}
 	}
 }
 
-func (t tables) LogSize() (int64, error) { return int64(t.bucket(leaves).Sequence()), nil }
+func (t tables) LogSize() (int64, error) { return int64(t.bucket(logBucket).Sequence()), nil }
 
 func (t tables) Leaf(index int64) (audit.Leaf, error) {
-	data := t.bucket(leaves).Get(number(index))
+	data := t.bucket(logBucket).Get(encodeInt(index))
 	if len(data) == 0 || data[0] == 0 || len(data) < 1+int(data[0])*tlog.HashSize {
 		return audit.Leaf{}, damaged("log entry %d is missing", index)
 	}
@@ -115,26 +115,27 @@ func (t tables) Leaf(index int64) (audit.Leaf, error) {
 }
 
 func (t tables) Content(index int64) (audit.Content, error) {
-	data := bytes.Clone(t.bucket(contents).Get(number(index)))
-	if data == nil && uint64(index) < t.bucket(leaves).Sequence() {
+	data := bytes.Clone(t.bucket(contentBucket).Get(encodeInt(index)))
+	if data == nil && uint64(index) < t.bucket(logBucket).Sequence() {
 		return audit.Content{}, audit.ErrErased
-	} else if len(data) < audit.SaltSize {
+	}
+	if len(data) < audit.SaltSize {
 		return audit.Content{}, damaged("the content of log entry %d is missing", index)
 	}
 	content := audit.Content{Salt: data[:audit.SaltSize], Data: data[audit.SaltSize:]}
-	if !content.BelongsTo(t.bucket(leaves).Get(number(index))) {
+	if !content.BelongsTo(t.bucket(logBucket).Get(encodeInt(index))) {
 		return audit.Content{}, damaged("the content of log entry %d does not match its hash", index)
 	}
 	return content, nil
 }
 
 func (t tables) Credential(key string) (*approval.Credential, error) {
-	return decode[approval.Credential](t.bucket(credentials), []byte(key))
+	return getRow[approval.Credential](t.bucket(credentialsBucket), []byte(key))
 }
 
 func (t tables) Credentials(person string) ([]approval.Credential, error) {
 	var all []approval.Credential
-	for k := range t.keysWith(holders, prefix(person), prefix(person)) {
+	for k := range t.keysWithPrefix(holdersBucket, keyPrefix(person), keyPrefix(person)) {
 		c, err := t.Credential(string(k[len(person)+1:]))
 		if err != nil {
 			return nil, err
@@ -148,10 +149,11 @@ func (t tables) Credentials(person string) ([]approval.Credential, error) {
 
 func (t tables) AllCredentials() iter.Seq2[approval.Credential, error] {
 	return func(yield func(approval.Credential, error) bool) {
-		cursor := t.bucket(credentials).Cursor()
+		cursor := t.bucket(credentialsBucket).Cursor()
 		for k, data := cursor.First(); k != nil; k, data = cursor.Next() {
 			var c approval.Credential
-			if err := decodeRow(data, &c); !yield(c, err) {
+			err := decodeRow(data, &c)
+			if !yield(c, err) {
 				return
 			}
 		}

@@ -13,7 +13,8 @@ func (t *tx) apply(c approval.Change) error {
 	old, err := t.storedTerms(c.Requests)
 	if err != nil {
 		return err
-	} else if err := t.appendRecords(c.Records); err != nil {
+	}
+	if err := t.appendRecords(c.Records); err != nil {
 		return err
 	}
 	t.erase(c.Erased)
@@ -32,14 +33,14 @@ func (t *tx) apply(c approval.Change) error {
 			deadline = new(r.Deadline.UnixNano())
 		}
 		t.put(r, `INSERT INTO requests VALUES ($2, $3, $1) ON CONFLICT (seq) DO UPDATE SET deadline = $3, data = $1`, r.Seq(), deadline)
-		t.exec(`SELECT pg_notify($1, $2)`, changes, r.ID)
+		t.exec(`SELECT pg_notify($1, $2)`, changeChannel, r.ID)
 		terms := r.Terms()
 		index.change(r.Seq(), old[r.Seq()], terms)
 		old[r.Seq()] = terms
 	}
 	t.reindex(index)
 	if len(c.Revoked) > 0 {
-		t.exec(`DELETE FROM credentials WHERE key = ANY($1)`, raw(c.Revoked))
+		t.exec(`DELETE FROM credentials WHERE key = ANY($1)`, toBytes(c.Revoked))
 	}
 	for _, cred := range c.Credentials {
 		t.put(cred, `INSERT INTO credentials VALUES ($2, $3, $1) ON CONFLICT (key) DO UPDATE SET person = $3, data = $1`, []byte(cred.Key), []byte(cred.Person))
@@ -87,7 +88,7 @@ type posting struct {
 	position int64
 }
 
-// postings say which rows of the table terms are to be there, and which are not.
+// postings maps a row of the terms table to true if it is to be inserted, and false if it is to be deleted.
 type postings map[posting]bool
 
 func (p postings) change(position int64, before, after []approval.Term) {
@@ -103,7 +104,8 @@ func (t *tx) reindex(p postings) {
 	var positions []int64
 	for row, wanted := range p {
 		if wanted {
-			terms, positions = append(terms, string(row.term)), append(positions, row.position)
+			terms = append(terms, string(row.term))
+			positions = append(positions, row.position)
 		} else {
 			t.exec(`DELETE FROM terms WHERE term = $1 AND pos = $2`, row.term, row.position)
 		}

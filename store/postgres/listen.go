@@ -9,14 +9,14 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// changes is the channel on which a commit names the requests that it changed.
-const changes = "assent"
+// changeChannel is the channel on which a commit names the requests that it changed.
+const changeChannel = "assent"
 
-// listenRound is how often the listener makes sure of its connection, or tries for a new one.
-const listenRound = time.Second
+// pingInterval is how often the listener makes sure of its connection, or tries for a new one.
+const pingInterval = time.Second
 
-// Listen calls changed with the id of each request that any process changes, until ctx ends. Each
-// time that it has connected it gives "", since any request may have changed meanwhile.
+// Listen calls changed with the id of each request that any process changes, until ctx ends. After each
+// (re)connection it calls changed with "", since any request may have changed meanwhile.
 func (s *Store) Listen(ctx context.Context, logger *slog.Logger, changed func(id string)) {
 	for connected := true; ctx.Err() == nil; {
 		err := s.listen(ctx, logger, changed, func() {
@@ -31,12 +31,13 @@ func (s *Store) Listen(ctx context.Context, logger *slog.Logger, changed func(id
 		}
 		connected = false
 		select {
-		case <-time.After(listenRound):
+		case <-time.After(pingInterval):
 		case <-ctx.Done():
 		}
 	}
 }
 
+// listen runs one connection for Listen, until the connection fails.
 func (s *Store) listen(ctx context.Context, logger *slog.Logger, changed func(id string), connected func()) error {
 	config := s.address.config().ConnConfig
 	config.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { changed(n.Payload) }
@@ -50,15 +51,16 @@ func (s *Store) listen(ctx context.Context, logger *slog.Logger, changed func(id
 		defer cancel()
 		return fn(ctx)
 	}
-	if err := session(statementTimeout)(ctx, conn); err != nil {
+	if err := sessionSetup(statementTimeout)(ctx, conn); err != nil {
 		return err
 	}
-	err = within(reachTimeout, func(ctx context.Context) error { return conn.PgConn().Exec(ctx, "LISTEN "+changes).Close() })
+	err = within(responseTimeout, func(ctx context.Context) error { return conn.PgConn().Exec(ctx, "LISTEN "+changeChannel).Close() })
 	if err != nil {
 		return err
 	}
-	for connected(); ; {
-		_ = within(listenRound, func(ctx context.Context) (err error) { // the ping tells a quiet connection from a dead one
+	connected()
+	for {
+		_ = within(pingInterval, func(ctx context.Context) (err error) { // the ping tells a quiet connection from a dead one
 			for err == nil {
 				err = conn.PgConn().WaitForNotification(ctx)
 			}
@@ -67,7 +69,7 @@ func (s *Store) listen(ctx context.Context, logger *slog.Logger, changed func(id
 		if err := s.seen.save(); err != nil {
 			logger.Error("cannot note how far the log has come", "error", err)
 		}
-		if err := within(reachTimeout, conn.Ping); err != nil {
+		if err := within(responseTimeout, conn.Ping); err != nil {
 			return err
 		}
 	}

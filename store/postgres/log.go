@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// Once streak entries in a row have been read, as by an export, the next readAhead come at once.
-	streak, readAhead = 16, 256
-	// smallContent is the most that comes along with its entry, unasked.
+	// After readAheadAfter consecutive entries, as in an export, the next readAhead are fetched at once.
+	readAheadAfter, readAhead = 16, 256
+	// smallContent is the largest content that is fetched together with its entry.
 	smallContent = 16 << 10
-	// maxRecords bounds what a transaction remembers.
+	// maxRecords bounds a transaction's cache of entries.
 	maxRecords = 4096
 )
 
@@ -25,19 +25,20 @@ type record struct {
 	Hashes, Entry, Salt, Data []byte
 }
 
-func (t *tx) remember(r record) {
+func (t *tx) cacheRecord(r record) {
 	if len(t.records) == maxRecords {
 		clear(t.records)
 	}
 	t.records[r.Index] = r
 }
 
+// record returns a log entry from the transaction's cache or the database.
 func (t *tx) record(index int64) (record, error) {
 	if r, known := t.records[index]; known {
 		return r, nil
 	}
 	count := readAhead
-	for back := range int64(streak) {
+	for back := range int64(readAheadAfter) {
 		if _, known := t.records[index-1-back]; !known {
 			count = 1
 		}
@@ -47,11 +48,12 @@ func (t *tx) record(index int64) (record, error) {
 		WHERE log.index >= $1 ORDER BY log.index LIMIT $2`, index, count, smallContent)
 	if err != nil {
 		return record{}, err
-	} else if len(rows) == 0 || rows[0].Index != index {
+	}
+	if len(rows) == 0 || rows[0].Index != index {
 		return record{}, fmt.Errorf("log entry %d is missing", index)
 	}
 	for _, r := range rows {
-		t.remember(r)
+		t.cacheRecord(r)
 	}
 	return rows[0], nil
 }
@@ -72,7 +74,7 @@ func (t *tx) Content(index int64) (audit.Content, error) {
 	if err != nil || r.Salt != nil {
 		return audit.Content{Salt: bytes.Clone(r.Salt), Data: bytes.Clone(r.Data)}, err
 	}
-	c, err := one(query(t, pgx.RowToStructByPos[audit.Content], `SELECT salt, data FROM content WHERE index = $1`, index))
+	c, err := firstRow(query(t, pgx.RowToStructByPos[audit.Content], `SELECT salt, data FROM content WHERE index = $1`, index))
 	if err == nil && c.Salt == nil {
 		err = audit.ErrErased
 	}
@@ -90,10 +92,13 @@ func (t *tx) appendRecords(records []audit.Record) error {
 		for _, hash := range r.Leaf.Hashes {
 			joined = append(joined, hash[:]...)
 		}
-		indexes, hashes, entries = append(indexes, r.Index), append(hashes, joined), append(entries, r.Leaf.Data)
-		salts, contents = append(salts, r.Content.Salt), append(contents, r.Content.Data)
-		t.head = mark{Size: r.Index + 1, Leaf: joined[:tlog.HashSize]}
-		t.remember(record{Index: r.Index, Hashes: joined, Entry: r.Leaf.Data})
+		indexes = append(indexes, r.Index)
+		hashes = append(hashes, joined)
+		entries = append(entries, r.Leaf.Data)
+		salts = append(salts, r.Content.Salt)
+		contents = append(contents, r.Content.Data)
+		t.head = logEnd{Size: r.Index + 1, Leaf: joined[:tlog.HashSize]}
+		t.cacheRecord(record{Index: r.Index, Hashes: joined, Entry: r.Leaf.Data})
 	}
 	if indexes != nil {
 		t.exec(`INSERT INTO log SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::bytea[])`, indexes, hashes, entries)

@@ -2,14 +2,10 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 
@@ -18,52 +14,23 @@ import (
 )
 
 const (
-	// reachTimeout is how long a call waits for a database that does not answer at all.
-	reachTimeout = 5 * time.Second
+	// responseTimeout is how long a call waits for a database that does not answer at all.
+	responseTimeout = 5 * time.Second
 	// statementTimeout leaves room for a search that reads every text.
 	statementTimeout = 30 * time.Second
-	// stallTimeout is how long a replica may hold the head's lock and do nothing.
-	stallTimeout = 5 * time.Second
+	// idleLockTimeout is how long a replica may hold the head's lock and do nothing.
+	idleLockTimeout = 5 * time.Second
 	// lockTimeout is how long a writer waits for that lock before it looks at who has it.
 	lockTimeout = 2 * time.Second
 
 	defaultReaders = 8
 )
 
-// Address says where a database is. It cannot be printed, since it can hold a password.
-type Address struct{ config func() *pgxpool.Config }
-
-// In any other URL, a part of the password could be taken for the host, which errors name.
-var plainURL = regexp.MustCompile(`^postgres(ql)?://([^@/?#]*@)?[^@]*$`)
-
-// ParseAddress reads a connection URL, and contacts nothing. Its error never quotes the URL.
-func ParseAddress(url string) (Address, error) {
-	c, err := pgxpool.ParseConfig(url)
-	if err != nil || !plainURL.MatchString(url) {
-		return Address{}, errors.New("expected a URL such as postgres://assent:PASSWORD@db.example.com/assent?sslmode=verify-full, " +
-			"with any @ / ? # or % in the password percent-encoded, valid parameters, and readable files where they name any")
-	}
-	if !strings.Contains(url, "pool_max_conns=") {
-		c.MaxConns = defaultReaders
-	}
-	conn := c.ConnConfig
-	if conn.ConnectTimeout == 0 {
-		conn.ConnectTimeout = reachTimeout
-	}
-	if conn.RuntimeParams["application_name"] == "" {
-		conn.RuntimeParams["application_name"] = "assent"
-	}
-	// A standby would show the past.
-	conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
-	c.PingTimeout = reachTimeout / 2
-	return Address{c.Copy}, nil
-}
-
-// session returns what a new connection sets, whatever the server's defaults are. Every query has
-// an index, and must not keep a plan that was made while its table was small.
-func session(idle time.Duration) func(context.Context, *pgx.Conn) error {
+// sessionSetup returns a hook that configures each new connection, whatever the server's defaults are.
+// Every query has an index, and must not keep a plan that was made while its table was small.
+func sessionSetup(idle time.Duration) func(context.Context, *pgx.Conn) error {
 	return func(ctx context.Context, conn *pgx.Conn) error {
-		ctx, cancel := context.WithTimeout(ctx, reachTimeout)
+		ctx, cancel := context.WithTimeout(ctx, responseTimeout)
 		defer cancel()
 		_, err := conn.Exec(ctx, fmt.Sprintf(`
 			SET idle_in_transaction_session_timeout = %d; SET lock_timeout = %d; SET statement_timeout = %d; SET tcp_user_timeout = %[3]d;
@@ -78,32 +45,37 @@ func session(idle time.Duration) func(context.Context, *pgx.Conn) error {
 type Mode bool
 
 const (
-	// Upgrade creates or upgrades them, which stops the replicas of an older version.
+	// Upgrade creates or upgrades the tables, which stops the replicas of an older version.
 	Upgrade Mode = true
-	// AsItIs refuses them.
+	// AsItIs makes Open fail if the tables are missing or older.
 	AsItIs Mode = false
 )
 
-// Open connects. In seenFile it keeps how far it has
-// seen the log, by which it notices a database that has gone back in time.
+// Open connects to the database. The store records in seenFile how much of the log it has seen, so that it
+// notices a database that has gone back in time.
 func Open(ctx context.Context, a Address, seenFile string, mode Mode) (_ *Store, err error) {
 	s := &Store{address: a}
-	if s.seen, err = readSeen(seenFile); err != nil {
+	s.seen, err = loadSeenLogs(seenFile)
+	if err != nil {
 		return nil, err
 	}
 	db := stdlib.OpenDB(*a.config().ConnConfig)
 	defer db.Close()
-	if s.format, err = migrations.Postgres(ctx, db, mode == Upgrade); err != nil {
+	s.format, err = migrations.Postgres(ctx, db, mode == Upgrade)
+	if err != nil {
 		return nil, fmt.Errorf("cannot open the database: %w", err)
 	}
-	// The writer has its own connection, so that no crowd of readers keeps a result from being saved.
+	// The writer has its own connection, so that busy readers cannot keep a result from being saved.
 	readers, writer := a.config(), a.config()
-	readers.AfterConnect = session(statementTimeout)
-	writer.AfterConnect, writer.MaxConns, writer.MinConns, writer.MinIdleConns = session(stallTimeout), 1, 0, 0
-	if s.readers, err = pgxpool.NewWithConfig(ctx, readers); err != nil {
+	readers.AfterConnect = sessionSetup(statementTimeout)
+	writer.AfterConnect = sessionSetup(idleLockTimeout)
+	writer.MaxConns, writer.MinConns, writer.MinIdleConns = 1, 0, 0
+	s.readers, err = pgxpool.NewWithConfig(ctx, readers)
+	if err != nil {
 		return nil, err
 	}
-	if s.writer, err = pgxpool.NewWithConfig(ctx, writer); err != nil {
+	s.writer, err = pgxpool.NewWithConfig(ctx, writer)
+	if err != nil {
 		s.readers.Close()
 		return nil, err
 	}

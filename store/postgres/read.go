@@ -10,13 +10,14 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// requestRow keeps its place in a list apart from the request, which the caller may change.
+// requestRow is a stored request with its sort keys, which are kept apart because the caller may change the request.
 type requestRow struct {
 	Seq, Deadline int64
 	Data          []byte
 }
 
-func requests(page func(last *requestRow, limit int) ([]requestRow, error)) iter.Seq2[*approval.Request, error] {
+// pagedRequests yields the requests in the rows that page returns.
+func pagedRequests(page func(last *requestRow, limit int) ([]requestRow, error)) iter.Seq2[*approval.Request, error] {
 	return func(yield func(*approval.Request, error) bool) {
 		for row, err := range paged(page) {
 			var r *approval.Request
@@ -31,7 +32,7 @@ func requests(page func(last *requestRow, limit int) ([]requestRow, error)) iter
 }
 
 func (t *tx) Requests(term approval.Term, before int64) iter.Seq2[*approval.Request, error] {
-	return requests(func(last *requestRow, limit int) ([]requestRow, error) {
+	return pagedRequests(func(last *requestRow, limit int) ([]requestRow, error) {
 		if last == nil {
 			last = &requestRow{Seq: before}
 		}
@@ -41,11 +42,11 @@ func (t *tx) Requests(term approval.Term, before int64) iter.Seq2[*approval.Requ
 }
 
 func (t *tx) Count(term approval.Term) (int, error) {
-	return one(query(t, pgx.RowTo[int], `SELECT count(*) FROM terms WHERE term = $1`, term))
+	return firstRow(query(t, pgx.RowTo[int], `SELECT count(*) FROM terms WHERE term = $1`, term))
 }
 
 func (t *tx) Due(now time.Time) iter.Seq2[*approval.Request, error] {
-	return requests(func(last *requestRow, limit int) ([]requestRow, error) {
+	return pagedRequests(func(last *requestRow, limit int) ([]requestRow, error) {
 		if last == nil {
 			last = &requestRow{Deadline: math.MinInt64}
 		}
@@ -71,12 +72,12 @@ func (t *tx) Positions(term approval.Term, before int64) iter.Seq2[int64, error]
 func (t *tx) Containing(words []string, before int64) iter.Seq2[int64, error] {
 	return t.positions(`SELECT pos FROM texts
 		WHERE pos < $1 AND NOT EXISTS (SELECT FROM unnest($3::bytea[]) word WHERE position(word IN words) = 0 OFFSET 0)
-		ORDER BY pos DESC LIMIT $2`, before, raw(words))
+		ORDER BY pos DESC LIMIT $2`, before, toBytes(words))
 }
 
-// distinct is the query for the different values of an indexed column, above $1 or from $2 on. It
-// skips from each to the next, where DISTINCT would read every row.
-func distinct(table, column string) string {
+// distinctQuery returns the SQL for the distinct values of an indexed column that are above $1 and start
+// with $2. It skips from each to the next, where DISTINCT would read every row.
+func distinctQuery(table, column string) string {
 	next := `SELECT min(` + column + `) FROM ` + table + ` WHERE ` + column
 	return `WITH RECURSIVE found(value) AS (` + next + ` > $1 AND ` + column + ` >= $2
 		UNION ALL SELECT (` + next + ` > value) FROM found WHERE starts_with(value, $2))
@@ -88,12 +89,12 @@ func (t *tx) Terms(prefix approval.Term) iter.Seq2[approval.Term, error] {
 		if last == nil {
 			last = new(approval.Term)
 		}
-		return query(t, pgx.RowTo[approval.Term], distinct("terms", "term"), *last, prefix, limit)
+		return query(t, pgx.RowTo[approval.Term], distinctQuery("terms", "term"), *last, prefix, limit)
 	})
 }
 
 func (t *tx) Credential(key string) (*approval.Credential, error) {
-	return one(query(t, fromJSON[*approval.Credential], `SELECT data FROM credentials WHERE key = $1`, []byte(key)))
+	return firstRow(query(t, fromJSON[*approval.Credential], `SELECT data FROM credentials WHERE key = $1`, []byte(key)))
 }
 
 func (t *tx) Credentials(person string) ([]approval.Credential, error) {
@@ -125,14 +126,14 @@ func (t *tx) NoticesAbout(request string) ([]approval.Notice, error) {
 }
 
 func (t *tx) Channels() ([]string, error) {
-	return query(t, pgx.RowTo[string], distinct("outbox", "channel"), "", "", nil)
+	return query(t, pgx.RowTo[string], distinctQuery("outbox", "channel"), "", "", nil)
 }
 
 func (t *tx) Lease(channel string) (approval.Lease, error) {
-	return one(query(t, fromJSON[approval.Lease], `SELECT data FROM leases WHERE channel = $1`, channel))
+	return firstRow(query(t, fromJSON[approval.Lease], `SELECT data FROM leases WHERE channel = $1`, channel))
 }
 
-func raw(texts []string) [][]byte {
+func toBytes(texts []string) [][]byte {
 	all := make([][]byte, len(texts))
 	for i, text := range texts {
 		all[i] = []byte(text)

@@ -10,12 +10,14 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// errRestored is the answer to every call until Recover or Rehome. It is bolt.ErrBackup's counterpart.
+// errRestored is what every call returns for a restored database, until Recover or Rehome. It is
+// bolt.ErrBackup's counterpart.
 var errRestored = errors.New("the database was restored from a backup or has lost commits, so requests that have run could be open again; " +
 	"stop every replica, and run: assent restore (with --nothing-lost if it was only upgraded or moved while all replicas were stopped)")
 
-// admit refuses a database that has gone back in time, or is not the one that it was.
-func (s *Store) admit(t *tx) error {
+// checkHistory refuses a database that has gone back in time or been replaced, and otherwise records how
+// far its log has come.
+func (s *Store) checkHistory(t *tx) error {
 	switch {
 	case t.restored:
 		return errRestored
@@ -23,37 +25,40 @@ func (s *Store) admit(t *tx) error {
 		// Replicas that have seen less must stop too.
 		t.exec("ROLLBACK")
 		t.exec("UPDATE head SET home = '' WHERE id = $1", t.id)
-		return errors.Join(errRestored, t.flush(reachTimeout))
-	case t.head.Size == 0 && s.seen.anyBut(t.id):
+		return errors.Join(errRestored, t.flush(responseTimeout))
+	case t.head.Size == 0 && s.seen.sawOnlyOthers(t.id):
 		return fmt.Errorf("the database is empty, but this host has used another; check the URL, or make the database anew and load its backup; to start over, remove %s", s.seen.file)
 	case !s.id.CompareAndSwap(nil, t.id) && s.id.Load() != t.id:
 		// In the log as it was then, this replica's config may be in force although it has been replaced.
 		return errors.New("the database has been restored since this replica started; restart it")
 	}
-	s.seen.note(t.id, t.head)
+	s.seen.advance(t.id, t.head)
 	return nil
 }
 
-// Recover lets a restored database serve again, in one transaction with what mend does to it.
-func (s *Store) Recover(ctx context.Context, mend func(approval.Store) error) error {
-	return s.alone(ctx, func(t *tx) error {
+// Recover lets a restored database serve again, in one transaction with the changes that repair makes.
+func (s *Store) Recover(ctx context.Context, repair func(approval.Store) error) error {
+	return s.withLock(ctx, func(t *tx) error {
 		if t.head.Size == 0 {
 			return errors.New("the database is empty, so no backup has been loaded; make it anew, load the backup, and run assent restore again")
 		}
 		var err error
-		if t.id, err = one(query(t, pgx.RowTo[string], "UPDATE head SET home = home(tableoid), id = gen_random_uuid() RETURNING id")); err != nil {
+		t.id, err = firstRow(query(t, pgx.RowTo[string], "UPDATE head SET home = home(tableoid), id = gen_random_uuid() RETURNING id"))
+		if err != nil {
 			return err
 		}
-		return mend(locked{t})
+		return repair(txStore{t})
 	})
 }
 
-// Rehome lets a database serve again that was moved whole, unless a replica has seen more of its log.
+// Rehome lets a database that was moved whole serve again, unless a replica has seen more of its log.
 func (s *Store) Rehome(ctx context.Context) error {
-	return s.alone(ctx, func(t *tx) error {
-		if home, err := one(query(t, pgx.RowTo[string], "SELECT home FROM head")); err != nil {
+	return s.withLock(ctx, func(t *tx) error {
+		home, err := firstRow(query(t, pgx.RowTo[string], "SELECT home FROM head"))
+		if err != nil {
 			return err
-		} else if t.behind || home == "" {
+		}
+		if t.behind || home == "" {
 			return errors.New("the database lacks log entries that a replica has seen, so something was lost; run assent restore without --nothing-lost")
 		}
 		t.exec("UPDATE head SET home = home(tableoid)")
@@ -61,8 +66,8 @@ func (s *Store) Rehome(ctx context.Context) error {
 	})
 }
 
-// alone runs fn in a transaction of its own, under the head's lock.
-func (s *Store) alone(ctx context.Context, fn func(*tx) error) error {
+// withLock runs fn in a transaction of its own, under the head's lock.
+func (s *Store) withLock(ctx context.Context, fn func(*tx) error) error {
 	t, err := s.lock(ctx)
 	if err != nil {
 		return err
@@ -77,17 +82,18 @@ func (s *Store) alone(ctx context.Context, fn func(*tx) error) error {
 
 // Load fills an empty database in one transaction, so that an interruption leaves it empty.
 func (s *Store) Load(ctx context.Context, fill func(approval.Store) error) error {
-	return s.alone(ctx, func(t *tx) error {
-		if err := s.admit(t); err != nil {
+	return s.withLock(ctx, func(t *tx) error {
+		if err := s.checkHistory(t); err != nil {
 			return err
-		} else if t.head.Size > 0 {
+		}
+		if t.head.Size > 0 {
 			return errors.New("the database is not empty: Assent has been used with it")
 		}
-		return fill(locked{t})
+		return fill(txStore{t})
 	})
 }
 
-// ID names the database, until it is recovered.
+// ID returns the database's id, which Recover changes.
 func (s *Store) ID(ctx context.Context) (id string, err error) {
 	err = s.View(ctx, func(rd approval.Reader) error {
 		id = rd.(*tx).id
@@ -96,12 +102,12 @@ func (s *Store) ID(ctx context.Context) (id string, err error) {
 	return id, err
 }
 
-// locked is a Store within one transaction, for one goroutine.
-type locked struct{ t *tx }
+// txStore is a Store within one transaction, for one goroutine.
+type txStore struct{ t *tx }
 
-func (l locked) View(_ context.Context, fn func(approval.Reader) error) error { return fn(l.t) }
+func (l txStore) View(_ context.Context, fn func(approval.Reader) error) error { return fn(l.t) }
 
-func (l locked) Update(_ context.Context, fn func(approval.Reader) (approval.Change, error)) error {
+func (l txStore) Update(_ context.Context, fn func(approval.Reader) (approval.Change, error)) error {
 	change, err := fn(l.t)
 	if err == nil {
 		err = l.t.apply(change)

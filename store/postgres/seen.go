@@ -11,70 +11,71 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// mark is the end of a log: its size, and the hash of its last entry.
-type mark struct {
+// logEnd is the end of a log: its size, and the hash of its last entry.
+type logEnd struct {
 	Size int64  `json:"size"`
 	Leaf []byte `json:"leaf"`
 }
 
-// seen is how far this replica has seen the log. A database cannot itself tell a failover from a
-// return to an earlier time, so this is kept outside it.
-type seen struct {
+// seenLogs records how much of each database's log this replica has seen. A database cannot itself tell a
+// failover from a return to an earlier time, so this is kept outside it.
+type seenLogs struct {
 	file string
 
 	mu sync.Mutex
-	// marks are by the head's id, so that they say nothing about another database, or a recovered one.
-	marks map[string]mark
+	// ends are by the head's id, so that they say nothing about another database, or a recovered one.
+	ends map[string]logEnd
 
 	saving sync.Mutex // apart from mu, so that no read waits for the disk
 	saved  []byte
 }
 
-func readSeen(file string) (*seen, error) {
-	s := &seen{file: file, marks: map[string]mark{}}
+func loadSeenLogs(file string) (*seenLogs, error) {
+	s := &seenLogs{file: file, ends: map[string]logEnd{}}
 	data, err := os.ReadFile(file)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
 		return s, s.save()
 	case err != nil:
 		return nil, err
-	case json.Unmarshal(data, &s.marks) != nil || s.marks == nil:
+	case json.Unmarshal(data, &s.ends) != nil || s.ends == nil:
 		return nil, fmt.Errorf("%s is damaged; remove it, and if the database has been restored, run assent restore", file)
 	}
 	s.saved = data
 	return s, nil
 }
 
-func (s *seen) note(id string, m mark) {
+func (s *seenLogs) advance(id string, m logEnd) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if m.Size > s.marks[id].Size {
-		s.marks[id] = m
+	if m.Size > s.ends[id].Size {
+		s.ends[id] = m
 	}
 }
 
-// anyBut reports whether another database's log has been seen.
-func (s *seen) anyBut(id string) bool {
+// sawOnlyOthers reports whether this replica has seen another database's log, and never this one's.
+func (s *seenLogs) sawOnlyOthers(id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, this := s.marks[id]
-	return !this && len(s.marks) > 0
+	_, this := s.ends[id]
+	return !this && len(s.ends) > 0
 }
 
-func (s *seen) encode() []byte {
+func (s *seenLogs) encode() []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	data, _ := json.Marshal(s.marks) // which has only numbers and bytes
+	data, _ := json.Marshal(s.ends) // which has only numbers and bytes
 	return data
 }
 
-func (s *seen) save() error {
+func (s *seenLogs) save() error {
 	s.saving.Lock()
 	defer s.saving.Unlock()
 	data := s.encode()
 	if bytes.Equal(data, s.saved) {
 		return nil
-	} else if err := atomic.WriteFile(s.file, bytes.NewReader(data)); err != nil {
+	}
+	if err := atomic.WriteFile(s.file, bytes.NewReader(data)); err != nil {
 		return err
 	}
 	s.saved = data

@@ -1,5 +1,3 @@
-// Package postgres is approval.Store in a PostgreSQL database, which several processes can share.
-// The tables are described in migrations/postgres.
 package postgres
 
 import (
@@ -16,13 +14,14 @@ import (
 	"github.com/assent/assent/store/internal/batch"
 )
 
-// Store is an open database. While that is away its calls fail, and afterwards they work again.
+// Store is an approval.Store in an open database. Its calls fail while the database is unreachable, and
+// work again afterwards.
 type Store struct {
 	address         Address
 	format          int64
 	readers, writer *pgxpool.Pool
 	queue           *batch.Queue
-	seen            *seen
+	seen            *seenLogs
 	id              atomic.Value // the head's, when it was first admitted
 }
 
@@ -41,7 +40,7 @@ func (s *Store) View(ctx context.Context, fn func(approval.Reader) error) error 
 		return err
 	}
 	defer t.end()
-	if err := s.admit(t); err != nil {
+	if err := s.checkHistory(t); err != nil {
 		return err
 	}
 	return fn(t)
@@ -58,7 +57,7 @@ func (s *Store) write(b batch.Batch) error {
 		return err
 	}
 	defer t.end()
-	if err := s.admit(t); err != nil {
+	if err := s.checkHistory(t); err != nil {
 		return err
 	}
 	if dirty, err := b.Run(t, t.apply); !dirty {
@@ -67,18 +66,18 @@ func (s *Store) write(b batch.Batch) error {
 	return s.commit(t)
 }
 
-// lock begins a transaction that is alone among all writers. Each of its later statements sees
-// everything that the writers before it committed.
+// lock begins a transaction that holds the lock on the head row, which excludes all other writers. Each of
+// its later statements sees everything that the writers before it committed.
 func (s *Store) lock(ctx context.Context) (*tx, error) {
 	const lockNotAvailable = "55P03"
-	for limit := time.Now().Add(3 * stallTimeout); ; {
+	for limit := time.Now().Add(3 * idleLockTimeout); ; {
 		t, err := s.begin(ctx, s.writer, "BEGIN ISOLATION LEVEL READ COMMITTED", "SELECT FROM head FOR UPDATE")
 		if e, ok := errors.AsType[*pgconn.PgError](err); !ok || e.Code != lockNotAvailable || time.Now().After(limit) {
 			return t, err
 		}
 		// PostgreSQL's own timeouts end a holder that is idle, but not one that froze in the middle of a message.
 		err = s.exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity, head
-			WHERE backend_xid = head.xmax AND wait_event_type = 'Client' AND state_change < now() - $1::interval`, stallTimeout)
+			WHERE backend_xid = head.xmax AND wait_event_type = 'Client' AND state_change < now() - $1::interval`, idleLockTimeout)
 		if err != nil {
 			return nil, err
 		}
@@ -87,24 +86,24 @@ func (s *Store) lock(ctx context.Context) (*tx, error) {
 
 // exec runs one statement by itself.
 func (s *Store) exec(ctx context.Context, sql string, args ...any) error {
-	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
+	ctx, cancel := context.WithTimeout(ctx, responseTimeout)
 	defer cancel()
 	_, err := s.readers.Exec(ctx, sql, args...)
-	return failure(err)
+	return wrapError(err)
 }
 
-// commit is never tried again: after an error it may have landed.
+// commit saves the log's size and commits. It is never retried: after an error the commit may have landed.
 func (s *Store) commit(t *tx) error {
 	t.exec("UPDATE head SET size = $1", t.head.Size)
 	t.exec("COMMIT")
 	if err := t.flush(statementTimeout); err != nil {
 		return err
 	}
-	s.seen.note(t.id, t.head)
+	s.seen.advance(t.id, t.head)
 	return nil
 }
 
-func failure(err error) error {
+func wrapError(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -62,22 +62,22 @@ func open(t *testing.T, url string) *Store {
 	return s
 }
 
-func check(t *testing.T, err error) {
+func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func refused(t *testing.T, err error, why string) {
+func wantRefusal(t *testing.T, err error, why string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), why) || strings.Contains(err.Error(), pgtest.Password) {
 		t.Fatalf("got %v, want a refusal with %q", err, why)
 	}
 }
 
-// extend adds an entry unlike any other, and a request that is named after its index.
-func extend(rd approval.Reader) (approval.Change, error) {
+// appendEntry adds an entry unlike any other, and a request that is named after its index.
+func appendEntry(rd approval.Reader) (approval.Change, error) {
 	record, err := audit.Seal(rd, audit.Entry{}, audit.Content{Salt: make([]byte, audit.SaltSize), Data: []byte(rand.Text())})
 	r := &approval.Request{ID: fmt.Sprint(record.Index), Entries: []int64{record.Index}}
 	return approval.Change{Records: []audit.Record{record}, Requests: []*approval.Request{r}}, err
@@ -87,7 +87,7 @@ func verify(rd approval.Reader) error { return audit.Verify(rd) }
 
 func size(t *testing.T, s *Store) (n int64) {
 	t.Helper()
-	check(t, s.View(t.Context(), func(rd approval.Reader) (err error) {
+	must(t, s.View(t.Context(), func(rd approval.Reader) (err error) {
 		n, err = rd.LogSize()
 		return errors.Join(err, verify(rd))
 	}))
@@ -101,7 +101,7 @@ func TestReplicasShareADatabase(t *testing.T) {
 		"they start together, and write one log":             startTogether,
 		"a newer format is refused untouched":                refuseNewer,
 		"another program's tables are left alone":            refuseForeign,
-		"one that freezes with the lock is cut off":          outlastFrozen,
+		"one that freezes with the lock is cut off":          cutOffFrozen,
 		"the server's defaults do not weaken a write":        overrideDefaults,
 		"every query has an index that gives its order":      useIndexes,
 		"a restored dump waits to be recovered":              refuseDump,
@@ -125,12 +125,12 @@ func startTogether(t *testing.T, _ *pgtest.Cluster, url string) {
 			defer s.Close()
 			var writers errgroup.Group
 			for range 100 {
-				writers.Go(func() error { return s.Update(t.Context(), extend) })
+				writers.Go(func() error { return s.Update(t.Context(), appendEntry) })
 			}
 			return writers.Wait()
 		})
 	}
-	check(t, replicas.Wait())
+	must(t, replicas.Wait())
 	if n := size(t, open(t, url)); n != 400 {
 		t.Errorf("%d entries, want 400", n)
 	}
@@ -142,8 +142,8 @@ func refuseNewer(t *testing.T, c *pgtest.Cluster, url string) {
 	const state = "SELECT concat((SELECT count(*) FROM assent_migrations), head) FROM head"
 	before := c.Exec(url, state)
 	_, err := tryOpen(t, url, filepath.Join(t.TempDir(), "seen"))
-	refused(t, err, "format 999")
-	refused(t, running.Update(t.Context(), extend), "format 999")
+	wantRefusal(t, err, "format 999")
+	wantRefusal(t, running.Update(t.Context(), appendEntry), "format 999")
 	if after := c.Exec(url, state); after != before {
 		t.Errorf("%s became %s", before, after)
 	}
@@ -152,14 +152,14 @@ func refuseNewer(t *testing.T, c *pgtest.Cluster, url string) {
 func refuseForeign(t *testing.T, c *pgtest.Cluster, url string) {
 	c.Exec(url, "CREATE TABLE orders (); CREATE SCHEMA guard")
 	_, err := tryOpen(t, url, filepath.Join(t.TempDir(), "seen"))
-	refused(t, err, "not Assent's")
-	check(t, open(t, url+"&search_path=guard").Update(t.Context(), extend))
+	wantRefusal(t, err, "not Assent's")
+	must(t, open(t, url+"&search_path=guard").Update(t.Context(), appendEntry))
 	if n := c.Exec(url, "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'"); n != "1" {
 		t.Errorf("%s tables, want only the other program's", n)
 	}
 }
 
-func outlastFrozen(t *testing.T, _ *pgtest.Cluster, url string) {
+func cutOffFrozen(t *testing.T, _ *pgtest.Cluster, url string) {
 	frozen, other := open(t, url), open(t, url)
 	for i, freeze := range []func(*tx){
 		func(*tx) {},
@@ -168,37 +168,38 @@ func outlastFrozen(t *testing.T, _ *pgtest.Cluster, url string) {
 		},
 	} {
 		held, err := frozen.lock(t.Context())
-		check(t, err)
-		change, err := extend(held)
-		check(t, errors.Join(err, held.apply(change), held.flush(statementTimeout)))
+		must(t, err)
+		change, err := appendEntry(held)
+		must(t, errors.Join(err, held.apply(change), held.flush(statementTimeout)))
 		freeze(held)
-		err = other.Update(t.Context(), extend)
+		err = other.Update(t.Context(), appendEntry)
 		late := frozen.commit(held)
 		held.end()
-		check(t, err)
+		must(t, err)
 		if late == nil || size(t, frozen) != int64(i+1) {
 			t.Errorf("case %d: the frozen replica's write was saved", i)
 		}
 	}
-	check(t, frozen.Update(t.Context(), extend))
+	must(t, frozen.Update(t.Context(), appendEntry))
 }
 
 func overrideDefaults(t *testing.T, c *pgtest.Cluster, url string) {
 	c.Exec(url, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET synchronous_commit = off', current_database()); END $$`)
 	held, err := open(t, url+"&default_transaction_isolation=serializable").lock(t.Context())
-	check(t, err)
+	must(t, err)
 	defer held.end()
-	got, err := one(query(held, pgx.RowTo[string], `SELECT concat_ws(', ', current_setting('synchronous_commit'),
+	got, err := firstRow(query(held, pgx.RowTo[string], `SELECT concat_ws(', ', current_setting('synchronous_commit'),
 		current_setting('transaction_isolation'), current_setting('idle_in_transaction_session_timeout'))`))
-	if check(t, err); got != "on, read committed, 5s" {
+	must(t, err)
+	if got != "on, read committed, 5s" {
 		t.Error(got)
 	}
 }
 
 func useIndexes(t *testing.T, _ *pgtest.Cluster, url string) {
 	s := open(t, url)
-	check(t, s.Update(t.Context(), extend))
-	check(t, s.View(t.Context(), func(rd approval.Reader) error {
+	must(t, s.Update(t.Context(), appendEntry))
+	must(t, s.View(t.Context(), func(rd approval.Reader) error {
 		// Call every method, so that its statement is prepared.
 		for method := range reflect.TypeFor[approval.Reader]().Methods() {
 			var args []reflect.Value
@@ -219,7 +220,8 @@ func useIndexes(t *testing.T, _ *pgtest.Cluster, url string) {
 		for _, call := range calls {
 			lines, err := query(rd.(*tx), pgx.RowTo[string], "EXPLAIN EXECUTE "+call)
 			plan := strings.Join(lines, "\n")
-			if check(t, err); strings.Contains(plan, "Seq Scan") || strings.Contains(plan, "Sort") || strings.Count(plan, "Index Cond") != strings.Count(plan, " using ") {
+			must(t, err)
+			if strings.Contains(plan, "Seq Scan") || strings.Contains(plan, "Sort") || strings.Count(plan, "Index Cond") != strings.Count(plan, " using ") {
 				t.Error(plan)
 			}
 		}
@@ -228,21 +230,21 @@ func useIndexes(t *testing.T, _ *pgtest.Cluster, url string) {
 }
 
 func refuseDump(t *testing.T, c *pgtest.Cluster, url string) {
-	check(t, open(t, url).Update(t.Context(), extend))
+	must(t, open(t, url).Update(t.Context(), appendEntry))
 	s := open(t, c.Dump(url))
-	refused(t, s.View(t.Context(), verify), "assent restore")
-	refused(t, s.Recover(t.Context(), func(approval.Store) error { return errors.New("interrupted") }), "interrupted")
-	refused(t, s.Update(t.Context(), extend), "assent restore")
-	check(t, s.Rehome(t.Context()))
-	check(t, s.Update(t.Context(), extend))
+	wantRefusal(t, s.View(t.Context(), verify), "assent restore")
+	wantRefusal(t, s.Recover(t.Context(), func(approval.Store) error { return errors.New("interrupted") }), "interrupted")
+	wantRefusal(t, s.Update(t.Context(), appendEntry), "assent restore")
+	must(t, s.Rehome(t.Context()))
+	must(t, s.Update(t.Context(), appendEntry))
 }
 
 func loadOnce(t *testing.T, _ *pgtest.Cluster, url string) {
 	s := open(t, url)
-	fill := func(to approval.Store) error { return to.Update(t.Context(), extend) }
-	refused(t, s.Load(t.Context(), func(to approval.Store) error { return errors.Join(fill(to), errors.New("interrupted")) }), "interrupted")
-	check(t, s.Load(t.Context(), fill))
-	refused(t, s.Load(t.Context(), fill), "not empty")
+	fill := func(to approval.Store) error { return to.Update(t.Context(), appendEntry) }
+	wantRefusal(t, s.Load(t.Context(), func(to approval.Store) error { return errors.Join(fill(to), errors.New("interrupted")) }), "interrupted")
+	must(t, s.Load(t.Context(), fill))
+	wantRefusal(t, s.Load(t.Context(), fill), "not empty")
 	if n := size(t, s); n != 1 {
 		t.Errorf("%d entries, want 1", n)
 	}
@@ -254,7 +256,7 @@ func TestADatabaseThatWentBackInTimeStopsEveryReplica(t *testing.T) {
 	url, file := cluster.Database(), filepath.Join(t.TempDir(), "seen")
 	write := func() {
 		s := mustOpen(t, url, file)
-		check(t, errors.Join(s.Update(t.Context(), extend), s.Close()))
+		must(t, errors.Join(s.Update(t.Context(), appendEntry), s.Close()))
 	}
 	write()
 	rewind := cluster.Snapshot()
@@ -262,16 +264,16 @@ func TestADatabaseThatWentBackInTimeStopsEveryReplica(t *testing.T) {
 	rewind()
 	// A new replica cannot know, and lets the log grow past what the other has seen.
 	fresh := open(t, url)
-	check(t, errors.Join(fresh.Update(t.Context(), extend), fresh.Update(t.Context(), extend)))
+	must(t, errors.Join(fresh.Update(t.Context(), appendEntry), fresh.Update(t.Context(), appendEntry)))
 
 	s := mustOpen(t, url, file)
 	defer s.Close()
-	refused(t, s.View(t.Context(), verify), "assent restore")
-	refused(t, fresh.Update(t.Context(), extend), "assent restore")
-	refused(t, fresh.Rehome(t.Context()), "something was lost")
-	check(t, fresh.Recover(t.Context(), func(approval.Store) error { return nil }))
-	refused(t, fresh.Update(t.Context(), extend), "restart it")
-	check(t, s.Update(t.Context(), extend))
+	wantRefusal(t, s.View(t.Context(), verify), "assent restore")
+	wantRefusal(t, fresh.Update(t.Context(), appendEntry), "assent restore")
+	wantRefusal(t, fresh.Rehome(t.Context()), "something was lost")
+	must(t, fresh.Recover(t.Context(), func(approval.Store) error { return nil }))
+	wantRefusal(t, fresh.Update(t.Context(), appendEntry), "restart it")
+	must(t, s.Update(t.Context(), appendEntry))
 }
 
 func TestAListenerHearsOtherReplicasAndKnowsWhenItMayHaveMissedSome(t *testing.T) {
@@ -288,12 +290,12 @@ func TestAListenerHearsOtherReplicasAndKnowsWhenItMayHaveMissedSome(t *testing.T
 		if got := <-heard; got != "" {
 			t.Fatalf("heard %q on connecting", got)
 		}
-		check(t, open(t, url).Update(t.Context(), extend))
+		must(t, open(t, url).Update(t.Context(), appendEntry))
 		if got := <-heard; got != id {
 			t.Fatalf("heard %q, want %q", got, id)
 		}
 		cluster.Crash()
-		refused(t, s.View(t.Context(), verify), "database: ")
+		wantRefusal(t, s.View(t.Context(), verify), "database: ")
 		cluster.Start()
 	}
 }

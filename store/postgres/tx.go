@@ -22,7 +22,7 @@ type tx struct {
 	err error
 
 	id   string
-	head mark
+	head logEnd
 	// restored is set if the database awaits Recover, and behind if it lacks what this process has seen.
 	restored, behind bool
 	records          map[int64]record
@@ -30,18 +30,18 @@ type tx struct {
 
 // begin runs the opening statements and reads the head, in one round trip.
 func (s *Store) begin(ctx context.Context, pool *pgxpool.Pool, opening ...string) (*tx, error) {
-	reach, cancel := context.WithTimeout(ctx, reachTimeout)
+	reach, cancel := context.WithTimeout(ctx, responseTimeout)
 	defer cancel()
 	conn, err := pool.Acquire(reach)
 	if err != nil {
-		return nil, failure(err)
+		return nil, wrapError(err)
 	}
 	t := &tx{ctx: ctx, conn: conn, records: map[int64]record{}}
 	for _, sql := range opening {
 		t.exec(sql)
 	}
 	var format int64
-	// The marks are taken before the snapshot, which must therefore have them.
+	// The seen log ends are read before the snapshot, which must therefore have them.
 	t.pending.Queue(`SELECT id, size, (SELECT substr(hashes, 1, 32) FROM log WHERE index = size - 1), (`+migrations.PostgresFormat+`),
 			home <> home(tableoid),
 			$1::jsonb ? id AND NOT EXISTS (SELECT FROM log
@@ -49,8 +49,9 @@ func (s *Store) begin(ctx context.Context, pool *pgxpool.Pool, opening ...string
 		FROM head`, s.seen.encode()).QueryRow(func(row pgx.Row) error {
 		return row.Scan(&t.id, &t.head.Size, &t.head.Leaf, &format, &t.restored, &t.behind)
 	})
-	if err = t.flush(reachTimeout); err == nil && format > s.format {
-		err = failure(migrations.Newer(format, s.format))
+	err = t.flush(responseTimeout)
+	if err == nil && format > s.format {
+		err = wrapError(migrations.Newer(format, s.format))
 	}
 	if err != nil {
 		t.end()
@@ -61,7 +62,7 @@ func (s *Store) begin(ctx context.Context, pool *pgxpool.Pool, opening ...string
 
 // end rolls back whatever was not committed. If that fails, the pool drops the connection.
 func (t *tx) end() {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), reachTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), responseTimeout)
 	defer cancel()
 	if t.conn.Conn().PgConn().TxStatus() != 'I' {
 		_, _ = t.conn.Exec(ctx, "ROLLBACK")
@@ -71,16 +72,18 @@ func (t *tx) end() {
 
 func (t *tx) exec(sql string, args ...any) { t.pending.Queue(sql, args...) }
 
+// flush sends the queued statements, and returns the transaction's first error.
 func (t *tx) flush(timeout time.Duration) error {
 	if t.err == nil {
 		ctx, cancel := context.WithTimeout(t.ctx, timeout)
 		defer cancel()
-		t.err = failure(t.conn.SendBatch(ctx, &t.pending).Close())
+		t.err = wrapError(t.conn.SendBatch(ctx, &t.pending).Close())
 	}
 	t.pending = pgx.Batch{}
 	return t.err
 }
 
+// query sends the queued statements and then sql, and returns the scanned rows.
 func query[T any](t *tx, scan pgx.RowToFunc[T], sql string, args ...any) (all []T, _ error) {
 	t.pending.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
 		all, err = pgx.AppendRows(all, rows, scan)
@@ -90,8 +93,8 @@ func query[T any](t *tx, scan pgx.RowToFunc[T], sql string, args ...any) (all []
 	return all, err
 }
 
-// one returns the zero value if there is no row.
-func one[T any](rows []T, err error) (value T, _ error) {
+// firstRow returns the first of a query's rows, or the zero value if there is none.
+func firstRow[T any](rows []T, err error) (value T, _ error) {
 	if len(rows) > 0 {
 		value = rows[0]
 	}
@@ -100,7 +103,8 @@ func one[T any](rows []T, err error) (value T, _ error) {
 
 func fromJSON[T any](row pgx.CollectableRow) (value T, err error) {
 	var data []byte
-	if err = row.Scan(&data); err == nil {
+	err = row.Scan(&data)
+	if err == nil {
 		err = json.Unmarshal(data, &value)
 	}
 	return value, err

@@ -27,17 +27,17 @@ func (s *suite) keepsNotices() {
 	a, b, c := notice("r1", "mail", 9, time.Hour), notice("r1", "mail", 16, time.Hour), notice("r10", "mail", 20, time.Minute)
 	other := notice("r1", "mail2", 9, 0)
 	s.save(approval.Change{Notices: []approval.Notice{b, a, other, c}})
-	s.same(queue("mail"), []approval.Notice{c, a, b})
-	s.same(about("r1"), []approval.Notice{a, other, b})
-	s.same(read(s, approval.Reader.Channels), []string{"mail", "mail2"})
+	s.equal(queue("mail"), []approval.Notice{c, a, b})
+	s.equal(about("r1"), []approval.Notice{a, other, b})
+	s.equal(read(s, approval.Reader.Channels), []string{"mail", "mail2"})
 
 	c.Due, c.Told, c.Failures, c.FailingSince, c.Problem = epoch.Add(2*time.Hour), []string{"ana@example.com"}, 1, epoch, "Down."
 	s.save(approval.Change{Notices: []approval.Notice{c}})
 	s.save(approval.Change{Dropped: []string{a.ID(), other.ID(), "never stored"}})
 	s.store = s.reopen()
-	s.same(queue("mail"), []approval.Notice{b, c})
-	s.same(about("r1"), []approval.Notice{b})
-	s.same(read(s, approval.Reader.Channels), []string{"mail"})
+	s.equal(queue("mail"), []approval.Notice{b, c})
+	s.equal(about("r1"), []approval.Notice{b})
+	s.equal(read(s, approval.Reader.Channels), []string{"mail"})
 }
 
 func (s *suite) keepsLeases() {
@@ -46,6 +46,6 @@ func (s *suite) keepsLeases() {
 	s.save(approval.Change{Leases: []approval.Lease{pause}})
 	s.store = s.reopen()
 	for channel, want := range map[string]approval.Lease{"mail": pause, "mail2": {}} {
-		s.same(read(s, func(rd approval.Reader) (approval.Lease, error) { return rd.Lease(channel) }), want)
+		s.equal(read(s, func(rd approval.Reader) (approval.Lease, error) { return rd.Lease(channel) }), want)
 	}
 }

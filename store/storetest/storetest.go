@@ -1,4 +1,5 @@
-// Package storetest is the one suite that every approval.Store passes.
+// Package storetest is the conformance suite for approval.Store. Each implementation calls [Run]
+// from its own tests.
 package storetest
 
 import (
@@ -67,18 +68,18 @@ func stateTerm(state approval.State) approval.Term {
 	return terms[slices.IndexFunc(terms, func(t approval.Term) bool { return !slices.Contains(others, t) })]
 }
 
-// extend returns a change that adds one entry, and a pending request to go with it.
-func extend(rd approval.Reader, content string) (approval.Change, error) {
+// appendEntry returns a change that adds one entry, and a pending request to go with it.
+func appendEntry(rd approval.Reader, content string) (approval.Change, error) {
 	record, err := audit.Seal(rd, audit.Entry{Time: epoch}, audit.Content{Salt: make([]byte, audit.SaltSize), Data: []byte(content)})
 	return approval.Change{Records: []audit.Record{record}, Requests: []*approval.Request{request(record.Index, approval.Pending)}}, err
 }
 
 func (s *suite) save(c approval.Change) {
 	s.t.Helper()
-	s.same(s.store.Update(s.t.Context(), func(approval.Reader) (approval.Change, error) { return c, nil }), nil)
+	s.equal(s.store.Update(s.t.Context(), func(approval.Reader) (approval.Change, error) { return c, nil }), nil)
 }
 
-func (s *suite) same(got, want any) {
+func (s *suite) equal(got, want any) {
 	s.t.Helper()
 	if err, ok := got.(error); ok && want == nil {
 		s.t.Error(err)
@@ -87,9 +88,16 @@ func (s *suite) same(got, want any) {
 	}
 }
 
+func (s *suite) wantError(got, want error) {
+	s.t.Helper()
+	if !errors.Is(got, want) {
+		s.t.Errorf("got the error %v, want %v", got, want)
+	}
+}
+
 func read[T any](s *suite, fn func(approval.Reader) (T, error)) (value T) {
 	s.t.Helper()
-	s.same(s.store.View(s.t.Context(), func(rd approval.Reader) (err error) {
+	s.equal(s.store.View(s.t.Context(), func(rd approval.Reader) (err error) {
 		value, err = fn(rd)
 		return err
 	}), nil)
@@ -122,7 +130,7 @@ func seqs(requests []*approval.Request) (all []int64) {
 
 func (s *suite) survivesReopening() {
 	change := read(s, func(rd approval.Reader) (approval.Change, error) {
-		return extend(rd, `{"b": 9007199254740993, "a": 1.50}`)
+		return appendEntry(rd, `{"b": 9007199254740993, "a": 1.50}`)
 	})
 	s.save(change)
 	s.store = s.reopen()
@@ -131,32 +139,34 @@ func (s *suite) survivesReopening() {
 		content, contentErr := rd.Content(0)
 		return audit.Record{Leaf: leaf, Content: content}, errors.Join(leafErr, contentErr)
 	})
-	s.same(s.list(approval.Pending, approval.Newest), change.Requests)
+	s.equal(s.list(approval.Pending, approval.Newest), change.Requests)
 	s.store = s.reopen() // what was read must outlive the store that it was read from
-	s.same(got, change.Records[0])
+	s.equal(got, change.Records[0])
 }
 
 func (s *suite) failureSavesNothing() {
 	refusal := errors.New("no")
 	err := s.store.Update(s.t.Context(), func(rd approval.Reader) (approval.Change, error) {
-		change, _ := extend(rd, "{}")
+		change, _ := appendEntry(rd, "{}")
 		return change, refusal
 	})
-	s.same(errors.Is(err, refusal), true)
-	s.same(read(s, approval.Reader.LogSize), int64(0))
-	s.same(len(s.list(approval.Pending, approval.Newest)), 0)
+	s.wantError(err, refusal)
+	s.equal(read(s, approval.Reader.LogSize), int64(0))
+	s.equal(len(s.list(approval.Pending, approval.Newest)), 0)
 }
 
 func (s *suite) refusesGaps() {
-	change := read(s, func(rd approval.Reader) (approval.Change, error) { return extend(rd, "{}") })
+	change := read(s, func(rd approval.Reader) (approval.Change, error) { return appendEntry(rd, "{}") })
 	s.save(change)
 	for _, index := range []int64{0, 2} {
 		change.Records[0].Index, change.Requests[0].State = index, approval.Approved
 		err := s.store.Update(s.t.Context(), func(approval.Reader) (approval.Change, error) { return change, nil })
-		s.same(err != nil, true)
+		if err == nil {
+			s.t.Errorf("entry %d was added to a log of 1", index)
+		}
 	}
-	s.same(read(s, approval.Reader.LogSize), int64(1))
-	s.same(seqs(s.list(approval.Pending, approval.Newest)), []int64{0})
+	s.equal(read(s, approval.Reader.LogSize), int64(1))
+	s.equal(seqs(s.list(approval.Pending, approval.Newest)), []int64{0})
 }
 
 func (s *suite) updatesAreSerial() {
@@ -166,25 +176,28 @@ func (s *suite) updatesAreSerial() {
 		wg.Go(func() {
 			runs, refuses := 0, i%3 == 0
 			err := s.store.Update(s.t.Context(), func(rd approval.Reader) (approval.Change, error) {
-				if runs++; refuses {
+				runs++
+				if refuses {
 					return approval.Change{}, errors.New("one refusal must not fail the others")
 				}
-				return extend(rd, fmt.Sprint(i))
+				return appendEntry(rd, fmt.Sprint(i))
 			})
-			s.same([]any{runs, err != nil}, []any{1, refuses})
+			if runs != 1 || (err != nil) != refuses {
+				s.t.Errorf("update %d ran %d times and returned %v; want 1 run, and an error only for every third update", i, runs, err)
+			}
 		})
 	}
 	wg.Wait()
-	s.same(read(s, approval.Reader.LogSize), int64(writers*2/3))
-	s.same(s.store.View(s.t.Context(), func(rd approval.Reader) error { return audit.Verify(rd) }), nil)
+	s.equal(read(s, approval.Reader.LogSize), int64(writers*2/3))
+	s.equal(s.store.View(s.t.Context(), func(rd approval.Reader) error { return audit.Verify(rd) }), nil)
 }
 
 func (s *suite) viewsAreConsistent() {
 	var wg sync.WaitGroup
 	for range 50 {
 		wg.Go(func() {
-			s.same(s.store.Update(s.t.Context(), func(rd approval.Reader) (approval.Change, error) { return extend(rd, "{}") }), nil)
-			s.same(read(s, func(rd approval.Reader) (int64, error) {
+			s.equal(s.store.Update(s.t.Context(), func(rd approval.Reader) (approval.Change, error) { return appendEntry(rd, "{}") }), nil)
+			s.equal(read(s, func(rd approval.Reader) (int64, error) {
 				size, sizeErr := rd.LogSize()
 				time.Sleep(time.Millisecond) // room for a commit
 				count, countErr := rd.Count(stateTerm(approval.Pending))
@@ -205,15 +218,15 @@ func (s *suite) indexesFollow() {
 	}
 	s.save(pending)
 	s.save(denied)
-	s.same(seqs(s.list(approval.Pending, approval.Newest)), []int64{1998, 999, 0})
-	s.same(seqs(s.list(approval.Pending, 1998)), []int64{999, 0})
-	s.same(seqs(s.list(approval.Pending, 0)), []int64(nil))
-	s.same(seqs(s.list(approval.Denied, 4)), []int64{3, 2, 1})
+	s.equal(seqs(s.list(approval.Pending, approval.Newest)), []int64{1998, 999, 0})
+	s.equal(seqs(s.list(approval.Pending, 1998)), []int64{999, 0})
+	s.equal(seqs(s.list(approval.Pending, 0)), []int64(nil))
+	s.equal(seqs(s.list(approval.Denied, 4)), []int64{3, 2, 1})
 	count := func(term approval.Term) int {
 		return read(s, func(rd approval.Reader) (int, error) { return rd.Count(term) })
 	}
 	term := stateTerm(approval.Denied)
-	s.same([]int{count(term), count(term[:len(term)-1])}, []int{1997, 0})
+	s.equal([]int{count(term), count(term[:len(term)-1])}, []int{1997, 0})
 }
 
 func (s *suite) fallsDue() {
@@ -226,10 +239,10 @@ func (s *suite) fallsDue() {
 		return seqs(read(s, func(rd approval.Reader) ([]*approval.Request, error) { return collect(rd.Due(epoch.Add(after))) }))
 	}
 	s.save(approval.Change{Requests: []*approval.Request{due(0, 2*time.Hour), due(1, time.Hour), due(2, 3*time.Hour), request(3, approval.Denied)}})
-	s.same(dueAt(time.Hour-time.Millisecond), []int64(nil))
-	s.same(dueAt(2*time.Hour), []int64{1, 0})
+	s.equal(dueAt(time.Hour-time.Millisecond), []int64(nil))
+	s.equal(dueAt(2*time.Hour), []int64{1, 0})
 	s.save(approval.Change{Requests: []*approval.Request{request(0, approval.Denied), due(1, 4*time.Hour)}})
-	s.same(dueAt(5*time.Hour), []int64{2, 1})
+	s.equal(dueAt(5*time.Hour), []int64{2, 1})
 }
 
 func (s *suite) keepsCredentials() {
@@ -240,20 +253,20 @@ func (s *suite) keepsCredentials() {
 		return read(s, func(rd approval.Reader) ([]approval.Credential, error) { return rd.Credentials(a.Person) })
 	}
 	s.save(approval.Change{Credentials: []approval.Credential{c, b, a}})
-	s.same(held(), []approval.Credential{a, b})
+	s.equal(held(), []approval.Credential{a, b})
 	s.save(approval.Change{Revoked: []string{"a", "b", "never stored"}, Credentials: []approval.Credential{a}})
 	s.store = s.reopen()
-	s.same(held(), []approval.Credential{a})
-	s.same(all(s, approval.Reader.AllCredentials), []approval.Credential{a, c})
+	s.equal(held(), []approval.Credential{a})
+	s.equal(readAll(s, approval.Reader.AllCredentials), []approval.Credential{a, c})
 	for key, want := range map[string]*approval.Credential{"a": &a, "b": nil, "c": &c} {
-		s.same(read(s, func(rd approval.Reader) (*approval.Credential, error) { return rd.Credential(key) }), want)
+		s.equal(read(s, func(rd approval.Reader) (*approval.Credential, error) { return rd.Credential(key) }), want)
 	}
 }
 
 func (s *suite) honoursCancellation() {
 	ctx, cancel := context.WithCancel(s.t.Context())
 	cancel()
-	err := s.store.Update(ctx, func(rd approval.Reader) (approval.Change, error) { return extend(rd, "{}") })
-	s.same(errors.Is(err, context.Canceled), true)
-	s.same(read(s, approval.Reader.LogSize), int64(0))
+	err := s.store.Update(ctx, func(rd approval.Reader) (approval.Change, error) { return appendEntry(rd, "{}") })
+	s.wantError(err, context.Canceled)
+	s.equal(read(s, approval.Reader.LogSize), int64(0))
 }

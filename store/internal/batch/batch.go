@@ -1,5 +1,6 @@
-// Package batch gives a store one writer. It commits whatever queued up during the last commit, so
-// that a lone update waits for no timer and a crowd shares one sync.
+// Package batch implements group commit for store/bolt and store/postgres. One writer commits
+// whatever queued up during the last commit, so that a lone update waits for no timer and
+// concurrent updates share one sync.
 package batch
 
 import (
@@ -15,7 +16,7 @@ import (
 // maxSize bounds how many updates share a commit, and with it that commit's memory and time.
 const maxSize = 256
 
-// Queue leads to the writer.
+// Queue passes updates to the single writer goroutine.
 type Queue struct {
 	updates chan *update // unbuffered, so that an update that was taken is sure to be answered
 	closing chan struct{}
@@ -31,7 +32,8 @@ type update struct {
 // Batch is the updates of one transaction.
 type Batch []*update
 
-// Start calls write for one batch after another. It begins a transaction, calls Run, and commits.
+// Start starts the writer, which calls write for one batch after another. write must begin a transaction,
+// call Run, and commit.
 func Start(write func(Batch) error) *Queue {
 	q := &Queue{updates: make(chan *update), closing: make(chan struct{})}
 	q.writer.Go(func() {
@@ -41,20 +43,21 @@ func Start(write func(Batch) error) *Queue {
 				return
 			case first := <-q.updates:
 				b := q.gather(first)
-				b.answer(write(b))
+				b.finish(write(b))
 			}
 		}
 	})
 	return q
 }
 
-// Close waits for the commit in progress. Call it once.
+// Close stops the writer, and waits for the commit in progress. Call it once.
 func (q *Queue) Close() {
 	close(q.closing)
 	q.writer.Wait()
 }
 
-// Update is approval.Store's. Once fn is queued, it waits for the outcome whatever ctx does.
+// Update implements the Update method of approval.Store. Once fn is queued, it waits for the outcome
+// whatever ctx does.
 func (q *Queue) Update(ctx context.Context, fn func(approval.Reader) (approval.Change, error)) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -71,6 +74,7 @@ func (q *Queue) Update(ctx context.Context, fn func(approval.Reader) (approval.C
 	}
 }
 
+// gather returns first and the updates that are already waiting, up to maxSize.
 func (q *Queue) gather(first *update) Batch {
 	b := Batch{first}
 	for len(b) < maxSize {
@@ -89,7 +93,8 @@ func (q *Queue) gather(first *update) Batch {
 func (b Batch) Run(rd approval.Reader, apply func(approval.Change) error) (dirty bool, _ error) {
 	for _, u := range b {
 		var change approval.Change
-		if change, u.err = u.run(rd); u.err != nil || change.Empty() {
+		change, u.err = u.run(rd)
+		if u.err != nil || change.Empty() {
 			continue
 		}
 		if err := apply(change); err != nil {
@@ -100,7 +105,8 @@ func (b Batch) Run(rd approval.Reader, apply func(approval.Change) error) (dirty
 	return dirty, nil
 }
 
-func (b Batch) answer(err error) {
+// finish wakes the batch's callers. A non-nil err replaces each update's own result.
+func (b Batch) finish(err error) {
 	for _, u := range b {
 		// Even a refusal is void if the commit fails, since it may rest on the batch's own writes.
 		if err != nil {
@@ -110,7 +116,8 @@ func (b Batch) answer(err error) {
 	}
 }
 
-// run keeps one caller's panic from taking down the writer, and the steps in flight with it.
+// run calls the update's function and returns a panic as an error, so that one caller cannot take down the
+// writer and the steps in flight.
 func (u *update) run(rd approval.Reader) (_ approval.Change, err error) {
 	defer func() {
 		if p := recover(); p != nil {

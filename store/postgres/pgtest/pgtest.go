@@ -21,7 +21,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Password is that of the role in every URL, which owns its database and is no superuser.
+// Password is the password of the role in every URL. The role owns its database and is no superuser.
 const Password = "db-secret-5c1e07"
 
 // Cluster is a server on loopback, which ends with its test.
@@ -62,7 +62,7 @@ func New(t testing.TB) *Cluster {
 
 var lastPort atomic.Int32
 
-// unusedPort stays below the ephemeral range, so that no connection takes the port during a restart.
+// unusedPort returns a free port below the ephemeral range, so that no connection takes the port during a restart.
 func unusedPort() int {
 	for {
 		port := 30_100 + (os.Getpid()*40+int(lastPort.Add(1)))%2600
@@ -95,7 +95,7 @@ func (c *Cluster) run(name string, args ...string) {
 
 func (c *Cluster) admin() string { return fmt.Sprintf("host=%s port=%d user=postgres", c.dir, c.port) }
 
-// Start returns once the server answers.
+// Start starts the server, and returns once it answers.
 func (c *Cluster) Start() {
 	c.t.Helper()
 	// The shell ends the server when its input closes, even if the test was killed.
@@ -110,17 +110,19 @@ func (c *Cluster) Start() {
 		_ = cmd.Wait()
 	}
 	for limit := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		if conn, err := pgx.Connect(context.Background(), c.admin()); err == nil {
+		conn, err := pgx.Connect(context.Background(), c.admin())
+		if err == nil {
 			conn.Close(context.Background())
 			return
-		} else if time.Now().After(limit) {
+		}
+		if time.Now().After(limit) {
 			log, _ := os.ReadFile(filepath.Join(c.dir, "log"))
 			c.t.Fatalf("%v\n%s", err, log)
 		}
 	}
 }
 
-// Crash ends the server with no checkpoint and no goodbye.
+// Crash stops the server immediately, with no checkpoint.
 func (c *Cluster) Crash() {
 	if c.crash != nil {
 		c.crash()
@@ -128,7 +130,7 @@ func (c *Cluster) Crash() {
 	}
 }
 
-// Snapshot copies the cluster's files. Rewind puts them back, as a recovery to that time would.
+// Snapshot copies the cluster's files. The returned function puts the copy back, as a point-in-time recovery would.
 func (c *Cluster) Snapshot() (rewind func()) {
 	offline := func(script string) {
 		c.Crash()
@@ -139,7 +141,7 @@ func (c *Cluster) Snapshot() (rewind func()) {
 	return func() { offline("rm -r data && cp -Rp snapshot data") }
 }
 
-// Database makes an empty one, and returns its URL.
+// Database creates an empty database, and returns its URL.
 func (c *Cluster) Database() string {
 	name := fmt.Sprint("db", c.databases.Add(1))
 	c.Exec(c.admin(), "CREATE DATABASE "+name+" OWNER assent")

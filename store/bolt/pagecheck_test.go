@@ -16,23 +16,23 @@ import (
 )
 
 // churn adds or removes runs of keys, so that pages split, merge, empty, overflow and move into their bucket's value.
-func churn(db *bbolt.DB, dice *rand.Rand, keys int) error {
+func churn(db *bbolt.DB, rng *rand.Rand, keys int) error {
 	return db.Update(func(tx *bbolt.Tx) error {
-		b, err := tx.CreateBucketIfNotExists(fmt.Append(nil, dice.IntN(3)))
-		start, remove := dice.IntN(keys), dice.IntN(2) == 0
-		for n := range dice.IntN(keys) {
+		b, err := tx.CreateBucketIfNotExists(fmt.Append(nil, rng.IntN(3)))
+		start, remove := rng.IntN(keys), rng.IntN(2) == 0
+		for n := range rng.IntN(keys) {
 			key := fmt.Appendf(nil, "%0200d", (start+n)%keys)
 			if remove {
 				err = errors.Join(err, b.Delete(key))
 			} else {
-				err = errors.Join(err, b.Put(key, make([]byte, 1<<dice.IntN(14)>>dice.IntN(8))))
+				err = errors.Join(err, b.Put(key, make([]byte, 1<<rng.IntN(14)>>rng.IntN(8))))
 			}
 		}
 		return err
 	})
 }
 
-func churned(t *testing.T) *bbolt.DB {
+func openScratchDB(t *testing.T) *bbolt.DB {
 	db, err := bbolt.Open(filepath.Join(t.TempDir(), "db"), 0o600, &bbolt.Options{NoSync: true, NoGrowSync: true, NoFreelistSync: true})
 	must(t, err)
 	t.Cleanup(func() { db.Close() })
@@ -41,9 +41,9 @@ func churned(t *testing.T) *bbolt.DB {
 
 func TestWhateverBboltWritesPassesThePageCheck(t *testing.T) {
 	t.Parallel()
-	db, dice := churned(t), rand.New(rand.NewPCG(1, 0))
+	db, rng := openScratchDB(t), rand.New(rand.NewPCG(1, 0))
 	for range 80 {
-		must(t, churn(db, dice, 600))
+		must(t, churn(db, rng, 600))
 		must(t, db.View(checkPages))
 	}
 }
@@ -51,18 +51,18 @@ func TestWhateverBboltWritesPassesThePageCheck(t *testing.T) {
 // If a bad file passed, bbolt's own check would report it, or end the process.
 func TestWhateverPassesThePageCheckIsSafeForBbolt(t *testing.T) {
 	t.Parallel()
-	db, dice := churned(t), rand.New(rand.NewPCG(2, 0))
+	db, rng := openScratchDB(t), rand.New(rand.NewPCG(2, 0))
 	for range 8 {
-		must(t, churn(db, dice, 60))
+		must(t, churn(db, rng, 60))
 	}
 	path, pageSize := db.Path(), os.Getpagesize()
 	must(t, db.Close())
-	whole, refused := contentOf(t, path), 0
+	whole, refused := readFile(t, path), 0
 	for page := 2 * pageSize; page < len(whole); page += pageSize {
 		for range 10 {
-			offset := page + dice.IntN(headerSize+3*elementSize)
-			overwrite(t, path, offset, []byte{whole[offset] ^ 1<<dice.IntN(8)})
-			err := read(path, func(db *bbolt.DB) error { return db.View(func(tx *bbolt.Tx) error { return <-tx.Check() }) })
+			offset := page + rng.IntN(headerSize+3*elementSize)
+			overwrite(t, path, offset, []byte{whole[offset] ^ 1<<rng.IntN(8)})
+			err := withReadOnly(path, func(db *bbolt.DB) error { return db.View(func(tx *bbolt.Tx) error { return <-tx.Check() }) })
 			if err != nil && (!errors.Is(err, ErrDamaged) || isPanic(err)) {
 				t.Fatalf("with a bit flipped at %d: %v", offset, err)
 			}
@@ -88,7 +88,7 @@ func TestAFileThatIsDamagedWhileOpenStopsServing(t *testing.T) {
 		for _, first := range []string{"a view", "an update"} {
 			t.Run(name+" before "+first, func(t *testing.T) {
 				t.Parallel()
-				s, path := usedStore(t, 3)
+				s, path := storeWithEntries(t, 3)
 				defer s.Close()
 				damage(t, path)
 				var err error
@@ -101,8 +101,8 @@ func TestAFileThatIsDamagedWhileOpenStopsServing(t *testing.T) {
 				if text := err.Error(); strings.Count(text, path) != 1 || !strings.Contains(text, "assent restore") || strings.Contains(text, "\n") {
 					t.Errorf("got %q, want one line with the file and the way on", text)
 				}
-				wantError(t, "a later view", s.View(t.Context(), look), ErrDamaged)
-				wantError(t, "a later update", s.Update(t.Context(), grant), ErrDamaged)
+				wantError(t, "a later view", s.View(t.Context(), noopView), ErrDamaged)
+				wantError(t, "a later update", s.Update(t.Context(), addCredential), ErrDamaged)
 			})
 		}
 	}
@@ -110,12 +110,12 @@ func TestAFileThatIsDamagedWhileOpenStopsServing(t *testing.T) {
 
 func TestAChangedValueIsNotBelieved(t *testing.T) {
 	t.Parallel()
-	s, path := usedStore(t, 1)
+	s, path := storeWithEntries(t, 1)
 	defer s.Close()
 	must(t, s.Update(t.Context(), func(approval.Reader) (approval.Change, error) {
 		return approval.Change{Credentials: []approval.Credential{{Key: "key", Kind: "first"}}}, nil
 	}))
-	overwrite(t, path, 0, bytes.ReplaceAll(contentOf(t, path), []byte("first"), []byte("firsu")))
+	overwrite(t, path, 0, bytes.ReplaceAll(readFile(t, path), []byte("first"), []byte("firsu")))
 	must(t, s.View(t.Context(), func(rd approval.Reader) error {
 		_, err := rd.Credential("key")
 		wantError(t, "a row", err, ErrDamaged)

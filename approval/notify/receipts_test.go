@@ -34,11 +34,11 @@ func (s *meteredStore) Update(ctx context.Context, fn func(approval.Reader) (app
 	})
 }
 
-// mailing is an email channel with many approvers.
-type mailing struct {
-	*world
+// mailHarness is an email channel with many approvers.
+type mailHarness struct {
+	*harness
 	store *meteredStore
-	// received counts each person's letters.
+	// received counts each person's deliveries.
 	received map[string]int
 	// refuses says whether the mail server refuses a try. Tries count from 0.
 	refuses func(try int) bool
@@ -47,9 +47,9 @@ type mailing struct {
 
 func address(i int) string { return fmt.Sprintf("approver-%04d@example.com", i) }
 
-func newMailing(t *testing.T) *mailing {
-	m := &mailing{}
-	m.world = newWorld(t, NewChannel("mail", &Email{Send: func(_ context.Context, _, to, _, _ string) error {
+func newMailHarness(t *testing.T) *mailHarness {
+	m := &mailHarness{}
+	m.harness = newHarness(t, NewChannel("mail", &Email{Send: func(_ context.Context, _, to, _, _ string) error {
 		m.tries++
 		if m.refuses(m.tries - 1) {
 			return errors.New("451 try later")
@@ -65,7 +65,7 @@ func newMailing(t *testing.T) *mailing {
 func never(int) bool { return false }
 
 // fill makes that many approvers and new requests, and starts the counts again.
-func (m *mailing) fill(people, requests int) {
+func (m *mailHarness) fill(people, requests int) {
 	roster := approval.People{}
 	for i := range people {
 		roster[address(i)] = approval.Person{Email: address(i), Roles: []approval.Role{approval.Approver}}
@@ -77,23 +77,23 @@ func (m *mailing) fill(people, requests int) {
 	m.received, m.refuses, m.tries, m.store.written = map[string]int{}, never, 0, 0
 }
 
-// checkLetters checks that the outbox is empty, and how many people got how many letters.
-func (m *mailing) checkLetters(want map[int]int) {
+// checkReceived checks that the outbox is empty, and how many people got how many deliveries.
+func (m *mailHarness) checkReceived(want map[int]int) {
 	m.t.Helper()
 	got := map[int]int{}
-	for _, letters := range m.received {
-		got[letters]++
+	for _, deliveries := range m.received {
+		got[deliveries]++
 	}
-	m.same(got, want)
-	m.same(m.waiting(), nothing)
+	m.equal(got, want)
+	m.equal(m.waiting(), none)
 }
 
 func TestADigestsWritesGrowWithPeoplePlusRequests(t *testing.T) {
 	t.Parallel()
-	checkDigestWrites(t, func(*mailing) {})
+	checkDigestWrites(t, func(*mailHarness) {})
 }
 
-func checkDigestWrites(t *testing.T, setUp func(*mailing)) {
+func checkDigestWrites(t *testing.T, setUp func(*mailHarness)) {
 	const people, requests, bytesEach = 100, 40, 1000
 	for name, refuses := range map[string]func(int) bool{
 		"all arrive":         never,
@@ -101,14 +101,14 @@ func checkDigestWrites(t *testing.T, setUp func(*mailing)) {
 		"every second fails": func(try int) bool { return try%2 == 0 },
 	} {
 		t.Run(name, func(t *testing.T) {
-			m := newMailing(t)
+			m := newMailHarness(t)
 			setUp(m)
 			m.fill(people, requests)
 			m.refuses = refuses
-			m.after(time.Minute)
+			m.advance(time.Minute)
 			m.refuses = never
-			m.after(time.Minute)
-			m.checkLetters(map[int]int{1: people})
+			m.advance(time.Minute)
+			m.checkReceived(map[int]int{1: people})
 			if most := bytesEach * (people + requests); m.store.written > most {
 				t.Errorf("%d bytes were written, want at most %d", m.store.written, most)
 			}
@@ -117,7 +117,7 @@ func checkDigestWrites(t *testing.T, setUp func(*mailing)) {
 }
 
 func TestEachCrashInADigestRepeatsOneLetter(t *testing.T) {
-	m := newMailing(t)
+	m := newMailHarness(t)
 	m.fill(20, 3)
 	m.refuses = func(try int) bool {
 		m.store.down = try == 6 || try == 13
@@ -130,15 +130,15 @@ func TestEachCrashInADigestRepeatsOneLetter(t *testing.T) {
 		}
 		m.store.down = false
 	}
-	m.after(time.Minute)
-	m.checkLetters(map[int]int{1: 18, 2: 2})
+	m.advance(time.Minute)
+	m.checkReceived(map[int]int{1: 18, 2: 2})
 }
 
 func TestARetryReachesNewPeopleAndOutlivesTheNoticeWithTheList(t *testing.T) {
-	m := newMailing(t)
+	m := newMailHarness(t)
 	m.fill(5, 4)
 	m.refuses = func(try int) bool { return try == 0 }
-	m.after(time.Minute)
+	m.advance(time.Minute)
 
 	// The notice that holds the list of those who were told is no longer needed.
 	var holder string
@@ -153,20 +153,20 @@ func TestARetryReachesNewPeopleAndOutlivesTheNoticeWithTheList(t *testing.T) {
 		}
 		return nil
 	}))
-	m.must(m.Deny(t.Context(), as("ana"), holder, "", ""))
+	m.must(m.Deny(t.Context(), sessionOf("ana"), holder, "", ""))
 	m.fill(6, 0)
 	m.refuses = func(try int) bool { return try == 0 }
-	m.after(time.Minute)
-	m.same(m.received, map[string]int{address(5): 1})
-	m.after(time.Minute)
-	m.same(m.received, map[string]int{address(0): 1, address(5): 1})
+	m.advance(time.Minute)
+	m.equal(m.received, map[string]int{address(5): 1})
+	m.advance(time.Minute)
+	m.equal(m.received, map[string]int{address(0): 1, address(5): 1})
 }
 
 func TestABatchDoesNotPartNoticesThatShareAList(t *testing.T) {
-	m := newMailing(t)
+	m := newMailHarness(t)
 	m.fill(2, 0)
 	r := m.prepare("send", "A")
-	m.after(time.Minute)
+	m.advance(time.Minute)
 	queue := func(from, count int) {
 		m.must(m.Ledger.Write(t.Context(), func(tx *approval.Tx) error {
 			for i := range count {
@@ -178,15 +178,15 @@ func TestABatchDoesNotPartNoticesThatShareAList(t *testing.T) {
 	m.fill(2, 0)
 	queue(0, 10)
 	m.refuses = func(try int) bool { return try == 0 }
-	m.after(time.Minute)
+	m.advance(time.Minute)
 	queue(10, maxBatch-5) // which come before the ten that are tried again
-	m.after(time.Minute)
-	m.after(time.Minute)
-	m.same(m.received, map[string]int{address(0): 1, address(1): 2})
+	m.advance(time.Minute)
+	m.advance(time.Minute)
+	m.equal(m.received, map[string]int{address(0): 1, address(1): 2})
 }
 
 func TestNoticesThatEachListWhoWasToldStillWork(t *testing.T) {
-	m := newMailing(t)
+	m := newMailHarness(t)
 	m.fill(4, 0)
 	r := m.prepare("send", "A")
 	stored := fmt.Sprintf(`{"request":%q,"channel":"mail","kind":"pending","entry":%d,"state":"pending","told":[%q,%q],"failures":1}`,
@@ -197,7 +197,7 @@ func TestNoticesThatEachListWhoWasToldStillWork(t *testing.T) {
 		tx.Keep(n)
 		return err
 	}))
-	m.after(time.Minute)
-	m.same(slices.Sorted(maps.Keys(m.received)), []string{address(1), address(2)})
-	m.checkLetters(map[int]int{1: 2})
+	m.advance(time.Minute)
+	m.equal(slices.Sorted(maps.Keys(m.received)), []string{address(1), address(2)})
+	m.checkReceived(map[int]int{1: 2})
 }

@@ -131,7 +131,7 @@ func (c *pageChecker) checkNode(n node, want subtree) error {
 	return nil
 }
 
-// elements returns those of a node, if their keys and values follow one another inside it.
+// elements returns a node's elements, and checks that their keys and values follow one another inside the node.
 func (c *pageChecker) elements(n node) ([]element, error) {
 	if n.flags() != branchPage && n.flags() != leafPage {
 		return nil, damaged("page %d has a wrong header", n.id)
@@ -156,7 +156,8 @@ func (c *pageChecker) elements(n node) ([]element, error) {
 		if keyAt != next || keySize == 0 || keySize > bbolt.MaxKeySize || e.valueAt+e.valueSize > n.size {
 			return nil, damaged("page %d has a key or a value out of place", n.id)
 		}
-		if e.key, err = c.read(n, keyAt, keySize); err != nil {
+		e.key, err = c.read(n, keyAt, keySize)
+		if err != nil {
 			return nil, err
 		}
 		next = e.valueAt + e.valueSize

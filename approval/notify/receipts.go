@@ -9,17 +9,17 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// A personal channel has to remember who has got which notice. So that its writes grow with people
+// A per-recipient channel has to remember who has got which notice. So that its writes grow with people
 // plus notices, and not with their product:
 //
 //   - A round first marks each of its notices with its id.
-//   - Each letter that arrives writes one receipt, with that id.
+//   - Each delivery that arrives writes one receipt, with that id.
 //   - The round's end, or the next round after a crash, turns the receipts into Told lists.
 //     Notices with the same list store it once.
 //
 // If a receipt or a list is missing, somebody is told again. Nobody is skipped.
 
-// receiptKey is the name under which a person's receipt is kept among the leases.
+// receiptKey returns the key under which a person's receipt is stored among the leases.
 func (c Channel) receiptKey(email string) string { return c.Name + "/" + shortHash(email) }
 
 func shortHash(text string) string {
@@ -27,13 +27,13 @@ func shortHash(text string) string {
 	return fmt.Sprintf("%x", sum[:16])
 }
 
-// markReached writes the receipt for a letter that has arrived.
+// markReached writes the receipt for a delivery that has arrived.
 func (c Channel) markReached(tx *approval.Tx, b *batch, email string) {
 	b.reached = append(b.reached, email)
 	tx.Hold(approval.Lease{Channel: c.receiptKey(email), Holder: b.id})
 }
 
-// readReceipts returns the people whom each round was the last to reach.
+// readReceipts returns, by round id, the people whose last delivery came in that round.
 func (c Channel) readReceipts(rd approval.Reader, known approval.People) (map[string][]string, error) {
 	reached := map[string][]string{}
 	for _, p := range known {
@@ -48,7 +48,7 @@ func (c Channel) readReceipts(rd approval.Reader, known approval.People) (map[st
 	return reached, nil
 }
 
-// loadTold gives each notice the whole, sorted list of those who have it.
+// loadTold sets each notice's Told to the whole, sorted list of the people who have received it.
 func (c Channel) loadTold(rd approval.Reader, notices []approval.Notice, known approval.People) (err error) {
 	var reached map[string][]string
 	if slices.ContainsFunc(notices, func(n approval.Notice) bool { return n.Round != "" }) {
@@ -60,7 +60,7 @@ func (c Channel) loadTold(rd approval.Reader, notices []approval.Notice, known a
 	stored := map[string][]string{}
 	for i, n := range notices {
 		if n.Told != nil {
-			notices[i].ToldKey = keyOf(n.Told) // earlier versions stored none
+			notices[i].ToldKey = toldKey(n.Told) // earlier versions stored none
 			stored[notices[i].ToldKey] = n.Told
 		}
 	}
@@ -75,7 +75,8 @@ func (c Channel) loadTold(rd approval.Reader, notices []approval.Notice, known a
 	return nil
 }
 
-func keyOf(told []string) string {
+// toldKey returns the hash that identifies a sorted Told list, or "" for an empty list.
+func toldKey(told []string) string {
 	if len(told) == 0 {
 		return ""
 	}
@@ -90,22 +91,22 @@ type toldList struct {
 	key    string
 }
 
-// extend returns the notice as it stands after a round that reached those people.
+// extend returns the notice with the reached people added to its Told list.
 func (lists toldLists) extend(n approval.Notice, reached []string) approval.Notice {
 	list, cached := lists[n.ToldKey]
 	if !cached {
 		people := slices.Concat(n.Told, reached)
 		slices.Sort(people)
 		list.people = slices.Compact(people)
-		list.key = keyOf(list.people)
+		list.key = toldKey(list.people)
 		lists[n.ToldKey] = list
 	}
 	n.Told, n.ToldKey, n.Round = list.people, list.key, ""
 	return n
 }
 
-// keepSharingTold saves notices, with each list once among those that fall due together.
-func keepSharingTold(tx *approval.Tx, notices []approval.Notice) {
+// saveWithSharedLists saves notices, storing each Told list once among the notices that fall due together.
+func saveWithSharedLists(tx *approval.Tx, notices []approval.Notice) {
 	type group struct {
 		key string
 		due int64

@@ -14,29 +14,30 @@ func (t tables) Positions(term approval.Term, before int64) iter.Seq2[int64, err
 		if before <= 0 {
 			return
 		}
-		for k := range t.keysWith(terms, prefix(string(term)), termKey(term, before-1)) {
-			if !yield(^lastNumber(k), nil) {
+		for k := range t.keysWithPrefix(termsBucket, keyPrefix(string(term)), termKey(term, before-1)) {
+			if !yield(^trailingInt(k), nil) {
 				return
 			}
 		}
 	}
 }
 
-// Containing goes backwards, which is safe outside the transaction that deletes a text.
+// Containing yields the positions whose text has all the words, newest first. It scans backwards, which is
+// safe outside the transaction that deletes a text.
 func (t tables) Containing(words []string, before int64) iter.Seq2[int64, error] {
 	var wanted [][]byte
 	for _, word := range words {
 		wanted = append(wanted, []byte(word))
 	}
 	return func(yield func(int64, error) bool) {
-		c := t.bucket(texts).Cursor()
-		k, text := c.Seek(number(before))
+		c := t.bucket(textsBucket).Cursor()
+		k, text := c.Seek(encodeInt(before))
 		if k == nil {
 			k, text = c.Last()
 		}
 		for ; k != nil; k, text = c.Prev() {
 			lacks := func(word []byte) bool { return !bytes.Contains(text, word) }
-			if lastNumber(k) < before && !slices.ContainsFunc(wanted, lacks) && !yield(lastNumber(k), nil) {
+			if trailingInt(k) < before && !slices.ContainsFunc(wanted, lacks) && !yield(trailingInt(k), nil) {
 				return
 			}
 		}
@@ -45,7 +46,7 @@ func (t tables) Containing(words []string, before int64) iter.Seq2[int64, error]
 
 func (t tables) Terms(start approval.Term) iter.Seq2[approval.Term, error] {
 	return func(yield func(approval.Term, error) bool) {
-		c := t.bucket(terms).Cursor()
+		c := t.bucket(termsBucket).Cursor()
 		for k, _ := c.Seek([]byte(start)); k != nil && bytes.HasPrefix(k, []byte(start)); {
 			term := string(k[:bytes.IndexByte(k, 0)])
 			if !yield(approval.Term(term), nil) {
@@ -56,8 +57,9 @@ func (t tables) Terms(start approval.Term) iter.Seq2[approval.Term, error] {
 	}
 }
 
+// putCard updates the search text and the index terms of one log position.
 func (t tables) putCard(c approval.Card) error {
-	b, key := t.bucket(texts), number(c.Position)
+	b, key := t.bucket(textsBucket), encodeInt(c.Position)
 	b.FillPercent = 0.9 // it grows at the end, and a little just before
 	var err error
 	if c.Blank {
@@ -65,7 +67,7 @@ func (t tables) putCard(c approval.Card) error {
 	} else if c.Text != "" {
 		err = b.Put(key, slices.Concat(b.Get(key), []byte(c.Text)))
 	}
-	return errors.Join(err, t.reindex(terms, keysAt(c.Remove, c.Position), keysAt(c.Add, c.Position)))
+	return errors.Join(err, t.reindex(termsBucket, keysAt(c.Remove, c.Position), keysAt(c.Add, c.Position)))
 }
 
 func keysAt(all []approval.Term, position int64) (keys []string) {

@@ -1,0 +1,39 @@
+package notify
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+// delivery is one thing to send: a webhook's event, or all that is due for the same readers.
+type delivery struct {
+	to    approval.Person
+	items []*item
+	base  string
+	now   time.Time
+}
+
+// item is a notice with its request and its progress during a round. With email, several deliveries share it.
+type item struct {
+	approval.Notice
+	request *approval.Request
+	unsent  int
+	failure *failure
+	missed  []string
+}
+
+// id returns the delivery's message id, which is the same on every attempt.
+func (d delivery) id() string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, d.to.Email)
+	for _, it := range d.items {
+		fmt.Fprintln(hash, it.ID())
+	}
+	return "msg_" + hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+func (d delivery) link(r *approval.Request) string { return d.base + approval.RequestPath(r.ID) }
