@@ -18,16 +18,17 @@ func (s site) showLogin(c echo.Context) error {
 
 func (s site) signIn(c echo.Context) error {
 	secret, err := s.Accounts.SignIn(ctx(c), field(c, "email"), field(c, "password"), device(c))
-	return s.signedInOrNot(c, secret, field(c, "next"), err)
+	return s.finishSignIn(c, secret, field(c, "next"), err)
 }
 
-// signedInOrNot answers a try at signing in, by whichever way.
-func (s site) signedInOrNot(c echo.Context, secret, next string, refusal error) error {
-	if next = returnPath(next); refusal == nil {
+// finishSignIn answers a sign-in attempt by any method: it sets the session cookie, or shows the refusal.
+func (s site) finishSignIn(c echo.Context, secret, next string, refusal error) error {
+	next = returnPath(next)
+	if refusal == nil {
 		s.setSession(c, secret)
 		return seeOther(c, next)
 	}
-	f, status := s.refused(c, nil, refusal)
+	f, status := s.frameWithError(c, nil, refusal)
 	return render(c, status, loginPage(f, s.Accounts.Ways(), field(c, "email"), next))
 }
 
@@ -38,16 +39,17 @@ func (s site) renderInvitation(c echo.Context, refusal error) error {
 	if err != nil {
 		return err
 	}
-	f, status := s.refused(c, nil, refusal)
+	f, status := s.frameWithError(c, nil, refusal)
 	return render(c, status, invitationPage(f, invitation, "/invite/"+c.Param("code")))
 }
 
 func (s site) acceptInvitation(c echo.Context) error {
 	secret, err := s.Accounts.Accept(ctx(c), c.Param("code"), field(c, "password"), device(c))
-	return s.acceptedOrNot(c, secret, err)
+	return s.finishInvitation(c, secret, err)
 }
 
-func (s site) acceptedOrNot(c echo.Context, secret string, refusal error) error {
+// finishInvitation answers an attempt to accept an invitation: it sets the session cookie, or shows the refusal.
+func (s site) finishInvitation(c echo.Context, secret string, refusal error) error {
 	if refusal != nil {
 		return s.renderInvitation(c, refusal)
 	}
@@ -59,14 +61,14 @@ func (s site) showAccount(c echo.Context, who *auth.Session) error {
 	return s.renderAccount(c, who, c.QueryParam("next"), nil)
 }
 
-// renderAccount takes the page to go to once a passkey has been added.
+// renderAccount renders the account page. next is the page to go to once a passkey has been added.
 func (s site) renderAccount(c echo.Context, who *auth.Session, next string, refusal error) error {
 	account, err := s.Accounts.Account(ctx(c), who.Person)
 	if err != nil {
 		return err
 	}
-	f, status := s.refused(c, who, refusal)
-	return render(c, status, accountPage(f, account, s.Accounts.Ways(), afterChange(next)))
+	f, status := s.frameWithError(c, who, refusal)
+	return render(c, status, accountPage(f, account, s.Accounts.Ways(), accountReturnPath(next)))
 }
 
 // signOut ends the sessions that the form names, or else this one.
@@ -92,5 +94,5 @@ func (s site) accountRoutes(get, post func(path string, h echo.HandlerFunc)) {
 	get("/account", s.signedIn(s.showAccount))
 	post("/logout", s.signedIn(s.signOut))
 	s.passkeyRoutes(post)
-	s.providerRoutes(get, post)
+	s.oidcRoutes(get, post)
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
-type admin struct {
+// adminView is the data of the admin page.
+type adminView struct {
 	approval.Status
 	agents     []string
 	connectors []approval.ConnectorHealth
@@ -23,23 +24,27 @@ func (s site) showAdmin(c echo.Context, who *auth.Session) error {
 }
 
 func (s site) renderAdmin(c echo.Context, who *auth.Session, refusal error) (err error) {
-	a := admin{agents: s.Agents, chosen: field(c, "agent"), typed: typedReason(c)}
-	if a.Status, a.connectors, err = s.Service.Status(ctx(c), who.Person); err != nil {
+	a := adminView{agents: s.Agents, chosen: field(c, "agent"), typed: typedReason(c)}
+	a.Status, a.connectors, err = s.Service.Status(ctx(c), who.Person)
+	if err != nil {
 		return err
 	}
-	if a.members, err = s.Accounts.Members(ctx(c), who.Person); err != nil {
+	a.members, err = s.Accounts.Members(ctx(c), who.Person)
+	if err != nil {
 		return err
 	}
 	f, status := s.frame(c, who), http.StatusOK
-	if f.Path, f.Stops = "/admin", nil; refusal != nil { // the page shows the stops itself, with their buttons
-		status, f.Notice = s.explain(c, refusal)
+	f.Path = "/admin"
+	f.Stops = nil // the page shows the stops itself, with their buttons
+	if refusal != nil {
+		status, f.Notice = s.describeError(c, refusal)
 		f.Notice = "Nothing was changed. " + f.Notice
 	}
 	return render(c, status, adminPage(f, a))
 }
 
-// operated answers one of the admin page's forms.
-func (s site) operated(c echo.Context, who *auth.Session, err error) error {
+// finishAdminAction answers one of the admin page's forms, with a redirect or with the refusal.
+func (s site) finishAdminAction(c echo.Context, who *auth.Session, err error) error {
 	switch {
 	case err == nil:
 		return seeOther(c, "/admin")
@@ -50,11 +55,11 @@ func (s site) operated(c echo.Context, who *auth.Session, err error) error {
 }
 
 func (s site) endSessions(c echo.Context, who *auth.Session) error {
-	return s.operated(c, who, s.Accounts.SignOutEverywhere(ctx(c), who.Session, field(c, "email")))
+	return s.finishAdminAction(c, who, s.Accounts.SignOutEverywhere(ctx(c), who.Session, field(c, "email")))
 }
 
-// condition returns the state whose colour a connector gets, a word or two, and what is behind them.
-func condition(h approval.ConnectorHealth) (tone approval.State, words, detail string) {
+// connectorStatus returns the state in whose colour a connector is shown, a short label, and the detail.
+func connectorStatus(h approval.ConnectorHealth) (color approval.State, label, detail string) {
 	switch {
 	case h.Off != "":
 		return "", "Off", "It is off because " + h.Off + "."

@@ -8,8 +8,8 @@ const plotTop, plotHeight = 18, 150 // in pixels
 
 func percent(p float64) string { return fmt.Sprintf("%.2f%%", p) }
 
-// ceiling returns the top of the scale: an even, round number that no day exceeds.
-func (o overview) ceiling() int {
+// axisMax returns the top of the scale: an even, round number that no day exceeds.
+func (o overview) axisMax() int {
 	most := 0
 	for _, d := range o.days {
 		most = max(most, d.total)
@@ -23,8 +23,8 @@ func (o overview) ceiling() int {
 	}
 }
 
-// level returns where a count is on the scale.
-func level(count, ceiling int) float64 {
+// yPosition returns the y coordinate of a count, in pixels.
+func yPosition(count, ceiling int) float64 {
 	return plotTop + plotHeight*(1-float64(count)/float64(ceiling))
 }
 
@@ -35,14 +35,15 @@ type segment struct {
 
 // segments stacks each day's outcomes, to the right of the scale's numbers.
 func (o overview) segments() (all []segment) {
-	ceiling, slot := o.ceiling(), plotWidth/float64(len(o.days))
+	ceiling, slot := o.axisMax(), plotWidth/float64(len(o.days))
 	for i, d := range o.days {
 		below := 0
 		for outcome, n := range d.counts {
-			if below += n; n > 0 {
+			below += n
+			if n > 0 {
 				all = append(all, segment{
-					outcomes[outcome].class, fmt.Sprintf("%s · %s: %d", d.start.Format("Mon 2 Jan"), outcomes[outcome].words, n),
-					percent(100 - plotWidth + slot*(float64(i)+0.12)), percent(slot * 0.76), level(below, ceiling), level(0, ceiling) - level(n, ceiling),
+					outcomes[outcome].class, fmt.Sprintf("%s · %s: %d", d.start.Format("Mon 2 Jan"), outcomes[outcome].label, n),
+					percent(100 - plotWidth + slot*(float64(i)+0.12)), percent(slot * 0.76), yPosition(below, ceiling), yPosition(0, ceiling) - yPosition(n, ceiling),
 				})
 			}
 		}

@@ -15,16 +15,16 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// deliveryWords is eventWords for what concerns a notification, or "".
-func deliveryWords(e approval.Event) string {
+// deliveryEventText describes an event about a notification, and returns "" for any other.
+func deliveryEventText(e approval.Event) string {
 	if e.Type == approval.EventUndelivered {
 		return "gave up notifying through " + e.Channel
 	}
 	return ""
 }
 
-// failing returns, for each channel that is still being tried, its last notice that has failed.
-func failing(notices []approval.Notice) (last []approval.Notice) {
+// failingNotices returns, for each channel that is still being tried, its last notice that has failed.
+func failingNotices(notices []approval.Notice) (last []approval.Notice) {
 	for _, n := range notices {
 		if n.Failures > 0 {
 			last = append(slices.DeleteFunc(last, func(old approval.Notice) bool { return old.Channel == n.Channel }), n)
@@ -51,7 +51,7 @@ func deliveries(f frame, d approval.Dossier) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if retried := failing(d.Notices); len(retried)+len(d.Undelivered) > 0 {
+		if retried := failingNotices(d.Notices); len(retried)+len(d.Undelivered) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section class=\"card deliveries\"><h2>Not everybody was told</h2>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

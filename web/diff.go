@@ -17,22 +17,26 @@ func diffRows(hunks string) (rows []diffRow) {
 	for text := range strings.Lines(hunks) {
 		text = strings.TrimSuffix(text, "\n")
 		var first int
-		if _, err := fmt.Sscanf(text, "@@ -%d", &first); err == nil && first > 1 {
+		_, err := fmt.Sscanf(text, "@@ -%d", &first)
+		isHeader := err == nil
+		switch {
+		case isHeader && first > 1:
 			rows = append(rows, diffRow{"gap", fmt.Sprint("From line ", first)})
-		} else if strings.HasPrefix(text, `\`) {
+		case strings.HasPrefix(text, `\`):
 			rows = append(rows, diffRow{"gap", "No line break at the end"})
-		} else if err != nil && text != "" {
+		case !isHeader && text != "":
 			rows = append(rows, diffRow{diffKinds[text[0]], text[1:]})
 		}
 	}
 	return rows
 }
 
-// diffTotals says in words what the rows say in colour, and what they cannot show.
+// diffTotals returns a summary of a diff in words, including a change of line endings, which the rows cannot show.
 func diffTotals(rows []diffRow) string {
 	count, withCR := map[string]int{}, map[string]int{}
 	for _, row := range rows {
-		if count[row.kind]++; strings.HasSuffix(row.text, "\r") {
+		count[row.kind]++
+		if strings.HasSuffix(row.text, "\r") {
 			withCR[row.kind]++
 		}
 	}

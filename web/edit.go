@@ -17,7 +17,8 @@ func mayEdit(f frame, d approval.Dossier) bool {
 	return d.State == approval.Pending && f.Who.MayApprove(d.Request) && len(d.Plan.Editable) > 0
 }
 
-// showEdit is a page of its own, so that nobody types a new value and then approves the old one.
+// showEdit serves the edit form. It is a page of its own, so that nobody types a new value and then
+// approves the old one.
 func (s site) showEdit(c echo.Context, who *auth.Session) error {
 	d, err := s.inspectAt(c, who, c.Param("id"), approval.Newest)
 	if err != nil {
@@ -44,7 +45,8 @@ func (s site) edit(c echo.Context, who *auth.Session) error {
 	refusal := s.Service.Edit(ctx(c), who.Session, id, field(c, "digest"), values)
 	if refusal == nil {
 		return seeOther(c, approval.RequestPath(id))
-	} else if approval.CodeOf(refusal) == "" {
+	}
+	if approval.CodeOf(refusal) == "" {
 		return refusal
 	}
 	d, err := s.inspectAt(c, who, id, approval.Newest)
@@ -52,7 +54,7 @@ func (s site) edit(c echo.Context, who *auth.Session) error {
 		return err
 	}
 	f := s.frame(c, who)
-	status, _ := s.explain(c, refusal)
+	status, _ := s.describeError(c, refusal)
 	f.Notice = "Nothing was changed. " + refusal.Error() // its next step is for the agent
 	// After somebody else's edit, the typed values would quietly undo it.
 	if !mayEdit(f, d) || field(c, "digest") != d.PlanDigest {

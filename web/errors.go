@@ -20,10 +20,11 @@ var statusByCode = map[approval.Code]int{
 	approval.CodeStale:         http.StatusConflict,
 }
 
-// explain turns any error into a status and words that are safe to show.
-func (s site) explain(c echo.Context, err error) (status int, message string) {
+// describeError returns the HTTP status for any error, and a message that is safe to show.
+func (s site) describeError(c echo.Context, err error) (status int, message string) {
 	if e, ok := errors.AsType[*approval.Error](err); ok {
-		if status = statusByCode[e.Code]; status == 0 {
+		status = statusByCode[e.Code]
+		if status == 0 {
 			status = http.StatusServiceUnavailable
 		}
 		return status, e.Message + " " + e.NextStep
@@ -41,11 +42,12 @@ func (s site) explain(c echo.Context, err error) (status int, message string) {
 	return http.StatusServiceUnavailable, "The server could not finish that; its log has the cause. Reload the page to see where things stand."
 }
 
+// showError is the error handler of every route. It answers machines in plain text, and people with a page.
 func (s site) showError(err error, c echo.Context) {
-	status, message := s.explain(c, err)
+	status, message := s.describeError(c, err)
 	switch {
 	case c.Response().Committed:
-	case c.Request().URL.Path == "/mcp" || isProbe(c) || errors.Is(err, errHost) || errors.Is(err, errPlain):
+	case c.Request().URL.Path == "/mcp" || isProbe(c) || errors.Is(err, errHost) || errors.Is(err, errPlainHTTP):
 		_ = c.String(status, message+"\n")
 	default:
 		who, _ := s.session(c)
@@ -53,12 +55,13 @@ func (s site) showError(err error, c echo.Context) {
 	}
 }
 
-// refused returns the frame and status of a page that shows a refusal, if there is one.
-func (s site) refused(c echo.Context, who *auth.Session, refusal error) (f frame, status int) {
-	if f = s.frame(c, who); refusal == nil {
+// frameWithError returns the frame and status of a page that shows a refusal, if there is one.
+func (s site) frameWithError(c echo.Context, who *auth.Session, refusal error) (f frame, status int) {
+	f = s.frame(c, who)
+	if refusal == nil {
 		return f, http.StatusOK
 	}
-	status, f.Notice = s.explain(c, refusal)
+	status, f.Notice = s.describeError(c, refusal)
 	if errors.Is(refusal, auth.ErrWrongPassword) {
 		status = http.StatusUnauthorized
 	} else if errors.Is(refusal, auth.ErrThrottled) {

@@ -19,7 +19,7 @@ import (
 // maxInlinePlan is the largest plan whose JSON is repeated on the page. The steps show all of it anyway.
 const maxInlinePlan = 64 << 10
 
-func records(f frame, d approval.Dossier) templ.Component {
+func historySection(f frame, d approval.Dossier) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -122,15 +122,15 @@ func historyItem(f frame, d approval.Dossier, e approval.Event) templ.Component 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = moment(e.Time).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = localTime(e.Time).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		if e.Method != "" {
 			var templ_7745c5c3_Var4 string
-			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(" · " + methodWords(e))
+			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(" · " + methodText(e))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `history.templ`, Line: 41, Col: 29}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `history.templ`, Line: 41, Col: 28}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -305,7 +305,7 @@ func exactPlan(d approval.Dossier) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(d.PlanJSON) <= maxInlinePlan {
-			templ_7745c5c3_Err = code(indented(d.PlanJSON)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = code(indentJSON(d.PlanJSON)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -318,8 +318,8 @@ func exactPlan(d approval.Dossier) templ.Component {
 	})
 }
 
-// earlierPage shows a plan that an edit has replaced, as it was shown to approvers.
-func earlierPage(f frame, d approval.Dossier) templ.Component {
+// earlierPlanPage shows a plan that an edit has replaced, as it was shown to approvers.
+func earlierPlanPage(f frame, d approval.Dossier) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -395,7 +395,7 @@ func earlierPage(f frame, d approval.Dossier) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout(f, "Earlier version: "+spelledOut(d.Plan.Summary)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(f, "Earlier version: "+visibleText(d.Plan.Summary)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -18,7 +18,7 @@ var periods = []int{7, 30, 90}
 
 // outcomes group the states into as many as a chart can tell apart, from the bottom of a bar up.
 var outcomes = []struct {
-	class, short, words string
+	class, short, label string
 	states              []approval.State
 }{
 	{"good", "Done", "Succeeded", []approval.State{approval.Succeeded}},
@@ -43,8 +43,9 @@ type share struct {
 
 func (s share) percent() float64 { return 100 * float64(s.part) / float64(max(s.whole, 1)) }
 
+// overview is the data of the overview page.
 type overview struct {
-	search
+	logFilter
 	days  []day
 	total int
 	// waits are the times to a decision, shortest first.
@@ -58,19 +59,21 @@ type overview struct {
 func decidedAt(r *approval.Request) (time.Time, bool) {
 	if r.Denial != nil {
 		return r.Denial.At, true
-	} else if r.State == approval.Pending || len(r.Votes) < max(r.Requirement.Approvals, 1) {
+	}
+	if r.State == approval.Pending || len(r.Votes) < max(r.Requirement.Approvals, 1) {
 		return time.Time{}, false
 	}
 	return r.Votes[len(r.Votes)-1].At, true
 }
 
+// add counts a request in the overview.
 func (o *overview) add(r *approval.Request) {
 	i, exact := slices.BinarySearchFunc(o.days, r.Created, func(d day, t time.Time) int { return d.start.Compare(t) })
 	if !exact {
 		i--
 	}
 	for outcome := range outcomes {
-		if slices.Contains(outcomes[outcome].states, tone(r)) {
+		if slices.Contains(outcomes[outcome].states, colorState(r)) {
 			o.days[i].counts[outcome]++
 		}
 	}
@@ -83,7 +86,8 @@ func (o *overview) add(r *approval.Request) {
 	o.waits = append(o.waits, at.Sub(r.Created))
 	count := func(by map[string]share, parameter, name string) {
 		s := by[name]
-		if s.whole++; s.whole == 1 {
+		s.whole++
+		if s.whole == 1 {
 			s.name, s.link = name, o.link("/log", "from", o.days[0].date, "state", string(approval.Denied), parameter, name)
 		}
 		if r.Denial != nil {
@@ -96,13 +100,13 @@ func (o *overview) add(r *approval.Request) {
 }
 
 func (s site) showOverview(c echo.Context, who *auth.Session) error {
-	given, err := searchOf(c)
+	given, err := parseLogFilter(c)
 	if err != nil {
 		return err
 	}
 	length, _ := strconv.Atoi(cmp.Or(c.QueryParam("days"), "30"))
 	if !slices.Contains(periods, length) {
-		return badAddress("days", "7, 30 or 90")
+		return badParameter("days", "7, 30 or 90")
 	}
 	o := overview{byAction: map[string]share{}, byAgent: map[string]share{}}
 	o.zone, o.query = given.zone, map[string][]string{"tz": {given.zone.String()}}
@@ -120,29 +124,31 @@ func (s site) showOverview(c echo.Context, who *auth.Session) error {
 		return err
 	}
 	slices.Sort(o.waits)
-	if o.unknown, err = s.Service.Browse(ctx(c), who.Person, approval.Query{State: approval.Unknown}, approval.Newest, recentSize); err != nil {
+	o.unknown, err = s.Service.Browse(ctx(c), who.Person, approval.Query{State: approval.Unknown}, approval.Newest, recentSize)
+	if err != nil {
 		return err
 	}
 	return render(c, http.StatusOK, overviewPage(s.frame(c, who), o))
 }
 
-// wait returns the time within which that percentage of the decisions came.
-func (o overview) wait(percent int) string {
+// waitPercentile returns the time within which that percentage of the decisions came.
+func (o overview) waitPercentile(percent int) string {
 	d := o.waits[(len(o.waits)*percent+99)/100-1]
 	if d < time.Minute {
 		return strconv.Itoa(int(max(d, 0)/time.Second)) + " s"
 	}
-	return span(d)
+	return formatDuration(d)
 }
 
 func (o overview) waitShares() (all []share) {
 	below := 0
 	for _, band := range []struct {
-		words string
+		label string
 		until time.Duration
 	}{{"Under 1 min", time.Minute}, {"1 to 5 min", 5 * time.Minute}, {"5 to 30 min", 30 * time.Minute}, {"30 min to 4 h", 4 * time.Hour}, {"Over 4 h", 1<<63 - 1}} {
 		n, _ := slices.BinarySearch(o.waits, band.until)
-		all, below = append(all, share{name: band.words, part: n - below, whole: len(o.waits)}), n
+		all = append(all, share{name: band.label, part: n - below, whole: len(o.waits)})
+		below = n
 	}
 	return all
 }

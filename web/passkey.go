@@ -24,12 +24,12 @@ func (s site) passkeyRoutes(post func(path string, h echo.HandlerFunc)) {
 	post("/r/:id/passkey", s.signedIn(s.approveWithPasskey))
 }
 
-// sendOptions answers the script.
+// sendOptions answers passkey.js with WebAuthn options, or with an error message.
 func (s site) sendOptions(c echo.Context, options auth.Options, err error) error {
 	if err == nil {
 		return c.JSONBlob(http.StatusOK, options)
 	}
-	status, message := s.explain(c, err)
+	status, message := s.describeError(c, err)
 	return c.JSON(status, map[string]string{"error": message})
 }
 
@@ -40,7 +40,7 @@ func (s site) askToSignIn(c echo.Context) error {
 
 func (s site) signInWithPasskey(c echo.Context) error {
 	secret, err := s.Accounts.SignInWithPasskey(ctx(c), field(c, "answer"), device(c))
-	return s.signedInOrNot(c, secret, field(c, "next"), err)
+	return s.finishSignIn(c, secret, field(c, "next"), err)
 }
 
 func (s site) askToJoin(c echo.Context) error {
@@ -50,7 +50,7 @@ func (s site) askToJoin(c echo.Context) error {
 
 func (s site) acceptWithPasskey(c echo.Context) error {
 	secret, err := s.Accounts.AcceptWithPasskey(ctx(c), c.Param("code"), device(c).Browser, field(c, "answer"), device(c))
-	return s.acceptedOrNot(c, secret, err)
+	return s.finishInvitation(c, secret, err)
 }
 
 func (s site) askToChange(c echo.Context, who *auth.Session) error {
@@ -72,27 +72,28 @@ func (s site) allowPasskey(c echo.Context, who *auth.Session) (err error) {
 }
 
 func (s site) addPasskey(c echo.Context, who *auth.Session) error {
-	return s.changed(c, who, s.Accounts.AddPasskey(ctx(c), *who, field(c, "name"), field(c, "answer")))
+	return s.finishAccountChange(c, who, s.Accounts.AddPasskey(ctx(c), *who, field(c, "name"), field(c, "answer")))
 }
 
 func (s site) renamePasskey(c echo.Context, who *auth.Session) error {
-	return s.changed(c, who, s.Accounts.RenamePasskey(ctx(c), *who, field(c, "passkey"), field(c, "name")))
+	return s.finishAccountChange(c, who, s.Accounts.RenamePasskey(ctx(c), *who, field(c, "passkey"), field(c, "name")))
 }
 
 func (s site) removePasskey(c echo.Context, who *auth.Session) error {
-	return s.changed(c, who, s.Accounts.RemovePasskey(ctx(c), *who, field(c, "passkey"), field(c, "answer")))
+	return s.finishAccountChange(c, who, s.Accounts.RemovePasskey(ctx(c), *who, field(c, "passkey"), field(c, "answer")))
 }
 
-// changed answers a change to the account, which was made unless there is a refusal.
-func (s site) changed(c echo.Context, who *auth.Session, refusal error) error {
+// finishAccountChange answers a change to the account, which was made unless there is a refusal.
+func (s site) finishAccountChange(c echo.Context, who *auth.Session, refusal error) error {
 	if refusal != nil {
 		return s.renderAccount(c, who, field(c, "next"), refusal)
 	}
-	return seeOther(c, afterChange(field(c, "next")))
+	return seeOther(c, accountReturnPath(field(c, "next")))
 }
 
-// afterChange is the account page, unless the person came there from a request.
-func afterChange(next string) string {
+// accountReturnPath returns where to go after a change to the account: next if it is one of our pages, or
+// else the account page.
+func accountReturnPath(next string) string {
 	if returnPath(next) == "/" {
 		return "/account"
 	}
@@ -114,5 +115,5 @@ func (s site) approveWithPasskey(c echo.Context, who *auth.Session) error {
 	if refusal == nil {
 		refusal = s.Service.Approve(ctx(c), signed, id, digest, reason)
 	}
-	return s.decided(c, who, id, reason, refusal)
+	return s.finishDecision(c, who, id, reason, refusal)
 }

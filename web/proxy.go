@@ -10,7 +10,8 @@ import (
 	"github.com/labstack/echo/v4"
 )
 
-// clientAddress reads X-Forwarded-For from its end, for as long as a trusted proxy wrote it.
+// clientAddress returns the extractor of the client's IP address. It reads X-Forwarded-For from the end,
+// for as long as a trusted proxy wrote it.
 func (s site) clientAddress() echo.IPExtractor {
 	options := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
 	for _, p := range s.TrustedProxies {
@@ -19,18 +20,20 @@ func (s site) clientAddress() echo.IPExtractor {
 	return echo.ExtractIPFromXFFHeader(options...)
 }
 
-var errPlain = echo.NewHTTPError(http.StatusForbidden, "Nothing was done: that came over plain HTTP. Use the https address; a proxy has to be under trusted_proxies in the config.")
+var errPlainHTTP = echo.NewHTTPError(http.StatusForbidden, "Nothing was done: that came over plain HTTP. Use the https address; a proxy has to be under trusted_proxies in the config.")
 
-// checkEncrypted keeps an https site from also working without TLS, past its proxy or through it.
+// checkEncrypted refuses plain HTTP on an https site, whether it came past the proxy or through it.
 func (s site) checkEncrypted(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if s.secure() && !isProbe(c) && !s.encrypted(c.Request()) {
-			return errPlain
+			return errPlainHTTP
 		}
 		return next(c)
 	}
 }
 
+// encrypted reports whether a request came over TLS or loopback, or from a trusted proxy that does not
+// report plain HTTP.
 func (s site) encrypted(r *http.Request) bool {
 	from, _ := netip.ParseAddrPort(r.RemoteAddr)
 	peer := from.Addr().Unmap().WithZone("")

@@ -37,7 +37,8 @@ func TestPlainHTTPIsServedOnlyToTheProxy(t *testing.T) {
 		r, w := httptest.NewRequest(http.MethodGet, c.address, nil), httptest.NewRecorder()
 		r.RemoteAddr = c.peer
 		r.Header.Set("X-Forwarded-Proto", c.forwarded)
-		if handler.ServeHTTP(w, r); w.Code != c.want {
+		handler.ServeHTTP(w, r)
+		if w.Code != c.want {
 			t.Errorf("%+v: got %d %s", c, w.Code, w.Body)
 		}
 	}

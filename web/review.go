@@ -30,7 +30,8 @@ type reviewItem struct {
 	routine bool
 }
 
-type review struct {
+// reviewView is the data of the review page.
+type reviewView struct {
 	filter
 	Items []reviewItem
 	Total int
@@ -41,12 +42,12 @@ type review struct {
 	typed string
 }
 
-// routine reports whether a request may be selected along with others: it needs no second look and no passkey.
-func routine(f frame, d approval.Dossier) bool {
+// isRoutine reports whether a request may be selected along with others: it needs no second look and no passkey.
+func isRoutine(f frame, d approval.Dossier) bool {
 	return !d.Requirement.Passkey && len(warnings(d, f.Now))+len(nearDuplicates(d))+len(d.Edits) == 0
 }
 
-func (rv review) countRoutine() int {
+func (rv reviewView) countRoutine() int {
 	n := 0
 	for _, item := range rv.Items {
 		if item.routine {
@@ -65,7 +66,7 @@ func (s site) renderReview(c echo.Context, who *auth.Session, refusal error) err
 	if err != nil {
 		return err
 	}
-	rv := review{filter: filterOf(c), before: c.QueryParam("before"), typed: typedReason(c)}
+	rv := reviewView{filter: parseInboxFilter(c), before: c.QueryParam("before"), typed: typedReason(c)}
 	q := rv.query(approval.Pending)
 	q.Mine = true
 	page, err := s.Service.Browse(ctx(c), who.Person, q, from, reviewSize)
@@ -73,12 +74,13 @@ func (s site) renderReview(c echo.Context, who *auth.Session, refusal error) err
 		return err
 	}
 	rv.Total, rv.Next = page.Total, page.Next
-	f, status := s.refused(c, who, refusal)
+	f, status := s.frameWithError(c, who, refusal)
 	for _, r := range page.Requests {
 		item, err := s.readReviewItem(c, f, r.ID)
 		if approval.CodeOf(err) == approval.CodeForbidden {
 			continue // an edit has just handed it to others
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if item.State == approval.Pending && item.Awaits(who.Person) {
@@ -105,13 +107,13 @@ func (s site) readReviewItem(c echo.Context, f frame, id string) (reviewItem, er
 		return reviewItem{}, err
 	}
 	if body.Len() <= maxReviewBody {
-		item.body, item.routine = body.String(), routine(f, d)
+		item.body, item.routine = body.String(), isRoutine(f, d)
 	}
 	return item, nil
 }
 
-// missed is a decision that was not recorded.
-type missed struct{ ID, Summary, Why string }
+// failedDecision is a decision that was not recorded.
+type failedDecision struct{ ID, Summary, Why string }
 
 // review records a vote for each picked request, on the digest that was shown for it. One that is
 // refused does not hold up the others.
@@ -125,7 +127,7 @@ func (s site) review(c echo.Context, who *auth.Session) error {
 	case len(picks) > reviewSize:
 		return approval.Errorf(approval.CodeLimitExceeded, "Nothing was decided: that is more than the limit of %d requests at a time.", reviewSize)
 	}
-	var all []missed
+	var all []failedDecision
 	status := http.StatusOK
 	for _, pick := range picks {
 		id, digest, _ := strings.Cut(pick, ":")
@@ -138,19 +140,20 @@ func (s site) review(c echo.Context, who *auth.Session) error {
 		if refusal == nil {
 			continue
 		}
-		m := missed{ID: id, Summary: "A request"}
-		status, m.Why = s.explain(c, refusal)
+		m := failedDecision{ID: id, Summary: "A request"}
+		status, m.Why = s.describeError(c, refusal)
 		if r, err := s.Service.Peek(ctx(c), who.Person, id); err == nil {
 			m.Summary = r.Summary
 		}
 		all = append(all, m)
 	}
 	if all == nil {
-		return seeOther(c, filterOf(c).link("/"))
+		return seeOther(c, parseInboxFilter(c).link("/"))
 	}
 	f := s.frame(c, who)
-	if f.Notice = "Your decision was not recorded."; len(all) < len(picks) {
+	f.Notice = "Your decision was not recorded."
+	if len(all) < len(picks) {
 		f.Notice = fmt.Sprintf("Your decision was recorded for %d of %d requests, and not for the rest.", len(picks)-len(all), len(picks))
 	}
-	return render(c, status, missedPage(f, all))
+	return render(c, status, failedDecisionsPage(f, all))
 }

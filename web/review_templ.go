@@ -16,7 +16,7 @@ import (
 )
 
 // reviewPage shows each request in full, with its box after it, and does not change while it is read.
-func reviewPage(f frame, rv review) templ.Component {
+func reviewPage(f frame, rv reviewView) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -187,8 +187,8 @@ func reviewPage(f frame, rv review) templ.Component {
 	})
 }
 
-// pickButtons tick or clear many boxes at once. The script shows them, since they need it.
-func pickButtons(rv review) templ.Component {
+// pickButtons shows the buttons that tick or clear many boxes at once. The script shows them, since they need it.
+func pickButtons(rv reviewView) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -412,7 +412,7 @@ func reviewArticle(item reviewItem) templ.Component {
 	})
 }
 
-func missedPage(f frame, all []missed) templ.Component {
+func failedDecisionsPage(f frame, all []failedDecision) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

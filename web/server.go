@@ -1,4 +1,3 @@
-// Package web is what people see: the inbox, the request page, the log, and signing in.
 package web
 
 import (
@@ -7,10 +6,8 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"strconv"
 	"time"
 
-	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/assent/assent/approval"
@@ -20,7 +17,7 @@ import (
 // DefaultPort is where the server listens, and commands look for it, unless they are told otherwise.
 const DefaultPort = 8470
 
-// Config is what the site is made of.
+// Config holds the site's settings and dependencies.
 type Config struct {
 	// URL is where people reach the site.
 	URL      *url.URL
@@ -40,6 +37,7 @@ type Config struct {
 	Logger *slog.Logger
 }
 
+// site has the handlers and middleware as its methods.
 type site struct{ Config }
 
 // NewHandler returns the whole HTTP surface. No GET changes anything.
@@ -93,53 +91,4 @@ func NewHandler(c Config) http.Handler {
 	return e
 }
 
-// frame is what every page has around its content.
-type frame struct {
-	// Who is nil before signing in.
-	Who     *auth.Session
-	Waiting int
-	Stops   approval.Stops
-	Path    string
-	Now     time.Time
-	// Notice says why what the person just tried did not work.
-	Notice string
-	// AfterClick is set if a click on another of our pages led here, so that a double click may end on this one.
-	AfterClick bool
-}
-
-func (s site) frame(c echo.Context, who *auth.Session) frame {
-	f := frame{Who: who, Path: c.Request().URL.Path, Now: s.Now()}
-	header := c.Request().Header
-	f.AfterClick = header.Get("Sec-Fetch-Site") == "same-origin" && header.Get("Sec-Fetch-User") == "?1"
-	if who != nil {
-		f.Waiting, _ = s.Service.Waiting(ctx(c), who.Person) // a page is still of use without its badge
-		f.Stops, _ = s.Service.Stops(ctx(c), who.Person)
-	}
-	return f
-}
-
 func ctx(c echo.Context) context.Context { return c.Request().Context() }
-
-func render(c echo.Context, status int, page templ.Component) error {
-	buf := templ.GetBuffer()
-	defer templ.ReleaseBuffer(buf)
-	if err := page.Render(ctx(c), buf); err != nil {
-		return err // before any of it is sent, so that half a plan is never shown
-	}
-	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(buf.Len()))
-	return c.HTMLBlob(status, buf.Bytes())
-}
-
-func seeOther(c echo.Context, path string) error { return c.Redirect(http.StatusSeeOther, path) }
-
-// cursor reads a paging parameter.
-func cursor(c echo.Context, name string) (int64, error) {
-	if c.QueryParam(name) == "" {
-		return approval.Newest, nil
-	}
-	n, err := strconv.ParseInt(c.QueryParam(name), 10, 64)
-	if err != nil || n < 0 {
-		return 0, badAddress(name, "a whole number")
-	}
-	return n, nil
-}

@@ -53,11 +53,13 @@ func (s site) session(c echo.Context) (*auth.Session, error) {
 	return &who, nil
 }
 
-// signedIn admits a session cookie and nothing else. An agent's key means nothing here.
+// signedIn wraps a handler that needs a session. It accepts a session cookie and nothing else. An agent's
+// key means nothing here.
 func (s site) signedIn(next func(echo.Context, *auth.Session) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		who, err := s.session(c)
-		switch r := c.Request(); {
+		r := c.Request()
+		switch {
 		case err == nil:
 			return next(c, who)
 		case !errors.Is(err, auth.ErrNoSession):
@@ -85,7 +87,8 @@ func pageOf(form *url.URL) string {
 
 var ownPage = regexp.MustCompile(`^/(r/|log\b|review\b|account\b|admin$|admin/lift\?|\?)[\w/.?&=%+-]*$`)
 
-// returnPath is where to go after signing in: one of our own pages, never another site.
+// returnPath returns where to go after signing in: next if it is one of our own pages, or else "/", so
+// never another site.
 func returnPath(next string) string {
 	if len(next) <= 1024 && ownPage.MatchString(next) { // it has to fit in a cookie
 		return next

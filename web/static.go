@@ -16,7 +16,8 @@ var static embed.FS
 
 var styleURL, scriptURL, iconURL = staticURL("style.css"), staticURL("page.js"), staticURL("icon.svg")
 
-// staticURL changes with the file's content, so that browsers can keep it for good.
+// staticURL returns an embedded file's URL, which changes with the file's content so that browsers can
+// cache it for good.
 func staticURL(name string) string {
 	data, err := static.ReadFile("static/" + name)
 	if err != nil {

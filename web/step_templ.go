@@ -70,12 +70,12 @@ func stepCard(d approval.Dossier, i int) templ.Component {
 		}
 		if several && (progress.Inherited || !d.State.Unclaimed()) {
 			if progress.Accepted {
-				templ_7745c5c3_Err = badge(tone(d.Request), acceptedWords).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(colorState(d.Request), acceptedLabel).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = badge(progress.State, stepWords(progress)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = badge(progress.State, stepLabel(progress)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -189,7 +189,7 @@ func stepCard(d approval.Dossier, i int) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = code(indented(d.Results[i])).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = code(indentJSON(d.Results[i])).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -694,7 +694,7 @@ func preview(source, path string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if links := addresses(source); len(links) > 0 {
+		if links := linkedURLs(source); len(links) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 60, "<h3>Addresses in the HTML</h3>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

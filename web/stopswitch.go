@@ -20,20 +20,20 @@ var (
 func (s site) setStop(c echo.Context, who *auth.Session) error {
 	agent := field(c, "agent")
 	if agent != "" && !slices.Contains(s.Agents, agent) {
-		return s.operated(c, who, approval.Errorf(approval.CodeInvalidInput, "There is no such agent."))
+		return s.finishAdminAction(c, who, approval.Errorf(approval.CodeInvalidInput, "There is no such agent."))
 	}
-	return s.operated(c, who, s.Service.Switch(ctx(c), who.Session, approval.Switch{On: true, Agent: agent, Reason: typedReason(c)}))
+	return s.finishAdminAction(c, who, s.Service.Switch(ctx(c), who.Session, approval.Switch{On: true, Agent: agent, Reason: typedReason(c)}))
 }
 
-// unheld returns the agents that have no stop of their own.
-func (a admin) unheld() []string {
+// agentsWithoutStop returns the agents that have no stop of their own.
+func (a adminView) agentsWithoutStop() []string {
 	return slices.DeleteFunc(slices.Clone(a.agents), func(agent string) bool { return a.Stops.For(agent) != nil })
 }
 
 func liftPath(entry int64) string { return fmt.Sprint("/admin/lift?stop=", entry) }
 
-// lift is a stop, with what lifting it does.
-type lift struct {
+// liftView is a stop, with what lifting it does.
+type liftView struct {
 	approval.Stop
 	// on is false once the stop has been lifted.
 	on bool
@@ -46,22 +46,22 @@ type lift struct {
 }
 
 // replaced reports whether a newer stop holds the same agents.
-func (l lift) replaced() bool { return l.others.For(l.Agent) != nil }
+func (l liftView) replaced() bool { return l.others.For(l.Agent) != nil }
 
 // readLift returns the lift of the stop that the address names by its log entry.
-func (s site) readLift(c echo.Context, who *auth.Session) (lift, error) {
+func (s site) readLift(c echo.Context, who *auth.Session) (liftView, error) {
 	if !who.Has(approval.Admin) {
-		return lift{}, approval.ErrNoAdmin
+		return liftView{}, approval.ErrNoAdmin
 	}
 	stops, err := s.Service.Stops(ctx(c), who.Person)
 	if err != nil {
-		return lift{}, err
+		return liftView{}, err
 	}
 	stop, err := s.namedStop(c, who, stops)
 	if err != nil {
-		return lift{}, err
+		return liftView{}, err
 	}
-	l := lift{Stop: stop, on: stops.At(stop.Entry) != nil, approved: map[string]int{}}
+	l := liftView{Stop: stop, on: stops.At(stop.Entry) != nil, approved: map[string]int{}}
 	l.others = slices.DeleteFunc(stops, func(other approval.Stop) bool { return other.Entry == stop.Entry })
 	for _, agent := range s.Agents {
 		if (stop.Agent == "" || stop.Agent == agent) && l.others.Holding(agent) == nil {
@@ -110,7 +110,7 @@ func (s site) renderLift(c echo.Context, who *auth.Session, refusal error) error
 	if refusal != nil && !l.on && !l.replaced() {
 		return seeOther(c, liftPath(l.Entry)) // it is as the admin wanted, as after a double click
 	}
-	f, status := s.refused(c, who, refusal)
+	f, status := s.frameWithError(c, who, refusal)
 	if refusal != nil {
 		f.Notice = "Nothing was changed. " + f.Notice
 	}

@@ -11,15 +11,16 @@ import (
 )
 
 // line shows one line of somebody else's text, with its invisible characters marked.
-func line(s string) templ.Component { return marked(s, false) }
+func line(s string) templ.Component { return markHidden(s, false) }
 
-// prose is line for text that may have several.
-func prose(s string) templ.Component { return marked(s, true) }
+// prose is like line, for text that may have several lines.
+func prose(s string) templ.Component { return markHidden(s, true) }
 
-func marked(s string, prose bool) templ.Component {
+func markHidden(s string, prose bool) templ.Component {
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		for piece, hidden := range legible.Pieces(s, prose) {
-			if piece = html.EscapeString(piece); hidden {
+			piece = html.EscapeString(piece)
+			if hidden {
 				piece = "<mark>" + piece + "</mark>"
 			}
 			if _, err := io.WriteString(w, piece); err != nil {
@@ -30,8 +31,8 @@ func marked(s string, prose bool) templ.Component {
 	})
 }
 
-// spelledOut is line for places that take no markup.
-func spelledOut(s string) string { return legible.Line(s) }
+// visibleText returns text with its invisible characters spelled out, for places that take no markup.
+func visibleText(s string) string { return legible.Line(s) }
 
 func hasHidden(s string, prose bool) bool {
 	for _, hidden := range legible.Pieces(s, prose) {

@@ -23,7 +23,7 @@ func TestOnlyWhatCannotBeSeenIsMarked(t *testing.T) {
 			t.Errorf("%+q: got %+q, want %+q", input, got.String(), want)
 		}
 	}
-	if got := spelledOut("a\nb"); got != "a[U+000A]b" {
+	if got := visibleText("a\nb"); got != "a[U+000A]b" {
 		t.Errorf("a line break within one line: got %q", got)
 	}
 }

@@ -37,7 +37,7 @@ func warnings(d approval.Dossier, now time.Time) []warning {
 	return all
 }
 
-var twinWords = map[approval.State]string{
+var duplicateOutcomes = map[approval.State]string{
 	approval.Succeeded: "succeeded",
 	approval.Partial:   "was partly done",
 	approval.Denied:    "was denied",
@@ -51,28 +51,28 @@ func repeatWarnings(d approval.Dossier, now time.Time) (all []warning) {
 	if d.AcrossRestore {
 		all = append(all, warning{Text: "Assent has been restored from a backup since that was partly done. The rest may have been done meanwhile, with no record here: look before you approve."})
 	}
-	for _, twin := range d.Twins {
-		text := fmt.Sprintf("The very same request %s %s.", twinWords[twin.State], ago(twin.Changed, now))
-		if twin.ID == d.RepeatOf {
+	for _, duplicate := range d.Twins {
+		text := fmt.Sprintf("The very same request %s %s.", duplicateOutcomes[duplicate.State], ago(duplicate.Changed, now))
+		if duplicate.ID == d.RepeatOf {
 			text += " The agent knows, and asks to repeat it."
 		}
-		if twin.ID != d.Follows {
-			all = append(all, warning{text, twin.ID})
+		if duplicate.ID != d.Follows {
+			all = append(all, warning{text, duplicate.ID})
 		}
 	}
-	if d.RepeatOf != "" && !isTwin(d, d.RepeatOf) {
+	if d.RepeatOf != "" && !isDuplicate(d, d.RepeatOf) {
 		all = append(all, warning{"The agent asks to repeat an earlier request.", d.RepeatOf})
 	}
 	return all
 }
 
-func isTwin(d approval.Dossier, id string) bool {
-	return slices.ContainsFunc(d.Twins, func(twin *approval.Request) bool { return twin.ID == id })
+func isDuplicate(d approval.Dossier, id string) bool {
+	return slices.ContainsFunc(d.Twins, func(duplicate *approval.Request) bool { return duplicate.ID == id })
 }
 
-// nearDuplicates are the similar requests that no other warning names.
+// nearDuplicates returns the similar requests that no other warning names.
 func nearDuplicates(d approval.Dossier) []*approval.Request {
-	return slices.DeleteFunc(slices.Clone(d.Similar), func(r *approval.Request) bool { return r.ID == d.RepeatOf || isTwin(d, r.ID) })
+	return slices.DeleteFunc(slices.Clone(d.Similar), func(r *approval.Request) bool { return r.ID == d.RepeatOf || isDuplicate(d, r.ID) })
 }
 
 func hidesCharacters(d approval.Dossier) bool {

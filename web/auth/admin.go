@@ -14,7 +14,7 @@ type Member struct {
 	Sessions []Session
 }
 
-// Members returns everybody who is known to an admin, by address.
+// Members returns everybody who is known, sorted by email address. Only an admin may call it.
 func (a *Accounts) Members(ctx context.Context, by approval.Person) (all []Member, err error) {
 	if !by.Has(approval.Admin) {
 		return nil, approval.ErrNoAdmin
@@ -39,9 +39,11 @@ func (a *Accounts) SignOutEverywhere(ctx context.Context, by approval.Session, e
 		return approval.ErrNoAdmin
 	}
 	return a.ledger.Write(ctx, func(tx *approval.Tx) error {
-		if p, err := a.Person(tx, email); err != nil {
+		p, err := a.Person(tx, email)
+		if err != nil {
 			return err
-		} else if p.Email == "" {
+		}
+		if p.Email == "" {
 			return approval.Errorf(approval.CodeNotFound, "Nobody with that address may sign in.")
 		}
 		n, err := revoke(tx, email, func(c approval.Credential) bool { return c.Kind == kindSession })

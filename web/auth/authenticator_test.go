@@ -33,9 +33,9 @@ func (f *fixture) authenticator() *authenticator {
 
 func (k *authenticator) start(ceremony string, flags protocol.AuthenticatorFlags, options Options, err error) (client, data bytes64) {
 	k.f.t.Helper()
-	k.f.is(err, nil)
+	k.f.wantError(err, nil)
 	var asked struct{ Challenge string }
-	k.f.is(json.Unmarshal(options, &asked), nil)
+	k.f.wantError(json.Unmarshal(options, &asked), nil)
 	host := sha256.Sum256([]byte(site.Hostname()))
 	client = fmt.Appendf(nil, `{"type":%q,"challenge":%q,"origin":%q}`, ceremony, asked.Challenge, k.origin)
 	return client, binary.BigEndian.AppendUint32(append(host[:], byte(k.flags|flags)), k.counter)
@@ -62,14 +62,14 @@ func (k *authenticator) sign(options Options, err error) string {
 	return k.answer(fmt.Sprintf(`"clientDataJSON":%q,"authenticatorData":%q,"signature":%q`, client, data, bytes64(signature)))
 }
 
-func (k *authenticator) passkeyID() string { return keyOf(kindPasskey, string(k.id)) }
+func (k *authenticator) passkeyID() string { return credentialKey(kindPasskey, string(k.id)) }
 
 // join accepts a new invitation.
 func (k *authenticator) join(email string) Session {
 	k.f.t.Helper()
 	f, ctx := k.f, k.f.t.Context()
-	code := f.ok(f.Invite(ctx, email))
-	return f.session(f.ok(f.AcceptWithPasskey(ctx, code, "Phone", k.create(f.AskToJoin(ctx, code)), Device{})))
+	code := f.must(f.Invite(ctx, email))
+	return f.session(f.must(f.AcceptWithPasskey(ctx, code, "Phone", k.create(f.AskToJoin(ctx, code)), Device{})))
 }
 
 func (k *authenticator) signIn() (secret string, err error) {
@@ -77,8 +77,8 @@ func (k *authenticator) signIn() (secret string, err error) {
 	return k.f.SignInWithPasskey(ctx, k.sign(k.f.AskToSignIn(ctx)), Device{})
 }
 
-// vouchFor adds another passkey, on the word of this one.
-func (k *authenticator) vouchFor(other *authenticator, who Session) error {
+// addPasskey adds another passkey, on the word of this one.
+func (k *authenticator) addPasskey(other *authenticator, who Session) error {
 	f, ctx := k.f, k.f.t.Context()
 	options, err := f.AllowByPasskey(ctx, who, k.sign(f.AskToChange(ctx, who, "")))
 	if err != nil {

@@ -23,37 +23,39 @@ const (
 )
 
 var (
-	errChallenge = approval.Errorf(approval.CodeForbidden, "That confirmation was made for something else, or for an earlier version of it.").Then("Try again.")
-	errLate      = approval.Errorf(approval.CodeForbidden, "That took more than %.0f minutes.", ChallengeLife.Minutes()).Then("Try again.")
-	errSpent     = approval.Errorf(approval.CodeForbidden, "That confirmation has already been used.").Then("Try again.")
+	errChallenge        = approval.Errorf(approval.CodeForbidden, "That confirmation was made for something else, or for an earlier version of it.").Then("Try again.")
+	errChallengeExpired = approval.Errorf(approval.CodeForbidden, "That took more than %.0f minutes.", ChallengeLife.Minutes()).Then("Try again.")
+	errChallengeUsed    = approval.Errorf(approval.CodeForbidden, "That confirmation has already been used.").Then("Try again.")
 )
 
-// seal is kept in the store, which all replicas share. It can make a challenge, but answer none.
-type seal []byte
+// challengeKey is the MAC key of challenges. It is kept in the store, which all replicas share.
+// It can make a challenge, but answer none.
+type challengeKey []byte
 
-func (s seal) mac(parts ...[]byte) []byte {
+func (s challengeKey) mac(parts ...[]byte) []byte {
 	h := hmac.New(sha256.New, s)
 	h.Write(slices.Concat(parts...))
 	return h.Sum(nil)[:macSize]
 }
 
-func (s seal) challenge(start []byte, p purpose) []byte {
+func (s challengeKey) challenge(start []byte, p purpose) []byte {
 	return slices.Concat(start, s.mac(start, p.hash()), p.hash())
 }
 
-// seal makes the key on its first use.
-func (a *Accounts) seal(ctx context.Context) (_ seal, err error) {
-	var r *record[seal]
+// challengeKey returns the stored key, creating it on first use.
+func (a *Accounts) challengeKey(ctx context.Context) (_ challengeKey, err error) {
+	var r *record[challengeKey]
 	err = a.ledger.Store.View(ctx, func(rd approval.Reader) error {
-		r, err = load[seal](rd, kindSeal)
+		r, err = load[challengeKey](rd, kindChallengeKey)
 		return err
 	})
 	if err == nil && r == nil {
 		err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
-			if r, err = load[seal](tx, kindSeal); err != nil || r != nil {
+			r, err = load[challengeKey](tx, kindChallengeKey)
+			if err != nil || r != nil {
 				return err
 			}
-			r = &record[seal]{approval.Credential{Key: kindSeal, Kind: kindSeal, Person: everybody, Created: tx.Now}, make(seal, 32)}
+			r = &record[challengeKey]{approval.Credential{Key: kindChallengeKey, Kind: kindChallengeKey, Person: noOwner, Created: tx.Now}, make(challengeKey, 32)}
 			rand.Read(r.data)
 			return r.save(tx)
 		})
@@ -64,16 +66,18 @@ func (a *Accounts) seal(ctx context.Context) (_ seal, err error) {
 	return r.data, nil
 }
 
+// challenge returns a new challenge for a purpose.
 func (a *Accounts) challenge(ctx context.Context, p purpose) ([]byte, error) {
-	s, err := a.seal(ctx)
+	s, err := a.challengeKey(ctx)
 	random := make([]byte, randomSize)
 	rand.Read(random)
 	return s.challenge(binary.BigEndian.AppendUint64(random, uint64(a.ledger.Now().Unix())), p), err
 }
 
-// check returns when a challenge, in base64url, was made, if it can still be answered for that purpose.
-func (a *Accounts) check(rd approval.Reader, challenge string, p purpose) (made time.Time, _ error) {
-	s, err := load[seal](rd, kindSeal)
+// checkChallenge checks that a challenge, in base64url, is this server's, is for that purpose, and is
+// neither expired nor used. It returns when the challenge was made.
+func (a *Accounts) checkChallenge(rd approval.Reader, challenge string, p purpose) (made time.Time, _ error) {
+	s, err := load[challengeKey](rd, kindChallengeKey)
 	if err != nil {
 		return made, err
 	}
@@ -86,24 +90,25 @@ func (a *Accounts) check(rd approval.Reader, challenge string, p purpose) (made 
 	if !hmac.Equal([]byte(challenge), want) {
 		return made, errChallenge
 	}
-	if made = time.Unix(int64(binary.BigEndian.Uint64(raw[randomSize:])), 0); a.ledger.Now().Sub(made) >= ChallengeLife {
-		return made, errLate
+	made = time.Unix(int64(binary.BigEndian.Uint64(raw[randomSize:])), 0)
+	if a.ledger.Now().Sub(made) >= ChallengeLife {
+		return made, errChallengeExpired
 	}
-	spent, err := rd.Credential(keyOf(kindSpent, challenge))
+	spent, err := rd.Credential(credentialKey(kindSpent, challenge))
 	if spent != nil {
-		return made, errSpent
+		return made, errChallengeUsed
 	}
 	return made, err
 }
 
-// spend uses up a challenge that the person has answered.
-func (a *Accounts) spend(tx *approval.Tx, email, challenge string, p purpose) error {
-	made, err := a.check(tx, challenge, p)
+// spendChallenge checks a challenge that the person has answered, and records it as used.
+func (a *Accounts) spendChallenge(tx *approval.Tx, email, challenge string, p purpose) error {
+	made, err := a.checkChallenge(tx, challenge, p)
 	if err != nil {
 		return err
 	}
 	// Twice its life, for a replica whose clock is behind.
-	tx.Grant(approval.Credential{Key: keyOf(kindSpent, challenge), Kind: kindSpent, Person: email, Created: tx.Now, Expires: made.Add(2 * ChallengeLife)})
+	tx.Grant(approval.Credential{Key: credentialKey(kindSpent, challenge), Kind: kindSpent, Person: email, Created: tx.Now, Expires: made.Add(2 * ChallengeLife)})
 	_, err = revoke(tx, email, a.expired)
 	return err
 }

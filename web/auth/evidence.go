@@ -33,7 +33,8 @@ type evidence struct {
 // purpose is what a challenge is for. Its SHA-256 ends the challenge.
 type purpose string
 
-func toApprove(request, digest string) purpose {
+// approvePurpose returns the purpose of a signature that approves one plan of one request.
+func approvePurpose(request, digest string) purpose {
 	return purpose("assent approve\n" + request + "\n" + digest)
 }
 
@@ -42,8 +43,8 @@ func (p purpose) hash() []byte {
 	return sum[:]
 }
 
-// PasskeyOf names the passkey in the Detail.Assertion of an enrolment, a removal or an approval.
-// Equal names mean the same credential id, public key and site.
+// PasskeyOf returns a name for the passkey in the Detail.Assertion of an enrolment, a removal or an
+// approval. Equal names mean the same credential id, public key and site.
 func PasskeyOf(assertion json.RawMessage) (key string, err error) {
 	var k publicKey
 	if err := json.Unmarshal(assertion, &k); err != nil || len(k.CredentialID) == 0 || len(k.COSE) == 0 {
@@ -68,7 +69,7 @@ func VerifyEvidence(assertion json.RawMessage, request, digest string) (key stri
 		return "", fmt.Errorf("the signature cannot be read: %w", err)
 	}
 	challenge := parsed.Response.CollectedClientData.Challenge
-	if raw, err := base64.RawURLEncoding.DecodeString(challenge); err != nil || !bytes.HasSuffix(raw, toApprove(request, digest).hash()) {
+	if raw, err := base64.RawURLEncoding.DecodeString(challenge); err != nil || !bytes.HasSuffix(raw, approvePurpose(request, digest).hash()) {
 		return "", errors.New("the signature is for another request or plan")
 	}
 	const crossOrigin, userVerified, userPresent = false, true, true

@@ -10,34 +10,35 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-const hashesAtOnce, hashPatience = 2, 10 * time.Second
+const maxConcurrentHashes, hashTimeout = 2, 10 * time.Second
 
 var errBusy = approval.Errorf(approval.CodeUnavailable, "The server is busy. Try again in a moment.")
 
-// hasher bounds the memory and processors that a flood of sign-ins can take. Each address first
-// waits in a line of its own, so that its flood holds up another's sign-in by only one hash.
+// hasher hashes passwords, and bounds the memory and processors that a flood of sign-ins can take. Each
+// network address first waits in a queue of its own, so that its flood delays another's sign-in by only
+// one hash.
 type hasher struct {
 	slots *semaphore.Weighted
 
-	mu    sync.Mutex
-	lines map[string]*line
+	mu     sync.Mutex
+	queues map[string]*hashQueue
 }
 
-type line struct {
+type hashQueue struct {
 	slots  *semaphore.Weighted
 	length int
 }
 
 func newHasher() *hasher {
-	return &hasher{slots: semaphore.NewWeighted(hashesAtOnce), lines: map[string]*line{}}
+	return &hasher{slots: semaphore.NewWeighted(maxConcurrentHashes), queues: map[string]*hashQueue{}}
 }
 
-// inTurn calls hash once it is the address's turn.
-func (h *hasher) inTurn(ctx context.Context, address string, hash func()) error {
-	ctx, stop := context.WithTimeout(ctx, hashPatience)
+// withSlot calls hash once it holds a slot in the address's queue and a slot of the hasher.
+func (h *hasher) withSlot(ctx context.Context, address string, hash func()) error {
+	ctx, stop := context.WithTimeout(ctx, hashTimeout)
 	defer stop()
-	own := h.count(address, +1)
-	defer h.count(address, -1)
+	own := h.resizeQueue(address, +1)
+	defer h.resizeQueue(address, -1)
 	for _, slots := range []*semaphore.Weighted{own, h.slots} {
 		if slots.Acquire(ctx, 1) != nil {
 			return errBusy
@@ -48,17 +49,18 @@ func (h *hasher) inTurn(ctx context.Context, address string, hash func()) error 
 	return nil
 }
 
-// count changes the length of an address's line, which exists only while somebody is in it.
-func (h *hasher) count(address string, change int) *semaphore.Weighted {
+// resizeQueue changes the length of an address's queue, and returns the queue's slots. An empty queue is deleted.
+func (h *hasher) resizeQueue(address string, change int) *semaphore.Weighted {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	l := h.lines[address]
-	if l == nil {
-		l = &line{slots: semaphore.NewWeighted(hashesAtOnce)}
-		h.lines[address] = l
+	q := h.queues[address]
+	if q == nil {
+		q = &hashQueue{slots: semaphore.NewWeighted(maxConcurrentHashes)}
+		h.queues[address] = q
 	}
-	if l.length += change; l.length == 0 {
-		delete(h.lines, address)
+	q.length += change
+	if q.length == 0 {
+		delete(h.queues, address)
 	}
-	return l.slots
+	return q.slots
 }

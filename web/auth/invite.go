@@ -20,7 +20,8 @@ func (a *Accounts) Invite(ctx context.Context, address string) (code string, err
 	person, listed := a.people.Find(address)
 	if !listed && a.provider == nil {
 		return "", approval.Errorf(approval.CodeNotFound, "%s is not under people in the config that the server started with; add them and restart it", address)
-	} else if !listed {
+	}
+	if !listed {
 		var ok bool
 		person.Email, ok = approval.ParseProviderEmail(address) // only the provider can admit them
 		if !ok {
@@ -37,12 +38,12 @@ func (a *Accounts) Invite(ctx context.Context, address string) (code string, err
 	return code, err
 }
 
-// Invitation is one that can still be used.
+// Invitation describes an invitation that can still be used.
 type Invitation struct {
 	Email string
-	// Ways are those by which it can be accepted.
+	// Ways are the methods by which the invitation can be accepted.
 	Ways
-	// Passkeys is how many of them accepting it removes.
+	// Passkeys is how many of the person's passkeys accepting the invitation removes.
 	Passkeys int
 }
 
@@ -56,28 +57,29 @@ func (a *Accounts) Invited(ctx context.Context, code string) (i Invitation, err 
 }
 
 func (a *Accounts) invitation(rd approval.Reader, code string) (Invitation, error) {
-	c, err := rd.Credential(keyOf(kindInvitation, code))
+	c, err := rd.Credential(credentialKey(kindInvitation, code))
 	if err != nil {
 		return Invitation{}, err
-	} else if c == nil || a.expired(*c) {
+	}
+	if c == nil || a.expired(*c) {
 		return Invitation{}, errInvitation
 	}
-	person, personErr := a.acting(rd, c.Person)
+	person, personErr := a.currentPerson(rd, c.Person)
 	keys, keysErr := a.passkeys(rd, c.Person)
 	if err := errors.Join(personErr, keysErr); err != nil {
 		return Invitation{}, err
 	}
 	i := Invitation{Email: c.Person, Ways: a.Ways(), Passkeys: len(keys)}
-	i.Password, i.Passkey = a.takesPassword(c.Person), i.Passkey && person.Email != ""
+	i.Password, i.Passkey = a.mayUsePassword(c.Person), i.Passkey && person.Email != ""
 	if i.Ways == (Ways{}) {
 		return Invitation{}, errInvitation
 	}
 	return i, nil
 }
 
-// startOver removes the person's invitation, password, passkeys and sessions. An invitation is how
+// resetCredentials removes the person's invitation, password, passkeys and sessions. An invitation is how
 // a lost or stolen one is replaced, so none may outlive it.
-func startOver(tx *approval.Tx, email string) error {
+func resetCredentials(tx *approval.Tx, email string) error {
 	keys, err := loadAll[passkeyData](tx, email, kindPasskey)
 	if err != nil {
 		return err
@@ -94,9 +96,11 @@ func startOver(tx *approval.Tx, email string) error {
 // Accept uses up an invitation to set a password, and returns the secret of a new session.
 func (a *Accounts) Accept(ctx context.Context, code, password string, device Device) (secret string, err error) {
 	// Look first, so that only somebody with an invitation can make the server hash.
-	if i, err := a.Invited(ctx, code); err != nil {
+	i, err := a.Invited(ctx, code)
+	if err != nil {
 		return "", err
-	} else if !i.Password {
+	}
+	if !i.Password {
 		return "", approval.Errorf(approval.CodeForbidden, "This invitation cannot set a password.")
 	}
 	hash, err := a.hasher.hash(ctx, password, device)
@@ -108,11 +112,11 @@ func (a *Accounts) Accept(ctx context.Context, code, password string, device Dev
 		if err != nil {
 			return err
 		}
-		if err := startOver(tx, i.Email); err != nil {
+		if err := resetCredentials(tx, i.Email); err != nil {
 			return err
 		}
 		person := approval.Person{Email: i.Email}
-		tx.Grant(approval.Credential{Key: keyOf(kindPassword, i.Email), Kind: kindPassword, Person: i.Email, Created: tx.Now, Data: hash})
+		tx.Grant(approval.Credential{Key: credentialKey(kindPassword, i.Email), Kind: kindPassword, Person: i.Email, Created: tx.Now, Data: hash})
 		if err := tx.Log(approval.Event{Type: approval.EventPasswordSet, Actor: person.Actor()}); err != nil {
 			return err
 		}
@@ -122,7 +126,7 @@ func (a *Accounts) Accept(ctx context.Context, code, password string, device Dev
 	return secret, err
 }
 
-func toJoin(code string) purpose { return purpose("assent join\n" + code) }
+func joinPurpose(code string) purpose { return purpose("assent join\n" + code) }
 
 // AskToJoin returns what a browser needs to make the passkey for AcceptWithPasskey.
 func (a *Accounts) AskToJoin(ctx context.Context, code string) (Options, error) {
@@ -130,7 +134,7 @@ func (a *Accounts) AskToJoin(ctx context.Context, code string) (Options, error) 
 	if err != nil {
 		return nil, err
 	}
-	return a.askToCreate(ctx, i.Email, toJoin(code), nil)
+	return a.askToCreate(ctx, i.Email, joinPurpose(code), nil)
 }
 
 // AcceptWithPasskey uses up an invitation to enrol a passkey, and returns the secret of a new session.
@@ -139,13 +143,14 @@ func (a *Accounts) AcceptWithPasskey(ctx context.Context, code, name, answer str
 		i, err := a.invitation(tx, code)
 		if err != nil {
 			return err
-		} else if !i.Passkey {
+		}
+		if !i.Passkey {
 			return approval.Errorf(approval.CodeForbidden, "This invitation cannot add a passkey.")
 		}
-		if err := startOver(tx, i.Email); err != nil {
+		if err := resetCredentials(tx, i.Email); err != nil {
 			return err
 		}
-		key, err := a.enrol(tx, i.Email, toJoin(code), name, answer, kindInvitation)
+		key, err := a.enrol(tx, i.Email, joinPurpose(code), name, answer, kindInvitation)
 		if err != nil {
 			return err
 		}

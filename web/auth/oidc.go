@@ -21,29 +21,31 @@ const clockSkew = 10 * time.Second
 
 var errNoProvider = approval.Errorf(approval.CodeNotFound, "This server has no sign-in provider.")
 
-// Errand is why somebody goes to the provider. With only Next, it is to sign in.
+// Errand is the purpose of a redirect to the provider. With only Next, it is to sign in.
 type Errand struct {
 	// Next is handed back as it was given.
 	Next string `json:"next"`
-	// Invitation is the code of one to accept.
+	// Invitation is the code of an invitation to accept.
 	Invitation string `json:"invitation,omitempty"`
-	// Session is the ID of one whose owner signs in again, to add their first passkey.
+	// Session is the ID of a session whose owner signs in again, to add their first passkey.
 	Session string `json:"session,omitempty"`
 }
 
-// trip waits in the browser. Its nonce is a challenge bound to the rest, which dates it and keeps it from being altered.
-type trip struct {
+// oidcState is the state of a sign-in at the provider, which the browser keeps as its ticket. Its nonce is
+// a challenge bound to the other fields, which dates the state and keeps it from being altered.
+type oidcState struct {
 	Errand
 	State    string `json:"state"`
 	Verifier string `json:"verifier"`
 	Nonce    string `json:"nonce"`
 }
 
-func (t trip) purpose() purpose {
-	return purpose(fmt.Sprintf("assent oidc\n%q", []string{t.State, t.Verifier, t.Next, t.Invitation, t.Session}))
+func (state oidcState) purpose() purpose {
+	return purpose(fmt.Sprintf("assent oidc\n%q", []string{state.State, state.Verifier, state.Next, state.Invitation, state.Session}))
 }
 
-// Depart returns the provider's address to send a browser to, and a ticket for only that browser to keep.
+// Depart starts an OpenID Connect sign-in. It returns the provider's URL to send the browser to, and a
+// ticket for only that browser to keep.
 func (a *Accounts) Depart(ctx context.Context, errand Errand) (address, ticket string, err error) {
 	if a.provider == nil {
 		return "", "", errNoProvider
@@ -52,61 +54,63 @@ func (a *Accounts) Depart(ctx context.Context, errand Errand) (address, ticket s
 	if err != nil {
 		return "", "", a.providerFailed(err)
 	}
-	t := trip{Errand: errand, State: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	nonce, err := a.challenge(ctx, t.purpose())
+	state := oidcState{Errand: errand, State: rand.Text(), Verifier: oauth2.GenerateVerifier()}
+	nonce, err := a.challenge(ctx, state.purpose())
 	if err != nil {
 		return "", "", err
 	}
-	t.Nonce = base64.RawURLEncoding.EncodeToString(nonce)
-	options := []oauth2.AuthCodeOption{oidc.Nonce(t.Nonce), oauth2.S256ChallengeOption(t.Verifier)}
+	state.Nonce = base64.RawURLEncoding.EncodeToString(nonce)
+	options := []oauth2.AuthCodeOption{oidc.Nonce(state.Nonce), oauth2.S256ChallengeOption(state.Verifier)}
 	if errand.Session != "" {
 		options = append(options, oauth2.SetAuthURLParam("prompt", "login"), oauth2.SetAuthURLParam("max_age", "0"))
 	}
-	data, err := json.Marshal(t)
-	return d.oauth.AuthCodeURL(t.State, options...), base64.RawURLEncoding.EncodeToString(data), err
+	data, err := json.Marshal(state)
+	return d.oauth.AuthCodeURL(state.State, options...), base64.RawURLEncoding.EncodeToString(data), err
 }
 
-// Arrival is the end of an errand.
+// Arrival is the result of Arrive.
 type Arrival struct {
 	// Next is set even with an error.
 	Next string
-	// Secret is that of a new session. After signing in again there are Options for AddPasskey instead.
+	// Secret is the new session's secret. After signing in again there are Options for AddPasskey instead.
 	Secret  string
 	Options Options
 }
 
-// Arrive takes the ticket and the provider's reply. who is the browser's session, if it has one.
+// Arrive finishes the sign-in that Depart started, given the ticket and the provider's reply. who is the
+// browser's session, if it has one.
 func (a *Accounts) Arrive(ctx context.Context, ticket string, reply url.Values, who *Session, device Device) (arrival Arrival, err error) {
 	if a.provider == nil {
 		return arrival, errNoProvider
 	}
-	var t trip
+	var state oidcState
 	data, _ := base64.RawURLEncoding.DecodeString(ticket)
-	if json.Unmarshal(data, &t) != nil || subtle.ConstantTimeCompare([]byte(t.State), []byte(reply.Get("state"))) != 1 {
+	if json.Unmarshal(data, &state) != nil || subtle.ConstantTimeCompare([]byte(state.State), []byte(reply.Get("state"))) != 1 {
 		return arrival, approval.Errorf(approval.CodeForbidden, "That sign-in was not the last one started in this browser, or it took too long.").Then("Try again.")
 	}
-	arrival.Next = t.Next
-	var departed time.Time
+	arrival.Next = state.Next
+	var started time.Time
 	err = a.ledger.Store.View(ctx, func(rd approval.Reader) error {
-		departed, err = a.check(rd, t.Nonce, t.purpose())
+		started, err = a.checkChallenge(rd, state.Nonce, state.purpose())
 		return err
 	})
 	if err != nil {
 		return arrival, err
-	} else if reply.Get("error") != "" {
+	}
+	if reply.Get("error") != "" {
 		return arrival, approval.Errorf(approval.CodeForbidden, "%s did not sign you in: it answered with %s.", a.provider.Name, errorCode(reply.Get("error")))
 	}
-	said, err := a.provider.redeem(ctx, reply.Get("code"), t, a.ledger.Now)
+	asserted, err := a.provider.redeem(ctx, reply.Get("code"), state, a.ledger.Now)
 	if err != nil {
 		return arrival, a.providerFailed(err)
 	}
-	if t.Session != "" {
-		email, ok := approval.ParseProviderEmail(said.Email)
-		if !ok || who == nil || who.ID != t.Session || who.Email != email {
+	if state.Session != "" {
+		email, ok := approval.ParseProviderEmail(asserted.Email)
+		if !ok || who == nil || who.ID != state.Session || who.Email != email {
 			return arrival, approval.Errorf(approval.CodeForbidden, "You signed in at %s as somebody other than you are here.", a.provider.Name)
 		}
 		// prompt=login can be ignored, or taken out of the address. Only the signed time shows that the person was asked.
-		if time.Unix(int64(said.AuthTime), 0).Before(departed.Add(-clockSkew)) {
+		if time.Unix(int64(asserted.AuthTime), 0).Before(started.Add(-clockSkew)) {
 			return arrival, approval.Errorf(approval.CodeForbidden, "%s did not confirm that you signed in just now.", a.provider.Name).
 				Then("Ask the operator for an invitation, which can add a passkey.")
 		}
@@ -114,7 +118,8 @@ func (a *Accounts) Arrive(ctx context.Context, ticket string, reply url.Values, 
 
 	var person approval.Person
 	err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
-		if person, err = a.admit(tx, said, t); err != nil || person.Email == "" || t.Session != "" {
+		person, err = a.linkIdentity(tx, asserted, state)
+		if err != nil || person.Email == "" || state.Session != "" {
 			return err // without a role there is no session, but the loss of a group is saved
 		}
 		arrival.Secret, err = a.startSession(tx, person, sessionData{Method: kindIdentity, Device: device})
@@ -123,17 +128,18 @@ func (a *Accounts) Arrive(ctx context.Context, ticket string, reply url.Values, 
 	switch {
 	case err != nil:
 	case person.Email == "":
-		a.ledger.Logger.Warn("sign-in refused: no group of theirs has a role", "email", said.Email, "groups", clip(fmt.Sprint(said.groups)))
-		err = approval.Errorf(approval.CodeForbidden, "%s knows you as %s, but none of your groups there has a role here.", a.provider.Name, said.Email).
+		a.ledger.Logger.Warn("sign-in refused: no group of theirs has a role", "email", asserted.Email, "groups", truncate(fmt.Sprint(asserted.groups)))
+		err = approval.Errorf(approval.CodeForbidden, "%s knows you as %s, but none of your groups there has a role here.", a.provider.Name, asserted.Email).
 			Then("Ask the operator for access.")
-	case t.Session != "":
-		arrival.Options, err = a.allow(ctx, *who, kindIdentity)
+	case state.Session != "":
+		arrival.Options, err = a.newPasskeyOptions(ctx, *who, kindIdentity)
 	}
 	return arrival, err
 }
 
+// providerFailed logs the cause, and returns an error that is safe to show.
 func (a *Accounts) providerFailed(cause error) error {
-	a.ledger.Logger.Error("cannot sign in through the provider", "error", clip(cause.Error()))
+	a.ledger.Logger.Error("cannot sign in through the provider", "error", truncate(cause.Error()))
 	return approval.Errorf(approval.CodeUnavailable, "%s could not be reached, or its answer could not be verified.", a.provider.Name).
 		Then("Try again. If this repeats, the server's log has the cause.")
 }

@@ -18,9 +18,9 @@ import (
 const kim = "kim@example.com"
 
 func withProvider(t *testing.T) (*fixture, *mockoidc.MockOIDC) {
-	f := setUp(t)
+	f := newFixture(t)
 	mock, err := mockoidc.Run()
-	f.is(err, nil)
+	f.wantError(err, nil)
 	t.Cleanup(func() { _ = mock.Shutdown() })
 	f.now = time.Now()
 	f.Accounts = New(f.ledger, Config{URL: site, People: f.people, Provider: &ProviderConfig{
@@ -31,17 +31,17 @@ func withProvider(t *testing.T) (*fixture, *mockoidc.MockOIDC) {
 	return f, mock
 }
 
-// visit goes to the provider, and returns the ticket and the way to come back with one.
-func (f *fixture) visit(mock *mockoidc.MockOIDC, email string, errand Errand) (ticket string, back func(ticket string) (string, error)) {
+// startOIDC goes to the provider, and returns the ticket and the way to come back with one.
+func (f *fixture) startOIDC(mock *mockoidc.MockOIDC, email string, errand Errand) (ticket string, finish func(ticket string) (string, error)) {
 	mock.QueueUser(&mockoidc.MockUser{Subject: email, Email: email, EmailVerified: true, Groups: []string{"fin"}})
 	address, ticket, err := f.Depart(f.t.Context(), errand)
-	f.is(err, nil)
+	f.wantError(err, nil)
 	request, _ := http.NewRequest(http.MethodGet, address, nil)
 	reply, err := http.DefaultTransport.RoundTrip(request)
-	f.is(err, nil)
+	f.wantError(err, nil)
 	reply.Body.Close()
 	callback, err := reply.Location()
-	f.is(err, nil)
+	f.wantError(err, nil)
 	return ticket, func(ticket string) (string, error) {
 		arrival, err := f.Arrive(f.t.Context(), ticket, callback.Query(), nil, Device{})
 		return arrival.Secret, err
@@ -49,9 +49,9 @@ func (f *fixture) visit(mock *mockoidc.MockOIDC, email string, errand Errand) (t
 }
 
 func (f *fixture) directory(email string) (p approval.Person) {
-	f.is(f.ledger.Store.View(f.t.Context(), func(rd approval.Reader) error {
+	f.wantError(f.ledger.Store.View(f.t.Context(), func(rd approval.Reader) error {
 		known, _, err := f.Roster(rd)
-		f.is(err, nil)
+		f.wantError(err, nil)
 		p, err = f.Person(rd, email)
 		f.equal(known[email], p)
 		return err
@@ -63,21 +63,21 @@ func TestWhatTheProviderSaidDoesNotHoldForEver(t *testing.T) {
 	f, mock := withProvider(t)
 	start := f.now
 	for _, email := range []string{ana, kim} {
-		ticket, back := f.visit(mock, email, Errand{})
-		f.ok(back(ticket))
+		ticket, finish := f.startOIDC(mock, email, Errand{})
+		f.must(finish(ticket))
 	}
 	anas, kims := f.authenticator(), f.authenticator()
 	anas.join(ana)
 	kims.join(kim)
-	ticket, back := f.visit(mock, ana, Errand{})
-	byProvider, listed, unlisted := f.ok(back(ticket)), f.ok(anas.signIn()), f.ok(kims.signIn())
+	ticket, finish := f.startOIDC(mock, ana, Errand{})
+	byProvider, listed, unlisted := f.must(finish(ticket)), f.must(anas.signIn()), f.must(kims.signIn())
 	f.equal(f.session(listed).Groups, "[finance]")
 	f.equal(f.session(unlisted).Groups, "[finance]")
 
 	f.now = start.Add(time.Hour)
-	f.is(errOf(f.Session(t.Context(), byProvider)), ErrNoSession)
-	f.is(errOf(f.Session(t.Context(), unlisted)), ErrNoSession)
-	f.says(errOf(kims.signIn()), "Acme has to confirm")
+	f.wantError(errOf(f.Session(t.Context(), byProvider)), ErrNoSession)
+	f.wantError(errOf(f.Session(t.Context(), unlisted)), ErrNoSession)
+	f.wantMessage(errOf(kims.signIn()), "Acme has to confirm")
 	f.equal(f.session(listed).Groups, "[]")
 	f.equal(f.directory(kim).Groups, "[finance]")
 
@@ -91,20 +91,20 @@ func TestWhatTheProviderSaidDoesNotHoldForEver(t *testing.T) {
 
 func TestATicketWorksOnceUnalteredAndNotForEver(t *testing.T) {
 	f, mock := withProvider(t)
-	ticket, back := f.visit(mock, kim, Errand{Session: "one"})
-	var altered trip
+	ticket, finish := f.startOIDC(mock, kim, Errand{Session: "one"})
+	var altered oidcState
 	data, _ := base64.RawURLEncoding.DecodeString(ticket)
-	f.is(json.Unmarshal(data, &altered), nil)
+	f.wantError(json.Unmarshal(data, &altered), nil)
 	altered.Session = "another"
 	data, _ = json.Marshal(altered)
-	f.is(errOf(back(base64.RawURLEncoding.EncodeToString(data))), errChallenge)
+	f.wantError(errOf(finish(base64.RawURLEncoding.EncodeToString(data))), errChallenge)
 	f.now = f.now.Add(ChallengeLife)
-	f.is(errOf(back(ticket)), errLate)
+	f.wantError(errOf(finish(ticket)), errChallengeExpired)
 
 	f.now = time.Now()
-	ticket, back = f.visit(mock, kim, Errand{})
-	f.ok(back(ticket))
-	f.is(errOf(back(ticket)), errSpent)
+	ticket, finish = f.startOIDC(mock, kim, Errand{})
+	f.must(finish(ticket))
+	f.wantError(errOf(finish(ticket)), errChallengeUsed)
 }
 
 func TestOnlyLoopbackCountsAsEncryptedWithoutTLS(t *testing.T) {

@@ -18,14 +18,14 @@ import (
 // password unasked. For the first one they sign in again. That proof earns a single challenge, which
 // goes only to the page that gave it: the session is no stronger afterwards.
 
-// MaxPasskeyName is in characters.
+// MaxPasskeyName is the longest name of a passkey, in characters.
 const MaxPasskeyName = 60
 
 const maxPasskeys = 20
 
 var errNoSuchPasskey = approval.Errorf(approval.CodeNotFound, "You have no such passkey. It may have been removed already.")
 
-// Passkey is one as its owner sees it.
+// Passkey describes a passkey to its owner.
 type Passkey struct {
 	ID, Name string
 	// Used is zero until it has signed something.
@@ -56,11 +56,14 @@ func (a *Accounts) viewPasskeys(ctx context.Context, email string) (keys []recor
 	return keys, err
 }
 
-// toChange is the purpose of a signature that allows removing a passkey or, with no id, adding one.
-func toChange(who Session, id string) purpose { return purpose("assent change\n" + who.ID + "\n" + id) }
+// changePurpose returns the purpose of a signature that allows removing a passkey or, with no id, adding one.
+func changePurpose(who Session, id string) purpose {
+	return purpose("assent change\n" + who.ID + "\n" + id)
+}
 
-// toAdd names the passkeys that there are, so that a proof lapses when they change.
-func toAdd(who Session, keys []record[passkeyData]) purpose {
+// addPurpose returns the purpose of a challenge for a new passkey. It names the existing passkeys, so that
+// a proof lapses when they change.
+func addPurpose(who Session, keys []record[passkeyData]) purpose {
 	var ids []string
 	for _, k := range keys {
 		ids = append(ids, k.Key)
@@ -71,15 +74,15 @@ func toAdd(who Session, keys []record[passkeyData]) purpose {
 
 // AskToChange returns what a browser needs to answer RemovePasskey or, with no id, AllowByPasskey.
 func (a *Accounts) AskToChange(ctx context.Context, who Session, id string) (Options, error) {
-	return a.askToSign(ctx, who.Email, toChange(who, id))
+	return a.askToSign(ctx, who.Email, changePurpose(who, id))
 }
 
 // AllowByPasskey returns what a browser needs to make a further passkey for AddPasskey.
 func (a *Accounts) AllowByPasskey(ctx context.Context, who Session, answer string) (Options, error) {
-	if err := a.signed(ctx, who.Email, toChange(who, ""), answer, func(*approval.Tx, *signature) error { return nil }); err != nil {
+	if err := a.withSignature(ctx, who.Email, changePurpose(who, ""), answer, func(*approval.Tx, *signature) error { return nil }); err != nil {
 		return nil, err
 	}
-	return a.allow(ctx, who, kindPasskey)
+	return a.newPasskeyOptions(ctx, who, kindPasskey)
 }
 
 // AllowByPassword returns what a browser needs to make a first passkey for AddPasskey.
@@ -87,11 +90,11 @@ func (a *Accounts) AllowByPassword(ctx context.Context, who Session, password st
 	if _, _, err := a.checkPassword(ctx, who.Email, password, device); err != nil {
 		return nil, err
 	}
-	return a.allow(ctx, who, kindPassword)
+	return a.newPasskeyOptions(ctx, who, kindPassword)
 }
 
-// allow follows a proof by that method.
-func (a *Accounts) allow(ctx context.Context, who Session, method string) (Options, error) {
+// newPasskeyOptions returns the options for creating a passkey, once the person has proved who they are by method.
+func (a *Accounts) newPasskeyOptions(ctx context.Context, who Session, method string) (Options, error) {
 	keys, err := a.viewPasskeys(ctx, who.Email)
 	switch {
 	case err != nil:
@@ -102,7 +105,7 @@ func (a *Accounts) allow(ctx context.Context, who Session, method string) (Optio
 	case len(keys) >= maxPasskeys:
 		return nil, approval.Errorf(approval.CodeLimitExceeded, "You have reached the limit of %d passkeys.", maxPasskeys).Then("Remove one first.")
 	}
-	return a.askToCreate(ctx, who.Email, toAdd(who, keys), keys)
+	return a.askToCreate(ctx, who.Email, addPurpose(who, keys), keys)
 }
 
 // AddPasskey enrols the passkey that the person was just allowed to make.
@@ -110,7 +113,7 @@ func (a *Accounts) AddPasskey(ctx context.Context, who Session, name, answer str
 	return a.ledger.Write(ctx, func(tx *approval.Tx) error {
 		keys, err := a.passkeys(tx, who.Email)
 		if err == nil {
-			_, err = a.enrol(tx, who.Email, toAdd(who, keys), name, answer, who.Method)
+			_, err = a.enrol(tx, who.Email, addPurpose(who, keys), name, answer, who.Method)
 		}
 		return err
 	})
@@ -127,31 +130,34 @@ func (a *Accounts) ownPasskey(rd approval.Reader, who Session, id string) (k rec
 	return k, errNoSuchPasskey
 }
 
-// RenamePasskey renames one of the person's own.
+// RenamePasskey renames one of the person's own passkeys.
 func (a *Accounts) RenamePasskey(ctx context.Context, who Session, id, name string) error {
 	return a.ledger.Write(ctx, func(tx *approval.Tx) error {
 		k, err := a.ownPasskey(tx, who, id)
 		if err != nil || k.data.Name == name {
 			return err
 		}
-		if k.data.Name, err = passkeyName(name); err != nil {
+		k.data.Name, err = passkeyName(name)
+		if err != nil {
 			return err
 		}
 		return errors.Join(k.save(tx), logPasskey(tx, approval.EventPasskeyRenamed, k, who.Method))
 	})
 }
 
-// RemovePasskey removes one of the person's own, on the signature of any of them, and ends the
-// other sessions that it started. It refuses to remove their only way in.
+// RemovePasskey removes one of the person's own passkeys, given a signature by any of them, and ends the
+// other sessions that the removed passkey started. It refuses to remove their only way in.
 func (a *Accounts) RemovePasskey(ctx context.Context, who Session, id, answer string) error {
-	return a.signed(ctx, who.Email, toChange(who, id), answer, func(tx *approval.Tx, s *signature) error {
+	return a.withSignature(ctx, who.Email, changePurpose(who, id), answer, func(tx *approval.Tx, s *signature) error {
 		k, err := a.ownPasskey(tx, who, id)
 		if err != nil {
 			return err
 		}
-		if account, err := a.account(tx, who.Person); err != nil {
+		account, err := a.account(tx, who.Person)
+		if err != nil {
 			return err
-		} else if account.NeedsItsPasskey() {
+		}
+		if account.NeedsItsPasskey() {
 			return approval.Errorf(approval.CodeRefused, "That passkey is your only way to sign in.").Then("Add another one first.")
 		}
 		if err := endSessions(tx, who.Email, func(s record[sessionData]) bool { return s.data.Passkey == id && s.Key != who.ID }); err != nil {

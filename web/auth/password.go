@@ -40,7 +40,8 @@ func (a *Accounts) SignIn(ctx context.Context, email, password string, device De
 		current, err := tx.Credential(checked.Key)
 		if err != nil {
 			return err
-		} else if current == nil || !bytes.Equal(current.Data, checked.Data) {
+		}
+		if current == nil || !bytes.Equal(current.Data, checked.Data) {
 			return ErrWrongPassword // it was reset while we hashed
 		}
 		secret, err = a.startSession(tx, person, sessionData{Method: kindPassword, Device: device})
@@ -49,29 +50,34 @@ func (a *Accounts) SignIn(ctx context.Context, email, password string, device De
 	return secret, err
 }
 
-// takesPassword leaves out somebody whom only the provider vouches for.
-func (a *Accounts) takesPassword(email string) bool {
+// mayUsePassword reports whether passwords are on and the config lists the person. People whom only the
+// provider admits have no password.
+func (a *Accounts) mayUsePassword(email string) bool {
 	_, listed := a.people[email]
 	return a.passwords && listed
 }
 
+// checkPassword verifies a password, subject to the throttles, and returns the person and the credential that matched.
 func (a *Accounts) checkPassword(ctx context.Context, email, password string, device Device) (nobody approval.Person, _ *approval.Credential, _ error) {
 	if !a.passwords {
 		return nobody, nil, errNoPasswords
 	}
-	key := keyOf(kindPassword, strings.ToLower(strings.TrimSpace(email)))
+	key := credentialKey(kindPassword, strings.ToLower(strings.TrimSpace(email)))
 	if now := a.ledger.Now(); !a.byAddress.allow(key+device.Address, now) || !a.byEmail.allow(key, now) {
 		return nobody, nil, ErrThrottled
 	}
 	person, checked, err := a.lookUp(ctx, key)
 	if err != nil {
 		return nobody, nil, err
-	} else if !a.takesPassword(person.Email) {
+	}
+	if !a.mayUsePassword(person.Email) {
 		checked = nil
 	}
-	if ok, err := a.hasher.matches(ctx, password, checked, device); err != nil {
+	ok, err := a.hasher.matches(ctx, password, checked, device)
+	if err != nil {
 		return nobody, nil, err
-	} else if !ok {
+	}
+	if !ok {
 		// The address is left out: people type passwords into that field by mistake.
 		a.ledger.Logger.Warn("sign-in failed", "from", device.Address)
 		return nobody, nil, ErrWrongPassword
@@ -81,7 +87,8 @@ func (a *Accounts) checkPassword(ctx context.Context, email, password string, de
 	return person, checked, nil
 }
 
-// passwordHash keeps its argon2id costs, so that they can be raised without locking anybody out.
+// passwordHash is a stored password. It includes its argon2id costs, so that they can be raised without
+// locking anybody out.
 type passwordHash struct {
 	Passes    uint32 `json:"passes"`
 	MemoryKiB uint32 `json:"memory_kib"`
@@ -90,13 +97,13 @@ type passwordHash struct {
 	Argon2id  []byte `json:"argon2id"`
 }
 
-// newHash has OWASP's recommended costs, and matches no password.
+// newHash returns a passwordHash with OWASP's recommended costs, which matches no password.
 func newHash() passwordHash {
 	return passwordHash{Passes: 2, MemoryKiB: 19 << 10, Lanes: 1, Salt: []byte(rand.Text())}
 }
 
 func (h *hasher) derive(ctx context.Context, password string, p passwordHash, from Device) (key []byte, err error) {
-	err = h.inTurn(ctx, from.Address, func() {
+	err = h.withSlot(ctx, from.Address, func() {
 		// Keyboards differ in how they encode an accented letter.
 		key = argon2.IDKey([]byte(norm.NFKC.String(password)), p.Salt, p.Passes, p.MemoryKiB, p.Lanes, 32)
 	})
@@ -108,13 +115,15 @@ func (h *hasher) hash(ctx context.Context, password string, from Device) (_ json
 		return nil, approval.Errorf(approval.CodeInvalidInput, "Choose a password of %d to %d characters.", MinPassword, maxPassword)
 	}
 	p := newHash()
-	if p.Argon2id, err = h.derive(ctx, password, p, from); err != nil {
+	p.Argon2id, err = h.derive(ctx, password, p, from)
+	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(p)
 }
 
-// matches does the same work when there is no credential, so that its time names no account.
+// matches reports whether password matches the credential. It does the same work when c is nil, so that
+// timing does not reveal who has an account.
 func (h *hasher) matches(ctx context.Context, password string, c *approval.Credential, from Device) (bool, error) {
 	p := newHash()
 	if c != nil {

@@ -2,13 +2,14 @@ package auth
 
 import "github.com/assent/assent/approval"
 
-// EndAllSessions is for a restored store, in which a session that has been ended since, or an
-// invitation or a challenge that has been used, would work again. Challenges end with their seal.
+// EndAllSessions revokes every session and invitation, and the key that challenges depend on. Call it on a
+// restored store, in which those that were ended or used since the backup would work again.
 func EndAllSessions(tx *approval.Tx) error {
 	for c, err := range tx.AllCredentials() {
 		if err != nil {
 			return err
-		} else if c.Kind == kindSession || c.Kind == kindInvitation || c.Kind == kindSeal {
+		}
+		if c.Kind == kindSession || c.Kind == kindInvitation || c.Kind == kindChallengeKey {
 			tx.Revoke(c.Key)
 		}
 	}

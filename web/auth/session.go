@@ -62,13 +62,13 @@ func endSessions(tx *approval.Tx, email string, match func(record[sessionData]) 
 	return err
 }
 
-// lasts reports whether today's config still honours the way in which a session began.
-func (a *Accounts) lasts(s record[sessionData]) bool {
+// sessionValid reports whether a session is unexpired, and the current config still allows the method that started it.
+func (a *Accounts) sessionValid(s record[sessionData]) bool {
 	switch {
 	case a.expired(s.Credential):
 		return false
 	case s.data.Method == kindPassword:
-		return a.takesPassword(s.Person)
+		return a.mayUsePassword(s.Person)
 	case s.data.Method == kindIdentity:
 		return a.provider != nil && a.ledger.Now().Sub(s.Created) < a.provider.RecheckAfter
 	}
@@ -78,16 +78,18 @@ func (a *Accounts) lasts(s record[sessionData]) bool {
 // Session returns the session with that secret, with the person's roles as they are today.
 func (a *Accounts) Session(ctx context.Context, secret string) (session Session, err error) {
 	err = a.ledger.Store.View(ctx, func(rd approval.Reader) error {
-		s, err := load[sessionData](rd, keyOf(kindSession, secret))
+		s, err := load[sessionData](rd, credentialKey(kindSession, secret))
 		if err != nil {
 			return err
-		} else if s == nil || !a.lasts(*s) {
+		}
+		if s == nil || !a.sessionValid(*s) {
 			return ErrNoSession
 		}
-		person, err := a.acting(rd, s.Person)
+		person, err := a.currentPerson(rd, s.Person)
 		if err != nil {
 			return err
-		} else if person.Email == "" {
+		}
+		if person.Email == "" {
 			return ErrNoSession
 		}
 		keys, err := a.passkeys(rd, person.Email)
@@ -104,7 +106,7 @@ func sessionOf(person approval.Person, s record[sessionData]) Session {
 
 // Account is what a person can sign in with, and where they have.
 type Account struct {
-	// Ways are those that work for this person.
+	// Ways are the sign-in methods that work for this person.
 	Ways
 	// Passkeys are oldest first, and Sessions newest first.
 	Passkeys []Passkey
@@ -126,12 +128,12 @@ func (a *Accounts) Account(ctx context.Context, person approval.Person) (account
 }
 
 func (a *Accounts) account(rd approval.Reader, person approval.Person) (account Account, _ error) {
-	password, passwordErr := rd.Credential(keyOf(kindPassword, person.Email))
+	password, passwordErr := rd.Credential(credentialKey(kindPassword, person.Email))
 	identity, identityErr := a.identity(rd, person.Email)
 	keys, keysErr := a.passkeys(rd, person.Email)
 	sessions, sessionsErr := loadAll[sessionData](rd, person.Email, kindSession)
 
-	account.Password, account.Passkey = a.takesPassword(person.Email) && password != nil, len(keys) > 0
+	account.Password, account.Passkey = a.mayUsePassword(person.Email) && password != nil, len(keys) > 0
 	if identity != nil {
 		account.Provider = a.provider.Name
 	}
@@ -139,7 +141,7 @@ func (a *Accounts) account(rd approval.Reader, person approval.Person) (account 
 		account.Passkeys = append(account.Passkeys, Passkey{ID: k.Key, Name: k.data.Name, Added: k.Created, Used: k.data.Used})
 	}
 	for _, s := range sessions {
-		if a.lasts(s) {
+		if a.sessionValid(s) {
 			account.Sessions = append(account.Sessions, sessionOf(person, s))
 		}
 	}
@@ -148,7 +150,7 @@ func (a *Accounts) account(rd approval.Reader, person approval.Person) (account 
 	return account, errors.Join(passwordErr, identityErr, keysErr, sessionsErr)
 }
 
-// SignOut ends those of the person's own sessions that have one of the ids.
+// SignOut ends the person's own sessions that have one of the ids.
 func (a *Accounts) SignOut(ctx context.Context, person approval.Person, ids ...string) error {
 	return a.ledger.Write(ctx, func(tx *approval.Tx) error {
 		n, err := revoke(tx, person.Email, func(c approval.Credential) bool { return c.Kind == kindSession && slices.Contains(ids, c.Key) })

@@ -10,24 +10,24 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-const toSignIn purpose = "assent sign in"
+const signInPurpose purpose = "assent sign in"
 
 // AskToSignIn returns what a browser needs to answer SignInWithPasskey.
 func (a *Accounts) AskToSignIn(ctx context.Context) (Options, error) {
-	return a.askToSign(ctx, "", toSignIn)
+	return a.askToSign(ctx, "", signInPurpose)
 }
 
 // SignInWithPasskey returns the secret of a new session for the passkey's owner.
 func (a *Accounts) SignInWithPasskey(ctx context.Context, answer string, device Device) (secret string, err error) {
-	err = a.signed(ctx, "", toSignIn, answer, func(tx *approval.Tx, s *signature) error {
-		person, err := a.acting(tx, s.passkey.Person)
+	err = a.withSignature(ctx, "", signInPurpose, answer, func(tx *approval.Tx, s *signature) error {
+		person, err := a.currentPerson(tx, s.passkey.Person)
 		switch {
 		case err != nil:
 			return err
 		case person.Email == "" && a.provider != nil:
 			return approval.Errorf(approval.CodeForbidden, "%s has to confirm that you still have access.", a.provider.Name).Then("Sign in there this time.")
 		case person.Email == "":
-			return errUnknown
+			return errUnknownPasskey
 		}
 		secret, err = a.startSession(tx, person, sessionData{Method: kindPasskey, Passkey: s.passkey.Key, Device: device})
 		return err
@@ -37,14 +37,14 @@ func (a *Accounts) SignInWithPasskey(ctx context.Context, answer string, device 
 
 // AskToApprove returns what a browser needs to answer SignApproval.
 func (a *Accounts) AskToApprove(ctx context.Context, who Session, request, digest string) (Options, error) {
-	return a.askToSign(ctx, who.Email, toApprove(request, digest))
+	return a.askToSign(ctx, who.Email, approvePurpose(request, digest))
 }
 
 // SignApproval uses up the person's signature for that request and plan, and returns the session
 // with which to approve it. If the vote is then refused or lost, they sign again.
 func (a *Accounts) SignApproval(ctx context.Context, who Session, request, digest, answer string) (approval.Session, error) {
 	assertion := &approval.Assertion{Request: request, Digest: digest}
-	err := a.signed(ctx, who.Email, toApprove(request, digest), answer, func(_ *approval.Tx, s *signature) (err error) {
+	err := a.withSignature(ctx, who.Email, approvePurpose(request, digest), answer, func(_ *approval.Tx, s *signature) (err error) {
 		assertion.Evidence, err = json.Marshal(s.evidence)
 		return err
 	})
@@ -63,9 +63,11 @@ func (a *Accounts) askToSign(ctx context.Context, email string, p purpose) (Opti
 	var keys []record[passkeyData]
 	if email != "" {
 		var err error
-		if keys, err = a.viewPasskeys(ctx, email); err != nil {
+		keys, err = a.viewPasskeys(ctx, email)
+		if err != nil {
 			return nil, err
-		} else if len(keys) == 0 {
+		}
+		if len(keys) == 0 {
 			return nil, approval.Errorf(approval.CodeForbidden, "You have no passkey yet.").Then("Add one on your account page.")
 		}
 	}
@@ -87,9 +89,9 @@ type signature struct {
 	removed  bool
 }
 
-// signed verifies and uses up an answer to askToSign, and runs then in the same transaction.
-// The passkey is saved with its new counter, unless then has removed it.
-func (a *Accounts) signed(ctx context.Context, email string, p purpose, answer string, then func(*approval.Tx, *signature) error) error {
+// withSignature verifies and uses up an answer to askToSign, and calls then in the same transaction. The
+// passkey is saved with its new counter, unless then has removed it.
+func (a *Accounts) withSignature(ctx context.Context, email string, p purpose, answer string, then func(*approval.Tx, *signature) error) error {
 	if a.webauthn == nil {
 		return errNoPasskeys
 	}
@@ -99,23 +101,24 @@ func (a *Accounts) signed(ctx context.Context, email string, p purpose, answer s
 	}
 	challenge := parsed.Response.CollectedClientData.Challenge
 	verify := func(rd approval.Reader) (*record[passkeyData], error) {
-		k, err := load[passkeyData](rd, keyOf(kindPasskey, string(parsed.RawID)))
+		k, err := load[passkeyData](rd, credentialKey(kindPasskey, string(parsed.RawID)))
 		switch {
 		case err != nil:
 			return nil, err
 		case k == nil || k.data.RPID != a.url.Hostname():
-			return nil, errUnknown
+			return nil, errUnknownPasskey
 		case email != "" && k.Person != email:
 			return nil, approval.Errorf(approval.CodeForbidden, "That passkey is not one of yours.")
 		}
-		if _, err := a.check(rd, challenge, p); err != nil {
+		if _, err := a.checkChallenge(rd, challenge, p); err != nil {
 			return nil, err
 		}
 		owner := user{k.data.UserHandle, k.Person, []webauthn.Credential{k.data.Credential}}
 		credential, err := a.webauthn.ValidateLogin(owner, webauthn.SessionData{Challenge: challenge, UserID: owner.handle, UserVerification: protocol.VerificationRequired}, parsed)
 		if err != nil {
-			return nil, a.unproven(err)
-		} else if credential.Authenticator.CloneWarning {
+			return nil, a.verificationFailed(err)
+		}
+		if credential.Authenticator.CloneWarning {
 			return nil, approval.Errorf(approval.CodeForbidden, "That passkey's counter has gone back, so there may be a copy of it.").
 				Then("Try again. If this repeats, ask the operator for a new invitation.")
 		}
@@ -123,7 +126,11 @@ func (a *Accounts) signed(ctx context.Context, email string, p purpose, answer s
 		return k, nil
 	}
 	// Look first, so that only somebody with a passkey can hold up the writers.
-	if err := a.ledger.Store.View(ctx, func(rd approval.Reader) error { _, err := verify(rd); return err }); err != nil {
+	err = a.ledger.Store.View(ctx, func(rd approval.Reader) error {
+		_, err := verify(rd)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	return a.ledger.Write(ctx, func(tx *approval.Tx) error {
@@ -131,7 +138,7 @@ func (a *Accounts) signed(ctx context.Context, email string, p purpose, answer s
 		if err != nil {
 			return err
 		}
-		if err := a.spend(tx, k.Person, challenge, p); err != nil {
+		if err := a.spendChallenge(tx, k.Person, challenge, p); err != nil {
 			return err
 		}
 		k.data.Used = tx.Now

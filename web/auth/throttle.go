@@ -22,7 +22,8 @@ func newThrottle(burst int, every time.Duration) *throttle {
 	return &throttle{burst: burst, every: every, buckets: map[string]*rate.Limiter{}}
 }
 
-// allow spends a try. It is spent before the check, so that parallel guesses gain nothing.
+// allow reports whether key has a try left, and spends it. It is spent before the check, so that parallel
+// guesses gain nothing.
 func (t *throttle) allow(key string, now time.Time) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()

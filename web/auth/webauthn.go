@@ -18,16 +18,17 @@ import (
 var (
 	errNoPasskeys = approval.Errorf(approval.CodeForbidden, "Passkeys do not work at this server's address.").
 			Then("Ask the operator to put a host name in its url.")
-	errNoAnswer = approval.Errorf(approval.CodeInvalidInput, "No passkey answered.").Then("Passkeys need JavaScript: turn it on, and try again.")
-	errUnknown  = approval.Errorf(approval.CodeForbidden, "That passkey does not belong to an account here, or has been removed.")
-	errUnproven = approval.Errorf(approval.CodeForbidden, "The passkey's answer could not be verified.").
-			Then("It has to check who you are, by a PIN, a fingerprint or your face.")
+	errNoAnswer       = approval.Errorf(approval.CodeInvalidInput, "No passkey answered.").Then("Passkeys need JavaScript: turn it on, and try again.")
+	errUnknownPasskey = approval.Errorf(approval.CodeForbidden, "That passkey does not belong to an account here, or has been removed.")
+	errNotVerified    = approval.Errorf(approval.CodeForbidden, "The passkey's answer could not be verified.").
+				Then("It has to check who you are, by a PIN, a fingerprint or your face.")
 )
 
 // Options are the JSON for navigator.credentials.create or get. What that returns is an answer.
 type Options = json.RawMessage
 
-// relyingParty returns nil for a host that cannot have passkeys, such as an IP address.
+// relyingParty returns the site's WebAuthn relying party, or nil for a host that cannot have passkeys,
+// such as an IP address.
 func relyingParty(site *url.URL) *webauthn.WebAuthn {
 	timeout := webauthn.TimeoutConfig{Timeout: ChallengeLife / 2}
 	w, _ := webauthn.New(&webauthn.Config{
@@ -54,7 +55,7 @@ func (d passkeyData) public() publicKey {
 	return publicKey{d.Credential.ID, d.Credential.PublicKey, d.RPID}
 }
 
-// passkeys leaves out those made under another host name, which no browser would offer here.
+// passkeys returns a person's passkeys, except those made under another host name, which no browser would offer here.
 func (a *Accounts) passkeys(rd approval.Reader, email string) ([]record[passkeyData], error) {
 	all, err := loadAll[passkeyData](rd, email, kindPasskey)
 	return slices.DeleteFunc(all, func(k record[passkeyData]) bool { return k.data.RPID != a.url.Hostname() }), err
@@ -79,17 +80,18 @@ func (u user) WebAuthnName() string                       { return u.email }
 func (u user) WebAuthnDisplayName() string                { return u.email }
 func (u user) WebAuthnCredentials() []webauthn.Credential { return u.keys }
 
-// user has a handle that only a restore changes, so that a device replaces a passkey that was removed here.
-func (s seal) user(email string) user {
+// user returns the WebAuthn user for an email address. Only a restore changes its handle, so that a device
+// replaces a passkey that was removed here.
+func (s challengeKey) user(email string) user {
 	return user{handle: s.mac([]byte("user " + email)), email: email}
 }
 
-// askToCreate asks for a passkey on a device that holds none of those given.
+// askToCreate returns the options for creating a passkey on a device that holds none of the others.
 func (a *Accounts) askToCreate(ctx context.Context, email string, p purpose, others []record[passkeyData]) (Options, error) {
 	if a.webauthn == nil {
 		return nil, errNoPasskeys
 	}
-	s, sealErr := a.seal(ctx)
+	s, sealErr := a.challengeKey(ctx)
 	challenge, challengeErr := a.challenge(ctx, p)
 	creation, _, err := a.webauthn.BeginRegistration(s.user(email), webauthn.WithExclusions(descriptors(others)))
 	if err := errors.Join(sealErr, challengeErr, err); err != nil {
@@ -104,7 +106,8 @@ func (a *Accounts) enrol(tx *approval.Tx, email string, p purpose, name, answer,
 	if a.webauthn == nil {
 		return "", errNoPasskeys
 	}
-	if name, err = passkeyName(name); err != nil {
+	name, err = passkeyName(name)
+	if err != nil {
 		return "", err
 	}
 	parsed, err := protocol.ParseCredentialCreationResponseBytes([]byte(answer))
@@ -112,10 +115,10 @@ func (a *Accounts) enrol(tx *approval.Tx, email string, p purpose, name, answer,
 		return "", errNoAnswer
 	}
 	challenge := parsed.Response.CollectedClientData.Challenge
-	if err := a.spend(tx, email, challenge, p); err != nil {
+	if err := a.spendChallenge(tx, email, challenge, p); err != nil {
 		return "", err
 	}
-	s, err := load[seal](tx, kindSeal)
+	s, err := load[challengeKey](tx, kindChallengeKey)
 	if err != nil {
 		return "", err
 	}
@@ -124,14 +127,16 @@ func (a *Accounts) enrol(tx *approval.Tx, email string, p purpose, name, answer,
 		Challenge: challenge, UserID: u.handle, UserVerification: protocol.VerificationRequired, CredParams: webauthn.CredentialParametersDefault(),
 	}, parsed)
 	if err != nil {
-		return "", a.unproven(err)
+		return "", a.verificationFailed(err)
 	}
 	credential.Attestation = webauthn.CredentialAttestation{} // none is asked for, and every page reads this record
 
-	key = keyOf(kindPasskey, string(credential.ID))
-	if taken, err := tx.Credential(key); err != nil {
+	key = credentialKey(kindPasskey, string(credential.ID))
+	taken, err := tx.Credential(key)
+	if err != nil {
 		return "", err
-	} else if taken != nil {
+	}
+	if taken != nil {
 		return "", approval.Errorf(approval.CodeRefused, "That passkey has already been added.")
 	}
 	k := record[passkeyData]{
@@ -141,14 +146,15 @@ func (a *Accounts) enrol(tx *approval.Tx, email string, p purpose, name, answer,
 	return key, errors.Join(k.save(tx), logPasskey(tx, approval.EventPasskeyAdded, k, method))
 }
 
-func (a *Accounts) unproven(err error) error {
+// verificationFailed logs why an answer was refused, and returns errNotVerified.
+func (a *Accounts) verificationFailed(err error) error {
 	cause := err.Error()
 	if e, ok := errors.AsType[*protocol.Error](err); ok {
 		cause = strings.TrimSpace(cause + " " + e.DevInfo)
 	}
-	a.ledger.Logger.Warn("a passkey's answer was refused", "cause", clip(cause))
-	return errUnproven
+	a.ledger.Logger.Warn("a passkey's answer was refused", "cause", truncate(cause))
+	return errNotVerified
 }
 
-// clip keeps other people's text from flooding the server's log.
-func clip(text string) string { return text[:min(len(text), 300)] }
+// truncate shortens untrusted text, so that it cannot flood the server's log.
+func truncate(text string) string { return text[:min(len(text), 300)] }

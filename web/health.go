@@ -15,8 +15,8 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// probePatience is how long a probe waits for the store, so that it answers before its caller gives up.
-const probePatience = 2 * time.Second
+// probeTimeout is how long a probe waits for the store, so that it answers before its caller gives up.
+const probeTimeout = 2 * time.Second
 
 // isProbe reports whether a route is for machines, which reach each replica directly and by its address.
 func isProbe(c echo.Context) bool {
@@ -24,7 +24,7 @@ func isProbe(c echo.Context) bool {
 }
 
 func (s site) showReady(c echo.Context) error {
-	ctx, cancel := context.WithTimeout(ctx(c), probePatience)
+	ctx, cancel := context.WithTimeout(ctx(c), probeTimeout)
 	defer cancel()
 	if err := s.Service.Ready(ctx); err != nil {
 		s.Logger.Warn("not ready", "error", err)
@@ -33,19 +33,22 @@ func (s site) showReady(c echo.Context) error {
 	return c.String(http.StatusOK, "ok\n")
 }
 
-// showMetrics admits the scraper's key, or an admin. Being on loopback proves nothing behind a proxy.
+// showMetrics serves the metrics to the scraper's key, or to an admin. Being on loopback proves nothing
+// behind a proxy.
 func (s site) showMetrics(c echo.Context) error {
 	scheme, key, _ := strings.Cut(c.Request().Header.Get("Authorization"), " ")
 	hash := fmt.Appendf(nil, "%x", sha256.Sum256([]byte(key)))
 	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(hash, []byte(s.MetricsKeySHA256)) == 0 {
-		if who, err := s.session(c); err != nil {
+		who, err := s.session(c)
+		if err != nil {
 			c.Response().Header().Set("WWW-Authenticate", "Bearer")
 			return echo.NewHTTPError(http.StatusUnauthorized, "Send the key that metrics.key_sha256 in the config names, as a bearer token, or sign in as an admin.")
-		} else if !who.Has(approval.Admin) {
+		}
+		if !who.Has(approval.Admin) {
 			return approval.ErrNoAdmin
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx(c), probePatience)
+	ctx, cancel := context.WithTimeout(ctx(c), probeTimeout)
 	defer cancel()
 	return c.Blob(http.StatusOK, "text/plain; version=0.0.4; charset=utf-8", s.Metrics(ctx))
 }

@@ -11,19 +11,19 @@ import (
 
 // claims are what an ID token or UserInfo says. Verified and groups are nil where it says nothing.
 type claims struct {
-	Subject  string  `json:"sub"`
-	Party    string  `json:"azp"`
-	Email    string  `json:"email"`
-	Verified *truth  `json:"email_verified"`
-	AuthTime float64 `json:"auth_time"`
+	Subject  string       `json:"sub"`
+	Party    string       `json:"azp"`
+	Email    string       `json:"email"`
+	Verified *lenientBool `json:"email_verified"`
+	AuthTime float64      `json:"auth_time"`
 	groups   []string
 }
 
-// truth is a boolean that some providers put in quotes.
-type truth bool
+// lenientBool is a boolean that some providers put in quotes.
+type lenientBool bool
 
-func (t *truth) UnmarshalJSON(data []byte) error {
-	*t = strings.Trim(string(data), `"`) == "true"
+func (b *lenientBool) UnmarshalJSON(data []byte) error {
+	*b = strings.Trim(string(data), `"`) == "true"
 	return nil
 }
 
@@ -37,11 +37,13 @@ func readClaims(from interface{ Claims(any) error }, groupsClaim string) (c clai
 	return c, err
 }
 
-func (c claims) completedBy(info claims) (claims, error) {
+// withUserInfo returns the ID token's claims, with the missing ones filled in from UserInfo.
+func (c claims) withUserInfo(info claims) (claims, error) {
 	if info.Subject != c.Subject {
 		return c, errors.New("UserInfo is about somebody else than the ID token")
 	}
-	if c.Email = cmp.Or(c.Email, info.Email); c.Verified == nil && c.Email == info.Email {
+	c.Email = cmp.Or(c.Email, info.Email)
+	if c.Verified == nil && c.Email == info.Email {
 		c.Verified = info.Verified
 	}
 	if c.groups == nil {
@@ -52,7 +54,7 @@ func (c claims) completedBy(info claims) (claims, error) {
 
 var plainCode = regexp.MustCompile(`^[a-z_]{1,40}$`)
 
-// errorCode lets through only what looks like one of OAuth's codes.
+// errorCode returns code if it looks like an OAuth error code, and a placeholder otherwise.
 func errorCode(code string) string {
 	if plainCode.MatchString(code) {
 		return code

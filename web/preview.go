@@ -1,11 +1,8 @@
 package web
 
 import (
-	"fmt"
-	"mime"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -15,66 +12,6 @@ import (
 	"github.com/assent/assent/approval"
 	"github.com/assent/assent/web/auth"
 )
-
-// planPath is the address of a part of the plan on a page, which a later edit does not change.
-func planPath(d approval.Dossier, part string) string {
-	return fmt.Sprintf("%s%s?plan=%d", approval.RequestPath(d.ID), part, d.ShownEntry)
-}
-
-// partPath is the address of a step's nth file or preview. Both count from 1 there.
-func partPath(d approval.Dossier, step int, kind string, n int) string {
-	return planPath(d, fmt.Sprintf("/steps/%d/%s/%d", step+1, kind, n+1))
-}
-
-func pick[T any](items []T, number string) (item T, _ error) {
-	n, err := strconv.Atoi(number)
-	if err != nil || n < 1 || n > len(items) {
-		return item, echo.ErrNotFound
-	}
-	return items[n-1], nil
-}
-
-func (s site) planStep(c echo.Context, who *auth.Session) (approval.PlanStep, error) {
-	d, err := s.inspect(c, who)
-	if err != nil {
-		return approval.PlanStep{}, err
-	}
-	return pick(d.Plan.Steps, c.Param("step"))
-}
-
-func (s site) downloadPlan(c echo.Context, who *auth.Session) error {
-	d, err := s.inspect(c, who)
-	if err != nil {
-		return err
-	} else if d.Erasure != 0 {
-		return echo.NewHTTPError(http.StatusGone, "The plan was erased.")
-	}
-	return download(c, "plan-"+d.ID+".json", d.PlanJSON)
-}
-
-func (s site) downloadFile(c echo.Context, who *auth.Session) error {
-	step, err := s.planStep(c, who)
-	if err != nil {
-		return err
-	}
-	file, err := pick(step.Files, c.Param("n"))
-	if err != nil {
-		return err
-	}
-	return download(c, file.Name, file.Data)
-}
-
-func download(c echo.Context, name string, data []byte) error {
-	attach(c, name)
-	return c.Blob(http.StatusOK, "application/octet-stream", data)
-}
-
-// attach never lets the browser open an agent's bytes as a page of this site.
-func attach(c echo.Context, name string) {
-	h := c.Response().Header()
-	h.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": spelledOut(name)}))
-	h.Set("Content-Security-Policy", pagePolicy+"; sandbox allow-downloads")
-}
 
 // A preview has two guards. The policy lets it run and load nothing. The filter removes what no
 // policy covers, such as links, refreshes and DNS prefetches.
@@ -99,7 +36,7 @@ func (s site) showPreview(c echo.Context, who *auth.Session) error {
 	if err != nil {
 		return err
 	}
-	block, err := pick(step.Blocks, c.Param("n"))
+	block, err := itemByNumber(step.Blocks, c.Param("n"))
 	if err != nil || block.Kind != approval.HTMLBlock {
 		return echo.ErrNotFound
 	}
@@ -109,15 +46,16 @@ func (s site) showPreview(c echo.Context, who *auth.Session) error {
 	return c.HTML(http.StatusOK, head+previewFilter.Sanitize(block.Text))
 }
 
-// addresses lists where the tags and styles in some HTML lead, which its preview cannot show.
-func addresses(source string) (items []approval.Item) {
+// linkedURLs lists where the tags and styles in some HTML lead, which its preview cannot show.
+func linkedURLs(source string) (items []approval.Item) {
 	kinds := map[string]string{"href": "link", "action": "form", "src": "loaded", "srcset": "loaded", "background": "loaded", "poster": "loaded"}
 	seen := map[approval.Item]bool{}
 	add := func(address, kind string) {
 		item := approval.Item{Label: address, Value: kind}
 		embedded := kind == "loaded" && strings.HasPrefix(address, "data:image/")
 		if kind != "" && !embedded && !seen[item] {
-			items, seen[item] = append(items, item), true
+			seen[item] = true
+			items = append(items, item)
 		}
 	}
 	for z := html.NewTokenizer(strings.NewReader(source)); z.Next() != html.ErrorToken; {
@@ -125,10 +63,10 @@ func addresses(source string) (items []approval.Item) {
 			add(attr.Val, kinds[attr.Key])
 		}
 	}
-	for _, match := range styleAddress.FindAllStringSubmatch(html.UnescapeString(source), -1) {
+	for _, match := range styleURLPattern.FindAllStringSubmatch(html.UnescapeString(source), -1) {
 		add(match[1], "loaded")
 	}
 	return items
 }
 
-var styleAddress = regexp.MustCompile(`(?i)(?:url\(\s*["']?|@import\s*["'])([^"')\s]+)`)
+var styleURLPattern = regexp.MustCompile(`(?i)(?:url\(\s*["']?|@import\s*["'])([^"')\s]+)`)

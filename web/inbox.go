@@ -19,7 +19,9 @@ const pageSize, recentSize = 50, 10
 // filter narrows the inbox, and lives in its address.
 type filter struct{ Action, Agent string }
 
-func filterOf(c echo.Context) filter { return filter{c.QueryParam("action"), c.QueryParam("agent")} }
+func parseInboxFilter(c echo.Context) filter {
+	return filter{c.QueryParam("action"), c.QueryParam("agent")}
+}
 
 func (f filter) query(state approval.State) approval.Query {
 	return approval.Query{State: state, Action: f.Action, Agent: f.Agent}
@@ -36,6 +38,7 @@ func (f filter) link(path string, more ...string) string {
 	return strings.TrimSuffix(path+"?"+values.Encode(), "?")
 }
 
+// inbox is the data of the inbox page.
 type inbox struct {
 	filter
 	Actions, Agents            []string
@@ -43,7 +46,7 @@ type inbox struct {
 	Recent                     []*approval.Request
 }
 
-// version changes with what the inbox lists, so that an open one is redrawn only then.
+// version returns a hash of what the inbox lists, so that an open page is redrawn only when that changes.
 func (in inbox) version(f frame) string {
 	h := sha256.New()
 	fmt.Fprint(h, f.Who.Email, in.Unknown.Total, in.Pending.Total, in.Accepted.Total, f.Waiting, f.Stops, f.Now.Unix()/60)
@@ -54,7 +57,7 @@ func (in inbox) version(f frame) string {
 }
 
 func (s site) showInbox(c echo.Context, who *auth.Session) error {
-	in := inbox{filter: filterOf(c)}
+	in := inbox{filter: parseInboxFilter(c)}
 	// Each section is paged by a parameter of its own.
 	section := func(parameter string, q approval.Query) (approval.Page, error) {
 		from, err := cursor(c, parameter)
@@ -64,21 +67,26 @@ func (s site) showInbox(c echo.Context, who *auth.Session) error {
 		return s.Service.Browse(ctx(c), who.Person, q, from, pageSize)
 	}
 	var err error
-	if in.Unknown, err = section("unknown", in.query(approval.Unknown)); err != nil {
+	in.Unknown, err = section("unknown", in.query(approval.Unknown))
+	if err != nil {
 		return err
 	}
-	if in.Pending, err = section("pending", in.query(approval.Pending)); err != nil {
+	in.Pending, err = section("pending", in.query(approval.Pending))
+	if err != nil {
 		return err
 	}
 	accepted := in.query(approval.Unknown)
 	accepted.Accepted = true
-	if in.Accepted, err = section("accepted", accepted); err != nil {
+	in.Accepted, err = section("accepted", accepted)
+	if err != nil {
 		return err
 	}
-	if in.Recent, err = s.Service.Recent(ctx(c), who.Person, in.query(""), recentSize); err != nil {
+	in.Recent, err = s.Service.Recent(ctx(c), who.Person, in.query(""), recentSize)
+	if err != nil {
 		return err
 	}
-	if in.Actions, in.Agents, err = s.Service.Askers(ctx(c), who.Person); err != nil {
+	in.Actions, in.Agents, err = s.Service.Askers(ctx(c), who.Person)
+	if err != nil {
 		return err
 	}
 	return render(c, http.StatusOK, inboxPage(s.frame(c, who), in))

@@ -27,34 +27,34 @@ type fixture struct {
 	now time.Time
 }
 
-func setUp(t *testing.T) *fixture {
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	store, err := bolt.Open(filepath.Join(t.TempDir(), "db"))
 	f := &fixture{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
-	f.is(err, nil)
+	f.wantError(err, nil)
 	t.Cleanup(func() { store.Close() })
 	ledger := approval.Ledger{Store: store, Now: func() time.Time { return f.now }, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler)}
 	f.Accounts = New(ledger, Config{URL: site, People: approval.People{ana: {Email: ana}, lee: {Email: lee}}})
 	return f
 }
 
-func (f *fixture) is(err, want error) {
+func (f *fixture) wantError(err, want error) {
 	f.t.Helper()
 	if !errors.Is(err, want) {
 		f.t.Fatalf("got %v, want %v", err, want)
 	}
 }
 
-func (f *fixture) ok(secret string, err error) string {
+func (f *fixture) must(secret string, err error) string {
 	f.t.Helper()
-	f.is(err, nil)
+	f.wantError(err, nil)
 	return secret
 }
 
-func (f *fixture) invite() string { return f.ok(f.Invite(f.t.Context(), ana)) }
+func (f *fixture) invite() string { return f.must(f.Invite(f.t.Context(), ana)) }
 
 func (f *fixture) join(password string) string {
-	return f.ok(f.Accept(f.t.Context(), f.invite(), password, Device{}))
+	return f.must(f.Accept(f.t.Context(), f.invite(), password, Device{}))
 }
 
 func (f *fixture) signIn(email, password, address string) error {
@@ -65,10 +65,10 @@ func (f *fixture) signIn(email, password, address string) error {
 func errOf[T any](_ T, err error) error { return err }
 
 func TestAnInvitationWorksOnceAndNotForEver(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	replaced, code := f.invite(), f.invite()
-	f.is(errOf(f.Accept(t.Context(), replaced, password, Device{})), errInvitation)
-	f.is(errOf(f.Session(t.Context(), code)), ErrNoSession)
+	f.wantError(errOf(f.Accept(t.Context(), replaced, password, Device{})), errInvitation)
+	f.wantError(errOf(f.Session(t.Context(), code)), ErrNoSession)
 	for _, bad := range []string{"eleven char", strings.Repeat("x", maxPassword+1)} {
 		if _, err := f.Accept(t.Context(), code, bad, Device{}); approval.CodeOf(err) != approval.CodeInvalidInput {
 			t.Errorf("a password of %d characters: %v", len(bad), err)
@@ -83,56 +83,57 @@ func TestAnInvitationWorksOnceAndNotForEver(t *testing.T) {
 			}
 		})
 	}
-	if wg.Wait(); accepted.Load() != 1 {
+	wg.Wait()
+	if accepted.Load() != 1 {
 		t.Errorf("accepted %d times", accepted.Load())
 	}
 
 	code = f.invite()
 	f.now = f.now.Add(InvitationLife)
-	f.is(errOf(f.Accept(t.Context(), code, password, Device{})), errInvitation)
+	f.wantError(errOf(f.Accept(t.Context(), code, password, Device{})), errInvitation)
 }
 
 func TestANewPasswordEndsTheOldOneAndItsSessions(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	old := f.join("the first password")
 	f.invite() // which alone changes nothing
-	f.is(errOf(f.Session(t.Context(), old)), nil)
+	f.wantError(errOf(f.Session(t.Context(), old)), nil)
 	f.join(password)
-	f.is(errOf(f.Session(t.Context(), old)), ErrNoSession)
-	f.is(f.signIn(ana, "the first password", ""), ErrWrongPassword)
-	f.is(f.signIn(ana, "cre\u0300me bru\u0302le\u0301e 12", ""), nil)
+	f.wantError(errOf(f.Session(t.Context(), old)), ErrNoSession)
+	f.wantError(f.signIn(ana, "the first password", ""), ErrWrongPassword)
+	f.wantError(f.signIn(ana, "cre\u0300me bru\u0302le\u0301e 12", ""), nil)
 }
 
 func TestASessionEndsWithTimeOrByItsOwner(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	secret := f.join(password)
 	session, err := f.Session(t.Context(), secret)
-	f.is(err, nil)
-	f.is(errOf(f.Session(t.Context(), session.ID)), ErrNoSession)
-	f.is(f.SignOut(t.Context(), approval.Person{Email: "lee@example.com"}, session.ID), nil)
-	f.is(f.SignOut(t.Context(), session.Person, keyOf(kindPassword, ana)), nil)
+	f.wantError(err, nil)
+	f.wantError(errOf(f.Session(t.Context(), session.ID)), ErrNoSession)
+	f.wantError(f.SignOut(t.Context(), approval.Person{Email: "lee@example.com"}, session.ID), nil)
+	f.wantError(f.SignOut(t.Context(), session.Person, credentialKey(kindPassword, ana)), nil)
 	f.now = f.now.Add(SessionLife - time.Second)
-	f.is(errOf(f.Session(t.Context(), secret)), nil)
+	f.wantError(errOf(f.Session(t.Context(), secret)), nil)
 	f.now = f.now.Add(time.Second)
-	f.is(errOf(f.Session(t.Context(), secret)), ErrNoSession)
-	f.is(f.signIn(ana, password, ""), nil)
+	f.wantError(errOf(f.Session(t.Context(), secret)), ErrNoSession)
+	f.wantError(f.signIn(ana, password, ""), nil)
 }
 
 func TestGuessesRunOutAlikeForRealAndUnknownAddresses(t *testing.T) {
-	f := setUp(t)
+	f := newFixture(t)
 	f.join(password)
 	for _, email := range []string{ana, "lee@example.com", "nobody@example.com"} {
 		for range 5 {
-			f.is(f.signIn(email, "", "guesser"), ErrWrongPassword)
+			f.wantError(f.signIn(email, "", "guesser"), ErrWrongPassword)
 		}
-		f.is(f.signIn(strings.ToUpper(email), password, "guesser"), ErrThrottled)
+		f.wantError(f.signIn(strings.ToUpper(email), password, "guesser"), ErrThrottled)
 	}
-	f.is(f.signIn(ana, password, "home"), nil)
+	f.wantError(f.signIn(ana, password, "home"), nil)
 	f.now = f.now.Add(30 * time.Second)
-	f.is(f.signIn(ana, password, "guesser"), nil)
+	f.wantError(f.signIn(ana, password, "guesser"), nil)
 
 	for i := range 50 {
-		f.is(f.signIn(ana, "guess", fmt.Sprint(i)), ErrWrongPassword)
+		f.wantError(f.signIn(ana, "guess", fmt.Sprint(i)), ErrWrongPassword)
 	}
-	f.is(f.signIn(ana, "guess", "one more"), ErrThrottled)
+	f.wantError(f.signIn(ana, "guess", "one more"), ErrThrottled)
 }

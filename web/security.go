@@ -1,22 +1,18 @@
 package web
 
 import (
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/labstack/echo/v4"
 
 	"github.com/assent/assent/approval"
 )
 
-const (
-	pagePolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-	maxForm, maxEditForm = 64 << 10, 2 << 20
-)
+// pagePolicy is the Content-Security-Policy of every page.
+const pagePolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 func (s site) setHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
@@ -38,7 +34,8 @@ func (s site) secure() bool { return s.URL.Scheme == "https" }
 
 var errHost = echo.NewHTTPError(http.StatusForbidden, "Nothing was done: the Host header is not that of the url in this server's config.")
 
-// checkHost stops DNS rebinding. Loopback names pass, since no outside page can have one.
+// checkHost refuses a request for another host name, which stops DNS rebinding. Loopback names pass, since
+// no outside page can have one.
 func (s site) checkHost(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		host := strings.ToLower((&url.URL{Host: c.Request().Host}).Hostname())
@@ -49,6 +46,7 @@ func (s site) checkHost(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
+// checkOrigin returns middleware that refuses cross-site requests that could change something.
 func (s site) checkOrigin() echo.MiddlewareFunc {
 	protection := http.NewCrossOriginProtection()
 	// A proxy may rewrite Host, which is what Origin is otherwise compared with.
@@ -62,27 +60,3 @@ func (s site) checkOrigin() echo.MiddlewareFunc {
 		}
 	}
 }
-
-func readForm(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		if err := parseForm(c, maxForm); err != nil {
-			return err
-		}
-		return next(c)
-	}
-}
-
-// parseForm bounds and parses the body, so that handlers can use PostForm.
-func parseForm(c echo.Context, limit uint64) error {
-	r := c.Request()
-	r.Body = http.MaxBytesReader(c.Response(), r.Body, int64(limit))
-	err := r.ParseForm()
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return echo.NewHTTPError(http.StatusRequestEntityTooLarge, "Nothing was done: the form is larger than the limit of "+humanize.IBytes(limit)+".")
-	} else if err != nil {
-		return echo.NewHTTPError(http.StatusBadRequest, "Nothing was done: the form could not be read.")
-	}
-	return nil
-}
-
-func field(c echo.Context, name string) string { return c.Request().PostForm.Get(name) }

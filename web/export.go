@@ -18,8 +18,8 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
-// row is an item of the log, as it is exported.
-type row struct {
+// exportRow is an item of the log, as it is exported.
+type exportRow struct {
 	Entry      int64          `json:"entry"`
 	Time       time.Time      `json:"time"`
 	Type       string         `json:"type"`
@@ -36,10 +36,11 @@ type row struct {
 	Digest     string         `json:"digest,omitempty"`
 	Erased     bool           `json:"erased"`
 	// History is not in a CSV file.
-	History []happening `json:"history"`
+	History []exportedEvent `json:"history"`
 }
 
-type happening struct {
+// exportedEvent is one event of an exportRow's history.
+type exportedEvent struct {
 	Entry int64              `json:"entry"`
 	Time  time.Time          `json:"time"`
 	Type  approval.EventType `json:"type"`
@@ -47,15 +48,24 @@ type happening struct {
 	approval.Detail
 }
 
-func rowOf(item approval.LogItem) row {
+func newExportRow(item approval.LogItem) exportRow {
 	e := item.Event
-	out := row{
+	out := exportRow{
 		Entry: e.Index, Time: e.Time, Type: string(e.Type), Action: e.Action, Actor: e.Actor.Name(), User: e.Person,
-		Summary: actorWords(e.Actor) + " " + eventWords(e), Reason: e.Reason, Changed: e.Time, Erased: e.Erased,
+		Summary: actorText(e.Actor) + " " + eventText(e), Reason: e.Reason, Changed: e.Time, Erased: e.Erased,
 	}
 	if r := item.Request; r != nil {
-		out.Type, out.Request, out.State, out.Action, out.User, out.Summary = "request", r.ID, r.State, r.Action, r.User, r.Summary
-		out.ApprovedBy, out.Reason, out.Changed, out.Digest, out.Erased = approvers(r), r.Reason, r.Changed, r.Digest, r.Erasure != 0
+		out.Type = "request"
+		out.Request = r.ID
+		out.State = r.State
+		out.Action = r.Action
+		out.User = r.User
+		out.Summary = r.Summary
+		out.ApprovedBy = approvers(r)
+		out.Reason = r.Reason
+		out.Changed = r.Changed
+		out.Digest = r.Digest
+		out.Erased = r.Erasure != 0
 		if r.Denial != nil {
 			out.DeniedBy = r.Denial.Person
 		}
@@ -63,27 +73,27 @@ func rowOf(item approval.LogItem) row {
 	return out
 }
 
-var columns = strings.Fields("entry time type request_id state action actor user summary approved_by denied_by reason changed digest erased")
+var csvColumns = strings.Fields("entry time type request_id state action actor user summary approved_by denied_by reason changed digest erased")
 
-// formula finds what a spreadsheet would run: at a cell's start, and after a semicolon, where some split cells.
-var formula = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@－＝＋＠])`)
+// formulaPattern finds what a spreadsheet would run: at a cell's start, and after a semicolon, where some split cells.
+var formulaPattern = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@－＝＋＠])`)
 
 var lineBreaks = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
 
-func (r row) cells() []string {
+func (r exportRow) cells() []string {
 	cells := []string{
 		fmt.Sprint(r.Entry), r.Time.Format(time.RFC3339), r.Type, r.Request, string(r.State), r.Action, r.Actor, r.User, r.Summary,
 		strings.Join(r.ApprovedBy, " "), r.DeniedBy, r.Reason, r.Changed.Format(time.RFC3339), r.Digest, fmt.Sprint(r.Erased),
 	}
 	for i, cell := range cells {
-		cells[i] = formula.ReplaceAllString(spelledOut(lineBreaks.Replace(cell)), "$1'$2")
+		cells[i] = formulaPattern.ReplaceAllString(visibleText(lineBreaks.Replace(cell)), "$1'$2")
 	}
 	return cells
 }
 
 // export streams what a filter finds. It is a POST because it is logged.
 func (s site) export(c echo.Context, who *auth.Session) error {
-	found, err := searchOf(c)
+	found, err := parseLogFilter(c)
 	if err == nil {
 		_, err = s.Service.Search(ctx(c), who.Person, found.Filter, 0, 1) // for its refusals
 	}
@@ -92,7 +102,7 @@ func (s site) export(c echo.Context, who *auth.Session) error {
 	}
 	format, write, contentType := field(c, "format"), s.writeCSV, "text/csv; charset=utf-8"
 	if format == "jsonl" {
-		write, contentType = s.writeLines, "application/jsonl"
+		write, contentType = s.writeJSONLines, "application/jsonl"
 	} else if format != "csv" {
 		return approval.Errorf(approval.CodeInvalidInput, "The format must be csv or jsonl.")
 	}
@@ -100,10 +110,10 @@ func (s site) export(c echo.Context, who *auth.Session) error {
 	if err := s.Service.RecordExport(ctx(c), who.Session, what+" as "+format); err != nil {
 		return err
 	}
-	attach(c, "assent-log-"+s.Now().In(found.zone).Format(time.DateOnly)+"."+format)
+	setAttachmentHeaders(c, "assent-log-"+s.Now().In(found.zone).Format(time.DateOnly)+"."+format)
 	c.Response().Header().Set(echo.HeaderContentType, contentType)
 	if err := write(c, who.Person, found.Filter); err != nil {
-		s.explain(c, err)
+		s.describeError(c, err)
 		panic(http.ErrAbortHandler) // so that half a file cannot pass for the whole
 	}
 	return nil
@@ -113,13 +123,13 @@ func (s site) writeCSV(c echo.Context, p approval.Person, f approval.Filter) err
 	_, _ = io.WriteString(c.Response(), "\ufeff") // without which Excel garbles accents; the writes below fail too, if this does
 	w := csv.NewWriter(c.Response())
 	w.UseCRLF = true
-	_ = w.Write(columns)
-	err := s.Service.Each(ctx(c), p, f, func(item approval.LogItem) error { return w.Write(rowOf(item).cells()) })
+	_ = w.Write(csvColumns)
+	err := s.Service.Each(ctx(c), p, f, func(item approval.LogItem) error { return w.Write(newExportRow(item).cells()) })
 	w.Flush()
 	return errors.Join(err, w.Error())
 }
 
-func (s site) writeLines(c echo.Context, p approval.Person, f approval.Filter) error {
+func (s site) writeJSONLines(c echo.Context, p approval.Person, f approval.Filter) error {
 	enc := json.NewEncoder(c.Response())
 	enc.SetEscapeHTML(false)
 	return s.Service.Each(ctx(c), p, f, func(item approval.LogItem) error {
@@ -134,9 +144,9 @@ func (s site) writeLines(c echo.Context, p approval.Person, f approval.Filter) e
 		if err != nil {
 			return err
 		}
-		out := rowOf(item)
+		out := newExportRow(item)
 		for _, e := range events {
-			out.History = append(out.History, happening{e.Index, e.Time, e.Type, e.Actor, e.Detail})
+			out.History = append(out.History, exportedEvent{e.Index, e.Time, e.Type, e.Actor, e.Detail})
 		}
 		return enc.Encode(out)
 	})

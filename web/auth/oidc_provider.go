@@ -21,7 +21,7 @@ import (
 // CallbackPath is where the provider sends people back to.
 const CallbackPath = "/login/oidc/callback"
 
-// ProviderConfig is an OpenID Connect provider.
+// ProviderConfig configures an OpenID Connect provider.
 type ProviderConfig struct {
 	// Name is what people call it. The default is the issuer's host name.
 	Name         string `yaml:"name"`
@@ -57,7 +57,7 @@ func (c *ProviderConfig) WithDefaults() *ProviderConfig {
 	return &filled
 }
 
-// Newcomer has every role and group that the provider could grant.
+// Newcomer returns a person with every role and group that the provider could grant.
 func (c *ProviderConfig) Newcomer() (p approval.Person) {
 	for _, grant := range c.Groups {
 		p.Roles, p.Groups = union(p.Roles, grant.Roles), union(p.Groups, grant.Groups)
@@ -87,15 +87,16 @@ func newProvider(c Config) *provider {
 		return nil
 	}
 	return &provider{ProviderConfig: c.Provider.WithDefaults(), callback: c.URL.String() + CallbackPath, client: &http.Client{
-		Transport: guarded{}, Timeout: 10 * time.Second,
+		Transport: httpsOnlyTransport{}, Timeout: 10 * time.Second,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // it would take the secret along
 	}}
 }
 
-// guarded holds the endpoints that discovery names to the issuer's own rule, and bounds their replies.
-type guarded struct{}
+// httpsOnlyTransport refuses a discovered endpoint that is not Encrypted, as the issuer must be, and
+// bounds the size of replies.
+type httpsOnlyTransport struct{}
 
-func (guarded) RoundTrip(r *http.Request) (*http.Response, error) {
+func (httpsOnlyTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if !Encrypted(r.URL) {
 		return nil, errors.New("the endpoint does not use https")
 	}
@@ -106,7 +107,8 @@ func (guarded) RoundTrip(r *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-// discover waits until somebody signs in, so that a provider that is down stops nothing else.
+// discover fetches and caches the provider's metadata. It first runs when somebody signs in, so that a
+// provider that is down stops nothing else.
 func (p *provider) discover(ctx context.Context) (*discovered, error) {
 	if d := p.found.Load(); d != nil {
 		return d, nil
@@ -123,7 +125,8 @@ func (p *provider) discover(ctx context.Context) (*discovered, error) {
 		var offered struct {
 			Scopes []string `json:"scopes_supported"`
 		}
-		if scopes = []string{"email", "profile"}; len(p.Groups) > 0 && found.Claims(&offered) == nil && slices.Contains(offered.Scopes, "groups") {
+		scopes = []string{"email", "profile"}
+		if len(p.Groups) > 0 && found.Claims(&offered) == nil && slices.Contains(offered.Scopes, "groups") {
 			scopes = append(scopes, "groups")
 		}
 	}
@@ -135,18 +138,19 @@ func (p *provider) discover(ctx context.Context) (*discovered, error) {
 	return d, nil
 }
 
-// redeem exchanges a code for what the provider says of the person. Its errors are for the server's
-// log, and quote no reply of an endpoint that was sent a secret.
-func (p *provider) redeem(ctx context.Context, code string, t trip, now func() time.Time) (c claims, _ error) {
+// redeem exchanges an authorization code for the person's claims. Its errors are for the server's log, and
+// quote no reply of an endpoint that was sent a secret.
+func (p *provider) redeem(ctx context.Context, code string, state oidcState, now func() time.Time) (c claims, _ error) {
 	d, err := p.discover(ctx)
 	if err != nil {
 		return c, err
 	}
 	ctx = oidc.ClientContext(ctx, p.client)
-	token, err := d.oauth.Exchange(ctx, code, oauth2.VerifierOption(t.Verifier))
+	token, err := d.oauth.Exchange(ctx, code, oauth2.VerifierOption(state.Verifier))
 	if e, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return c, fmt.Errorf("the token endpoint answered %d %s", e.Response.StatusCode, errorCode(e.ErrorCode))
-	} else if err != nil {
+	}
+	if err != nil {
 		return c, err
 	}
 	raw, _ := token.Extra("id_token").(string)
@@ -154,11 +158,12 @@ func (p *provider) redeem(ctx context.Context, code string, t trip, now func() t
 	if err != nil {
 		return c, err
 	}
-	if c, err = readClaims(id, p.GroupsClaim); err != nil {
+	c, err = readClaims(id, p.GroupsClaim)
+	if err != nil {
 		return c, err
 	}
 	switch {
-	case id.Nonce != t.Nonce:
+	case id.Nonce != state.Nonce:
 		return c, errors.New("the ID token has the nonce of another sign-in")
 	case c.Subject == "":
 		return c, errors.New("the ID token has no subject")
@@ -175,5 +180,5 @@ func (p *provider) redeem(ctx context.Context, code string, t trip, now func() t
 	if err != nil {
 		return c, err
 	}
-	return c.completedBy(more)
+	return c.withUserInfo(more)
 }

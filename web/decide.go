@@ -1,0 +1,50 @@
+package web
+
+import (
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/web/auth"
+)
+
+func (s site) decide(c echo.Context, who *auth.Session) error {
+	id := c.Param("id")
+	reason := typedReason(c)
+	var refusal error
+	switch decision := field(c, "decision"); decision {
+	case "approve":
+		refusal = s.Service.Approve(ctx(c), who.Session, id, field(c, "digest"), reason)
+	case "deny":
+		refusal = s.Service.Deny(ctx(c), who.Session, id, field(c, "digest"), reason)
+	case "happened", "did_not_happen":
+		step, _ := strconv.Atoi(field(c, "step"))
+		refusal = s.Service.Settle(ctx(c), who.Session, id, step, decision == "happened", reason)
+	default:
+		refusal = approval.Errorf(approval.CodeInvalidInput, "The form named no decision.")
+	}
+	return s.finishDecision(c, who, id, reason, refusal)
+}
+
+// finishDecision answers a decision, which was recorded unless there is a refusal.
+func (s site) finishDecision(c echo.Context, who *auth.Session, id, typed string, refusal error) error {
+	if refusal == nil {
+		return seeOther(c, approval.RequestPath(id))
+	}
+	if approval.CodeOf(refusal) == "" {
+		return refusal // the store's, after which the decision may or may not be saved
+	}
+	// Show the request as it now stands, with what the person typed.
+	d, err := s.inspectAt(c, who, id, approval.Newest)
+	if err != nil {
+		return err
+	}
+	f := s.frame(c, who)
+	status, message := s.describeError(c, refusal)
+	if approval.CodeOf(refusal) == approval.CodeRefused {
+		message = "The request had already moved on, as shown below."
+	}
+	f.Notice = "Your decision was not recorded. " + message
+	return render(c, status, requestPage(f, d, typed))
+}

@@ -1,0 +1,39 @@
+// Package web serves the pages that people use: the inbox, the request page, the log, and signing in.
+// [NewHandler] also mounts the agents' MCP handler, behind the same Host and Origin checks.
+//
+// Package auth says who a person is, and [approval.Service] decides what they may do. The handlers only
+// read forms and render the result. Pages are templ files: run "make generate" after changing one.
+//
+// # Files
+//
+// Every request:
+//
+//	server.go       the routes
+//	security.go     security headers; Host and Origin checks
+//	proxy.go        trusted proxies, and refusing plain HTTP
+//	session.go      the session cookie, and where to return after signing in
+//	form.go         reading forms and query parameters, within limits
+//	memory.go       reserving memory for large plans
+//	render.go       rendering a page; layout.templ is its frame
+//	errors.go       from an error to a status and a message
+//
+// Pages, most with a templ file of the same name:
+//
+//	inbox.go        the inbox
+//	request.go      a request; warnings.go, diff.go, preview.go and download.go serve its parts
+//	decide.go       approving, denying and settling
+//	edit.go         editing before approving
+//	review.go       deciding several requests together
+//	log.go          the log; log_filter.go parses its query, and export.go exports it
+//	overview.go     statistics; charts.go lays them out
+//	admin.go        the admin page; stopswitch.go sets and lifts stops
+//	account.go      signing in and out; passkey.go and oidc.go add those methods
+//	health.go       readiness and metrics
+//
+// Text:
+//
+//	text.go         showing untrusted text, with invisible characters marked
+//	status_text.go  what a request's state is called, and what it means
+//	event_text.go   a log entry as a sentence
+//	format.go       times, durations and JSON
+package web

@@ -1,0 +1,138 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/assent/assent/approval"
+)
+
+// eventText says what happened, after the actor's name.
+func eventText(e approval.Event) string {
+	step, outcome := "a step", ""
+	if !e.Erased {
+		step, outcome = fmt.Sprint("step ", e.Step), " as "+string(e.Outcome)
+	}
+	if e.Accepted {
+		outcome = " as accepted, and not finished"
+	}
+	if e.Retries > 0 {
+		outcome += fmt.Sprintf(", after %d tries", e.Retries+1)
+	}
+	switch e.Type {
+	case approval.EventPrepared:
+		return "prepared it"
+	case approval.EventEdited, approval.EventApproved, approval.EventDenied, approval.EventCancelled:
+		return string(e.Type) + " it"
+	case approval.EventExpired, approval.EventStale:
+		return "found it " + string(e.Type)
+	case approval.EventStepStarted:
+		return "started " + step
+	case approval.EventStepFinished:
+		return "recorded " + step + outcome
+	case approval.EventStepLost:
+		return "lost track of " + step
+	case approval.EventLateResult:
+		return "got a late report on " + step + ", and recorded it" + outcome
+	case approval.EventReconciled:
+		return "checked on " + step + ", and recorded it" + outcome
+	case approval.EventSettled:
+		return "settled " + step + outcome
+	case approval.EventRefused:
+		return "asked for " + cmp.Or(e.Action, "an action") + ", and was refused"
+	default:
+		return cmp.Or(operationEventText(e), accountEventText(e), deliveryEventText(e), string(e.Type))
+	}
+}
+
+// operationEventText describes an event about operating the server, and returns "" for any other.
+func operationEventText(e approval.Event) string {
+	switch e.Type {
+	case approval.EventConfigured:
+		var keys []string
+		for _, d := range e.Differences {
+			keys = append(keys, d.Label)
+		}
+		if keys == nil {
+			return "started Assent with its first config"
+		}
+		if len(keys) > 4 {
+			keys = append(keys[:3], fmt.Sprint(len(keys)-3, " more"))
+		}
+		return "changed the config: " + english.OxfordWordSeries(keys, "and")
+	case approval.EventStopSet:
+		return "set the stop switch for " + approval.Stop{Agent: e.Agent}.Whom()
+	case approval.EventStopLifted:
+		return "lifted the stop for " + approval.Stop{Agent: e.Agent}.Whom()
+	case approval.EventExported:
+		return "made an export"
+	case approval.EventBackedUp:
+		return "made a backup"
+	case approval.EventRestored:
+		return "restored a backup"
+	case approval.EventErased:
+		if e.Request == "" {
+			return "erased the content of " + english.Plural(len(e.Entries), "entry", "")
+		}
+		return "erased its content"
+	}
+	return ""
+}
+
+// methodText says how the actor proved who they are.
+func methodText(e approval.Event) string {
+	if e.Type == approval.EventApproved && e.Assertion != nil {
+		return "signed with a passkey"
+	}
+	return "signed in " + signInMethodText(e.Method)
+}
+
+func actorText(a approval.Actor) string {
+	switch a {
+	case approval.Server:
+		return "Assent"
+	case approval.Operator:
+		return "The operator"
+	default:
+		return a.Name()
+	}
+}
+
+// accountEventText describes an event about an account, and returns "" for any other.
+func accountEventText(e approval.Event) string {
+	switch e.Type {
+	case approval.EventInvited:
+		return "invited " + e.Person
+	case approval.EventPasswordSet:
+		return "set a password"
+	case approval.EventSignedIn:
+		return "signed in " + signInMethodText(e.Method)
+	case approval.EventSignedOut:
+		return "signed out"
+	case approval.EventSessionsEnded:
+		return "ended the sessions of " + e.Person
+	case approval.EventPasskeyAdded:
+		return fmt.Sprintf("added the passkey %q", e.Note)
+	case approval.EventPasskeyRenamed:
+		return fmt.Sprintf("renamed a passkey to %q", e.Note)
+	case approval.EventPasskeyRemoved:
+		return fmt.Sprintf("removed the passkey %q", e.Note)
+	case approval.EventLinked:
+		return "was linked to the account " + visibleText(e.Note)
+	case approval.EventUnlinked:
+		return "unlinked " + e.Person + " from the account " + visibleText(e.Note)
+	case approval.EventGroupsChanged:
+		return "has these groups at the provider: " + cmp.Or(visibleText(e.Note), "none")
+	}
+	return ""
+}
+
+// signInMethodText names a way to sign in.
+func signInMethodText(method string) string {
+	if method == "oidc" {
+		return "by single sign-on"
+	}
+	return "by " + method
+}

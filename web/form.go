@@ -1,0 +1,63 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/labstack/echo/v4"
+
+	"github.com/assent/assent/approval"
+)
+
+// The largest bodies of a form, in bytes.
+const maxForm, maxEditForm = 64 << 10, 2 << 20
+
+// readForm is middleware that parses a form of up to maxForm bytes.
+func readForm(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if err := parseForm(c, maxForm); err != nil {
+			return err
+		}
+		return next(c)
+	}
+}
+
+// parseForm bounds and parses the body, so that handlers can use PostForm.
+func parseForm(c echo.Context, limit uint64) error {
+	r := c.Request()
+	r.Body = http.MaxBytesReader(c.Response(), r.Body, int64(limit))
+	err := r.ParseForm()
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return echo.NewHTTPError(http.StatusRequestEntityTooLarge, "Nothing was done: the form is larger than the limit of "+humanize.IBytes(limit)+".")
+	}
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, "Nothing was done: the form could not be read.")
+	}
+	return nil
+}
+
+// field returns a value of the posted form.
+func field(c echo.Context, name string) string { return c.Request().PostForm.Get(name) }
+
+func typedReason(c echo.Context) string {
+	return strings.TrimSpace(strings.ReplaceAll(field(c, "reason"), "\r\n", "\n"))
+}
+
+// cursor reads a paging parameter.
+func cursor(c echo.Context, name string) (int64, error) {
+	if c.QueryParam(name) == "" {
+		return approval.Newest, nil
+	}
+	n, err := strconv.ParseInt(c.QueryParam(name), 10, 64)
+	if err != nil || n < 0 {
+		return 0, badParameter(name, "a whole number")
+	}
+	return n, nil
+}
+
+func badParameter(name, expected string) error {
+	return approval.Errorf(approval.CodeInvalidInput, "The address is damaged: %s must be %s.", name, expected)
+}

@@ -1,0 +1,141 @@
+package web
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/assent/assent/approval"
+)
+
+var stateLabels = map[approval.State]string{
+	approval.Pending:   "Waiting",
+	approval.Approved:  "Approved",
+	approval.Running:   "Running",
+	approval.Succeeded: "Succeeded",
+	approval.Failed:    "Failed",
+	approval.Partial:   "Partly done",
+	approval.Unknown:   "Outcome unknown",
+	approval.Denied:    "Denied",
+	approval.Cancelled: "Cancelled",
+	approval.Expired:   "Expired",
+	approval.Stale:     "Stale",
+}
+
+// statusLabel returns the label of a request's state, or acceptedLabel if the request only waits for its provider.
+func statusLabel(r *approval.Request) string {
+	if r.Accepted() {
+		return acceptedLabel
+	}
+	return stateLabels[r.State]
+}
+
+const acceptedLabel = "Accepted, not finished"
+
+// colorState returns the state in whose colour a request is shown.
+func colorState(r *approval.Request) approval.State {
+	if r.Accepted() {
+		return approval.Running
+	}
+	return r.State
+}
+
+func mayApprove(f frame, r *approval.Request) bool {
+	return r.State == approval.Pending && r.Awaits(f.Who.Person)
+}
+
+func offersApprove(f frame, d approval.Dossier) bool { return d.Decisive || mayApprove(f, d.Request) }
+
+// statusExplanation returns the sentences that say what has become of a request, and what comes next.
+func statusExplanation(f frame, r *approval.Request) string {
+	nothing := "Nothing happened."
+	if r.Finished() > 0 {
+		nothing = "Nothing more happened."
+	}
+	switch r.State {
+	case approval.Pending:
+		if r.ApprovedBy(f.Who.Email) {
+			return "Your approval is recorded. Nothing runs until the others have approved too."
+		}
+		if f.Who.MayDeny(r) && !f.Who.MayApprove(r) {
+			return "The agent acts for you, so somebody else has to approve this. Nothing runs until then."
+		}
+		return "Nothing runs until it has been approved."
+	case approval.Approved:
+		if f.Stops.Holding(r.Agent) != nil {
+			return fmt.Sprintf("The stop switch holds it. It runs if the stop is lifted and %s confirms it before it expires.", r.Agent)
+		}
+		return fmt.Sprintf("It runs once, when %s confirms it. This page will show the result, and you can close it.", r.Agent)
+	case approval.Running:
+		return "It has started, and can no longer be stopped. This page will show the result."
+	case approval.Succeeded:
+		return "It has happened, and will not run again."
+	case approval.Partial:
+		return r.Extent() + " If the agent asks again, you will be asked only about the rest."
+	case approval.Unknown:
+		if r.Accepted() {
+			return acceptedExplanation(f, r)
+		}
+		reconciles := r.Steps[r.Finished()].Reconciles
+		if reconciles && f.Stops.Holding(r.Agent) != nil {
+			return "It may or may not have happened. Assent does not try to find out while the stop switch is on, since that can mean sending it again."
+		}
+		if reconciles {
+			return "It may or may not have happened. Assent is finding out, and tells the agent to stop meanwhile. This page will show the answer."
+		}
+		return "It may or may not have happened. Assent will not try again, and tells the agent to stop until somebody has checked."
+	case approval.Denied:
+		return fmt.Sprintf("%s denied it. %s", r.Denial.Person, nothing)
+	case approval.Cancelled:
+		return fmt.Sprintf("%s withdrew it. %s", r.Agent, nothing)
+	case approval.Stale:
+		return "Something changed after it was prepared, so it did not run. The agent has to ask again."
+	default:
+		return nothing + " The agent has to ask again."
+	}
+}
+
+// acceptedExplanation is statusExplanation for a request whose provider has yet to finish it.
+func acceptedExplanation(f frame, r *approval.Request) string {
+	text := "It is under way, and nobody has to do anything. This page will show how it ends."
+	if f.Stops.Holding(r.Agent) != nil {
+		text = "It is under way, and nobody has to do anything. Assent will ask how it ended once the stop switch is off."
+	}
+	if r.Finished()+1 < len(r.Steps) {
+		text += " The steps after it have not run; the agent can ask for them then."
+	}
+	return text
+}
+
+// approvalProgress says how far the approvals have got, or "" if any one approver will do.
+func approvalProgress(d approval.Dossier) string {
+	var parts []string
+	for _, part := range d.Requirement.Parts() {
+		parts = append(parts, fmt.Sprintf("%d of %d%s", min(part.Count(d.Counted), part.Approvals), part.Approvals, part.Groups()))
+	}
+	text := "Approvals: " + strings.Join(parts, ", and ")
+	if d.Requirement.NotRequester && d.User != "" {
+		return text + ", not from " + d.User
+	}
+	if d.Requirement.Approvals <= 1 && d.Requirement.Quorums == nil {
+		return ""
+	}
+	return text
+}
+
+func stepLabel(s approval.Step) string {
+	switch {
+	case s.Inherited:
+		return "Already done"
+	case s.State == approval.Pending:
+		return "Not run"
+	default:
+		return stateLabels[s.State]
+	}
+}
+
+func approvers(r *approval.Request) (emails []string) {
+	for _, v := range r.Votes {
+		emails = append(emails, v.Person)
+	}
+	return emails
+}
