@@ -5,6 +5,9 @@ linters:
   enable: [bodyclose, depguard, errorlint, gocritic, misspell, modernize, nilerr, nolintlint, revive, unconvert, unparam]
   exclusions:
     presets: [comments, std-error-handling]
+    rules:
+      # Tests import their shared fixtures with a dot.
+      - {path: _test\.go, linters: [revive], text: dot-imports, source: testdata/fixture}
   settings:
     misspell:
       ignore-rules: [cancelled]

@@ -1,4 +1,4 @@
-.PHONY: bench build dist run test test-all torture fuzz eval lint generate
+.PHONY: bench build dist run test test-race torture fuzz eval lint apidiff release-api generate
 
 build:
 	go build -o bin/assent ./cmd/assent
@@ -14,21 +14,29 @@ run: build
 	@mkdir -p local
 	@cd local && exec ../bin/assent serve
 
-# Needs only Go. Many tests mostly wait, so more run at once than a small machine has cores.
-TEST = go test -vet=off -parallel 4
-test:
-	$(TEST) ./...
+# Many tests mostly wait, so more run at once than a small machine has cores.
+TEST = go test -vet=off -parallel 4 -tags '$(TAGS)'
 
-# Adds the race detector, and the tests that need chromium, mailpit, nginx and stripe-mock on the PATH.
-test-all:
-	CGO_ENABLED=1 $(TEST) -race -tags outside ./...
+# The packages whose code shares state between goroutines.
+CONCURRENT = ./approval ./approval/notify ./store/... ./actions ./actions/tools ./actions/connector/upstream \
+	./cmd/assent/server ./cmd/assent/internal/bridge
+
+# With make test test-race, the first leaves out what the second runs.
+RACED = $(if $(filter test-race,$(MAKECMDGOALS)),$(shell go list $(CONCURRENT)))
+
+# Needs only Go. TAGS=outside adds the tests that need other programs, which .ci/run installs.
+test:
+	@$(TEST) $(filter-out $(RACED),$(shell go list ./...))
+
+test-race:
+	CGO_ENABLED=1 $(TEST) -race $(CONCURRENT)
 
 KILLS = 500
 SEED = 1
 
 # Kills the built binary under load, and checks every promise after each restart. make test does so 10 times.
 torture:
-	go test -C cmd/assent -run '^TestTorture$$' -v -timeout 2h -kills $(KILLS) -seed $(SEED)
+	go test -C cmd/assent/e2e -run '^TestTorture$$' -v -timeout 2h -kills $(KILLS) -seed $(SEED)
 
 # A count, since go test can report its own deadline as a failure when given a time.
 FUZZTIME = 100000x
@@ -39,18 +47,31 @@ fuzz:
 		echo "$$name" && go test "./$$dir" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s || exit 1; \
 	done
 
-# A scripted agent does tasks through the built binary. Fails on a loop, or over a task's budget.
+# A scripted agent does tasks through the real server. Fails on a loop, or over a task's budget.
 eval:
-	go test -C cmd/assent -vet=off -tags eval -run '^TestEval$$'
+	go test -C actions/tools -vet=off -tags eval -run '^TestEval$$'
 
 # Speed and memory, in turn with two yardsticks. It takes about a quarter of an hour, and needs Linux and Node.
 bench:
 	go run ./cmd/assent/internal/bench $(FLAGS)
 
 lint:
-	golangci-lint run --build-tags outside,eval
+	golangci-lint run --build-tags outside,eval ./... ./cmd/assent/testdata/fixture
+
+APIDIFF = GOFLAGS="$$GOFLAGS -tags=outside" go run golang.org/x/exp/cmd/apidiff -m
+MODULE = $(shell go list -m)
+
+# Fails if an exported name of the last release has changed. By itself, apidiff would exit 0.
+apidiff:
+	@changes=$$($(APIDIFF) -incompatible .ci/release.api $(MODULE)) && [ -z "$$changes" ] || { echo "$$changes"; exit 1; }
+
+# Records this commit's API as the last release's.
+release-api:
+	$(APIDIFF) -w .ci/release.api $(MODULE)
 
 # After changing a .templ file. The result is committed, so that go install needs nothing else.
+# Unlike go tool, go run keeps GOFLAGS, and so shares the build cache.
+TEMPL = go run github.com/a-h/templ/cmd/templ
 generate:
-	go tool templ fmt web
-	go tool templ generate -path web
+	$(TEMPL) fmt web
+	$(TEMPL) generate -path web

@@ -148,10 +148,20 @@ func (o fakeActions) Plan(_ context.Context, intent Intent) (*Plan, error) {
 }
 
 func (o fakeActions) Check(context.Context, *Plan, int) error {
-	if o.onCheck != nil {
-		return o.onCheck()
+	o.mu.Lock()
+	check := o.onCheck
+	o.mu.Unlock()
+	if check != nil {
+		return check()
 	}
 	return nil
+}
+
+// setCheck sets onCheck while a run may be reading it.
+func (h *harness) setCheck(check func() error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.onCheck = check
 }
 
 func (fakeActions) Resolve(_ context.Context, done Progress) (PlanStep, error) {

@@ -1,10 +1,14 @@
 package approval
 
 import (
+	"bytes"
+	"errors"
 	"maps"
+	"math"
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/time/rate"
 )
 
@@ -22,6 +26,17 @@ type Limits struct {
 
 // ByteSize is a number of bytes. A config may give it with a unit.
 type ByteSize int64
+
+// UnmarshalText reads a size above zero, such as 500MB.
+func (b *ByteSize) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	// The library would drop a comma, and so read 1,5 GB as 15 GB.
+	if err != nil || size == 0 || size > math.MaxInt64 || bytes.ContainsRune(text, ',') {
+		return errors.New("expected a size above zero, with no comma, such as 500MB, 1.5GB, 2GiB or a number of bytes")
+	}
+	*b = ByteSize(size)
+	return nil
+}
 
 func (s *Service) checkOpenLimit(rd Reader, agent Agent) error {
 	open, err := rd.Count(openByAgent(agent))

@@ -77,10 +77,10 @@ func TestAStepIsSentAgainOnlyIfNothingSpeaksAgainstIt(t *testing.T) {
 			h.must(h.ledger().Switch(h.t.Context(), Switch{On: true, Agent: "other"}))
 		}, Succeeded, 2, ""},
 		"a stop during the check": {always, func(h *harness) {
-			h.onCheck = func() error { return h.ledger().Switch(h.t.Context(), Switch{On: true}) }
+			h.setCheck(func() error { return h.ledger().Switch(h.t.Context(), Switch{On: true}) })
 		}, Failed, 1, "The stop switch was used"},
 		"a changed pin": {always, func(h *harness) {
-			h.onCheck = func() error { return Errorf(CodeStale, "What changed: order.total.") }
+			h.setCheck(func() error { return Errorf(CodeStale, "What changed: order.total.") })
 		}, Failed, 1, "What changed: order.total."},
 		"a clock past its deadline": {always, func(h *harness) { h.moveClock(time.Hour) }, Failed, 1, "no time"},
 		"a server that stops":       {always, (*harness).Shutdown, Failed, 1, "The server is stopping."},

@@ -15,7 +15,7 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// These cover what the provider in cmd/assent's tests cannot show.
+// These cover what the provider in oauth_test.go cannot show.
 
 // plainServer has only the metadata of RFC 8414, and takes a client's secret only in the form.
 func plainServer(t *testing.T) (*Issuer, *httptest.Server) {

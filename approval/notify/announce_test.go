@@ -121,7 +121,7 @@ func TestALateResultIsNewsOnlyIfItContradictsAPerson(t *testing.T) {
 			h.elapsed.Add(int64(time.Hour))
 			h.must(h.Settle(t.Context(), sessionOf("ana"), r.ID, 0, false, "I saw nothing."))
 			release <- c.late
-			h.Stop()
+			h.Shutdown()
 			h.advance(time.Minute)
 			h.equal(fmt.Sprint(hook.events()[2:]), c.events)
 			h.equal(len(box.take()), c.mails)

@@ -31,7 +31,7 @@ func eachErasure(t *testing.T, test func(*testing.T, func(*harness, *approval.Re
 	t.Run("retain", func(t *testing.T) {
 		test(t, func(h *harness, _ *approval.Request) {
 			h.elapsed.Add(int64(2 * approval.MinRetention))
-			h.must(h.Retain(h.t.Context(), approval.MinRetention))
+			h.must(h.EraseOlderThan(h.t.Context(), approval.MinRetention))
 		})
 	})
 }

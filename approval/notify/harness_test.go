@@ -64,7 +64,7 @@ func newHarness(t *testing.T, channels ...Channel) *harness {
 		Limits: approval.Limits{OpenRequests: 5000, PreparesPerMinute: 5000}, Expiry: approval.Expiry{Decide: 48 * time.Hour, Confirm: time.Hour},
 	})
 	t.Cleanup(func() {
-		h.Stop()
+		h.Shutdown()
 		h.must(store.View(context.Background(), func(rd approval.Reader) error { return audit.Verify(rd) }))
 		store.Close()
 	})

@@ -4,58 +4,60 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
-	"github.com/assent/assent/actions"
+	"github.com/assent/assent/approval"
 	"github.com/assent/assent/approval/legible"
+	"github.com/assent/assent/cmd/assent/internal/config"
 )
 
-// checkPatience is how long check waits for an MCP server to list its tools.
-const checkPatience = 30 * time.Second
-
-func runCheck(ctx context.Context, path configPath) error {
-	c, err := loadConfig(path)
+func runCheck(ctx context.Context, configName string) error {
+	c, err := config.Load(configName, config.Options{Getenv: os.Getenv, Log: os.Stderr, Version: version()})
 	if err != nil {
 		return err
 	}
-	p, err := c.assemble()
-	if err != nil {
-		return err
-	}
-	catalog := p.catalog
-	stop := catalog.Watch(ctx, checkPatience, func() {})
-	stop()
-	if err := cmp.Or(ctx.Err(), c.locate(catalog.Mistakes())); err != nil {
+	defer c.Catalog.Close()
+	if err := c.Probe(ctx); err != nil {
 		return err
 	}
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(w, "%s is valid.\n\nApprovers: %s\n\nACTION\tUSES\tAGENTS\n", path, strings.Join(p.signIn.approvers(), ", "))
-	for _, action := range catalog.Actions() {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, legible.Line(strings.Join(action.Uses(), ", ")), c.agentsOf(p, action.Name))
+	fmt.Fprintf(w, "%s is valid.\n\nApprovers: %s\n\nACTION\tUSES\tAGENTS\n", c.Name, strings.Join(c.Approvers(), ", "))
+	for _, action := range c.Catalog.Actions() {
+		fmt.Fprintf(w, "%s\t%s\t%s\n", action.Name, legible.Line(strings.Join(action.Uses(), ", ")), agentsOf(c, action.Name))
 	}
-	for i, tool := range catalog.ReadTools() {
+	for i, tool := range c.Catalog.ReadTools() {
 		if i == 0 {
 			fmt.Fprint(w, "\nWITHOUT APPROVAL\tUSES\tAGENTS\n")
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", tool.Name, legible.Line(tool.Uses), c.agentsOf(p, tool.Name))
+		fmt.Fprintf(w, "%s\t%s\t%s\n", tool.Name, legible.Line(tool.Uses), agentsOf(c, tool.Name))
 	}
-	if remarks := c.remarks(p); len(remarks) > 0 {
+	if remarks := c.Remarks(); len(remarks) > 0 {
 		fmt.Fprintf(w, "\n%s\n", strings.Join(remarks, "\n"))
 	}
 	return w.Flush()
 }
 
-// remarks are what does not stop the server, but may not be what the operator meant.
-func (c *config) remarks(p parts) (remarks []string) {
-	for _, remark := range slices.Concat(p.catalog.Remarks(), p.remarks) {
-		remarks = append(remarks, legible.Line(remark))
+// agentsOf lists the agents that may use an action or a tool, each with its users' groups if it may not for all.
+func agentsOf(c *config.Config, action string) string {
+	var all []string
+	for _, name := range c.AgentNames() {
+		a := c.Agents[name]
+		agent := a.Agent(name, c.People[a.ActsFor].Groups...)
+		if a.ClientIDs != nil {
+			agent.Token = new(approval.AccessToken)
+		}
+		groups := slices.DeleteFunc(slices.Sorted(maps.Keys(a.GroupActions)), func(group string) bool { return !a.Agent(name, group).May(action) })
+		switch {
+		case c.Catalog.Admit(agent, action) != nil:
+		case agent.May(action):
+			all = append(all, name)
+		case len(groups) > 0 && (a.ClientIDs != nil || c.SignIn.Provider != nil):
+			all = append(all, fmt.Sprintf("%s (for %s)", name, strings.Join(groups, " or ")))
+		}
 	}
-	for _, m := range p.catalog.Mistakes() {
-		remarks = append(remarks, legible.Line(fmt.Sprintf("Action %s is off: %v", m.Key[1], c.locate(actions.Mistakes{m}))))
-	}
-	return append(remarks, c.networkRemarks()...)
+	return cmp.Or(strings.Join(all, ", "), "(none)")
 }

@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// commands is the whole command line. A parser that finds methods by reflection would stop the
+// commands returns the whole command line.
+//
+// It is built by hand. A parser that finds methods by reflection would stop the
 // linker from dropping unused ones, and so add a quarter to the binary and to its resident memory.
 func commands(ctx context.Context) *cobra.Command {
 	cobra.EnableCommandSorting = false
@@ -18,22 +20,19 @@ func commands(ctx context.Context) *cobra.Command {
 		SilenceErrors: true, SilenceUsage: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	root.SetFlagErrorFunc(misuse)
-	var path configPath
-	root.PersistentFlags().StringVar((*string)(&path), "config", "", "The config `FILE`, for commands that need one (default: assent.yaml).")
+	var configName string
+	root.PersistentFlags().StringVar(&configName, "config", "", "The config `FILE`, for commands that need one (default: assent.yaml).")
 
 	var newKeys bool
 	c := add(root, "serve", "Run the server. With no config in the folder, write a starter first.",
-		func([]string) error {
-			surviveHangup()
-			return serveCommand{newKeys}.run(ctx, path)
-		})
+		func([]string) error { return runServe(ctx, configName, newKeys) })
 	c.Flags().BoolVar(&newKeys, "new-keys", false, "Go on with the keys in this data folder, and make any that are missing. For when the store's own are lost.")
 
 	add(root, "check", "Validate the config, list the actions, and say what is off and why.",
-		func([]string) error { return runCheck(ctx, path) })
+		func([]string) error { return runCheck(ctx, configName) })
 
 	add(root, "invite EMAIL", "Print a one-time link with which a person sets their passkey or password.",
-		func(args []string) error { return runInvite(ctx, path, args[0]) },
+		func(args []string) error { return runInvite(ctx, configName, args[0]) },
 		"EMAIL is the person's address, as under people in the config or at the sign-in provider.")
 
 	var metrics bool
@@ -62,7 +61,7 @@ func commands(ctx context.Context) *cobra.Command {
 		"Consent to running these servers' programs and reaching their hosts: now, to list their tools, and from then on, as egress: true.")
 
 	add(root, "export", "Write the whole log, with a signed checkpoint, to standard output.",
-		func([]string) error { return runExport(ctx, path) })
+		func([]string) error { return runExport(ctx, configName) })
 
 	var verify verifyCommand
 	c = add(root, "verify FILE", "Check an export or a receipt, offline.",
@@ -71,13 +70,13 @@ func commands(ctx context.Context) *cobra.Command {
 	c.Flags().Func("since", "A file with an older `CHECKPOINT`, which the log must extend.", given(&verify.since))
 
 	add(root, "backup FILE", "Write the store and its keys to a new file, and check it. The server may be running.",
-		func(args []string) error { return runBackup(ctx, path, args[0]) })
+		func(args []string) error { return runBackup(ctx, configName, args[0]) })
 
 	var restore restoreCommand
 	c = add(root, "restore [FILE]", "Put a backup in place. What was open in it becomes unknown.",
 		func(args []string) error {
 			restore.file = args[0]
-			return restore.run(ctx, path)
+			return restore.run(ctx, configName)
 		},
 		"FILE is what assent backup wrote, or a copy of assent.db. With a database, restore that first, and give no file.")
 	c.Flags().BoolVar(&restore.checkOnly, "check", false, "Only check that the file can be restored. It needs no config, and the server may be running.")
@@ -85,14 +84,14 @@ func commands(ctx context.Context) *cobra.Command {
 		"The database was only upgraded or moved while all replicas were stopped, so leave its open requests as they are.")
 
 	add(root, "compact", "Rewrite the store without the bytes of what was erased. The server must be stopped.",
-		func([]string) error { return runCompact(path) })
+		func([]string) error { return runCompact(configName) })
 
 	add(root, "copy-store", "Move the store from its file into the database that the config names. The server must be stopped.",
-		func([]string) error { return runCopyStore(ctx, path) })
+		func([]string) error { return runCopyStore(ctx, configName) })
 
 	var stopSwitch stopSwitchCommand
 	c = add(root, "stop-switch [on|off|status]", "Hold every confirm, of one agent or of all, or lift that.",
-		func(args []string) error { return stopSwitch.run(ctx, path, cmp.Or(args[0], "status")) },
+		func(args []string) error { return stopSwitch.run(ctx, configName, cmp.Or(args[0], "status")) },
 		"on holds every confirm, off lifts that, and status, the default, only shows what is held.")
 	c.Flags().Func("agent", "Switch for the agent of this `NAME` alone, and not for all.", given(&stopSwitch.agent))
 	c.Flags().StringVar(&stopSwitch.reason, "reason", "", "A `TEXT` that tells the approvers and the log why. Agents do not see it.")
@@ -104,7 +103,7 @@ func commands(ctx context.Context) *cobra.Command {
 	return root
 }
 
-// add makes a command that takes the arguments which use names. One in brackets is "" if it is left out.
+// add adds a command to root. use has its name and its arguments' names; an argument in brackets is "" if it is left out.
 func add(root *cobra.Command, use, summary string, run func(args []string) error, paragraphs ...string) *cobra.Command {
 	names := strings.Fields(use)[1:]
 	c := &cobra.Command{
@@ -112,7 +111,8 @@ func add(root *cobra.Command, use, summary string, run func(args []string) error
 		RunE: func(c *cobra.Command, args []string) error {
 			if len(args) > len(names) {
 				return misuse(c, fmt.Errorf("unexpected argument %q", args[len(names)]))
-			} else if len(args) < len(names)-strings.Count(use, "[") {
+			}
+			if len(args) < len(names)-strings.Count(use, "[") {
 				return misuse(c, fmt.Errorf("%s is missing", names[len(args)]))
 			}
 			return run(append(args, ""))
@@ -122,11 +122,13 @@ func add(root *cobra.Command, use, summary string, run func(args []string) error
 	return c
 }
 
+// misuse adds the command's usage to an error in its arguments.
 func misuse(c *cobra.Command, err error) error {
 	return fmt.Errorf("%w\nUsage: %s\nFor more, run: %s --help", err, c.UseLine(), c.CommandPath())
 }
 
-// given tells an empty value, as from a script's unset variable, from a flag that was left out.
+// given returns a flag's setter that leaves target nil unless the flag is there. That tells a flag that
+// was left out from an empty value, as from a script's unset variable.
 func given(target **string) func(string) error {
 	return func(value string) error {
 		*target = &value

@@ -4,23 +4,20 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
+
+	"github.com/assent/assent/cmd/assent/internal/datadir"
 )
 
-func runExport(ctx context.Context, path configPath) error {
-	c, err := loadConfig(path)
+func runExport(ctx context.Context, configName string) error {
+	f, err := readConfig(configName)
 	if err != nil {
 		return err
 	}
 	progress := newProgress("Exporting", 0)
-	err = operate(ctx, c, "export", nil, io.MultiWriter(os.Stdout, progress))
-	if progress.end(); err != nil {
+	defer progress.end()
+	if err := datadir.Export(ctx, f, io.MultiWriter(os.Stdout, progress)); err != nil {
 		return fmt.Errorf("the export is not whole: %w", err)
 	}
 	return nil
-}
-
-func (v vault) export(ctx context.Context, _ url.Values, w io.Writer) error {
-	return v.ledger.Export(ctx, v.keys.log, w)
 }

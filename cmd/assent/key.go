@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/assent/assent/actions/tools"
+	"github.com/assent/assent/cmd/assent/internal/config"
 )
 
 func runKey(name string, metrics bool) error {
@@ -24,8 +25,9 @@ metrics:
   key_sha256: "%s"
 `, key, tools.KeyHash(key))
 		return err
-	case !agentName.MatchString(name):
-		return errors.New(agentNameRule)
+	}
+	if err := config.CheckAgentName(name); err != nil {
+		return err
 	}
 	_, err := fmt.Printf(`The key for %[1]s, shown only this once:
 
@@ -41,5 +43,5 @@ agents:
 	return err
 }
 
-// newKey has 128 random bits, and a prefix for secret scanners to find.
+// newKey returns a key with 128 random bits, and a prefix for secret scanners to find.
 func newKey() string { return "assent_" + rand.Text() }

@@ -1,13 +1,18 @@
 // Assent stands between an AI agent and anything that sends, charges or deletes.
+//
+// This package is the command line: flags and printing, with a file for each command. The server
+// itself is package server, the config is package config, and the work on the store is package datadir.
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
+
+	"github.com/assent/assent/cmd/assent/internal/config"
 )
 
 func main() {
@@ -19,22 +24,10 @@ func main() {
 	}
 }
 
-// surviveHangup keeps the process running when its terminal goes away: through SIGHUP, and through
-// the SIGPIPE of writing to a log whose reader that signal has ended. The signals are caught and
-// dropped, since the programs that connectors start would inherit signal.Ignore.
-func surviveHangup() {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
-}
-
 // release is set by the linker, for a build that cannot ask git.
 var release string
 
-func version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
-}
+func version() string { return cmp.Or(release, config.BuildVersion()) }
+
+// readConfig reads the file that --config names, or assent.yaml for "". It needs no secrets.
+func readConfig(name string) (*config.File, error) { return config.Read(name, os.Getenv) }

@@ -36,7 +36,7 @@ func manageMemory(ctx context.Context) {
 	}
 }
 
-// pace runs again after each collection.
+// pace sets the collector's percentage so that the heap may grow by headroom. It runs again after each collection.
 func pace(struct{}) {
 	const smallestHeap = 4 << 20 // to which Go applies the percentage, if the heap is smaller
 	live := max(metric("/gc/heap/live:bytes")+metric("/gc/scan/stack:bytes"), smallestHeap)

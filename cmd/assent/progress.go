@@ -18,7 +18,7 @@ type progress struct {
 	shown       time.Time
 }
 
-// newProgress takes a total of 0 if it is not known.
+// newProgress returns a progress towards total bytes, which is 0 if that is not known.
 func newProgress(doing string, total int64) *progress {
 	p := &progress{out: io.Discard, doing: doing, total: total}
 	if isatty.IsTerminal(os.Stderr.Fd()) && (total > 0 || !isatty.IsTerminal(os.Stdout.Fd())) { // or it would mix with the output
@@ -30,7 +30,8 @@ func newProgress(doing string, total int64) *progress {
 const progressWidth = 40
 
 func (p *progress) Write(data []byte) (int, error) {
-	if p.done += int64(len(data)); time.Since(p.shown) >= 200*time.Millisecond {
+	p.done += int64(len(data))
+	if time.Since(p.shown) >= 200*time.Millisecond {
 		text := p.doing + ": " + humanize.Bytes(uint64(p.done))
 		if p.total > 0 {
 			text += fmt.Sprintf(" (%d%%)", 100*p.done/p.total)

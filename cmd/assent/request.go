@@ -15,8 +15,8 @@ import (
 
 var agentHelp = "Set ASSENT_KEY to an agent's key, and ASSENT_URL unless the server is at " + client.DefaultURL + "."
 
-// maxSetbacks is how many times in a row the server may be away, say for a restart, at a try a second.
-const maxSetbacks = 30
+// maxFailures is how many times in a row the server may be away, say for a restart, at a try a second.
+const maxFailures = 30
 
 func runRequest(ctx context.Context, action, text string) error {
 	arguments, err := readArguments(text)
@@ -51,7 +51,8 @@ func runRequest(ctx context.Context, action, text string) error {
 }
 
 func readArguments(text string) (arguments json.RawMessage, err error) {
-	if arguments = []byte(text); text == "-" {
+	arguments = []byte(text)
+	if text == "-" {
 		if arguments, err = io.ReadAll(os.Stdin); err != nil {
 			return nil, err
 		}
@@ -67,18 +68,18 @@ func confirm(ctx context.Context, agent *client.Client, token string) (client.Re
 	arguments := struct {
 		Token string `json:"token"`
 	}{token}
-	for setbacks := 0; ; {
+	for failures := 0; ; {
 		pause := time.After(time.Second)
 		reply, err := agent.Call(ctx, "confirm_request", arguments)
 		switch {
 		case err == nil && (reply.Error == nil || !reply.Error.Retryable):
 			return reply, nil
 		case err == nil && reply.Error.Code != "unavailable":
-			setbacks = 0
-		case setbacks == maxSetbacks:
+			failures = 0
+		case failures == maxFailures:
 			return reply, err
 		default:
-			setbacks++
+			failures++
 		}
 		select {
 		case <-pause:

@@ -16,7 +16,9 @@ import (
 	"github.com/natefinch/atomic"
 
 	"github.com/assent/assent/actions/tools"
-	"github.com/assent/assent/web/auth"
+	"github.com/assent/assent/cmd/assent/internal/config"
+	"github.com/assent/assent/cmd/assent/server"
+	"github.com/assent/assent/web"
 )
 
 //go:embed starter.yaml
@@ -33,8 +35,8 @@ var sampleFiles = map[string]string{
 
 // writeStarterIfNeeded writes a config where none was named and none is found, and returns the
 // key of its agent. Otherwise it returns "".
-func writeStarterIfNeeded(path configPath) (key string, err error) {
-	if _, err := os.Lstat(defaultConfig); path != "" || !errors.Is(err, os.ErrNotExist) {
+func writeStarterIfNeeded(configName string) (key string, err error) {
+	if _, err := os.Lstat(config.DefaultName); configName != "" || !errors.Is(err, os.ErrNotExist) {
 		return "", nil
 	}
 	if _, err := os.Lstat("assent.yml"); err == nil {
@@ -45,7 +47,7 @@ func writeStarterIfNeeded(path configPath) (key string, err error) {
 	}
 	key = newKey()
 	text := strings.NewReplacer("PORT", strconv.Itoa(freePort()), "KEY_SHA256", tools.KeyHash(key)).Replace(starterConfig)
-	return key, atomic.WriteFile(defaultConfig, strings.NewReader(text))
+	return key, atomic.WriteFile(config.DefaultName, strings.NewReader(text))
 }
 
 func writeSamples() error {
@@ -61,28 +63,20 @@ func writeSamples() error {
 	return nil
 }
 
-// freePort keeps the first start from failing, which would lose the key that it was to print.
+// freePort returns the first free port from the default on, so that a first start does not fail for want of one.
 func freePort() int {
-	for port := defaultPort; port < defaultPort+100; port++ {
+	for port := web.DefaultPort; port < web.DefaultPort+100; port++ {
 		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
 			listener.Close()
 			return port
 		}
 	}
-	return defaultPort
+	return web.DefaultPort
 }
 
-// greet tells the operator what to do next. It goes to standard output, apart from the logs,
-// because on a first start it holds secrets.
-func greet(ctx context.Context, c *config, accounts *auth.Accounts, starterKey string) error {
-	if starterKey == "" {
-		fmt.Printf(`Assent is running at %[1]s
-  For a new sign-in link:  %[2]s invite --config %[3]s %[4]s
-  For a new agent key:     %[2]s key NAME
-`, c.URL, self(), shellWord(c.file), shellWord(append(c.People.Approvers(), "EMAIL")[0]))
-		return nil
-	}
-	link, err := invitationLink(ctx, c, accounts, starterPerson)
+// greetNewOperator prints the three things that it takes to try a starter.
+func greetNewOperator(ctx context.Context, s *server.Server, f *config.File, starterKey string) error {
+	link, err := s.Invite(ctx, starterPerson)
 	if err != nil {
 		return err
 	}
@@ -101,12 +95,12 @@ Assent is running at %[1]s, with a new config in %[2]s
 
    ASSENT_URL=%[1]s ASSENT_KEY=%[4]s %[5]s request send_email '{"to": ["ada@example.com"], "subject": "Hello", "text": "My first approved email."}'
 
-`, c.URL, c.file, link, starterKey, self(), filepath.Join(filepath.Dir(c.file), "outbox"))
+`, f.URL, f.Path, link, starterKey, ownCommand(), filepath.Join(filepath.Dir(f.Path), "outbox"))
 	return nil
 }
 
-// self is how to run this program from another terminal.
-func self() string {
+// ownCommand returns how to run this program from another terminal.
+func ownCommand() string {
 	path, err := os.Executable()
 	if onPath, _ := exec.LookPath("assent"); err != nil || onPath == path {
 		return "assent"
@@ -116,6 +110,7 @@ func self() string {
 
 var plainWord = regexp.MustCompile(`^[\w@./:-]+$`)
 
+// shellWord quotes s for a shell, if it needs that.
 func shellWord(s string) string {
 	if plainWord.MatchString(s) {
 		return s

@@ -10,10 +10,8 @@ import (
 	"github.com/assent/assent/cmd/assent/internal/client"
 )
 
-func agentSettings() (endpoint, key string, err error) { return client.Settings() }
-
 func runStdio(ctx context.Context) error {
-	endpoint, key, err := agentSettings()
+	endpoint, key, err := client.Settings()
 	if err != nil {
 		return fmt.Errorf("cannot start: %w", err)
 	}

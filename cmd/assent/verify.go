@@ -17,7 +17,7 @@ import (
 
 type verifyCommand struct{ key, since *string }
 
-// openInput takes - for standard input.
+// openInput opens a file, or standard input for -.
 func openInput(name string) (*os.File, error) {
 	if name == "-" {
 		return os.Stdin, nil
@@ -42,12 +42,13 @@ func (cmd verifyCommand) options() (o verify.Options, err error) {
 	o.Passkeys = verify.Passkeys{Verify: auth.VerifyEvidence, Name: auth.PasskeyOf}
 	if cmd.key != nil {
 		o.Key = *cmd.key
-		if file, notAFile := os.Open(o.Key); notAFile == nil {
+		if file, openErr := os.Open(o.Key); openErr == nil {
 			defer file.Close()
 			o.Key, err = smallText(file)
 		}
 		// An unset variable in a script must not pass for a pinned key.
-		if o.Key = strings.TrimSpace(o.Key); err == nil && strings.Count(o.Key, "+") < 2 {
+		o.Key = strings.TrimSpace(o.Key)
+		if err == nil && strings.Count(o.Key, "+") < 2 {
 			err = fmt.Errorf("--key: %.100q is neither a public key, such as assent/…+…+…, nor a file that holds one", *cmd.key)
 		}
 	}
@@ -79,7 +80,8 @@ func (cmd verifyCommand) run(name string) error {
 	}
 	progress := newProgress("Verifying", info.Size())
 	report, err := verify.File(asText(io.TeeReader(file, progress)), options)
-	if progress.end(); err != nil {
+	progress.end()
+	if err != nil {
 		return fmt.Errorf("%s does not verify: %s", file.Name(), legible.Line(err.Error()))
 	}
 

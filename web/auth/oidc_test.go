@@ -13,7 +13,7 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// These tests need a clock to move. The rest of signing in through a provider is tested in cmd/assent.
+// These tests need a clock to move. The rest of signing in through a provider is tested in signin_test.go.
 
 const kim = "kim@example.com"
 

@@ -1,0 +1,209 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+
+	. "github.com/assent/assent/cmd/assent/testdata/fixture"
+)
+
+// invariantChecker remembers what a loadGenerator was told, outside the server, and notes each breach of a promise.
+type invariantChecker struct {
+	// checkpoint is the last that was served. It has one writer, and is read when the load has stopped.
+	checkpoint string
+
+	mu       sync.Mutex
+	requests map[string]*requestRecord
+	breaches []string
+}
+
+// requestRecord is what is known of one request.
+type requestRecord struct {
+	order    order
+	prepared Reply
+	// voting and settling are set before the first such form is sent.
+	voting, settling bool
+	// status is the furthest that has been acknowledged.
+	status string
+	// outcome is the first reply of a confirm that nothing can change.
+	outcome Reply
+	// firsts counts the results that were not marked as replays.
+	firsts int
+}
+
+// stages orders the statuses. No request goes back, or from one last status to another.
+var stages = map[string]int{
+	"pending": 1, "approved": 2, "running": 3, "unknown": 4,
+	"succeeded": lastStage, "failed": lastStage, "partial": lastStage, "denied": lastStage, "cancelled": lastStage, "stale": lastStage,
+}
+
+const lastStage = 5
+
+func (w *invariantChecker) breach(format string, args ...any) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.breaches = append(w.breaches, fmt.Sprintf(format, args...))
+}
+
+// update changes what is known of a request, and returns it.
+func (w *invariantChecker) update(id string, change func(*requestRecord)) requestRecord {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.requests[id] == nil {
+		w.requests[id] = new(requestRecord)
+	}
+	change(w.requests[id])
+	return *w.requests[id]
+}
+
+func (w *invariantChecker) record(id string) requestRecord {
+	return w.update(id, func(*requestRecord) {})
+}
+
+func (w *invariantChecker) prepared(o order, r Reply) {
+	w.update(r.RequestID, func(t *requestRecord) { t.order, t.prepared = o, r })
+	w.acknowledged(r.RequestID, r.Status)
+}
+
+func (w *invariantChecker) acknowledged(id, status string) {
+	t := w.update(id, func(t *requestRecord) {
+		if stages[status] > stages[t.status] {
+			t.status = status
+		}
+	})
+	if stages[status] == lastStage && status != t.status {
+		w.breach("two outcomes: %s was %s, and is %s", id, t.status, status)
+	}
+}
+
+// asked holds an answer against what had been acknowledged before the question.
+func (w *invariantChecker) asked(id string, ask func() Reply) Reply {
+	before, got := w.record(id).status, ask()
+	if got.Error.Code == "not_found" || got.RequestID != "" && stages[got.Status] < stages[before] {
+		w.breach("lost: %s was %s, and now: %s", id, before, got.Text)
+	}
+	w.acknowledged(id, got.Status)
+	return got
+}
+
+func (w *invariantChecker) confirmed(id string, confirm func() Reply) Reply {
+	got := w.asked(id, confirm)
+	t := w.update(id, func(t *requestRecord) {
+		if !got.Replayed && slices.Contains([]string{"succeeded", "failed", "partial", "unknown"}, got.Status) {
+			t.firsts++
+		}
+		// A late result may still add to what a person has settled.
+		if stages[got.Status] == lastStage && t.outcome.RequestID == "" && !strings.Contains(got.Text, "settled_by") {
+			t.outcome = got
+		}
+	})
+	if t.firsts > 1 {
+		w.breach("unequal replay: %s gave %d results as the first", id, t.firsts)
+	}
+	if stages[got.Status] == lastStage && t.outcome.RequestID != "" && !t.settling && AsReplay(got) != AsReplay(t.outcome) {
+		w.breach("unequal replay: first %s, and now %s", t.outcome.Text, got.Text)
+	}
+	return got
+}
+
+// dispatched judges a call as it arrives, so that no later vote can excuse it.
+func (w *invariantChecker) dispatched(d dispatch) {
+	id := d.key[:max(0, strings.LastIndex(d.key, "-"))]
+	if t := w.record(id); !t.voting || !strings.HasPrefix(d.path, t.order.path("")) {
+		w.breach("no approval: %s under the key %s", d.path, d.key)
+	}
+}
+
+// requireNoBreach ends the test at any breach, and otherwise returns how many requests have each status.
+func (c *loadGenerator) requireNoBreach() map[string]int {
+	t := c.replicas[0].T
+	t.Helper()
+	statuses, breaches := c.findBreaches()
+	if breaches != "" {
+		t.Fatalf("with seed %d:\n%.6000s", c.seed, breaches)
+	}
+	return statuses
+}
+
+// findBreaches compares every request and the log with the invariantChecker and the sink. Stop the load first.
+func (c *loadGenerator) findBreaches() (statuses map[string]int, breaches string) {
+	s := c.replicas[rand.N(len(c.replicas))]
+	bot := s.Agent(BotKey)
+	c.mu.Lock()
+	ids := slices.Collect(maps.Keys(c.requests))
+	c.mu.Unlock()
+
+	statuses, standing := map[string]int{}, map[order]int{}
+	for _, id := range ids {
+		var got Reply
+		Eventually(s.T, id+" comes to rest", func() bool {
+			if t := c.record(id); stages[t.status] >= stages["unknown"] {
+				got = c.confirmed(id, func() Reply { return bot.Confirm(t.prepared) })
+			} else { // a confirm could run it
+				got = c.asked(id, func() Reply { return bot.Call("get_request", fmt.Sprintf(`{"request_id": %q}`, id)) })
+			}
+			return got.Status != "running" && got.Error.Code != "unavailable"
+		})
+		statuses[got.Status]++
+		t := c.record(id)
+		c.compareSteps(t, got)
+		if !slices.Contains([]string{"failed", "partial", "cancelled", "stale"}, got.Status) {
+			if standing[t.order]++; standing[t.order] > 1 {
+				c.breach("two requests: %s was prepared anew while another stood", t.order.name)
+			}
+		}
+	}
+	c.countDispatches()
+
+	s.Write("log.jsonl", s.Succeeds("export"))
+	s.Write("checkpoint", c.checkpoint)
+	s.Write("key", c.replicas[0].Read("key"))
+	if out, err := s.Run("verify", "log.jsonl", "--key", "key", "--since", "checkpoint"); err != nil {
+		c.breach("log: %s", out)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return statuses, strings.Join(c.breaches, "\n")
+}
+
+// compareSteps checks that all that a reply says of its steps is so at the sink.
+func (c *loadGenerator) compareSteps(t requestRecord, got Reply) {
+	if got.RequestID != "" && len(got.Steps) != 2 {
+		c.breach("untrue: the steps are missing from %s", got.Text)
+	}
+	for i, step := range got.Steps {
+		key := fmt.Sprint(got.RequestID, "-", i+1)
+		own, effects := c.sink.find(func(d dispatch) bool { return d.key == key }), c.sink.effects(t.order.path(step.Name))
+		var truthful bool
+		switch step.Status {
+		case "succeeded": // perhaps under an earlier request
+			truthful = len(effects) > 0 && (step.SettledBy != "" ||
+				slices.Contains([]answerKind{answered, delayed}, effects[0].answer) && strings.Contains(string(got.Result), effects[0].key))
+		case "failed":
+			truthful = len(own) == 0 || own[len(own)-1].answer.saysNothingHappened() ||
+				step.SettledBy != "" && !own[len(own)-1].answer.takesEffect()
+		case "not_run":
+			truthful = len(own) == 0
+		case "unknown":
+			truthful = got.Status == "unknown"
+		}
+		if !truthful || got.Status == "succeeded" && step.Status != "succeeded" {
+			c.breach("untrue: step %d had the calls %v and the effects %v, but: %s", i+1, own, effects, got.Text)
+		}
+	}
+}
+
+// countDispatches allows a second call for a key only after a 429, and one effect for a step of an order, under whichever request.
+func (c *loadGenerator) countDispatches() {
+	keys, paths := map[string]bool{}, map[string]bool{}
+	for _, d := range c.sink.all() {
+		if keys[d.key] || paths[d.path] {
+			c.breach("twice: %s under the key %s", d.path, d.key)
+		}
+		keys[d.key], paths[d.path] = d.answer != throttled, paths[d.path] || d.answer.takesEffect()
+	}
+}

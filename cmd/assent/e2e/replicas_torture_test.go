@@ -1,0 +1,59 @@
+//go:build outside
+
+package e2e
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/assent/assent/cmd/assent/testdata/fixture"
+)
+
+func TestThreeReplicasKeepThePromisesThroughAKillAFreezeAndADatabaseRestart(t *testing.T) {
+	first, cluster, database := installReplica(t)
+	c := newLoadGenerator(first.Edit("    type: http\n", "    type: http\n    timeout: 5s\n"), *tortureSeed)
+	killed, frozen := newReplica(first).Start(), newReplica(first).Start()
+	c.replicas = append(c.replicas, killed, frozen)
+	inFlight := first.Agent(BotKey).Prepare("call_shop", PostTo("/slow"))
+	first.Person(Lee).Approve(inFlight)
+	stop := c.work()
+
+	c.awaitOrders("at first", 20)
+	ConfirmInBackground(killed.Agent(BotKey), inFlight)
+	Eventually(t, "a step is in flight", func() bool { return strings.Contains(first.Shop.Calls.String(), "/slow") })
+	killed.Kill()
+	c.awaitOrders("with a replica dead", 20)
+	killed.Start()
+	// The worst moment to freeze is with the head's lock.
+	Eventually(t, "a replica is frozen with the lock", func() bool {
+		const holders = `SELECT count(*) FROM pg_stat_activity, head WHERE backend_xid = head.xmax AND state_change < now() - '200ms'::interval`
+		sendSignal(frozen, syscall.SIGSTOP)
+		time.Sleep(300 * time.Millisecond)
+		if cluster.Exec(database, holders) != "0" {
+			return true
+		}
+		sendSignal(frozen, syscall.SIGCONT)
+		time.Sleep(50 * time.Millisecond)
+		return false
+	})
+	sent := len(c.sink.all())
+	Eventually(t, "steps run with a replica frozen", func() bool { return len(c.sink.all()) > sent+workers })
+	sendSignal(frozen, syscall.SIGCONT)
+	c.awaitOrders("after the thaw", 20)
+	cluster.Crash()
+	cluster.Start()
+	c.awaitOrders("after the database's restart", 20)
+	stop()
+
+	for _, s := range c.replicas {
+		Eventually(t, "each replica is ready", func() bool { return isReady(s) })
+	}
+	statuses := c.requireNoBreach()
+	t.Log(statuses)
+	Greater(t, "orders that succeeded", statuses["succeeded"], int(c.finished.Load())/3)
+	bot := killed.Agent(BotKey)
+	Eventually(t, "the killed replica's step is unknown", func() bool { return bot.Confirm(inFlight).Status == "unknown" })
+	Equal(t, "its calls", first.Shop.Count(), 1)
+}

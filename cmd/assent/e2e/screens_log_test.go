@@ -1,0 +1,113 @@
+//go:build outside
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/approval"
+	. "github.com/assent/assent/cmd/assent/testdata/fixture"
+)
+
+// month makes up a support team's work.
+type month struct {
+	OfflineService
+	*rand.Rand
+	clock *atomic.Int64
+}
+
+func pick[T any](m month, options ...T) T { return options[m.IntN(len(options))] }
+
+// pass lets time go by, more often little than much.
+func (m month) pass(most time.Duration) {
+	m.clock.Add(int64(math.Pow(most.Seconds(), 0.3+0.7*m.Float64())))
+}
+
+func (m month) request(ctx context.Context) error {
+	order, bot := fmt.Sprint("A-", 1000+m.IntN(9000)), m.Agent("support-bot")
+	action, arguments := "refund", fmt.Sprintf(`{"order": %q, "amount": "%.2f"}`, order, math.Pow(7000, 0.2+0.8*m.Float64()))
+	switch roll := m.IntN(100); {
+	case roll < 50:
+		action, arguments = "send_email", fmt.Sprintf(`{"to": ["%s@example.com"], "subject": "%s %s", "text": "Thank you for your patience."}`,
+			pick(m, "ada", "grace", "alan", "edsger", "barbara", "ken"), pick(m, "Your order", "Invoice for", "A delay to", "Return label for"), order)
+		bot = pick(m, bot, m.Agent("other-bot"))
+	case roll < 58:
+		action, arguments = "call_shop", fmt.Sprintf(`{"method": "POST", "path": %q, "json": {"order": %q}}`, pick(m, "/holds", "/holds", "/holds", "/holds", "/refuse", "/break"), order)
+	}
+	r, err := m.Prepare(ctx, bot, action, []byte(arguments))
+	if approval.CodeOf(err) == approval.CodeRefused {
+		return nil
+	} else if err != nil || m.IntN(25) == 0 {
+		return err // left to expire
+	}
+	m.pass(40 * time.Minute)
+	if m.IntN(map[string]int{"refund": 6, "send_email": 15, "call_shop": 9}[action]) == 0 {
+		return m.Deny(ctx, m.Session(pick(m, Lee, Kim)), r.ID, "", pick(m, "The parcel was signed for.", "We did this last week."))
+	}
+	for _, email := range []string{pick(m, Lee, Kim), Lee, Kim, Joe} {
+		if r, err = m.Get(ctx, bot, r.ID); err == nil && r.State == approval.Pending {
+			err = m.Approve(ctx, m.Session(email), r.ID, r.Digest, "")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err = m.Confirm(ctx, bot, r.Token, 0)
+	return err
+}
+
+func workForAMonth(s *Server) {
+	var clock atomic.Int64
+	end := time.Now()
+	s.AtTime(func() time.Time { return time.Unix(clock.Load(), 0) }, func(p OfflineService) {
+		m := month{p, rand.New(rand.NewPCG(1, 2)), &clock}
+		for day := end.Add(-30*24*time.Hour - 6*time.Hour); day.Before(end); day = day.Add(24 * time.Hour) {
+			clock.Store(day.Unix())
+			Check(s.T, p.Ledger.Record(s.T.Context(), approval.Event{Type: approval.EventSignedIn, Actor: p.Session(Kim).Actor(), Detail: approval.Detail{Method: "password"}}))
+			requests := 12 + m.IntN(14)
+			if weekday := day.Weekday(); weekday == time.Saturday || weekday == time.Sunday {
+				requests /= 3
+			}
+			for i := 0; i < requests && clock.Load() < end.Add(-time.Hour).Unix(); i++ {
+				m.pass(30 * time.Minute)
+				Check(s.T, m.request(s.T.Context()))
+			}
+		}
+	})
+}
+
+func TestEveryPageOfAMonthsLogFitsItsScreen(t *testing.T) {
+	s := InstallTeam(t)
+	workForAMonth(s)
+	b, admin := newBrowser(t), s.Start().Person(Root)
+	firstOf := func(query, prefix string) string {
+		_, rest, _ := strings.Cut(admin.Open("/log?"+query).Source, `<li><a href="`+prefix)
+		id, _, _ := strings.Cut(rest, `"`)
+		return prefix + id
+	}
+	erased := firstOf("state=denied", "/r/")
+	admin.Open(erased).Press("Erase for good", "reason", "Privacy ticket 81")
+	pages := map[string][2]string{
+		"month":    {"/log?kind=requests", "Older"},
+		"filtered": {"/log?action=refund&state=succeeded&approver=" + Joe + "&q=EUR", "Export all"},
+		"overview": {"/log/overview", "Outcome unknown"},
+		"history":  {firstOf("approver="+Joe, "/r/"), "History"},
+		"refusal":  {firstOf("kind=refusals", "/log/"), "Refunds stop"},
+		"config":   {firstOf("kind=operations", "/log/"), "people." + Root},
+		"erased":   {erased, "erased"},
+	}
+	b.accept(s.Invite(Root))
+	for name, page := range pages {
+		b.open(s.URL + page[0])
+		b.sees(page[1])
+		b.look("log-" + name)
+	}
+	s.Verified()
+}

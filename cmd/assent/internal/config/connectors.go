@@ -1,0 +1,114 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/command"
+	"github.com/assent/assent/actions/connector/email"
+	"github.com/assent/assent/actions/connector/files"
+	"github.com/assent/assent/actions/connector/httpapi"
+	"github.com/assent/assent/actions/connector/stripe"
+	"github.com/assent/assent/actions/connector/upstream"
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/cmd/assent/internal/yamlstrict"
+)
+
+const mcpType = "mcp"
+
+// connectorTypes makes the empty settings for each value of a connector's "type".
+type connectorTypes map[string]func() actions.Config
+
+var builtInConnectors = connectorTypes{
+	"command": func() actions.Config { return new(command.Config) },
+	"email":   func() actions.Config { return new(email.Config) },
+	"files":   func() actions.Config { return new(files.Config) },
+	"http":    func() actions.Config { return new(httpapi.Config) },
+	mcpType:   func() actions.Config { return new(upstream.Config) },
+	"stripe":  func() actions.Config { return new(stripe.Config) },
+}
+
+// loadCatalog opens the connectors, and builds the actions.
+func (c *Config) loadCatalog(added connectorTypes) error {
+	types := maps.Clone(builtInConnectors)
+	maps.Copy(types, added) // so that a later built-in type of the same name breaks no program
+	connectors := map[string]actions.ConnectorConfig{}
+	for name, node := range c.deferred.Connectors {
+		path := yamlstrict.Path{"connectors", name}
+		connector, _ := c.decodeConnector(node, path, types)
+		if connector.AsUser != nil {
+			connector.AsUser.Issuer = c.Issuer
+			if c.Issuer == nil || c.Issuer.ClientID == "" {
+				c.doc.Mistakef(path.To("as_user"), "exchanging a user's token takes issuer, client_id and client_secret under oauth; add them")
+			}
+		}
+		connectors[name] = connector
+	}
+	if err := c.doc.Err(); err != nil {
+		return err
+	}
+	catalog, err := actions.NewCatalog(actions.Site{Dir: filepath.Dir(c.Path), Config: c.Path, Data: c.Data}, connectors, c.Actions)
+	if mistakes, ok := errors.AsType[actions.Mistakes](err); ok {
+		return c.locate(mistakes)
+	}
+	c.Catalog = catalog
+	return err
+}
+
+// decodeConnector decodes one entry under connectors, and reports whether it has no mistake.
+func (f *File) decodeConnector(n *yaml.Node, path yamlstrict.Path, types connectorTypes) (c actions.ConnectorConfig, ok bool) {
+	doc := f.doc.Fork()
+	defer f.doc.Merge(doc)
+	entries := doc.Entries(n, path)
+	newSettings, known := types[doc.Type(entries, path)]
+	if !known {
+		doc.Mistakef(path.To("type"), "give the connector one of these types: %s", SortedKeys(types))
+		return c, false
+	}
+	c.Settings = newSettings()
+	doc.DecodeFields(entries, path, &c, c.Settings)
+	c.Secrets = slices.DeleteFunc(doc.Secrets(), func(value string) bool { return value == "" })
+	// An empty as_user must not pass for none, which would call with the connector's own rights.
+	if c.AsUser == nil && slices.ContainsFunc(entries, func(e yamlstrict.Entry) bool { return e.Key == "as_user" }) {
+		doc.Mistakef(path.To("as_user"), "say what the token is for, as in as_user: {audience: shop-api}")
+	}
+	if c.Off() != "" {
+		doc.AllowUnset()
+	}
+	return c, doc.Err() == nil
+}
+
+// locate returns the catalog's mistakes as one error, with their lines in the file.
+func (f *File) locate(mistakes actions.Mistakes) error {
+	doc := f.doc.Fork()
+	for _, m := range mistakes {
+		doc.Mistakef(m.Key, "%s", m.Problem)
+	}
+	return doc.Err()
+}
+
+// mayOffer reports whether an entry in a list of actions, which may end in *, can name an action.
+func (f *File) mayOffer(entry string) bool {
+	agent := approval.Agent{Actions: []string{entry}}
+	for name, node := range f.deferred.Connectors {
+		// A long connector's name is cut short in its actions' names.
+		if mayDiscoverOperations(node) && (agent.May(name+"_") || strings.HasPrefix(entry, fmt.Sprintf("%.25s", name+"_"))) {
+			return true
+		}
+	}
+	return entry == "*" || slices.ContainsFunc(slices.Collect(maps.Keys(f.Actions)), agent.May)
+}
+
+// mayDiscoverOperations reports whether a connector's operations may be known only once it runs.
+// That is so for an MCP server, and can be so for a type that a program has added.
+func mayDiscoverOperations(n *yaml.Node) bool {
+	var connector struct{ Type string }
+	return n.Decode(&connector) == nil && (connector.Type == mcpType || builtInConnectors[connector.Type] == nil)
+}

@@ -1,0 +1,97 @@
+package datadir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// bbolt admits one process, so commands reach a running server's store through this socket.
+// Whoever can open it is the operator.
+const controlSocket = "control.sock"
+
+// failureTrailer carries an operation's error, which can come after its answer has begun.
+const failureTrailer = "Assent-Failure"
+
+// serveControl runs operations for other processes until stop is called.
+func serveControl(s openStore) (stop func(), _ error) {
+	path := filepath.Join(s.config.Data, controlSocket)
+	listener, err := listenAt(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the control socket in %s: %w", s.config.Data, err)
+	}
+	mux := http.NewServeMux()
+	for _, op := range operations {
+		mux.HandleFunc("POST /"+op.name, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Trailer", failureTrailer)
+			if err := op.run(s, r.Context(), r.URL.Query(), w); err != nil {
+				w.Header().Set(failureTrailer, err.Error())
+			}
+		})
+	}
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go server.Serve(listener) //nolint:errcheck // it returns when stop is called
+	return func() {
+		server.Close()
+		os.Remove(path)
+	}, nil
+}
+
+// listenAt makes a socket that only this user can open.
+func listenAt(path string) (net.Listener, error) {
+	os.Remove(path) // we hold the store's lock, so whoever left it is gone
+	address, release, err := socketAddress(path)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: address})
+	if err != nil {
+		return nil, err
+	}
+	listener.SetUnlinkOnClose(false) // the address may mean another file by then
+	if err := os.Chmod(path, 0o600); err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return listener, nil
+}
+
+// askServer has the server that holds the data folder run an operation, and copies its answer to w.
+func askServer(ctx context.Context, data, name string, form url.Values, w io.Writer) error {
+	dial := func(context.Context, string, string) (net.Conn, error) {
+		address, release, err := socketAddress(filepath.Join(data, controlSocket))
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		return net.Dial("unix", address)
+	}
+	client := http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://assent/"+name+"?"+form.Encode(), nil)
+	if err != nil {
+		return err
+	}
+	resp, err := client.Do(req)
+	if err != nil {
+		return fmt.Errorf("the store in %s is in use, but no server answers there; try again: %w", data, err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		answer, _ := io.ReadAll(resp.Body)
+		return errors.New(strings.TrimSpace(string(answer)))
+	}
+	_, err = io.Copy(w, resp.Body)
+	if failure := cmp.Or(resp.Trailer.Get(failureTrailer), resp.Header.Get(failureTrailer)); failure != "" {
+		return errors.New(failure)
+	}
+	return err
+}

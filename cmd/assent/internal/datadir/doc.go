@@ -1,0 +1,13 @@
+// Package datadir manages a server's data folder, and the store that is in it or that its config names.
+//
+// A server calls Open (serving.go). The other functions are the commands' work. Those in operations.go
+// also run while a server has the store's file locked, by asking that server through its control socket.
+//
+//	folder.go     the folder's files, and what to tell an operator whose store does not open
+//	keys.go       the log's key and the account key, and when new ones may be made
+//	file.go       a store in a file, for one server
+//	database.go   a store in PostgreSQL, for replicas
+//	backup.go, restore.go, compact.go, copy.go   the commands of those names
+//
+// What is inside a store is the business of packages bolt and postgres.
+package datadir

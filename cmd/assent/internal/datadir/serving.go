@@ -1,0 +1,57 @@
+package datadir
+
+import (
+	"context"
+	"errors"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/cmd/assent/internal/config"
+)
+
+// Store is a server's open store, with its keys.
+type Store struct {
+	backend
+	Keys Keys
+}
+
+// backend is a store, with what differs between having it alone and sharing it with replicas.
+type backend interface {
+	approval.Store
+	Close() error
+	// Size returns how many bytes the store takes on disk.
+	Size(context.Context) (int64, error)
+	// loadKeys reads the data folder's keys, and makes them for a store that has never had any.
+	loadKeys(context.Context) (Keys, error)
+	activate(context.Context, approval.Ledger, *config.Config, Keys) (approval.Ledger, error)
+	listen(context.Context, approval.Ledger, *approval.Service, Keys) (stop func(), _ error)
+}
+
+// Open opens, creates or upgrades the config's store for a server. With newKeys, it goes on with the
+// keys in the folder, and makes any that are missing, although the store has been used with others.
+func Open(ctx context.Context, f *config.File, newKeys bool) (*Store, error) {
+	open := openFileBackend
+	if f.HasDatabase() {
+		open = openDatabaseBackend
+	}
+	b, err := open(ctx, f, newKeys)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := b.loadKeys(ctx)
+	if err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return &Store{b, keys}, nil
+}
+
+// Activate logs the config if it is new, and returns the ledger to serve with.
+// On a database, a new config stops the replicas that have the old one.
+func (s *Store) Activate(ctx context.Context, c *config.Config) (approval.Ledger, error) {
+	return s.activate(ctx, newLedger(s.backend, c.Logger), c, s.Keys)
+}
+
+// Listen readies the service to serve, and attends to other processes until stop is called: to
+// commands on the control socket, or to the changes that other replicas make.
+func (s *Store) Listen(ctx context.Context, ledger approval.Ledger, service *approval.Service) (stop func(), _ error) {
+	return s.listen(ctx, ledger, service, s.Keys)
+}

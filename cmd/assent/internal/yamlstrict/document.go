@@ -1,0 +1,101 @@
+package yamlstrict
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const maxFileSize = 1 << 20
+
+// ErrEmpty means that a file holds no YAML document.
+var ErrEmpty = errors.New("the file is empty")
+
+// Options say how a Document fills in variables.
+type Options struct {
+	// Getenv supplies the value of each ${NAME}.
+	Getenv func(name string) string
+	// LiteralKey is the top-level key under which ${NAME} is left as it is.
+	LiteralKey string
+}
+
+// Document is a parsed YAML file, and the mistakes that have been found in it so far.
+type Document struct {
+	// Root is the file's top value.
+	Root *yaml.Node
+
+	name    string
+	options Options
+	// lines has the line of each key that has been decoded, by Path.ID.
+	lines    map[string]int
+	mistakes []mistake
+	secrets  []string
+}
+
+// Path leads from the top of a document to a value. A list's items count from 1.
+type Path []string
+
+// To returns the path that goes on with those keys.
+func (p Path) To(keys ...string) Path { return slices.Concat(p, keys) }
+
+// ID returns a string that is different for each path.
+func (p Path) ID() string { return strings.Join(p, "\x00") }
+
+// Read parses a file, and refuses one that is too large or has one of YAML's traps.
+func Read(name string, options Options) (*Document, error) {
+	data, err := readFile(name)
+	if err != nil {
+		return nil, err
+	}
+	d := &Document{name: name, options: options, lines: map[string]int{}}
+	dec := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var doc yaml.Node
+		err := dec.Decode(&doc)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, syntaxError(name, data, err)
+		}
+		d.findTraps(&doc)
+		if top := doc.Content[0]; d.Root == nil {
+			d.Root = top
+		} else if top.ShortTag() != nullTag {
+			d.mistakeAt(top.Line, nil, "a second document starts here; remove the --- above it")
+		}
+	}
+	if d.Root == nil {
+		return nil, fmt.Errorf("%s:1: %w", name, ErrEmpty)
+	}
+	d.checkSize()
+	return d, d.Err()
+}
+
+func readFile(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", name)
+	}
+	return data, err
+}
+
+// Fork returns a view of the same file with no mistakes and no secrets yet. It is for decoding
+// one part, whose mistakes may or may not count. Merge makes them count.
+func (d *Document) Fork() *Document {
+	return &Document{Root: d.Root, name: d.name, options: d.options, lines: d.lines}
+}
+
+// Merge adds a fork's mistakes to the document's.
+func (d *Document) Merge(fork *Document) { d.mistakes = append(d.mistakes, fork.mistakes...) }
