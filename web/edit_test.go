@@ -31,7 +31,6 @@ func TestWhenAnApproverLowersTheAmountTheAgentIsToldAndCannotRetryTheOriginal(t 
 	Equal(t, "effects", s.Shop.Count(), 1)
 	Contains(t, s.Shop.Calls.String(), `{"amount":"40.00","note":"\nBroken\r\non arrival","notify":["ada@example.com"],"order":"A"}`)
 
-	s.Stop()
 	Contains(t, s.Read("assent-data/assent.db"), `"arguments":{"amount":"400.00"`, `"arguments":{"amount":"40.00"`)
 }
 

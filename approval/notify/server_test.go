@@ -15,7 +15,7 @@ import (
 func TestEveryChannelCarriesALinkAndNoAuthority(t *testing.T) {
 	s := InstallTeam(t)
 	office, slack, ntfy, hook := UseMailServer(s, ""), NewWebhookServer(t, 200), NewWebhookServer(t, 200), NewWebhookServer(t, 200)
-	AddChannel(AddChannel(AddWebhook(AddChannel(s, "mail", "type: email, connector: post, "+FastRetries), "audit", hook, ""), "chat", "type: slack, url: %s, "+FastRetries, slack.URL), "phone", "type: ntfy, url: %s, "+FastRetries, ntfy.URL).Start()
+	AddChannel(AddChannel(AddWebhook(AddChannel(s, "mail", "type: email, connector: post, "+NoDigestDelay), "audit", hook, ""), "chat", "type: slack, url: %s, "+NoDigestDelay, slack.URL), "phone", "type: ntfy, url: %s, "+NoDigestDelay, ntfy.URL).Start()
 	bot := s.Agent(BotKey)
 	r := bot.Prepare("refund", RefundOf("Ä-1", "600.00"))
 
@@ -51,7 +51,7 @@ func TestEveryChannelCarriesALinkAndNoAuthority(t *testing.T) {
 func TestAnAgentCannotWriteANotificationsHeaders(t *testing.T) {
 	s := InstallTeam(t).Edit("for order ${{ args.order }}", "as ${{ args.note }}")
 	office := UseMailServer(s, "")
-	AddChannel(s, "mail", "type: email, connector: post, groups: [legal], "+FastRetries).Start()
+	AddChannel(s, "mail", "type: email, connector: post, groups: [legal], "+NoDigestDelay).Start()
 	s.Agent(BotKey).Prepare("refund", `{"order": "A", "note": "=?utf-8?q?x?=\r\nBcc: eve@example.com\u202e", "amount": "1.00"}`)
 	m := office.Await(1)[0]
 	Equal(t, "recipients", m.To+m.Header.Get("Bcc"), Joe)
@@ -61,7 +61,7 @@ func TestAnAgentCannotWriteANotificationsHeaders(t *testing.T) {
 func TestRemindersAndEscalationsFollowByThemselves(t *testing.T) {
 	s := InstallTeam(t)
 	office, slack := UseMailServer(s, ""), NewWebhookServer(t, 200)
-	AddChannel(AddChannel(s, "chat", "type: slack, url: %s, remind_after: 500ms, "+FastRetries, slack.URL), "legal", "type: email, connector: post, groups: [legal], escalate_after: 500ms, "+FastRetries).Start()
+	AddChannel(AddChannel(s, "chat", "type: slack, url: %s, remind_after: 500ms, "+NoDigestDelay, slack.URL), "legal", "type: email, connector: post, groups: [legal], escalate_after: 500ms, "+NoDigestDelay).Start()
 	s.Agent(BotKey).Prepare("refund", RefundOf("A", "1.00"))
 	m := office.Await(1)[0]
 	Equal(t, "escalation", m.To+": "+m.Subject, Joe+": Still waiting (escalated): Refund 1.00 EUR for order A")

@@ -19,7 +19,7 @@ func manageMemory(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	pace(struct{}{})
+	setGCPercent(struct{}{})
 	var before, released uint64
 	for tick := time.Tick(2 * time.Second); ; {
 		select {
@@ -36,12 +36,12 @@ func manageMemory(ctx context.Context) {
 	}
 }
 
-// pace sets the collector's percentage so that the heap may grow by headroom. It runs again after each collection.
-func pace(struct{}) {
+// setGCPercent sets the collector's percentage so that the heap may grow by headroom. It runs again after each collection.
+func setGCPercent(struct{}) {
 	const smallestHeap = 4 << 20 // to which Go applies the percentage, if the heap is smaller
 	live := max(metric("/gc/heap/live:bytes")+metric("/gc/scan/stack:bytes"), smallestHeap)
 	debug.SetGCPercent(max(int(100*headroom/live), 40))
-	runtime.AddCleanup(new(*byte), pace, struct{}{})
+	runtime.AddCleanup(new(*byte), setGCPercent, struct{}{})
 }
 
 func metric(name string) uint64 {

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/assent/assent/cmd/assent/internal/config"
@@ -39,22 +41,22 @@ func runServe(ctx context.Context, configName string, newKeys bool) error {
 // output, apart from the log, because on a first start it holds secrets.
 // If only the greeting fails, the running server comes with the error.
 func startAndGreet(ctx context.Context, configName string, newKeys bool, starterKey string) (*server.Server, error) {
-	f, err := readConfig(configName)
+	path, err := filepath.Abs(cmp.Or(configName, config.DefaultName))
 	if err != nil {
 		return nil, err
 	}
-	slog.SetDefault(f.NewLogger(os.Stderr)) // so that what libraries log has the same format
 	s, err := server.Start(ctx, server.Options{Config: configName, Version: version(), NewKeys: newKeys})
 	if err != nil {
 		return nil, err
 	}
+	slog.SetDefault(s.Logger()) // so that what libraries log has the same format
 	if starterKey != "" {
-		return s, greetNewOperator(ctx, s, f, starterKey)
+		return s, greetNewOperator(ctx, s, path, starterKey)
 	}
 	fmt.Printf(`Assent is running at %[1]s
   For a new sign-in link:  %[2]s invite --config %[3]s %[4]s
   For a new agent key:     %[2]s key NAME
-`, f.URL, ownCommand(), shellWord(f.Path), shellWord(append(f.People.Approvers(), "EMAIL")[0]))
+`, s.URL(), ownCommand(), shellWord(path), shellWord(append(s.Approvers(), "EMAIL")[0]))
 	return s, nil
 }
 

@@ -75,7 +75,7 @@ func freePort() int {
 }
 
 // greetNewOperator prints the three things that it takes to try a starter.
-func greetNewOperator(ctx context.Context, s *server.Server, f *config.File, starterKey string) error {
+func greetNewOperator(ctx context.Context, s *server.Server, configPath, starterKey string) error {
 	link, err := s.Invite(ctx, starterPerson)
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ Assent is running at %[1]s, with a new config in %[2]s
 
    ASSENT_URL=%[1]s ASSENT_KEY=%[4]s %[5]s request send_email '{"to": ["ada@example.com"], "subject": "Hello", "text": "My first approved email."}'
 
-`, f.URL, f.Path, link, starterKey, ownCommand(), filepath.Join(filepath.Dir(f.Path), "outbox"))
+`, s.URL(), configPath, link, starterKey, ownCommand(), filepath.Join(filepath.Dir(configPath), "outbox"))
 	return nil
 }
 

@@ -84,7 +84,7 @@ func TestEverythingIsGuardedOverBothTransports(t *testing.T) {
 				reach = fmt.Sprintf(`url: "http://127.0.0.1:%d/mcp"`, port)
 			}
 			s.Edit("connectors:\n", "connectors:\n  all: {type: mcp, read_only: [echo], "+reach+"}\n")
-			bot, approver := CompleteOnce(s.Start().Agent(BotKey), "prepare_all_get_env"), s.Person(Ana)
+			bot, approver := AwaitTool(s.Start().Agent(BotKey), "prepare_all_get_env"), s.Person(Ana)
 			Lacks(t, s.Log.String(), "left out")
 
 			_, echoed := CallRaw(bot, "all_echo", `{"message": "hi"}`)
@@ -93,7 +93,7 @@ func TestEverythingIsGuardedOverBothTransports(t *testing.T) {
 			Contains(t, Complete(bot, approver, "all_get_structured_content", `{"location": "Chicago"}`).Text, `"structuredContent":{`, "temperature")
 			env := Complete(bot, approver, "all_get_env", `{}`)
 			Equal(t, "status", env.Status, "succeeded")
-			Lacks(t, env.Text, ShopSecret, "SHOP_TOKEN", BotKey)
+			Lacks(t, env.Text, ShopSecret, "SHOP_TOKEN", BotKey, "PWD") // go test gives PWD to the server's process
 			replay, _ := CallRaw(bot, "confirm_request", Confirmation(Complete(bot, approver, "all_get_tiny_image", `{}`), 0))
 			Equal(t, "the picture's first bytes", string(replay.Content[1].(*mcp.ImageContent).Data[:4]), "\x89PNG")
 

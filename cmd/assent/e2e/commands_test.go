@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -133,4 +134,15 @@ func TestVersion(t *testing.T) {
 	out, err := Install(t).Run("version")
 	Check(t, err)
 	firstMatch(t, `^assent \S+\n$`, out)
+}
+
+func TestServeReadsItsConfigOnceSoThatItCanComeFromAPipe(t *testing.T) {
+	s := Install(t)
+	cmd := s.Command("serve", "--config", "/dev/stdin")
+	cmd.Stdin = strings.NewReader(fmt.Sprintf("url: %s\ndata: %s\npeople: {%s: {roles: [approver]}}\n", s.URL, filepath.Join(s.Dir, "data"), Ana))
+	cmd.Stdout, cmd.Stderr = &s.Out, &s.Log
+	Check(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() })
+	Eventually(t, "the greeting names the approver", func() bool { return strings.Contains(s.Out.String(), Ana) })
+	s.Stranger().Open("/login").Is(http.StatusOK)
 }

@@ -32,7 +32,7 @@ func TestWaitingNotificationsSurviveARestartAndAKill(t *testing.T) {
 
 func TestAStepThatAKillLeftInDoubtIsAnnouncedAtTheNextStart(t *testing.T) {
 	s, ntfy := Install(t), NewWebhookServer(t, 200)
-	AddChannel(s, "phone", "type: ntfy, url: %s, "+FastRetries, ntfy.URL).Start()
+	AddChannel(s, "phone", "type: ntfy, url: %s, "+NoDigestDelay, ntfy.URL).Start()
 	r := killMidStep(s, s.Person(Ana).Approve)
 	Eventually(t, "people are told", func() bool {
 		return slices.ContainsFunc(ntfy.All(), func(p WebhookCall) bool {

@@ -12,7 +12,7 @@ import (
 func TestMailpitGetsANotificationWhoseLinkLeadsToTheDecision(t *testing.T) {
 	s := InstallTeam(t)
 	smtp := useMailpit(s)
-	AddChannel(s, "mail", "type: email, connector: mail, groups: [legal], "+FastRetries).Start()
+	AddChannel(s, "mail", "type: email, connector: mail, groups: [legal], "+NoDigestDelay).Start()
 	r := s.Agent(BotKey).Prepare("refund", RefundOf("Größe-7", "12.50"))
 	Eventually(t, "the mail has arrived", func() bool { return smtp.count() == 1 })
 	var mail struct {

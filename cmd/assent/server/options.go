@@ -17,6 +17,7 @@ type Options struct {
 	Config string
 	// ConnectorTypes has, for each value of a connector's "type", a function that returns a pointer
 	// to its empty settings. It adds to the built-in types, and replaces any of the same name.
+	// An email channel under notify sends only through the built-in type email.
 	ConnectorTypes map[string]func() actions.Config
 	// Getenv supplies each ${NAME} in the config. The default is os.Getenv.
 	Getenv func(name string) string

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net"
 	"slices"
 
@@ -56,6 +57,12 @@ func (s *Server) Wait() error {
 
 // URL returns where people reach the server. Agents add /mcp.
 func (s *Server) URL() string { return s.config.URL }
+
+// Logger returns the server's log, for a program's own lines.
+func (s *Server) Logger() *slog.Logger { return s.config.Logger }
+
+// Approvers returns the addresses of the approvers under people in the config, sorted.
+func (s *Server) Approvers() []string { return s.config.People.Approvers() }
 
 // Invite returns a one-time link with which a person in the config sets their passkey or password.
 func (s *Server) Invite(ctx context.Context, email string) (string, error) {

@@ -18,8 +18,9 @@ import (
 
 // recorder is a connector type that writes a line for all that happens to it.
 type recorder struct {
-	Token   string `yaml:"token"`
-	Retries uint8  `yaml:"retries"`
+	Token   string         `yaml:"token"`
+	Retries uint8          `yaml:"retries"`
+	ByPort  map[int]string `yaml:"by_port"`
 
 	events *Buffer
 	// finish ends a running step.
@@ -105,6 +106,7 @@ func TestMistakesInAnAddedConnectorNameTheirLine(t *testing.T) {
 		"retries: 1":             "connectors.own.token: give the token",
 		"token: t, retries: 256": "connectors.own.retries: expected a whole number",
 		"token: t, tokn: t":      "connectors.own.tokn",
+		"by_port: {1: a}":        "connectors.own.by_port: this setting has the Go type map[int]string",
 		`token: "${UNSET}"`:      "UNSET is empty or not set",
 	} {
 		t.Run(settings, func(t *testing.T) {
@@ -112,6 +114,16 @@ func TestMistakesInAnAddedConnectorNameTheirLine(t *testing.T) {
 			Contains(t, s.Mistakes(), "assent.yaml:11", want)
 		})
 	}
+}
+
+func TestAMisspelledActionOfAnAddedConnectorIsAMistake(t *testing.T) {
+	s, r := installRecorder(t, "token: t")
+	Contains(t, s.Edit("[send_email]", "[own_typo]").Mistakes(), `agents.other-bot.actions.1: there is no action "own_typo"`)
+	Equal(t, "events", r.events.String(), "open\nclose\n")
+
+	s.Edit("[own_typo]", "[act]").Edit("people:", "notify:\n  a: {type: email, connector: mail, actions: [own_typo]}\npeople:")
+	Contains(t, s.Mistakes(), `notify.a.actions.1: there is no action "own_typo"`)
+	Contains(t, s.Edit("connector: mail, actions: [own_typo]", "connector: own").Mistakes(), "notify.a.connector: name the connector")
 }
 
 func TestAServerInAFolderTooLongForASocketKeepsTheWorkingFolder(t *testing.T) {

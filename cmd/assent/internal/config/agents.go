@@ -54,11 +54,16 @@ func (f *File) checkAgents() {
 		if a.Actions == nil && a.GroupActions == nil {
 			f.doc.Mistakef(path.To("actions"), `list what this agent may ask for, or write actions: ["*"] for everything`)
 		}
-		f.checkActionNames(path.To("actions"), a.Actions)
-		for group, entries := range a.GroupActions {
-			f.checkActionNames(path.To("group_actions", group), entries)
-		}
 		f.Agents[name] = a
+		f.checkAgentActions(name)
+	}
+}
+
+func (f *File) checkAgentActions(name string) {
+	path := yamlstrict.Path{"agents", name}
+	f.checkActionNames(path.To("actions"), f.Agents[name].Actions)
+	for group, entries := range f.Agents[name].GroupActions {
+		f.checkActionNames(path.To("group_actions", group), entries)
 	}
 }
 

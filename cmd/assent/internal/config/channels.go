@@ -104,6 +104,9 @@ func (f *File) connectMail(mail *notify.Email) (off string) {
 	if node == nil {
 		return ""
 	}
+	if doc := f.doc.Fork(); doc.Type(doc.Entries(node, path), path) != emailType {
+		return "" // the channel's own check says so
+	}
 	connector, ok := f.decodeConnector(node, path, builtInConnectors)
 	settings, isEmail := connector.Settings.(*email.Config)
 	if !ok || !isEmail {
@@ -132,6 +135,11 @@ func (f *File) checkChannel(channel notify.Channel, path yamlstrict.Path) {
 			f.doc.Mistakef(path.To(key), "the list is empty, so nobody would be told anything; remove the key to have no limit")
 		}
 	}
+	f.checkChannelActions(channel)
+}
+
+func (f *File) checkChannelActions(channel notify.Channel) {
+	path := yamlstrict.Path{"notify", channel.Name}
 	for i, action := range channel.Actions {
 		if !f.mayOffer(action) {
 			f.doc.Mistakef(path.To("actions", strconv.Itoa(i+1)), "there is no action %q; use any of: %s", action, SortedKeys(f.Actions))

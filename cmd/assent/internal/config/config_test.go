@@ -3,9 +3,11 @@ package config_test
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
@@ -152,4 +154,23 @@ func TestVariablesAreNotExpandedUnderActions(t *testing.T) {
 	got, err := describeConfig(t, configWith("{uses: mail.send}", `{uses: mail.send, description: "Uses ${SECRET}"}`))
 	Check(t, err)
 	Contains(t, got, "Uses ${SECRET}")
+}
+
+// The race detector would see a write, and so would the runtime's own check of maps.
+func TestALoadedConfigCanBeReadFromSeveralGoroutines(t *testing.T) {
+	c, err := Install(t).LoadConfig()
+	Check(t, err)
+	want := c.Settings(nil)
+	var readers sync.WaitGroup
+	for range 4 {
+		readers.Go(func() {
+			for range 100 {
+				c.Announcer()
+				if got := c.Settings(nil); !maps.Equal(got, want) {
+					t.Errorf("got the settings %v, want %v", got, want)
+				}
+			}
+		})
+	}
+	readers.Wait()
 }

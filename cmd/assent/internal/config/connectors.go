@@ -21,14 +21,14 @@ import (
 	"github.com/assent/assent/cmd/assent/internal/yamlstrict"
 )
 
-const mcpType = "mcp"
+const emailType, mcpType = "email", "mcp"
 
 // connectorTypes makes the empty settings for each value of a connector's "type".
 type connectorTypes map[string]func() actions.Config
 
 var builtInConnectors = connectorTypes{
 	"command": func() actions.Config { return new(command.Config) },
-	"email":   func() actions.Config { return new(email.Config) },
+	emailType: func() actions.Config { return new(email.Config) },
 	"files":   func() actions.Config { return new(files.Config) },
 	"http":    func() actions.Config { return new(httpapi.Config) },
 	mcpType:   func() actions.Config { return new(upstream.Config) },
@@ -58,8 +58,30 @@ func (c *Config) loadCatalog(added connectorTypes) error {
 	if mistakes, ok := errors.AsType[actions.Mistakes](err); ok {
 		return c.locate(mistakes)
 	}
+	if err != nil {
+		return err
+	}
 	c.Catalog = catalog
-	return err
+	if err := c.recheckActionNames(connectors); err != nil {
+		return errors.Join(err, catalog.Close())
+	}
+	return nil
+}
+
+// recheckActionNames checks the agents' and channels' lists of actions again. Only an open connector
+// shows whether an added type discovers its operations.
+func (c *Config) recheckActionNames(connectors map[string]actions.ConnectorConfig) error {
+	c.hasFixedOperations = map[string]bool{}
+	for name, connector := range connectors {
+		c.hasFixedOperations[name] = connector.Off() == "" && !c.Catalog.Knows(name+"_")
+	}
+	for name := range c.Agents {
+		c.checkAgentActions(name)
+	}
+	for _, channel := range c.Channels {
+		c.checkChannelActions(channel)
+	}
+	return c.doc.Err()
 }
 
 // decodeConnector decodes one entry under connectors, and reports whether it has no mistake.
@@ -98,8 +120,11 @@ func (f *File) locate(mistakes actions.Mistakes) error {
 func (f *File) mayOffer(entry string) bool {
 	agent := approval.Agent{Actions: []string{entry}}
 	for name, node := range f.deferred.Connectors {
+		if f.hasFixedOperations[name] || !mayDiscoverOperations(node) {
+			continue
+		}
 		// A long connector's name is cut short in its actions' names.
-		if mayDiscoverOperations(node) && (agent.May(name+"_") || strings.HasPrefix(entry, fmt.Sprintf("%.25s", name+"_"))) {
+		if agent.May(name+"_") || strings.HasPrefix(entry, fmt.Sprintf("%.25s", name+"_")) {
 			return true
 		}
 	}

@@ -4,7 +4,16 @@
 // that work on the data folder. Load returns a Config, which adds the connectors, actions, sign-in and
 // channels that a server runs with. Neither changes once it has been returned, and neither contacts anything.
 //
-// Each section of the file has a Go file of its name here. A section's keys and defaults belong to the
-// package that uses them, such as actions or auth; this package checks how the sections fit together.
-// Package yamlstrict does the decoding.
+// A section's keys and defaults belong to the package that uses them, such as actions or auth. This
+// package checks how the sections fit together, and package yamlstrict does the decoding.
+//
+//	file.go, config.go    Read and Load
+//	network.go            url, listen and trusted_proxies
+//	certificate.go        tls
+//	monitoring.go         metrics and log_format
+//	channels.go           notify
+//	rules.go              the approval rules under actions
+//	settings.go           the config as the log records it
+//
+// Each other file has the section of its name.
 package config

@@ -56,6 +56,8 @@ type File struct {
 
 	doc      *yamlstrict.Document
 	deferred deferredSections
+	// hasFixedOperations is by connector. It is nil until Load has opened them.
+	hasFixedOperations map[string]bool
 }
 
 // deferredSections are decoded only when they are used, so that other commands work without their secrets.

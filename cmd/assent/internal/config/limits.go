@@ -33,7 +33,7 @@ func (f *File) checkLimits() {
 }
 
 // The process's file descriptors are shared out in quarters: one for waiting confirms, one for agents'
-// other calls, one for idle connections, and one for steps, people and the store.
+// other calls, one for idle connections and people, and one for steps and the store.
 
 // DescriptorsPerAgent returns each agent's equal share of a quarter of the file descriptors.
 func (f *File) DescriptorsPerAgent() int {

@@ -44,7 +44,7 @@ func Backup(ctx context.Context, f *config.File, target string, progress io.Writ
 	return nil
 }
 
-func (s openStore) backup(ctx context.Context, _ url.Values, w io.Writer) error {
+func (s adminOps) backup(ctx context.Context, _ url.Values, w io.Writer) error {
 	if err := s.ledger.Record(ctx, approval.Event{Type: approval.EventBackedUp, Actor: approval.Operator}); err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ const controlSocket = "control.sock"
 const failureTrailer = "Assent-Failure"
 
 // serveControl runs operations for other processes until stop is called.
-func serveControl(s openStore) (stop func(), _ error) {
+func serveControl(s adminOps) (stop func(), _ error) {
 	path := filepath.Join(s.config.Data, controlSocket)
 	listener, err := listenAt(path)
 	if err != nil {

@@ -7,7 +7,9 @@
 //	keys.go       the log's key and the account key, and when new ones may be made
 //	file.go       a store in a file, for one server
 //	database.go   a store in PostgreSQL, for replicas
-//	backup.go, restore.go, compact.go, copy.go   the commands of those names
+//	control.go    the control socket, with its address in socket.go
+//	disk.go       how much of the disk is free
+//	backup.go, restore.go, compact.go, copystore.go   the commands of those names
 //
 // What is inside a store is the business of packages bolt and postgres.
 package datadir

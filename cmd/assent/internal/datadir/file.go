@@ -37,5 +37,5 @@ func (b fileBackend) listen(ctx context.Context, ledger approval.Ledger, service
 	if err := service.Recover(ctx); err != nil {
 		return nil, err
 	}
-	return serveControl(openStore{config: b.config, file: b.Store, ledger: ledger, keys: k})
+	return serveControl(adminOps{config: b.config, file: b.Store, ledger: ledger, keys: k})
 }

@@ -22,7 +22,7 @@ import (
 type operation struct {
 	// name is its path on the control socket.
 	name string
-	run  func(openStore, context.Context, url.Values, io.Writer) error
+	run  func(adminOps, context.Context, url.Values, io.Writer) error
 	// needsKeys is unset for those that must work from anywhere, and when the keys are lost.
 	needsKeys bool
 	// createsStore is set for one that may come before a server's first start.
@@ -30,16 +30,16 @@ type operation struct {
 }
 
 var (
-	exportOperation     = operation{name: "export", run: openStore.export, needsKeys: true}
-	backupOperation     = operation{name: "backup", run: openStore.backup, needsKeys: true}
-	stopSwitchOperation = operation{name: "stop-switch", run: openStore.stopSwitch}
-	inviteOperation     = operation{name: "invite", run: openStore.invite, createsStore: true}
+	exportOperation     = operation{name: "export", run: adminOps.export, needsKeys: true}
+	backupOperation     = operation{name: "backup", run: adminOps.backup, needsKeys: true}
+	stopSwitchOperation = operation{name: "stop-switch", run: adminOps.stopSwitch}
+	inviteOperation     = operation{name: "invite", run: adminOps.invite, createsStore: true}
 
 	operations = []operation{exportOperation, backupOperation, stopSwitchOperation, inviteOperation}
 )
 
-// openStore is the store, in the process that has it open.
-type openStore struct {
+// adminOps does the operations, in the process that has the store open.
+type adminOps struct {
 	config *config.File
 	file   *bolt.Store // nil with a database
 	ledger approval.Ledger
@@ -63,7 +63,7 @@ func (op operation) do(ctx context.Context, f *config.File, form url.Values, w i
 		return err
 	}
 	defer store.Close()
-	s := openStore{config: f, file: store, ledger: quietLedger(store)}
+	s := adminOps{config: f, file: store, ledger: quietLedger(store)}
 	if op.needsKeys {
 		if s.keys, err = loadFileKeys(ctx, f, store, false); err != nil {
 			return err
@@ -78,7 +78,7 @@ func (op operation) doInDatabase(ctx context.Context, f *config.File, form url.V
 		return err
 	}
 	defer store.Close()
-	s := openStore{config: f, ledger: quietLedger(store)}
+	s := adminOps{config: f, ledger: quietLedger(store)}
 	if op.needsKeys {
 		if s.keys, err = loadSharedKeys(ctx, f, store, false); err != nil {
 			return err
@@ -92,7 +92,7 @@ func Export(ctx context.Context, f *config.File, w io.Writer) error {
 	return exportOperation.do(ctx, f, nil, w)
 }
 
-func (s openStore) export(ctx context.Context, _ url.Values, w io.Writer) error {
+func (s adminOps) export(ctx context.Context, _ url.Values, w io.Writer) error {
 	return s.ledger.Export(ctx, s.keys.Log, w)
 }
 
@@ -103,7 +103,7 @@ func Invite(ctx context.Context, f *config.File, email string) (string, error) {
 	return link.String(), err
 }
 
-func (s openStore) invite(ctx context.Context, form url.Values, w io.Writer) error {
+func (s adminOps) invite(ctx context.Context, form url.Values, w io.Writer) error {
 	code, err := auth.New(s.ledger, s.config.SignIn).Invite(ctx, form.Get("email"))
 	if err == nil {
 		_, err = fmt.Fprint(w, s.config.InvitationURL(code))
@@ -117,7 +117,7 @@ func StopSwitch(ctx context.Context, f *config.File, position, agent, reason str
 	return stopSwitchOperation.do(ctx, f, url.Values{"position": {position}, "agent": {agent}, "reason": {reason}}, w)
 }
 
-func (s openStore) stopSwitch(ctx context.Context, form url.Values, w io.Writer) error {
+func (s adminOps) stopSwitch(ctx context.Context, form url.Values, w io.Writer) error {
 	if position := form.Get("position"); position != "status" {
 		if err := s.ledger.Switch(ctx, approval.Switch{On: position == "on", Agent: form.Get("agent"), Reason: form.Get("reason")}); err != nil {
 			return err

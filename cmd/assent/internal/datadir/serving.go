@@ -50,8 +50,8 @@ func (s *Store) Activate(ctx context.Context, c *config.Config) (approval.Ledger
 	return s.activate(ctx, newLedger(s.backend, c.Logger), c, s.Keys)
 }
 
-// Listen readies the service to serve, and attends to other processes until stop is called: to
-// commands on the control socket, or to the changes that other replicas make.
+// Listen attends to other processes until stop is called: to commands on the control socket, or to the
+// changes that other replicas make. On a file, it first marks the steps that a crash left running as unknown.
 func (s *Store) Listen(ctx context.Context, ledger approval.Ledger, service *approval.Service) (stop func(), _ error) {
 	return s.listen(ctx, ledger, service, s.Keys)
 }

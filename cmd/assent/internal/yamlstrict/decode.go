@@ -136,6 +136,10 @@ func (d *Document) decode(n *yaml.Node, path Path, v reflect.Value) {
 	case reflect.Struct:
 		d.DecodeFields(d.Entries(n, path), path, v.Addr().Interface())
 	case reflect.Map:
+		if v.Type().Key().Kind() != reflect.String {
+			d.mistakeAt(n.Line, path, "this setting has the Go type %s, but a map's keys must be text", v.Type())
+			return
+		}
 		v.Set(reflect.MakeMap(v.Type()))
 		for _, e := range d.Entries(n, path) {
 			item := reflect.New(v.Type().Elem()).Elem()

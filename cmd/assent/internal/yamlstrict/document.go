@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -33,7 +34,9 @@ type Document struct {
 	name    string
 	options Options
 	// lines has the line of each key that has been decoded, by Path.ID.
-	lines    map[string]int
+	lines map[string]int
+	// parent is set in a fork, which reads the parent's lines but never writes them.
+	parent   *Document
 	mistakes []mistake
 	secrets  []string
 }
@@ -92,10 +95,23 @@ func readFile(name string) ([]byte, error) {
 }
 
 // Fork returns a view of the same file with no mistakes and no secrets yet. It is for decoding
-// one part, whose mistakes may or may not count. Merge makes them count.
+// one part, whose mistakes may or may not count. Merge makes them count. Until then d is only read,
+// so several goroutines may each use a fork.
 func (d *Document) Fork() *Document {
-	return &Document{Root: d.Root, name: d.name, options: d.options, lines: d.lines}
+	return &Document{Root: d.Root, name: d.name, options: d.options, lines: map[string]int{}, parent: d}
 }
 
-// Merge adds a fork's mistakes to the document's.
-func (d *Document) Merge(fork *Document) { d.mistakes = append(d.mistakes, fork.mistakes...) }
+// Merge adds a fork's mistakes, and the lines that it has found, to the document's.
+func (d *Document) Merge(fork *Document) {
+	d.mistakes = append(d.mistakes, fork.mistakes...)
+	maps.Copy(d.lines, fork.lines)
+}
+
+// lineOf returns the line of a key that has been decoded, or 0.
+func (d *Document) lineOf(path Path) int {
+	line := d.lines[path.ID()]
+	if line == 0 && d.parent != nil {
+		return d.parent.lineOf(path)
+	}
+	return line
+}

@@ -23,10 +23,10 @@ type mistake struct {
 // Mistakef records a mistake at a key or, if that is missing, at the nearest one around it.
 func (d *Document) Mistakef(path Path, format string, args ...any) {
 	nearest := path
-	for len(nearest) > 0 && d.lines[nearest.ID()] == 0 {
+	for len(nearest) > 0 && d.lineOf(nearest) == 0 {
 		nearest = nearest[:len(nearest)-1]
 	}
-	d.mistakeAt(max(d.lines[nearest.ID()], 1), path, format, args...)
+	d.mistakeAt(max(d.lineOf(nearest), 1), path, format, args...)
 }
 
 // mistakeAt records a mistake on a line.
