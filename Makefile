@@ -18,18 +18,23 @@ run: build
 TEST = go test -vet=off -parallel 4 -tags '$(TAGS)'
 
 # The packages whose code shares state between goroutines.
-CONCURRENT = ./approval ./approval/notify ./store/... ./actions ./actions/tools ./actions/connector/upstream \
-	./cmd/assent/server ./cmd/assent/internal/bridge
+CONCURRENT = ./approval ./approval/notify ./store/... ./actions ./actions/oauth ./actions/tools \
+	./actions/connector/upstream ./web/auth ./cmd/assent/server ./cmd/assent/internal/bridge
+
+# Those of their tests that make one call at a time, and are too slow under the race detector.
+SERIAL = SixteenMiB|ResultPastTheLimit|LongResultComesInPages|TheSameHistoryGives|EveryHistoryOfARequest|DecodeAgrees
 
 # With make test test-race, the first leaves out what the second runs.
 RACED = $(if $(filter test-race,$(MAKECMDGOALS)),$(shell go list $(CONCURRENT)))
 
 # Needs only Go. TAGS=outside adds the tests that need other programs, which .ci/run installs.
+# e2e takes longest, so it starts first.
 test:
-	@$(TEST) $(filter-out $(RACED),$(shell go list ./...))
+	@$(TEST) $(filter-out $(RACED),$(shell go list ./cmd/assent/e2e ./...))
 
 test-race:
-	CGO_ENABLED=1 $(TEST) -race $(CONCURRENT)
+	$(TEST) -run '$(SERIAL)' ./approval ./actions/tools
+	CGO_ENABLED=1 $(TEST) -race -skip '$(SERIAL)' $(CONCURRENT)
 
 KILLS = 500
 SEED = 1
