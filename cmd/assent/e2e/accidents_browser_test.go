@@ -145,7 +145,7 @@ func TestReviewTogetherDecidesOnlyWhatIsTicked(t *testing.T) {
 
 	b.click("Select 4 of 5")
 	b.open(warned.ApprovalURL)
-	b.script(`history.back(), ""`)
+	b.back()
 	b.sees("0 of 5 selected")
 
 	b.open(s.URL + "/review") // chromedp finds no elements in a page from the browser's cache

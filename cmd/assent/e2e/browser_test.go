@@ -69,6 +69,15 @@ func (b browser) press(button string) {
 	Check(b.t, err)
 }
 
+// back presses Back, and does not wait. The page may be gone before it can answer, which is no failure.
+func (b browser) back() {
+	b.t.Helper()
+	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`history.back(), ""`))
+	if err != nil && !strings.Contains(err.Error(), "target navigated") {
+		b.t.Fatal(err)
+	}
+}
+
 // sees waits until the page shows the text, with no help from the test.
 func (b browser) sees(text string) {
 	b.t.Helper()
