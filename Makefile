@@ -32,6 +32,8 @@ RACED = $(if $(filter test-race,$(MAKECMDGOALS)),$(shell go list $(CONCURRENT)))
 test:
 	@$(TEST) $(filter-out $(RACED),$(shell go list ./cmd/assent/e2e ./...))
 
+# The detector then clears its memory in place of mapping it anew, which saves a third of its time.
+test-race: export GORACE = clear_shadow_mmap_threshold=1073741824
 test-race:
 	$(TEST) -run '$(SERIAL)' ./approval ./actions/tools
 	CGO_ENABLED=1 $(TEST) -race -skip '$(SERIAL)' $(CONCURRENT)

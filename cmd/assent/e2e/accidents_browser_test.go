@@ -209,7 +209,8 @@ func TestAStopIsNarrowedWithNoGapAndLiftedOnlyAsShown(t *testing.T) {
 	b.confirmLift()
 	Contains(t, b.shown(), "The stop for all agents was lifted", "The stop switch is on for support-bot")
 	Equal(t, "forms for a second click to land on", b.script(`"" + document.forms.length`), "0")
-	b.script(`window.opened = true, history.back(), ""`)
+	b.script(`window.opened = true, ""`)
+	b.back()
 	Eventually(t, "Back shows that the stop is off", func() bool {
 		heading, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`window.opened ? "" : document.querySelector("h1").textContent`))
 		return heading == "The stop for all agents was lifted"
