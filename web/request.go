@@ -3,7 +3,6 @@ package web
 import (
 	"encoding/json"
 	"net/http"
-	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -47,29 +46,4 @@ func withoutProgress(d approval.Dossier) approval.Dossier {
 	}
 	d.Snapshot, d.Counted, d.Twins = approval.Snapshot{Request: r, Results: make([]json.RawMessage, len(r.Steps))}, nil, nil
 	return d
-}
-
-// version returns a string that changes whenever the request does, or whether it is held. An open page polls it.
-// While the request can be approved it ends with the plan's entry, by which that page notices an edit.
-func version(r *approval.Request, stops approval.Stops) string {
-	v := strconv.Itoa(len(r.Entries))
-	if stops.Holding(r.Agent) != nil {
-		v += " held"
-	}
-	if r.State == approval.Pending {
-		v += " plan " + strconv.FormatInt(r.PlanEntry, 10)
-	}
-	return v
-}
-
-func (s site) showVersion(c echo.Context, who *auth.Session) error {
-	r, err := s.Service.Peek(ctx(c), who.Person, c.Param("id"))
-	if err != nil {
-		return err
-	}
-	stops, err := s.Service.Stops(ctx(c), who.Person)
-	if err != nil {
-		return err
-	}
-	return c.String(http.StatusOK, version(r, stops))
 }

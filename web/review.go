@@ -19,6 +19,8 @@ const (
 	maxReviewBody = 512 << 10
 )
 
+var reviewScriptURL = staticURL("review.js")
+
 // reviewItem is a request on the review page. It has the request's HTML in place of its plan, whose
 // attachments can be very large.
 type reviewItem struct {

@@ -14,7 +14,10 @@ import (
 //go:embed static
 var static embed.FS
 
-var styleURL, scriptURL, iconURL = staticURL("style.css"), staticURL("page.js"), staticURL("icon.svg")
+var (
+	scriptURL, iconURL = staticURL("page.js"), staticURL("icon.svg")
+	styleURLs          = []string{staticURL("style.css"), staticURL("forms.css"), staticURL("request.css"), staticURL("review.css"), staticURL("log.css")}
+)
 
 // staticURL returns an embedded file's URL, which changes with the file's content so that browsers can
 // cache it for good.
