@@ -36,6 +36,7 @@
 //
 //	prepare.go          storing a new request; checkpermission.go only says what it would need
 //	decide.go           approving, denying and settling; edit.go and cancel.go have the other changes
+//	editvalues.go       the whole values of an edit, which the request keeps clipped
 //	confirm.go          waiting for the decision and the result
 //	claim.go            the last checks, and the commit that lets a request run once
 //	run.go              running the steps; retry.go resends one that its provider refused for now

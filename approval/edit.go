@@ -11,8 +11,9 @@ const maxEdits = 20
 
 // Edit is a person's change to a request's arguments.
 type Edit struct {
-	Person  string       `json:"person"`
-	At      time.Time    `json:"at"`
+	Person string    `json:"person"`
+	At     time.Time `json:"at"`
+	// Changes have long values clipped. The edit's event has them whole.
 	Changes []Difference `json:"changes"`
 }
 
@@ -59,6 +60,7 @@ func (s *Service) Edit(ctx context.Context, by Session, id, digest string, value
 		return err
 	}
 	fingerprint := intent.fingerprint()
+	record, logged := Edit{Person: by.Email, Changes: changes}, wholeChanges(changes, old.Plan, plan.Plan)
 	return s.write(ctx, func(tx *Tx) error {
 		r, err := findByID(tx, id)
 		if err == nil {
@@ -67,7 +69,7 @@ func (s *Service) Edit(ctx context.Context, by Session, id, digest string, value
 		if err != nil {
 			return err
 		}
-		events, err := apply(r, tx.Now, edit(by, digest, plan, changes, fingerprint, s.expiry.Decide))
+		events, err := apply(r, tx.Now, edit(by, digest, plan, record, logged, fingerprint, s.expiry.Decide))
 		if err != nil {
 			return err
 		}
@@ -109,15 +111,16 @@ func checkNoDuplicate(tx *Tx, r *Request, fingerprint string) error {
 }
 
 // edit returns the command that replaces a pending request's plan and clears its votes.
-func edit(by Session, digest string, plan frozenPlan, changes []Difference, fingerprint string, decideWithin time.Duration) command {
+func edit(by Session, digest string, plan frozenPlan, record Edit, logged []Difference, fingerprint string, decideWithin time.Duration) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		if err := checkEditable(r, by, digest); err != nil {
 			return nil, err
 		}
 		r.Votes, r.EditedFingerprint = nil, fingerprint
-		r.Edits = append(r.Edits, Edit{by.Email, now, changes})
+		record.At = now
+		r.Edits = append(r.Edits, record)
 		r.setPlan(plan, now, decideWithin)
-		return r.event(EventEdited, by.Actor(), Detail{Digest: plan.digest, Method: by.Method, Differences: changes, Plan: plan.data}), nil
+		return r.event(EventEdited, by.Actor(), Detail{Digest: plan.digest, Method: by.Method, Differences: logged, Plan: plan.data}), nil
 	}
 }
 

@@ -58,6 +58,9 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 			return err
 		}
 		d.History, err = readEvents(rd, r.allEntries())
+		if err == nil {
+			err = completeEdits(rd, d.History)
+		}
 		if err != nil {
 			return err
 		}

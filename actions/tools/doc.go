@@ -12,7 +12,7 @@
 //	prepare.go      prepare_ACTION; elicit.go asks the host to open the approval page
 //	confirm.go      confirm_request; progress.go reports while it waits
 //	cancel.go       cancel_request
-//	get.go          get_request
+//	get.go          get_request; edits.go adds the values that people have edited
 //	list.go         list_requests
 //	permission.go   check_permission
 //	passthrough.go  other servers' read-only tools

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -31,8 +32,8 @@ var getTool = defineTool(tool{
 	"additionalProperties": false,
 	"properties": {
 		"request_id": {"type": "string", "maxLength": 64, "description": "From prepare or list_requests."},
-		"detail": {"type": "string", "enum": ["concise", "full"], "default": "concise", "description": "full adds the steps and the history."},
-		"cursor": {"type": "string", "maxLength": 20, "description": "result.next_cursor, for the next page of a long result."}
+		"detail": {"type": "string", "enum": ["concise", "full"], "default": "concise", "description": "full adds the steps, the history and edited_arguments."},
+		"cursor": {"type": "string", "maxLength": 20, "description": "A next_cursor, for the next page of something long."}
 	}
 }`, func(ctx context.Context, a *agentServer, _ *mcp.CallToolRequest, args getArgs) Reply {
 	r, err := a.get(ctx, args)
@@ -49,6 +50,11 @@ func (a *agentServer) get(ctx context.Context, args getArgs) (Reply, error) {
 	}
 	r, o := a.describe(s), describeState(s.Request)
 	r.Message = join(o.Message, o.NextStep)
+	if strings.HasPrefix(args.Cursor, editCursor) {
+		r.NextActions, r.Result, r.Artifacts = nil, nil, nil
+		err := a.addEditedArguments(ctx, &r, args.Cursor)
+		return r, err
+	}
 	if args.Cursor != "" {
 		offset, err := strconv.Atoi(args.Cursor)
 		whole, _ := resultOf(s)
@@ -61,6 +67,9 @@ func (a *agentServer) get(ctx context.Context, args getArgs) (Reply, error) {
 	if args.Detail == "full" {
 		events, err := a.Service.History(ctx, a.agent, s.ID)
 		if err != nil {
+			return Reply{}, err
+		}
+		if err := a.addEditedArguments(ctx, &r, ""); err != nil {
 			return Reply{}, err
 		}
 		r.Steps = steps(s.Request)

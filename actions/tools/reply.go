@@ -31,6 +31,8 @@ type Reply struct {
 	History     []event         `json:"history,omitempty"`
 	NextActions []nextAction    `json:"next_actions,omitempty"`
 	Error       *ReplyError     `json:"error,omitempty"`
+	// EditedArguments has the whole values that people have edited, from get_request in full.
+	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
 }
 
 type warning struct {
@@ -102,6 +104,7 @@ var replySchema = compactJSON(`{
 		"steps": {"type": "array", "items": {"type": "object"}},
 		"result": {"type": "object"},
 		"artifacts": {"type": "array", "items": {"type": "object"}},
+		"edited_arguments": {"type": "object"},
 		"history": {"type": "array", "items": {"type": "object"}},
 		"next_actions": {"type": "array", "items": {"type": "object", "required": ["tool", "arguments"]}},
 		"error": {

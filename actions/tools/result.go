@@ -11,7 +11,7 @@ import (
 // The most bytes of result in a reply: by default, and when the agent pages through it.
 const smallPage, largePage = 8 << 10, 32 << 10
 
-// resultPage is a piece of a result that is too large for one reply.
+// resultPage is a piece of a result, or of edited arguments, that is too large for one reply.
 type resultPage struct {
 	Truncated  bool `json:"truncated"`
 	TotalBytes int  `json:"total_bytes"`
@@ -46,9 +46,16 @@ func (r *Reply) addResult(s approval.Snapshot, offset, size int) {
 	if offset == 0 {
 		r.Artifacts = artifacts
 	}
+	var cursor string
+	r.Result, cursor = pageOf(whole, offset, size, "")
+	r.offerPage(s.ID, cursor, "Only if you need more of the result.")
+}
+
+// pageOf returns whole if it fits in size bytes, and else its resultPage from byte offset on.
+// The cursor for the next page, if there is one, starts with prefix.
+func pageOf(whole json.RawMessage, offset, size int, prefix string) (_ json.RawMessage, nextCursor string) {
 	if offset == 0 && len(whole) <= size {
-		r.Result = whole
-		return
+		return whole, ""
 	}
 	page := resultPage{Truncated: true, TotalBytes: len(whole)}
 	// Escaping makes text longer, by an amount that only trying can tell.
@@ -59,16 +66,20 @@ func (r *Reply) addResult(s approval.Snapshot, offset, size int) {
 		}
 		page.Text, page.NextCursor = string(whole[offset:end]), ""
 		if end < len(whole) {
-			page.NextCursor = strconv.Itoa(end)
+			page.NextCursor = prefix + strconv.Itoa(end)
 		}
-		r.Result, _ = approval.Encode(page)
-		if len(r.Result) <= size {
-			break
+		data, _ := approval.Encode(page)
+		if len(data) <= size {
+			return data, page.NextCursor
 		}
 	}
-	if page.NextCursor != "" {
-		next := nextAction{Tool: getName, When: "Only if you need more of the result."}
-		next.Arguments.RequestID, next.Arguments.Cursor = s.ID, page.NextCursor
+}
+
+// offerPage adds the call for the page at a cursor to the next actions, unless the cursor is empty.
+func (r *Reply) offerPage(id, cursor, when string) {
+	if cursor != "" {
+		next := nextAction{Tool: getName, When: when}
+		next.Arguments.RequestID, next.Arguments.Cursor = id, cursor
 		r.NextActions = append(r.NextActions, next)
 	}
 }

@@ -110,7 +110,7 @@ func describeEdits(r *approval.Request) (text string) {
 	for _, e := range r.Edits {
 		text = join(text, e.Person, "edited the request:", describeDifferences(e.Changes))
 	}
-	return join(text, "The edited request replaces yours. Tell the user. Do not retry the original, and do not ask for the difference.")
+	return join(text, describeClipping(r), "The edited request replaces yours. Tell the user. Do not retry the original, and do not ask for the difference.")
 }
 
 func describeDifferences(all []approval.Difference) (text string) {
