@@ -26,7 +26,7 @@ func TestFiltersLiveInTheAddressAndExportWhatTheyShow(t *testing.T) {
 	} {
 		Equal(t, query, strings.Count(auditor.Open("/log?"+query).Is(http.StatusOK).Source, `href="/r/`), want)
 	}
-	for _, query := range []string{"state=done", "from=31.01.2030", "tz=Mars", "tz=Local", "before=x"} {
+	for _, query := range []string{"state=done", "before=x"} {
 		auditor.Open("/log?"+query).Is(http.StatusBadRequest, "damaged")
 	}
 

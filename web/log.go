@@ -25,6 +25,9 @@ func (s site) showLog(c echo.Context, who *auth.Session) (err error) {
 		return err
 	}
 	v.logFilter, err = parseLogFilter(c)
+	if len(v.mistakes) > 0 {
+		return render(c, http.StatusBadRequest, logPage(s.frame(c, who), v))
+	}
 	if err != nil {
 		return err
 	}

@@ -109,7 +109,7 @@ func (s site) showOverview(c echo.Context, who *auth.Session) error {
 		return badParameter("days", "7, 30 or 90")
 	}
 	o := overview{byAction: map[string]share{}, byAgent: map[string]share{}}
-	o.zone, o.query = given.zone, map[string][]string{"tz": {given.zone.String()}}
+	o.logFilter = given.zoneOnly()
 	today := s.Now().In(o.zone)
 	for ago := length - 1; ago >= 0; ago-- {
 		start := dayStart(today, -ago, o.zone)

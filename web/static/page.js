@@ -5,17 +5,8 @@ for (const time of document.querySelectorAll("time.local")) {
   time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
 }
 
-// The log's days are the reader's, unless the address has already said whose they are.
-const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-for (const field of document.querySelectorAll("[name=tz]:not([data-fixed])")) {
-  field.value = document.getElementById("zone").textContent = timeZone;
-}
-for (const link of document.querySelectorAll('a[href="/log/overview"]')) link.search = new URLSearchParams({ tz: timeZone });
-// Empty fields would only lengthen an address that people pass on.
-document.querySelector("form.search")?.addEventListener("formdata", ({ formData }) => {
-  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
-  if (!formData.has("from") && !formData.has("to")) formData.delete("tz");
-});
+// The log shows its times in the reader's zone, unless the address names another.
+document.cookie = `assent-zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
 
 // The second half of a double click would send a decision twice, or press whatever the next page has in that place.
 const ignoreSecondClick = (event) => {
