@@ -51,6 +51,7 @@
 //	find.go             looking up one request in the store
 //	list.go             lists of requests; inbox.go has a person's, and tally.go counts an agent's
 //	search.go           searching the log; positions.go intersects indexes, and searchtext.go picks the words
+//	match.go            what a search's text matches; itemscan.go reads all of an item for it
 //	export.go           exports, receipts and checkpoints
 //	status.go           what needs an operator's attention
 //	readtools.go        tools that need no approval

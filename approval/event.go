@@ -72,7 +72,12 @@ type Event struct {
 // Erasable reports whether the event has content that can be about customers. Other content is about the
 // staff and the server, and is needed to check the log.
 func (e Event) Erasable() bool {
-	return !e.Erased && e.Type != EventErased && (e.Request != "" || e.Type == EventRefused || e.Type == EventExported)
+	return !e.Erased && e.Type != EventErased && e.erasableKind()
+}
+
+// erasableKind reports whether the event belongs to an item that can be erased, or has been.
+func (e Event) erasableKind() bool {
+	return e.Request != "" || e.Type == EventRefused || e.Type == EventExported
 }
 
 // Detail is an entry's content. It never holds a token or a secret.

@@ -3,6 +3,7 @@ package approval
 import (
 	"bytes"
 	"encoding/json"
+	"net/url"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -11,8 +12,8 @@ import (
 const (
 	// maxSearchText is how much of one entry a search looks in.
 	maxSearchText = 16 << 10
-	// maxWord leaves out what nobody would type, such as an attachment's base64.
-	maxWord = 300
+	// maxBase64 is the longest word that is kept although it could be base64, as of an attachment.
+	maxBase64 = 300
 )
 
 // searchWords splits text into words that compare without letter case or differences of encoding.
@@ -67,11 +68,20 @@ func (w *wordList) add(texts ...string) {
 			if w.full() {
 				return
 			}
-			if len(word) <= maxWord && !w.seen[word] {
-				w.seen[word] = true
-				w.WriteString(word + " ")
+			w.addWord(word)
+			if plain, err := url.PathUnescape(word); err == nil && plain != word {
+				w.addWord(strings.ToLower(plain))
 			}
 		}
+	}
+}
+
+// addWord adds a word, which can be a whole link or a whole Japanese paragraph.
+func (w *wordList) addWord(word string) {
+	isBase64 := len(word) > maxBase64 && strings.TrimLeft(word, "abcdefghijklmnopqrstuvwxyz0123456789+/=-_") == ""
+	if !isBase64 && !w.seen[word] {
+		w.seen[word] = true
+		w.WriteString(word[:min(len(word), maxSearchText)] + " ")
 	}
 }
 
