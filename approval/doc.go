@@ -50,6 +50,8 @@
 //	read_log.go         log entries, for an auditor
 //	find.go             looking up one request in the store
 //	list.go             lists of requests; inbox.go has a person's, and tally.go counts an agent's
+//	inbox_summary.go    what needs a person, kept in memory
+//	inbox_decided.go    what a person has decided
 //	search.go           searching the log; positions.go intersects indexes, and searchtext.go picks the words
 //	match.go            what a search's text matches; itemscan.go reads all of an item for it
 //	export.go           exports, receipts and checkpoints

@@ -1,51 +1,99 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 )
 
 // needsPerson lists the states in which a request waits for a person.
 var needsPerson = []State{Pending, Unknown}
 
-// recentScan bounds the search for an approver who may see few requests.
-const recentScan = 500
+// recentScan is how many requests of each state Recent reads at most. It bounds the search for an approver
+// who may see few of them.
+const recentScan = 200
 
 // Browse returns up to limit of the requests in q.State that the person may see, from the cursor on.
 func (s *Service) Browse(ctx context.Context, p Person, q Query, cursor int64, limit int) (page Page, err error) {
-	t := byState(q.State)
+	state, t := q.State, byState(q.State)
 	if q.Accepted {
-		t = acceptedRequests
+		state, t = Unknown, acceptedRequests
 	} else {
-		q.skipAccepted = q.State == Unknown
+		q.skipAccepted = state == Unknown
 	}
 	q.State = ""
 	if !p.ReadsAll() || q.Mine {
 		q.viewer = &p
 	}
+	summarized := slices.Contains(needsPerson, state) && q.Text == "" && q.Since.IsZero() && q.Until.IsZero()
 	err = s.viewAs(ctx, p, func(rd Reader) (err error) {
-		page, err = readPage(rd, t, q, cursor, limit)
+		if summarized {
+			page, err = s.readInboxPage(rd, p, cursor, limit, func(r *Request) bool {
+				return r.State == state && r.Accepted() == q.Accepted && q.matches(r)
+			})
+		} else {
+			page, err = readPage(rd, t, q, cursor, limit)
+		}
 		return err
 	})
 	return page, err
+}
+
+// readInboxPage lists the requests that need a person and pass the test. It reads only those on the page.
+func (s *Service) readInboxPage(rd Reader, p Person, cursor int64, limit int, test func(*Request) bool) (page Page, _ error) {
+	limit = min(limit, math.MaxInt-1) // one more shows whether there is a following page
+	var seqs []int64
+	err := s.inbox.read(rd, func(g *inboxGroup) {
+		selected := g.selectFor(p, test)
+		page.Total += selected.count()
+		seqs = append(seqs, selected.newest(cursor, limit+1)...)
+	})
+	if err != nil {
+		return Page{}, err
+	}
+	slices.Sort(seqs)
+	slices.Reverse(seqs)
+	if len(seqs) > limit {
+		seqs, page.Next = seqs[:limit], seqs[limit-1]
+	}
+	for _, seq := range seqs {
+		r, found, err := first(rd.Requests(allRequests, seq+1))
+		if err != nil {
+			return Page{}, err
+		}
+		if found && r.Seq() == seq && test(r) {
+			page.Requests = append(page.Requests, r)
+		} else {
+			page.Total-- // another call has brought the summary past this snapshot
+		}
+	}
+	return page, nil
 }
 
 // Recent returns the newest requests that need nothing from anybody.
 func (s *Service) Recent(ctx context.Context, p Person, q Query, limit int) (recent []*Request, err error) {
 	q.viewer = &p
 	err = s.viewAs(ctx, p, func(rd Reader) error {
-		scanned := 0
-		for r, err := range rd.Requests(allRequests, Newest) {
-			if err != nil || len(recent) == limit || scanned == recentScan {
-				return err
-			}
-			if slices.Contains(needsPerson, r.State) {
+		for _, state := range allStates {
+			if slices.Contains(needsPerson, state) {
 				continue
 			}
-			scanned++
-			if q.matches(r) {
-				recent = append(recent, r)
+			scanned := 0
+			for r, err := range rd.Requests(byState(state), Newest) {
+				if err != nil {
+					return err
+				}
+				place, _ := slices.BinarySearchFunc(recent, r, func(a, b *Request) int { return cmp.Compare(b.Seq(), a.Seq()) })
+				if place == limit || scanned == recentScan {
+					break
+				}
+				scanned++
+				if q.matches(r) {
+					recent = slices.Insert(recent, place, r)
+					recent = recent[:min(len(recent), limit)]
+				}
 			}
 		}
 		return nil
@@ -58,45 +106,21 @@ func (s *Service) Recent(ctx context.Context, p Person, q Query, limit int) (rec
 func (s *Service) Askers(ctx context.Context, p Person) (actions, agents []string, err error) {
 	seenActions, seenAgents := map[string]bool{}, map[string]bool{}
 	err = s.viewAs(ctx, p, func(rd Reader) error {
-		for _, state := range needsPerson {
-			for r, err := range rd.Requests(byState(state), Newest) {
-				if err != nil {
-					return err
-				}
-				if p.maySee(r) {
-					seenActions[r.Action], seenAgents[r.Agent] = true, true
-				}
+		return s.inbox.read(rd, func(g *inboxGroup) {
+			if g.selectFor(p, p.maySee).count() > 0 {
+				seenActions[g.sample.Action], seenAgents[g.sample.Agent] = true, true
 			}
-		}
-		return nil
+		})
 	})
 	return slices.Sorted(maps.Keys(seenActions)), slices.Sorted(maps.Keys(seenAgents)), err
 }
 
-// Waiting returns how many requests wait for the person to decide or settle them. Every page shows this
-// number, so Waiting reads only the requests that the indexes cannot answer for.
+// Waiting returns how many requests wait for the person to decide or settle them.
 func (s *Service) Waiting(ctx context.Context, p Person) (total int, err error) {
-	// awaitsByDefault reports whether a request that any approver may decide would wait for the person.
-	awaitsByDefault := func(state State) bool { return (&Request{State: state}).Awaits(p) }
 	err = s.viewAs(ctx, p, func(rd Reader) error {
-		for _, state := range needsPerson {
-			n, err := rd.Count(byState(state))
-			if err != nil {
-				return err
-			}
-			if awaitsByDefault(state) {
-				total += n
-			}
-		}
-		for r, err := range rd.Requests(notForEveryApprover, Newest) {
-			if err != nil {
-				return err
-			}
-			if awaitsByDefault(r.State) && !r.Awaits(p) {
-				total--
-			}
-		}
-		return nil
+		return s.inbox.read(rd, func(g *inboxGroup) {
+			total += g.selectFor(p, func(r *Request) bool { return r.Awaits(p) }).count()
+		})
 	})
 	return total, err
 }

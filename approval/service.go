@@ -41,6 +41,7 @@ type Service struct {
 	spareDisk func() int64
 
 	watchers  watchers
+	inbox     inboxSummary
 	rates     rateLimiters
 	waiters   counter // confirms in progress, by agent and by user
 	starters  counter // confirms that are about to claim, by request

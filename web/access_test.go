@@ -52,6 +52,8 @@ var routeAccess = map[string]string{
 
 	"GET /":                              "303 303 303 303 200 200",
 	"GET /log":                           "303 303 303 303 403 200",
+	"GET /decided":                       "303 303 303 303 200 200",
+	"POST /decided":                      "401 401 401 401 403 403",
 	"GET /review":                        "303 303 303 303 200 200",
 	"POST /review":                       "401 401 401 401 403 403",
 	"GET /r/:id":                         "303 303 303 303 403 200",
@@ -172,7 +174,7 @@ func crossCallers(t *testing.T, s *Server, routeAccess map[string]string, owner,
 			decisions := map[string][]string{"POST /r/:id": {"deny", "happened"}, "POST /review": {"deny"}}[route]
 			for _, decision := range append(decisions, "approve") {
 				got := caller.Send(method, fill.Replace(path), url.Values{
-					"decision": {decision}, "reason": {"Sure"}, "digest": {digest}, "pick": {r.RequestID + ":" + digest}, "arg.subject": {"Other"}, "email": {who}, "format": {"jsonl"},
+					"decision": {decision}, "request": {r.RequestID}, "reason": {"Sure"}, "digest": {digest}, "pick": {r.RequestID + ":" + digest}, "arg.subject": {"Other"}, "email": {who}, "format": {"jsonl"},
 				})
 				if want := strings.Fields(statuses)[column]; fmt.Sprint(got.Status) != want {
 					t.Errorf("%s for %s: got %d, want %s", route, who, got.Status, want)

@@ -19,7 +19,7 @@
 //
 // Pages, most with a templ file of the same name:
 //
-//	inbox.go        the inbox
+//	inbox.go        the inbox; decided.go lists a person's own decisions
 //	request.go      a request; warnings.go, diff.go, preview.go and download.go serve its parts
 //	decide.go       approving, denying and settling
 //	edit.go         editing before approving

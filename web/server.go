@@ -63,6 +63,8 @@ func NewHandler(c Config) http.Handler {
 	s.accountRoutes(get, post)
 
 	get("/", s.signedIn(s.showInbox))
+	get("/decided", s.signedIn(s.showDecided))
+	post("/decided", s.signedIn(s.denyDecided))
 	get("/review", s.signedIn(s.showReview))
 	post("/review", s.signedIn(s.review))
 	get("/r/:id", s.signedIn(s.showRequest))
