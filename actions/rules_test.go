@@ -65,7 +65,11 @@ func TestVotesCountOnlyWhileTheirPeopleAndRulesStand(t *testing.T) {
 			s.Person(Lee).Approve(r)
 			s.Person(Kim).Approve(r)
 			s.Edit(change[0], change[1]).Restart()
-			Equal(t, "status", s.Agent(BotKey).Confirm(r).Status, "stale")
+			want := "pending"
+			if name == "rule" {
+				want = "stale"
+			}
+			Equal(t, "status", s.Agent(BotKey).Confirm(r).Status, want)
 			Equal(t, "effects", s.Shop.Count(), 0)
 		})
 	}

@@ -5,9 +5,12 @@ import "slices"
 // MayApprove reports whether the person's approval of the request would count. Such a person may also edit it.
 func (p Person) MayApprove(r *Request) bool { return r.Requirement.eligible(p, r.User) }
 
-// MayDeny reports whether the person may deny the request. A requester who is barred only from approving
-// may: saying no is safe.
-func (p Person) MayDeny(r *Request) bool { return r.Requirement.inSomeQuorum(p) }
+// MayDeny reports whether the person may deny the request. An approver whom not_requester bars from approving
+// may, whatever their groups: saying no is safe.
+func (p Person) MayDeny(r *Request) bool {
+	barred := r.Requirement.NotRequester && r.User != "" && p.Email == r.User
+	return r.Requirement.inSomeQuorum(p) || barred && p.Has(Approver)
+}
 
 // MaySettle reports whether the person may say what became of the request's step in doubt.
 func (p Person) MaySettle(r *Request) bool { return p.MayApprove(r) || p.Has(Admin) }

@@ -32,6 +32,8 @@ func (h *requestHistory) add(e Event) {
 		h.voters = nil
 	case EventApproved:
 		h.voters = append(h.voters, e.Actor.Name())
+	case EventVoteLapsed:
+		h.voters = slices.DeleteFunc(h.voters, func(voter string) bool { return voter == e.Person })
 	}
 }
 

@@ -10,10 +10,11 @@ import (
 var (
 	errShuttingDown = Errorf(CodeUnavailable, "The server is stopping.")
 	errBeingStarted = errors.New("another confirm is starting the request")
+	errReplanned    = errors.New("a vote lapsed and the request was edited while its old plan was being checked")
 )
 
 // tryStart tries to claim an approved request, and reports whether this call began its run. Unless
-// it returns an error, the request has left Approved.
+// it returns an error, the request has changed since it was read.
 //
 // It first waits, up to the deadline, for all that the run needs. So a busy server leaves a request
 // approved, and never claims what it cannot carry out.
@@ -56,13 +57,19 @@ func (s *Service) tryStart(ctx context.Context, agent Agent, r *Request, deadlin
 	}
 	// The claim is on disk before the step starts. A crash below, or a commit that lands but reports
 	// failure, leaves the request running, and it becomes unknown rather than being sent again.
-	claimed, err := s.buildAndApply(ctx, r.ID, func(rd Reader, r *Request) (command, error) {
+	claimed, err := s.buildAndApply(ctx, r.ID, func(rd Reader, latest *Request) (command, error) {
+		if latest.PlanEntry != r.PlanEntry {
+			return nil, errReplanned
+		}
 		// In the claim's own transaction, so that a stop which has been acknowledged cannot be overtaken.
-		if err := checkStops(rd, r); err != nil {
+		if err := checkStops(rd, latest); err != nil {
 			return nil, err
 		}
-		return s.withVoters(cmd)(rd, r)
+		return s.afterRecount(cmd)(rd, latest)
 	})
+	if errors.Is(err, errReplanned) {
+		return false, nil
+	}
 	if claimed == nil {
 		return false, err
 	}

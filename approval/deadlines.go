@@ -31,7 +31,11 @@ func (s *Service) Sweep(ctx context.Context) error {
 			r.clearFingerprints()
 			tx.change.Requests = append(tx.change.Requests, r)
 		}
-		return tx.save(r, applyDeadline(r, tx.Now))
+		events, err := tx.applyDeadline(r)
+		if err != nil {
+			return err
+		}
+		return tx.save(r, events)
 	})
 }
 

@@ -23,10 +23,12 @@
 //
 //	statemachine.go     the transitions, as pure functions
 //	requirement.go      how many approvals a request needs, and which votes count
+//	lapse.go            taking out the votes of people who have lost a role or a group
 //	access.go           who may see, approve, deny and settle a request
 //	duplicates.go       when a prepare returns or continues an earlier request
 //	similar.go          warning of requests with the same target
-//	deadlines.go        expiry, and recovery after a crash
+//	seen.go             asking again for an approval from a page that lacked a warning
+//	deadlines.go        expiry, and recovery after a crash; expiry.go says why a request expired
 //	limits.go           open requests, rates and waiting confirms
 //	limits_storage.go   bytes a day, and a nearly full disk
 //	memory.go           the memory budget for large requests

@@ -116,7 +116,7 @@ func edit(by Session, digest string, plan frozenPlan, record Edit, logged []Diff
 		if err := checkEditable(r, by, digest); err != nil {
 			return nil, err
 		}
-		r.Votes, r.EditedFingerprint = nil, fingerprint
+		r.Votes, r.Lapsed, r.EditedFingerprint = nil, nil, fingerprint
 		record.At = now
 		r.Edits = append(r.Edits, record)
 		r.setPlan(plan, now, decideWithin)

@@ -113,7 +113,7 @@ func (r *Request) erasedCopy() *Request {
 		ID: r.ID, Token: r.Token, Agent: r.Agent, User: r.User, Subject: r.Subject, Action: r.Action, RepeatOf: r.RepeatOf, Follows: r.Follows,
 		Summary: r.Action + " (erased)", PlanEntry: r.PlanEntry, Requirement: r.Requirement, State: r.State,
 		Created: r.Created, Changed: r.Changed, Entries: r.Entries, Asides: r.Asides, StoredToday: r.StoredToday,
-		Fingerprint: r.Fingerprint, EditedFingerprint: r.EditedFingerprint,
+		Fingerprint: r.Fingerprint, EditedFingerprint: r.EditedFingerprint, Lapsed: r.Lapsed,
 	}
 	for _, v := range r.Votes {
 		erased.Votes = append(erased.Votes, Vote{Person: v.Person, At: v.At})

@@ -16,6 +16,7 @@ const (
 	EventPrepared     EventType = "prepared"
 	EventEdited       EventType = "edited"
 	EventApproved     EventType = "approved" // one person's vote
+	EventVoteLapsed   EventType = "vote_lapsed"
 	EventDenied       EventType = "denied"
 	EventCancelled    EventType = "cancelled"
 	EventExpired      EventType = "expired"
@@ -93,7 +94,7 @@ type Detail struct {
 	Accepted bool `json:"accepted,omitempty"`
 	// Retries is how often the step was sent again, after its provider had refused it for now.
 	Retries int `json:"retries,omitempty"`
-	// Person is whom an account event concerns, or whom the agent acts for.
+	// Person is whom an account event concerns, whose vote has lapsed, or whom the agent acts for.
 	Person string `json:"person,omitempty"`
 	// Agent is the one for which the stop switch was used, if not for all.
 	Agent string `json:"agent,omitempty"`

@@ -107,6 +107,12 @@ func (m model) after(c call) (model, answer) {
 		m.held = c.yes
 	case "leave":
 		m.away = c.who
+		if waiting { // their vote is gone for good
+			m.voters = without(m.voters, c.who)
+		}
+		if m.state == Approved && !m.enoughVotes(m.voters, m.amount) {
+			m.state, m.hoursLeft = Pending, 24
+		}
 	case "wait":
 		m.hoursLeft -= c.hours
 		if waiting && m.hoursLeft <= 0 {
@@ -176,7 +182,7 @@ func (m *model) decide(c call, waiting bool) Code {
 }
 
 func (m *model) run(c call) (sent string) {
-	if c.failure == "moved" || c.failure == "altered" || !m.enoughVotes(m.voters, m.amount) {
+	if c.failure == "moved" || c.failure == "altered" {
 		m.state = Stale
 		return ""
 	}

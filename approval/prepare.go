@@ -16,6 +16,10 @@ func (s *Service) Prepare(ctx context.Context, agent Agent, action string, argum
 		return Snapshot{}, cmp.Or(s.checkConfigCurrent(ctx), err)
 	}
 	snap, err := s.findOrPrepare(s.actions.Lend(ctx, agent), agent, intent)
+	if err == nil && snap.Replayed && snap.State.Unclaimed() {
+		snap, err = s.Get(ctx, agent, snap.ID) // which recounts its votes
+		snap.Replayed = true
+	}
 	if err != nil {
 		return Snapshot{}, err
 	}

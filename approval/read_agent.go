@@ -17,6 +17,8 @@ type Snapshot struct {
 	Replayed bool
 	// Similar are recent requests with the same target, until this one is claimed.
 	Similar []*Request
+	// Shortfall says why a pending request cannot get its approvals, if too few people could give them.
+	Shortfall string
 	// TooManyWaiting is set if a confirm did not wait, because of Limits.WaitingConfirms.
 	TooManyWaiting bool
 }
@@ -50,9 +52,12 @@ func readOwn(rd Reader, agent Agent, t Term, missing error) (Snapshot, error) {
 }
 
 func (s *Service) getOwn(ctx context.Context, agent Agent, t Term, missing error) (snap Snapshot, err error) {
-	err = s.view(ctx, func(rd Reader) (err error) {
+	err = s.viewRecounted(ctx, func(rd Reader) (_ *Request, err error) {
 		snap, err = readOwn(rd, agent, t, missing)
-		return err
+		if err == nil {
+			snap.Shortfall, err = s.shortfall(rd, snap.Request)
+		}
+		return snap.Request, err
 	})
 	return snap, err
 }

@@ -18,6 +18,21 @@ func (s *Service) viewAs(ctx context.Context, p Person, fn func(Reader) error) e
 	return s.view(ctx, func(rd Reader) error { return fn(tokenHider{rd}) })
 }
 
+// viewRequestAs is viewAs for one request, whose votes it recounts first.
+func (s *Service) viewRequestAs(ctx context.Context, p Person, id string, fn func(Reader, *Request) error) error {
+	if !p.Has(Approver) && !p.ReadsAll() {
+		return errRole
+	}
+	return s.viewRecounted(ctx, func(rd Reader) (*Request, error) {
+		rd = tokenHider{rd}
+		r, err := findFor(rd, p, id)
+		if err != nil {
+			return nil, err
+		}
+		return r, fn(rd, r)
+	})
+}
+
 // Dossier is everything that a person can see of a request.
 type Dossier struct {
 	Snapshot
@@ -39,6 +54,8 @@ type Dossier struct {
 	AcrossRestore bool
 	// Notices are the notifications that have yet to arrive.
 	Notices []Notice
+	// LogSize is how many entries the log had when this was read. An approval names it, as Seen.
+	LogSize int64
 }
 
 // Inspect returns a request with its plan and history. The plan of an erased one is empty.
@@ -48,13 +65,12 @@ func (s *Service) Inspect(ctx context.Context, p Person, id string) (Dossier, er
 
 // InspectAt returns a request with its history, and with the plan that it had at an entry of the log.
 func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int64) (d Dossier, err error) {
-	err = s.viewAs(ctx, p, func(rd Reader) error {
-		r, err := findFor(rd, p, id)
+	err = s.viewRequestAs(ctx, p, id, func(rd Reader, r *Request) (err error) {
+		d.Snapshot, err = snapshotOf(rd, r)
 		if err != nil {
 			return err
 		}
-		d.Snapshot, err = snapshotOf(rd, r)
-		if err != nil {
+		if err := s.readSurroundings(rd, p, &d); err != nil {
 			return err
 		}
 		d.History, err = readEvents(rd, r.allEntries())
@@ -81,31 +97,49 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 		if err != nil {
 			return err
 		}
-		d.Similar, err = similarTo(rd, s.ledger.Now(), r, func(*Request) bool { return true })
-		if err != nil {
-			return err
-		}
-		for _, other := range d.Similar {
-			if !p.maySee(other) { // the person is still warned, but without the summary
-				other.Summary = "A request for other approvers"
-			}
-		}
 		voters, err := s.voters(rd, r)
 		if err != nil {
 			return err
 		}
 		d.Counted, d.Decisive = r.Requirement.validVoters(r, r.Digest, voters), r.isDecisiveVoter(p, voters)
-		ran, denied, err := earlierDuplicates(rd, r)
-		d.Twins = slices.DeleteFunc([]*Request{ran, denied}, func(r *Request) bool { return r == nil })
-		if err == nil && ran != nil && ran.State == Partial {
-			d.AcrossRestore, err = restoredBetween(rd, slices.Max(ran.Entries), r.Seq())
+		if len(d.Twins) > 0 && d.Twins[0].State == Partial {
+			d.AcrossRestore, err = restoredBetween(rd, slices.Max(d.Twins[0].Entries), r.Seq())
 		}
 		return err
 	})
 	return d, err
 }
 
-// Peek returns a request without its plan and history, cheaply enough to be polled.
+// readSurroundings adds to a dossier what can change while its request does not.
+func (s *Service) readSurroundings(rd Reader, p Person, d *Dossier) (err error) {
+	d.LogSize, err = rd.LogSize()
+	if err != nil {
+		return err
+	}
+	d.Shortfall, err = s.shortfall(rd, d.Request)
+	if err != nil {
+		return err
+	}
+	d.Twins, d.Similar, err = duplicatesOf(rd, s.ledger.Now(), d.Request)
+	for _, other := range d.Similar {
+		if !p.maySee(other) { // the person is still warned, but without the summary
+			other.Summary = "A request for other approvers"
+		}
+	}
+	return err
+}
+
+// Poll returns the part of a dossier by which an open page notices a change: Request, Twins, Similar, Shortfall
+// and LogSize. It reads no plan and no history.
+func (s *Service) Poll(ctx context.Context, p Person, id string) (d Dossier, err error) {
+	err = s.viewRequestAs(ctx, p, id, func(rd Reader, r *Request) error {
+		d.Request = r
+		return s.readSurroundings(rd, p, &d)
+	})
+	return d, err
+}
+
+// Peek returns a request without its plan and history.
 func (s *Service) Peek(ctx context.Context, p Person, id string) (r *Request, err error) {
 	err = s.viewAs(ctx, p, func(rd Reader) (err error) {
 		r, err = findFor(rd, p, id)

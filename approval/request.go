@@ -10,6 +10,7 @@ import (
 // State is where a request stands.
 //
 //	pending -> approved -> running -> succeeded | failed | partial | unknown
+//	approved            -> pending, if a vote lapses
 //	pending, approved   -> denied | cancelled | expired | stale
 //	unknown             -> succeeded | failed | partial
 type State string
@@ -76,6 +77,7 @@ type Request struct {
 	Reason      string       `json:"reason,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
 	Votes       []Vote       `json:"votes,omitempty"`
+	Lapsed      []LapsedVote `json:"lapsed,omitempty"`
 	Edits       []Edit       `json:"edits,omitempty"`
 	Denial      *Vote        `json:"denial,omitempty"`
 	Steps       []Step       `json:"steps"`

@@ -112,12 +112,18 @@ func (q Requirement) metBy(people []Person) bool {
 	return !slices.ContainsFunc(q.Parts(), func(part Quorum) bool { return part.Count(people) < part.Approvals })
 }
 
-// validVoters returns the people whose votes count today: on that plan, eligible, and proved as required. A
-// group that a voter has joined since does not count, as the log could not show it.
+// voter returns the vote's person with their roles of today, and the groups that they were in then and still
+// are. A group that they have joined since does not count, as the log could not show it.
+func (v Vote) voter(today People) Person {
+	p := today[v.Person]
+	p.Groups = slices.DeleteFunc(slices.Clone(p.Groups), func(group string) bool { return !slices.Contains(v.Groups, group) })
+	return p
+}
+
+// validVoters returns the people whose votes count today: on that plan, eligible, and proved as required.
 func (q Requirement) validVoters(r *Request, digest string, today People) (voters []Person) {
 	for _, v := range r.Votes {
-		p := today[v.Person]
-		p.Groups = slices.DeleteFunc(slices.Clone(p.Groups), func(group string) bool { return !slices.Contains(v.Groups, group) })
+		p := v.voter(today)
 		if v.Digest == digest && q.eligible(p, r.User) && (!q.Passkey || v.Assertion != nil) {
 			voters = append(voters, p)
 		}

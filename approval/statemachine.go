@@ -29,18 +29,16 @@ func applyDeadline(r *Request, now time.Time) []Event {
 		return nil
 	case r.State == Running:
 		return markLost(r, now, "The step did not report back before its deadline.")
-	case r.State == Approved:
-		return r.end(now, Expired, EventExpired, Server, "It was approved, but the agent did not confirm it in time.")
 	default:
-		return r.end(now, Expired, EventExpired, Server, "Nobody approved it in time.")
+		return r.end(now, Expired, EventExpired, Server, expiryReason(r, nil, time.Time{}))
 	}
 }
 
 var errOtherPlan = Errorf(CodeStale, "The plan is not the one that you were shown. Read it again before you decide.")
 
 // approve returns the command that adds a vote. Earlier votes count if their voters are still eligible.
-// Enough votes start the time in which the agent must confirm.
-func approve(by Session, digest, reason string, earlier People, confirmWithin time.Duration) command {
+// Enough votes start the time in which the agent must confirm. missed is what the person has yet to read, if anything.
+func approve(by Session, digest, reason, missed string, earlier People, confirmWithin time.Duration) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		vote := Vote{Person: by.Email, Digest: digest, Reason: reason, At: now, Groups: by.Groups}
 		if a := by.Assertion; a != nil && a.Request == r.ID && a.Digest == digest {
@@ -58,8 +56,11 @@ func approve(by Session, digest, reason string, earlier People, confirmWithin ti
 			return nil, errWrongState(r)
 		case r.Requirement.Passkey && vote.Assertion == nil:
 			return nil, Errorf(CodeForbidden, "This request has to be approved with a passkey.")
+		case missed != "":
+			return nil, Errorf(CodeStale, "%s", missed).Then("Read about it, and decide again.")
 		}
-		r.Votes = append(slices.DeleteFunc(r.Votes, func(v Vote) bool { return v.Person == by.Email }), vote)
+		r.dropVote(by.Email)
+		r.Votes = append(r.Votes, vote)
 		if decisive {
 			r.setState(now, Approved, "", now.Add(confirmWithin))
 		}
@@ -116,7 +117,8 @@ func markStale(reason string, differences ...Difference) command {
 }
 
 // claim returns the command that starts a request, which is the only way into Running. It counts the votes
-// again: only votes on the exact plan that is about to run, from people who are still eligible.
+// again: only votes on the exact plan that is about to run, from people who are still eligible. A recount
+// comes first, so a request fails this count only if its record does not agree with its plan.
 func claim(by Actor, plan frozenPlan, people People) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		if r.State != Approved {
@@ -126,7 +128,7 @@ func claim(by Actor, plan frozenPlan, people People) command {
 			return markStale("The stored plan is not the one that was approved.")(r, now)
 		}
 		if !plan.Requirement.metBy(plan.Requirement.validVoters(r, plan.digest, people)) {
-			return markStale("Somebody who approved it is no longer an approver of such requests.")(r, now)
+			return markStale("Its approvals are not those that its plan needs.")(r, now)
 		}
 		return startStep(r, now, by, plan), nil
 	}

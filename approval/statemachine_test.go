@@ -25,7 +25,7 @@ func lost(r *Request, now time.Time) ([]Event, error) { return markLost(r, now, 
 // requestIn reaches a state by the machine's own commands.
 func requestIn(t *testing.T, state State) *Request {
 	r := &Request{State: Pending, Digest: "shown", Steps: []Step{{State: Pending}, {State: Pending}}, Deadline: noon.Add(time.Hour)}
-	yes, run := approve(alice, "shown", "", team, time.Hour), claim("agent:bot", twoSteps, team)
+	yes, run := approve(alice, "shown", "", "", team, time.Hour), claim("agent:bot", twoSteps, team)
 	for _, cmd := range map[State][]command{
 		Approved:  {yes},
 		Running:   {yes, run},
@@ -52,6 +52,7 @@ command         pending    approved   running  succeeded failed partial unknown 
 approve         approved   x          x        x         x      x       x       x      x         x       x
 approve-twice   approved   .          .        .         .      .       .       x      x         x       x
 approve-other   x          x          x        x         x      x       x       x      x         x       x
+approve-unseen  x          x          x        x         x      x       x       x      x         x       x
 deny            denied     denied     x        x         x      x       x       x      x         x       x
 deny-twice      denied     denied     x        x         x      x       x       .      x         x       x
 cancel          cancelled  cancelled  x        x         x      x       x       x      x         x       x
@@ -59,6 +60,8 @@ stale           stale      stale      x        x         x      x       x       
 claim           x          running    x        x         x      x       x       x      x         x       x
 claim-other     x          stale      x        x         x      x       x       x      x         x       x
 claim-voteless  x          stale      x        x         x      x       x       x      x         x       x
+recount         .          .          .        .         .      .       .       .      .         .       .
+recount-left    .          pending    .        .         .      .       .       .      .         .       .
 step-succeeded  x          x          running  .         .      .       partial x      x         x       x
 step-failed     x          x          failed   .         .      .       failed  x      x         x       x
 step-unknown    x          x          unknown  .         .      .       unknown x      x         x       x
@@ -73,9 +76,10 @@ deadline        expired    expired    unknown  .         .      .       .       
 `
 
 var commands = map[string]command{
-	"approve":         approve(bob, "shown", "", team, time.Hour),
-	"approve-twice":   approve(alice, "shown", "", team, time.Hour),
-	"approve-other":   approve(bob, "another plan", "", team, time.Hour),
+	"approve":         approve(bob, "shown", "", "", team, time.Hour),
+	"approve-twice":   approve(alice, "shown", "", "", team, time.Hour),
+	"approve-other":   approve(bob, "another plan", "", "", team, time.Hour),
+	"approve-unseen":  approve(bob, "shown", "", "A duplicate has run.", team, time.Hour),
 	"deny":            deny(bob, "shown", "no"),
 	"deny-twice":      deny(alice, "shown", "no"),
 	"cancel":          cancel("agent:bot"),
@@ -83,6 +87,8 @@ var commands = map[string]command{
 	"claim":           claim("agent:bot", twoSteps, team),
 	"claim-other":     claim("agent:bot", frozenPlan{Plan: twoSteps.Plan, digest: "another plan"}, team),
 	"claim-voteless":  claim("agent:bot", twoSteps, People{}),
+	"recount":         recount(team, time.Hour),
+	"recount-left":    recount(People{}, time.Hour),
 	"step-succeeded":  reported(0, Succeeded),
 	"step-failed":     reported(0, Failed),
 	"step-unknown":    reported(0, Unknown),
@@ -141,7 +147,7 @@ func TestTwoApprovalsTakeTwoPeople(t *testing.T) {
 	r := requestIn(t, Pending)
 	r.Requirement.Approvals = 2
 	for i, by := range []Session{alice, alice, bob} {
-		_, err := apply(r, noon, approve(by, "shown", "", team, time.Hour))
+		_, err := apply(r, noon, approve(by, "shown", "", "", team, time.Hour))
 		if want := []State{Pending, Pending, Approved}[i]; err != nil || r.State != want {
 			t.Fatalf("after vote %d: %s and %v, want %s", i+1, r.State, err, want)
 		}

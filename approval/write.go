@@ -23,18 +23,15 @@ func (s *Service) writeTo(ctx context.Context, ledger Ledger, fn func(*Tx) error
 // applyCommand applies cmd to a request, and returns the request as it then is. If the state machine refuses,
 // the request comes with the error. If the store fails, the request is nil.
 func (s *Service) applyCommand(ctx context.Context, id string, cmd command) (*Request, error) {
-	return s.buildAndApply(ctx, id, func(Reader, *Request) (command, error) { return cmd, nil })
+	return s.buildAndApply(ctx, id, always(cmd))
 }
 
 // A commandBuilder makes a command from what the store holds, in the transaction that applies it.
 type commandBuilder func(Reader, *Request) (command, error)
 
-// withVoters returns a builder that gives cmd the request's voters, with their current roles and groups.
-func (s *Service) withVoters(cmd func(voters People) command) commandBuilder {
-	return func(rd Reader, r *Request) (command, error) {
-		voters, err := s.voters(rd, r)
-		return cmd(voters), err
-	}
+// always returns the builder of a command that needs nothing from the store.
+func always(cmd command) commandBuilder {
+	return func(Reader, *Request) (command, error) { return cmd, nil }
 }
 
 // buildAndApply builds a command and applies it, in one transaction. Its results are as for applyCommand.
@@ -54,12 +51,21 @@ func (s *Service) buildAndApplyOn(ctx context.Context, ledger Ledger, id string,
 		if err != nil {
 			return err
 		}
-		var events []Event
-		events, refusal = apply(r, tx.Now, cmd)
-		return tx.save(r, events)
+		refusal, err = tx.applyAndSave(r, cmd)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return r, refusal
+}
+
+// applyAndSave applies the request's deadline and then cmd, and saves what they did, even if cmd refuses.
+func (tx *Tx) applyAndSave(r *Request, cmd command) (refusal, err error) {
+	ended, err := tx.applyDeadline(r)
+	if err != nil {
+		return nil, err
+	}
+	events, refusal := cmd(r, tx.Now)
+	return refusal, tx.save(r, append(ended, events...))
 }

@@ -15,7 +15,7 @@ func (s site) decide(c echo.Context, who *auth.Session) error {
 	var refusal error
 	switch decision := field(c, "decision"); decision {
 	case "approve":
-		refusal = s.Service.Approve(ctx(c), who.Session, id, field(c, "digest"), reason)
+		refusal = s.Service.ApproveAsSeen(ctx(c), who.Session, id, field(c, "digest"), reason, seenField(c))
 	case "deny":
 		refusal = s.Service.Deny(ctx(c), who.Session, id, field(c, "digest"), reason)
 	case "happened", "did_not_happen":

@@ -22,6 +22,7 @@
 //	inbox.go        the inbox; decided.go lists a person's own decisions
 //	request.go      a request; warnings.go, diff.go, preview.go and download.go serve its parts
 //	decide.go       approving, denying and settling
+//	follow.go       what an open request page polls; seen.go tells an approval what its page showed
 //	edit.go         editing before approving
 //	review.go       deciding several requests together
 //	log.go          the log; log_filter.go parses its query, and export.go exports it

@@ -26,6 +26,8 @@ func eventText(e approval.Event) string {
 		return "prepared it"
 	case approval.EventEdited, approval.EventApproved, approval.EventDenied, approval.EventCancelled:
 		return string(e.Type) + " it"
+	case approval.EventVoteLapsed:
+		return "found that the approval by " + cmp.Or(e.Person, "somebody") + " no longer counts"
 	case approval.EventExpired, approval.EventStale:
 		return "found it " + string(e.Type)
 	case approval.EventStepStarted:

@@ -1,8 +1,10 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
-	"strconv"
+	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -10,21 +12,35 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
-// version returns a string that changes whenever the request does, or whether it is held. An open page polls it.
-// While the request can be approved it ends with the plan's entry, by which that page notices an edit.
-func version(r *approval.Request, stops approval.Stops) string {
-	v := strconv.Itoa(len(r.Entries))
-	if stops.Holding(r.Agent) != nil {
-		v += " held"
+// version returns the string that an open page polls. It has three parts, which page.js tells apart by " / ":
+//
+//   - what changes with the request, with whether a stop holds it, and with who can approve it;
+//   - the plan's entry, while the request can be approved, by which the page notices an edit;
+//   - what changes with the duplicates that the page warns of.
+func version(d approval.Dossier, stops approval.Stops, reader approval.Person) string {
+	state := fmt.Sprint(len(d.Entries))
+	if d.Awaits(reader) {
+		state += " yours"
 	}
-	if r.State == approval.Pending {
-		v += " plan " + strconv.FormatInt(r.PlanEntry, 10)
+	if d.Shortfall != "" {
+		state += " short"
 	}
-	return v
+	if stops.Holding(d.Agent) != nil {
+		state += " held"
+	}
+	plan := ""
+	if d.State == approval.Pending {
+		plan = fmt.Sprint("plan ", d.PlanEntry)
+	}
+	duplicates := "duplicates"
+	for _, other := range slices.Concat(d.Twins, d.Similar) {
+		duplicates += fmt.Sprint(" ", slices.Max(other.Entries))
+	}
+	return strings.Join([]string{state, plan, duplicates}, " / ")
 }
 
 func (s site) showVersion(c echo.Context, who *auth.Session) error {
-	r, err := s.Service.Peek(ctx(c), who.Person, c.Param("id"))
+	d, err := s.Service.Poll(ctx(c), who.Person, c.Param("id"))
 	if err != nil {
 		return err
 	}
@@ -32,5 +48,5 @@ func (s site) showVersion(c echo.Context, who *auth.Session) error {
 	if err != nil {
 		return err
 	}
-	return c.String(http.StatusOK, version(r, stops))
+	return c.String(http.StatusOK, version(d, stops, who.Person))
 }

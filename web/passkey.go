@@ -113,7 +113,7 @@ func (s site) approveWithPasskey(c echo.Context, who *auth.Session) error {
 	id, digest, reason := c.Param("id"), field(c, "digest"), typedReason(c)
 	signed, refusal := s.Accounts.SignApproval(ctx(c), *who, id, digest, field(c, "answer"))
 	if refusal == nil {
-		refusal = s.Service.Approve(ctx(c), signed, id, digest, reason)
+		refusal = s.Service.ApproveAsSeen(ctx(c), signed, id, digest, reason, seenField(c))
 	}
 	return s.finishDecision(c, who, id, reason, refusal)
 }

@@ -53,13 +53,7 @@ func statusExplanation(f frame, r *approval.Request) string {
 	}
 	switch r.State {
 	case approval.Pending:
-		if r.ApprovedBy(f.Who.Email) {
-			return "Your approval is recorded. Nothing runs until the others have approved too."
-		}
-		if f.Who.MayDeny(r) && !f.Who.MayApprove(r) {
-			return "The agent acts for you, so somebody else has to approve this. Nothing runs until then."
-		}
-		return "Nothing runs until it has been approved."
+		return pendingExplanation(f, r)
 	case approval.Approved:
 		if f.Stops.Holding(r.Agent) != nil {
 			return fmt.Sprintf("The stop switch holds it. It runs if the stop is lifted and %s confirms it before it expires.", r.Agent)
@@ -92,6 +86,28 @@ func statusExplanation(f frame, r *approval.Request) string {
 	default:
 		return nothing + " The agent has to ask again."
 	}
+}
+
+// pendingExplanation is statusExplanation for a pending request.
+func pendingExplanation(f frame, r *approval.Request) string {
+	text := "Nothing runs until it has been approved."
+	if r.ApprovedBy(f.Who.Email) {
+		text = "Your approval is recorded. Nothing runs until the others have approved too."
+	} else if f.Who.MayDeny(r) && !f.Who.MayApprove(r) {
+		text = "The agent acts for you, so somebody else has to approve this. Nothing runs until then."
+	}
+	for _, l := range r.Lapsed {
+		text += fmt.Sprintf(" The approval by %s no longer counts.", l.Person)
+	}
+	return text
+}
+
+// shortfallWarnings returns the warning that too few people are left to approve a request, if that is so.
+func shortfallWarnings(d approval.Dossier) []warning {
+	if d.Shortfall == "" {
+		return nil
+	}
+	return []warning{{Text: "As things stand, nobody can complete its approval. " + d.Shortfall + " Ask the operator to add approvers."}}
 }
 
 // acceptedExplanation is statusExplanation for a request whose provider has yet to finish it.

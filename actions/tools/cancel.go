@@ -29,7 +29,7 @@ var cancelTool = defineTool(tool{
 	if err != nil {
 		return a.errorReply(err, nothingDone)
 	}
-	r, o := a.describe(s), describeState(s.Request)
+	r, o := a.describe(s), describeState(s)
 	switch s.State {
 	case approval.Cancelled:
 		r.Message = o.Message

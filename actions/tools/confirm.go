@@ -53,7 +53,7 @@ var confirmTool = defineTool(tool{
 	}
 	r := a.describe(s)
 	if s.State != approval.Succeeded {
-		r.Error = new(describeState(s.Request))
+		r.Error = new(describeState(s))
 	}
 	if s.TooManyWaiting {
 		r.Warnings = append(r.Warnings, warning{

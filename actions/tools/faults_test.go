@@ -234,8 +234,6 @@ func TestAConfigChangeAfterApprovalMakesTheRequestStale(t *testing.T) {
 		"action removed":        {"  call_shop: {uses: shop.request}\n", ""},
 		"connector off":         {"type: http\n", "type: http\n    enabled: false\n"},
 		"agent lost the action": {`actions: ["*"]`, "actions: [send_email]"},
-		"approver removed":      {"  lee@example.com: {roles: [approver]}\n", ""},
-		"approver demoted":      {"lee@example.com: {roles: [approver]}", "lee@example.com: {roles: [auditor]}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := Running(t)
@@ -244,6 +242,22 @@ func TestAConfigChangeAfterApprovalMakesTheRequestStale(t *testing.T) {
 			s.Edit(edit[0], edit[1]).Restart()
 			Equal(t, "code", s.Agent(BotKey).Confirm(r).Error.Code, "stale")
 			Equal(t, "effects", s.Shop.Count()+len(s.Mails()), 0)
+		})
+	}
+}
+
+func TestAnApproverWhoLosesTheRoleLeavesTheRequestToOthers(t *testing.T) {
+	for name, replacement := range map[string]string{"removed": "", "demoted": "  lee@example.com: {roles: [auditor]}\n"} {
+		t.Run(name, func(t *testing.T) {
+			s := Running(t)
+			r := s.Agent(BotKey).Prepare("call_shop", ARefund)
+			s.Person(Lee).Approve(r)
+			s.Edit("  lee@example.com: {roles: [approver]}\n", replacement).Restart()
+			Contains(t, s.Agent(BotKey).Confirm(r).Text, `"code":"approval_pending"`, "lee@example.com is no longer an approver")
+			Equal(t, "effects", s.Shop.Count(), 0)
+			s.Person(Ana).Approve(r)
+			Equal(t, "status", (<-ConfirmInBackground(s.Agent(BotKey), r)).Status, "succeeded")
+			Equal(t, "effects", s.Shop.Count(), 1)
 		})
 	}
 }

@@ -48,7 +48,7 @@ func (a *agentServer) get(ctx context.Context, args getArgs) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	r, o := a.describe(s), describeState(s.Request)
+	r, o := a.describe(s), describeState(s)
 	r.Message = join(o.Message, o.NextStep)
 	if strings.HasPrefix(args.Cursor, editCursor) {
 		r.NextActions, r.Result, r.Artifacts = nil, nil, nil

@@ -36,7 +36,7 @@ func prepare(action string) handler {
 			return a.elicitation(s)
 		}
 		s.Replayed = s.Replayed && !resumesPrepare(call, s)
-		r, o := a.describe(s), describeState(s.Request)
+		r, o := a.describe(s), describeState(s)
 		switch {
 		case s.Replayed:
 			r.Message = join("You have already asked for this, so nothing new was done.", o.Message, o.NextStep)

@@ -165,6 +165,9 @@ func (a *agentServer) describe(s approval.Snapshot) Reply {
 		next.Arguments.Token = s.Token
 		r.NextActions = append(r.NextActions, next)
 	}
+	for _, l := range s.Lapsed {
+		r.Decisions = append(r.Decisions, decision{l.Person, "lapsed", join("Their approval no longer counts:", l.Cause)})
+	}
 	for _, v := range s.Votes {
 		r.Decisions = append(r.Decisions, decision{v.Person, "approved", v.Reason})
 	}

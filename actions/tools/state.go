@@ -8,7 +8,8 @@ import (
 )
 
 // describeState returns what a request's state means and what to do next, in words for a model. Success has no code.
-func describeState(r *approval.Request) ReplyError {
+func describeState(s approval.Snapshot) ReplyError {
+	r := s.Request
 	nothing := "Nothing happened."
 	if r.Finished() > 0 {
 		nothing = "Nothing more happened; the steps that had finished before stand."
@@ -21,15 +22,7 @@ func describeState(r *approval.Request) ReplyError {
 	prepareAgain := "If it is still wanted, " + again
 	switch r.State {
 	case approval.Pending:
-		message := "Nobody has approved it yet. It runs only when you confirm after a person has approved."
-		if r.Votes != nil {
-			message = "It needs more approvals. It runs only when you confirm after it has them all."
-		}
-		return ReplyError{
-			approval.CodePending, message,
-			"Show the user the approval_url, then call confirm_request with the token.", true,
-			"The status is no longer pending, expires_at has passed, or you have waited three times: then tell the user, and confirm later.",
-		}
+		return describePending(s)
 	case approval.Approved:
 		return ReplyError{
 			approval.CodePending, "It is approved, and has not run yet.",
@@ -75,6 +68,27 @@ func describeState(r *approval.Request) ReplyError {
 	default:
 		return ReplyError{Message: "It has happened."}
 	}
+}
+
+// describePending is describeState for a pending request.
+func describePending(s approval.Snapshot) ReplyError {
+	e := ReplyError{
+		approval.CodePending, "Nobody has approved it yet. It runs only when you confirm after a person has approved.",
+		"Show the user the approval_url, then call confirm_request with the token.", true,
+		"The status is no longer pending, expires_at has passed, or you have waited three times: then tell the user, and confirm later.",
+	}
+	if len(s.Votes)+len(s.Lapsed) > 0 {
+		e.Message = "It needs more approvals. It runs only when you confirm after it has them all."
+	}
+	if len(s.Lapsed) > 0 {
+		e.Message = join("An approval no longer counts.", e.Message)
+	}
+	if s.Shortfall != "" {
+		e.Message = join("As things stand, nobody can complete its approval.", s.Shortfall)
+		e.NextStep = "Tell the user that the operator has to add approvers. Confirm again after that, or cancel it."
+		e.StopWhen = "Now, until the operator has added approvers."
+	}
+	return e
 }
 
 // finalError returns an error that is not retryable, with the parts joined as its message.

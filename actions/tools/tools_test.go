@@ -147,7 +147,7 @@ func TestEveryStateButSuccessIsAnErrorThatSaysWhatHappened(t *testing.T) {
 		"failed": "failed false", "partial": "partial false", "unknown": "outcome_unknown false",
 		"denied": "denied false", "cancelled": "cancelled false", "expired": "expired false", "stale": "stale false",
 	} {
-		o := describeState(&approval.Request{State: state, Denial: &approval.Vote{}, Steps: []approval.Step{{}}})
+		o := describeState(approval.Snapshot{Request: &approval.Request{State: state, Denial: &approval.Vote{}, Steps: []approval.Step{{}}}})
 		claimsNothing, didNothing := strings.Contains(o.Message, "Nothing happened"), state == "failed" || !state.Open() && !state.Ran()
 		if got := fmt.Sprint(o.Code, " ", o.Retryable); got != want || claimsNothing != didNothing {
 			t.Errorf("%s: got %+v, want %s", state, o, want)

@@ -11,8 +11,9 @@ import (
 // stored format, and name the webhooks' events.
 const (
 	edited    = "edited"
-	voted     = "voted"     // an approval, with more still needed
-	corrected = "corrected" // the provider has contradicted the person who settled a step
+	voted     = "voted"       // an approval, with more still needed
+	lapsed    = "vote_lapsed" // an approval no longer counts
+	corrected = "corrected"   // the provider has contradicted the person who settled a step
 	reminder  = "reminder"
 	escalated = "escalated"
 
@@ -44,6 +45,9 @@ func (n Notifier) Announce(before, after *approval.Request, events []approval.Ev
 
 // kindsOf returns the kinds of notice that an event causes, given the request's state and steps before the event.
 func kindsOf(e approval.Event, was approval.State, steps []approval.Step) (kinds []string) {
+	if e.Type == approval.EventVoteLapsed {
+		kinds = append(kinds, lapsed)
+	}
 	switch {
 	case e.Type == approval.EventEdited:
 		kinds = append(kinds, edited)

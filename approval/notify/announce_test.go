@@ -35,6 +35,31 @@ func TestMailGoesToThoseWhoCanActWhenItFallsDue(t *testing.T) {
 	h.equal(h.waiting(), none)
 }
 
+func TestPeopleAreAskedAgainWhenAnApprovalLapses(t *testing.T) {
+	var box mailbox
+	c, hook := box.channel("mail"), newReceiver(t)
+	c.RemindAfter = time.Hour
+	h := newHarness(t, c, hook.webhook())
+	r := h.prepare("send", "A")
+	h.advance(time.Minute)
+	h.approve("ana", r)
+	h.advance(30 * time.Minute)
+	box.take()
+	hook.take()
+
+	delete(h.people, "ana")
+	h.must(h.RecountVotes(t.Context()))
+	h.advance(time.Minute)
+	h.equal(box.take(), []string{"joe: Approval needed: A", "lee: Approval needed: A"})
+	h.contains(box.text, "An earlier approval no longer counts.")
+	h.equal(hook.events(), []string{"pending A", "vote_lapsed A"})
+
+	h.advance(40 * time.Minute) // past the reminder of the first wait
+	h.equal(box.take(), none)
+	h.advance(20 * time.Minute)
+	h.equal(box.take(), []string{"joe: Still waiting: A", "lee: Still waiting: A"})
+}
+
 func TestPeopleHearNothingOfWhatNoLongerNeedsThem(t *testing.T) {
 	var box mailbox
 	c := box.channel("mail")

@@ -60,6 +60,11 @@ func delayed(n approval.Notice) bool { return n.Kind == reminder || n.Kind == es
 
 // changedSince reports whether the request is no longer as it was at the notice's event.
 func changedSince(n approval.Notice, r *approval.Request, now time.Time) bool {
+	if r.State != n.State || r.Accepted() {
+		return true
+	}
+	// An edit starts the wait over, and so does a lapsed vote that an approval depended on.
+	waitsAnew := r.PlanEntry > n.Entry || r.Changed.After(n.Time)
 	// After a long stop, an expiry may not have been recorded yet.
-	return r.State != n.State || r.Accepted() || r.State == approval.Pending && (r.PlanEntry != n.Entry || !now.Before(r.Deadline))
+	return r.State == approval.Pending && (waitsAnew || !now.Before(r.Deadline))
 }

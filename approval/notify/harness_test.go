@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -45,22 +46,23 @@ type harness struct {
 	elapsed atomic.Int64
 	updates atomic.Int64
 	execute func() error
+	people  approval.People
 }
 
 func newHarness(t *testing.T, channels ...Channel) *harness {
 	t.Parallel()
 	store, err := bolt.Open(filepath.Join(t.TempDir(), "db"))
-	h := &harness{t: t, Store: store, execute: func() error { return nil }}
+	h := &harness{t: t, Store: store, execute: func() error { return nil }, people: maps.Clone(testPeople)}
 	h.must(err)
 	start := time.Now()
 	ledger := approval.Ledger{
 		Store: h, Rand: rand.Reader, Logger: slog.New(slog.DiscardHandler),
 		Now: func() time.Time { return start.Add(time.Duration(h.elapsed.Add(1))) },
 	}
-	h.Notifier = Notifier{ledger, testPeople, "https://assent.test", channels}
+	h.Notifier = Notifier{ledger, h.people, "https://assent.test", channels}
 	ledger.Announcer = h.Announce
 	h.Service = approval.NewService(approval.Config{
-		Ledger: ledger, Actions: fakeActions{harness: h}, People: testPeople,
+		Ledger: ledger, Actions: fakeActions{harness: h}, People: h.people,
 		Limits: approval.Limits{OpenRequests: 5000, PreparesPerMinute: 5000}, Expiry: approval.Expiry{Decide: 48 * time.Hour, Confirm: time.Hour},
 	})
 	t.Cleanup(func() {

@@ -97,6 +97,9 @@ func (d delivery) details(it *item) string {
 		text += ". It may or may not have happened. Somebody has to check at the other end, and settle it."
 	default:
 		text += fmt.Sprintf(". It needs %s. It expires in %s.", sanitize(r.Requirement.String()), formatDuration(r.Deadline.Sub(d.now)))
+		if r.Lapsed != nil {
+			text += " An earlier approval no longer counts."
+		}
 	}
 	if d.to.Email != "" && !r.Awaits(d.to) {
 		text += " You cannot do that yourself, so please find somebody who can."

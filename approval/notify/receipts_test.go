@@ -192,7 +192,7 @@ func TestNoticesThatEachListWhoWasToldStillWork(t *testing.T) {
 	stored := fmt.Sprintf(`{"request":%q,"channel":"mail","kind":"pending","entry":%d,"state":"pending","told":[%q,%q],"failures":1}`,
 		r.ID, r.PlanEntry, address(3), address(0))
 	m.must(m.Ledger.Write(t.Context(), func(tx *approval.Tx) error {
-		n := approval.Notice{Due: tx.Now}
+		n := approval.Notice{Time: r.Created, Due: tx.Now}
 		err := approval.Decode([]byte(stored), &n)
 		tx.Keep(n)
 		return err

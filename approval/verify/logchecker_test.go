@@ -26,6 +26,10 @@ func with(e Event, change func(*Event)) Event {
 
 func concat(first []Event, more ...Event) []Event { return slices.Concat(first, more) }
 
+func lapsed(r request, person string) Event {
+	return with(r.event(EventVoteLapsed), func(e *Event) { e.Person = person })
+}
+
 func botStop(typ EventType) Event { return Event{Type: typ, Detail: Detail{Agent: "bot"}} }
 
 func TestValidHistoriesPass(t *testing.T) {
@@ -34,6 +38,10 @@ func TestValidHistoriesPass(t *testing.T) {
 		want   verify.Counts
 	}{
 		"two votes": {[]Event{two.prepared(), two.vote("lee"), two.vote("kim", "finance"), two.started(1)}, verify.Counts{Requests: 1, Steps: 1}},
+		"a lapsed vote": {
+			[]Event{refund.prepared(), refund.vote("lee"), lapsed(refund, "lee"), refund.vote("kim"), refund.started(1)},
+			verify.Counts{Requests: 1, Steps: 1},
+		},
 		"an edit": {
 			[]Event{refund.prepared(), refund.vote("lee"), changed.event(EventEdited), changed.vote("lee"), changed.started(1)},
 			verify.Counts{Requests: 1, Steps: 1},
@@ -72,6 +80,8 @@ func TestInvalidHistoriesAreRejected(t *testing.T) {
 		{"started on another plan", concat(approved, changed.started(1))},
 		{"not a person's", []Event{refund.prepared(), with(refund.vote(""), func(e *Event) { e.Actor = "agent:bot" })}},
 		{"needs 2 approvals, and had 1", []Event{two.prepared(), two.vote("lee", "finance"), two.vote("lee", "finance"), two.started(1)}},
+		{"needs 1 approval, and had 0", concat(approved, lapsed(refund, "lee"), refund.started(1))},
+		{"a step is running", concat(refund.successfulRun()[:3], lapsed(refund, "lee"))},
 		{"bars the person", []Event{two.prepared(), two.vote("ana", "finance")}},
 		{"needs 2 approvals, and had 1", []Event{two.prepared(), two.vote("lee", "finance"), two.started(1)}},
 		{"needs 1 approval from finance, and had 0", []Event{two.prepared(), two.vote("lee"), two.vote("kim", "legal"), two.started(1)}},

@@ -50,7 +50,7 @@ type planVotes struct {
 
 // allowedPhases lists the phases in which each type of entry may come. Other types may come in any.
 var allowedPhases = map[approval.EventType][]phase{
-	approval.EventEdited: {deciding}, approval.EventApproved: {deciding}, approval.EventDenied: {deciding},
+	approval.EventEdited: {deciding}, approval.EventApproved: {deciding}, approval.EventVoteLapsed: {deciding}, approval.EventDenied: {deciding},
 	approval.EventCancelled: {deciding}, approval.EventExpired: {deciding}, approval.EventStale: {deciding},
 	approval.EventStepStarted: {deciding, betweenSteps}, approval.EventStepFinished: {running}, approval.EventStepLost: {running},
 	approval.EventLateResult: {betweenSteps, runEnded}, approval.EventReconciled: {betweenSteps, runEnded}, approval.EventSettled: {betweenSteps, runEnded},
@@ -95,6 +95,10 @@ func (lc *logChecker) advance(req *requestState, e event) error {
 	case approval.EventApproved:
 		req.voted = true
 		return lc.addVote(req.planVotes, e)
+	case approval.EventVoteLapsed:
+		if req.planVotes != nil {
+			req.dropVote(e.Person)
+		}
 	case approval.EventStepStarted:
 		return lc.startStep(req, e)
 	case approval.EventStepFinished:
@@ -146,7 +150,8 @@ func (lc *logChecker) addVote(votes *planVotes, e event) error {
 	case votes.plan.Requirement.Passkey && e.Assertion == nil:
 		return errors.New("the plan needs a passkey, and the approval is not signed")
 	}
-	votes.voters = append(slices.DeleteFunc(votes.voters, func(p approval.Person) bool { return p.Email == voter.Email }), voter)
+	votes.dropVote(voter.Email)
+	votes.voters = append(votes.voters, voter)
 	if e.Assertion == nil {
 		return nil
 	}
@@ -159,6 +164,10 @@ func (lc *logChecker) addVote(votes *planVotes, e event) error {
 		return fmt.Errorf("it is signed with a passkey that %s did not have then", voter.Email)
 	}
 	return nil
+}
+
+func (votes *planVotes) dropVote(email string) {
+	votes.voters = slices.DeleteFunc(votes.voters, func(p approval.Person) bool { return p.Email == email })
 }
 
 // startStep checks that a step was allowed to start.

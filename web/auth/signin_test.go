@@ -142,7 +142,8 @@ func TestLosingAGroupTakesAwaySessionsAndVotes(t *testing.T) {
 			c.Person(Lee).Approve(r)
 			lose(c)
 			isRefused(inbox, http.StatusOK)
-			Equal(t, "status", c.Agent(BotKey).Confirm(r).Status, "stale")
+			Eventually(t, "the lapse is logged, with nobody looking", func() bool { return strings.Contains(c.Export(), "vote_lapsed") })
+			Equal(t, "status", c.Agent(BotKey).Confirm(r).Status, "pending")
 			Equal(t, "effects", c.Shop.Count(), 0)
 		})
 	}

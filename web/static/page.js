@@ -49,7 +49,7 @@ async function fetchAndUpdate(source, update) {
     if (reply.type === "opaqueredirect" || reply.status === 401) return outages.signedOut;
     if (reply.status === 403) return outages.refused;
     if (!reply.ok) return outages.unreachable;
-    update(await reply.text());
+    await update(await reply.text());
   } catch {
     return outages.unreachable;
   } finally {
@@ -71,28 +71,61 @@ async function poll({ address, source, interval, update }) {
   }
 }
 
+// parseVersion splits a request's version into the parts that follow.go describes.
+function parseVersion(text) {
+  if (!/^\d/.test(text)) throw new Error("The reply is not a version.");
+  const [state, plan, duplicates] = text.split(" / ");
+  return { state, plan, duplicates };
+}
+
 const follow = document.getElementById("follow");
 if (follow) {
-  const { path, version } = follow.dataset;
+  const { path } = follow.dataset;
+  const shown = parseVersion(follow.dataset.version);
   // Loading the page anew would abort a decision that is on its way.
   let leaving = false;
   addEventListener("submit", ({ submitter }) => (leaving ||= !submitter?.matches(".ignore-enter")));
   addEventListener("pageshow", () => (leaving = false));
 
-  const planOf = (text) => text.split(" plan ")[1];
-  const update = (latest) => {
-    if (!/^\d/.test(latest)) throw new Error("The reply is not a version.");
-    if (latest === version || leaving) return;
-    // A reason that is being typed, or an open passkey prompt, would be lost.
-    const busy = document.getElementById("reason")?.value || document.querySelector("[aria-busy=true]");
-    // A click that was meant for the plan on the screen would approve the new one.
-    const edited = planOf(latest) && planOf(latest) !== planOf(version) && document.querySelector("[name=digest]");
-    if (busy || edited) {
-      document.getElementById("changed").hidden = false;
-      return;
+  // New warnings count as seen only from the next poll on, so a click that was on its way is asked again.
+  let seenFromNextPoll;
+  const replaceWarnings = (text) => {
+    const page = new DOMParser().parseFromString(text, "text/html");
+    const version = page.getElementById("follow")?.dataset.version;
+    if (!version) return; // it has ended, as the next poll will say
+    const latest = parseVersion(version);
+    const warnings = page.querySelector(".warnings");
+    const grew = warnings.querySelectorAll("a").length > document.querySelectorAll(".warnings a").length;
+    document.querySelector(".warnings").replaceWith(warnings);
+    if (grew) {
+      warnings.setAttribute("role", "alert");
+      warnings.scrollIntoView({ block: "nearest" });
     }
-    leaving = true;
-    location.replace(path); // not reload(), which would send a refused form again
+    shown.duplicates = latest.duplicates;
+    seenFromNextPoll = latest.state === shown.state && page.querySelector("[name=seen]")?.value;
+  };
+
+  const update = async (text) => {
+    const latest = parseVersion(text);
+    if (leaving) return;
+    const signing = document.querySelector("[aria-busy=true]");
+    const seen = document.querySelector("[name=seen]");
+    if (seen && seenFromNextPoll && !signing) seen.value = seenFromNextPoll;
+
+    if (latest.state !== shown.state) {
+      // A reason that is being typed, or an open passkey prompt, would be lost.
+      const busy = document.getElementById("reason")?.value || signing;
+      // A click that was meant for the plan on the screen would approve the new one.
+      const edited = latest.plan && shown.plan && latest.plan !== shown.plan && seen;
+      if (!busy && !edited) {
+        leaving = true;
+        location.replace(path); // not reload(), which would send a refused form again
+        return;
+      }
+      document.getElementById("changed").hidden = false;
+      if (edited) return; // the warnings would be those of another plan
+    }
+    if (latest.duplicates !== shown.duplicates) await fetchAndUpdate(path, replaceWarnings);
   };
   poll({ address: path, source: `${path}/version`, interval: 1000, update });
 }

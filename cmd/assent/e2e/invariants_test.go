@@ -35,7 +35,8 @@ type requestRecord struct {
 	firsts int
 }
 
-// stages orders the statuses. No request goes back, or from one last status to another.
+// stages orders the statuses. No request goes from one last status to another, and none goes back, since
+// the voters keep their roles throughout.
 var stages = map[string]int{
 	"pending": 1, "approved": 2, "running": 3, "unknown": 4,
 	"succeeded": lastStage, "failed": lastStage, "partial": lastStage, "denied": lastStage, "cancelled": lastStage, "stale": lastStage,

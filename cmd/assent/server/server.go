@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 
+	"github.com/assent/assent/approval"
 	"github.com/assent/assent/approval/notify"
 	"github.com/assent/assent/cmd/assent/internal/config"
 	"github.com/assent/assent/cmd/assent/internal/datadir"
@@ -101,7 +102,11 @@ func (s *Server) start(ctx context.Context, newKeys bool) error {
 		return err
 	}
 	metrics := newMetrics(c, ledger, store)
-	ledger.Observer = metrics.Observe
+	groupsChanged := make(chan struct{}, 1)
+	ledger.Observer = func(e approval.Event, r *approval.Request) {
+		metrics.Observe(e, r)
+		signalGroupChange(e, groupsChanged)
+	}
 	s.accounts = auth.New(ledger, c.SignIn)
 
 	notifier := notify.Notifier{Ledger: ledger, People: s.accounts, URL: c.URL, Channels: c.Channels}
@@ -120,6 +125,7 @@ func (s *Server) start(ctx context.Context, newKeys bool) error {
 		return err
 	}
 	s.onClose(stopListening)
+	s.onClose(startRecounting(ctx, c, service, groupsChanged))
 
 	handler := newHandler(c, store, service, s.accounts, metrics)
 	c.Logger.Info("serving", "version", c.Version, "url", c.URL, "listen", c.Listen)
