@@ -14,11 +14,16 @@ import (
 type callRecord struct {
 	at      time.Time
 	problem string
+	// stepKey is the call's idempotency key, if it ran a step.
+	stepKey string
 }
 
 // recordCall records how a call ended, and returns err. Secrets must already be blanked out of err.
-func (c *Connector) recordCall(err error) error {
-	last := callRecord{at: time.Now()}
+func (c *Connector) recordCall(err error) error { return c.recordStep("", err) }
+
+// recordStep is recordCall for a call that ran the step with that key.
+func (c *Connector) recordStep(key string, err error) error {
+	last := callRecord{at: time.Now(), stepKey: key}
 	if err != nil {
 		last.problem = Clip(err.Error(), maxMessage)
 	}
@@ -53,10 +58,24 @@ func (c *Catalog) Health() (all []approval.ConnectorHealth) {
 			h.Down = conn.down.Error()
 		}
 		if last := conn.lastCall.Load(); last != nil {
-			h.Called, h.Problem = last.at, last.problem
+			h.Called, h.Problem, h.StepKey = last.at, last.problem, last.stepKey
 		}
 		all = append(all, h)
 	}
 	slices.SortFunc(all, func(a, b approval.ConnectorHealth) int { return cmp.Compare(a.Name, b.Name) })
 	return all
+}
+
+// ForgetProblem replaces the text of the Problem that Health returned, unless the connector has been called since.
+// The Service calls it when that text could quote something that has been erased.
+func (c *Catalog) ForgetProblem(h approval.ConnectorHealth, replacement string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	conn := c.connectors[h.Name]
+	if conn == nil {
+		return
+	}
+	if last := conn.lastCall.Load(); last != nil && last.at.Equal(h.Called) {
+		conn.lastCall.CompareAndSwap(last, &callRecord{at: last.at, problem: replacement})
+	}
 }

@@ -85,7 +85,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		if reply, ok := result.(outcome.Reply); ok {
 			err = conditions.Decide(reply, err)
 		}
-		return c.redactResult(result), c.recordCall(c.RedactError(err))
+		return c.redactResult(result), c.recordStep(key, c.RedactError(err))
 	}
 	if o.Check != nil {
 		op.check = func(ctx context.Context, step approval.PlanStep) error {

@@ -43,7 +43,13 @@
 //	claim.go            the last checks, and the commit that lets a request run once
 //	run.go              running the steps; retry.go resends one that its provider refused for now
 //	reconcile.go        finding out what became of a step in doubt
+//
+// Erasing:
+//
 //	erase.go            erasing content; retention.go does so by age
+//	erasuresearch.go    finding all that has a customer's address; erasematching.go erases what it found
+//	eraseproblems.go    forgetting connectors' errors that quote what was erased
+//	stopreason.go       storing a stop's reason so that it can be erased
 //
 // Reading:
 //

@@ -11,54 +11,117 @@ func (r *Request) Erasable() bool {
 	return !r.State.Open() && r.State != Unknown && (r.Erasure == 0 || r.Erasure < slices.Max(r.allEntries()))
 }
 
+// erasable reports whether the item has content that can be erased now.
+func (item LogItem) erasable() bool {
+	if item.Request != nil {
+		return item.Request.Erasable()
+	}
+	return item.Event.Erasable()
+}
+
+// erased reports whether the item has been erased, and has no content left to erase.
+func (item LogItem) erased() bool {
+	wasErased := item.Event.Erased || item.Event.ReasonEntry != 0 || item.Request != nil && item.Request.Erasure != 0
+	return wasErased && !item.erasable()
+}
+
+// unfinished reports whether the item is a request that can still run, or has to be settled.
+func (item LogItem) unfinished() bool {
+	r := item.Request
+	return r != nil && (r.State.Open() || r.State == Unknown)
+}
+
+var errNoEraser = Errorf(CodeForbidden, "Only an admin can erase.")
+
 // Erase removes the content of the item that an entry belongs to. The reason stays in the log for good.
 func (s *Service) Erase(ctx context.Context, by Session, index int64, reason string) error {
 	if !by.Has(Admin) {
-		return Errorf(CodeForbidden, "Only an admin can erase.")
+		return errNoEraser
 	}
 	if err := checkRemark(reason); err != nil {
 		return err
 	}
-	if _, _, err := s.Entry(ctx, by.Person, index); err != nil {
+	e, _, err := s.Entry(ctx, by.Person, index)
+	if err != nil {
 		return err
 	}
-	return s.write(ctx, func(tx *Tx) error {
-		item, err := readItem(tx, index)
-		r := item.Request
-		switch {
-		case err != nil:
-			return err
-		case r != nil && (r.State.Open() || r.State == Unknown):
-			return Errorf(CodeRefused, "Only a finished request can be erased, and this one's state is %s.", r.State)
-		case r != nil && !r.Erasable(), r == nil && item.Event.Erased:
-			return nil // a double click
-		case r == nil && !item.Event.Erasable():
-			return Errorf(CodeRefused, "Only requests, refusals and exports can be erased.")
-		}
-		return tx.erase([]LogItem{item}, by.Actor(), Detail{Reason: reason, Method: by.Method})
+	if e.Type == EventStopReason {
+		index--
+	}
+	var item LogItem
+	err = s.view(ctx, func(rd Reader) (err error) {
+		item, err = readItem(rd, index)
+		return err
 	})
+	switch {
+	case err != nil:
+		return err
+	case item.unfinished():
+		return Errorf(CodeRefused, "Only a finished request can be erased, and this one's state is %s.", item.Request.State)
+	case !item.erasable() && !item.erased():
+		return Errorf(CodeRefused, "Only requests, refusals, exports and the reasons for stops can be erased.")
+	}
+	_, err = s.eraseAt(ctx, by, []int64{index}, reason)
+	return err
+}
+
+// eraseAt erases the items that some entries belong to, in one transaction, and passes over those that cannot be erased.
+// It returns how many of them are now erased, so a double click gets the same answer twice.
+func (s *Service) eraseAt(ctx context.Context, by Session, entries []int64, reason string) (erased int, _ error) {
+	defer s.forgetErasedProblems(ctx)
+	err := s.write(ctx, func(tx *Tx) error {
+		var items []LogItem
+		for _, index := range entries {
+			item, err := readItem(tx, index)
+			switch {
+			case err != nil:
+				return err
+			case item.erasable():
+				items = append(items, item)
+			case item.erased():
+				erased++
+			}
+		}
+		if items == nil {
+			return nil
+		}
+		erased += len(items)
+		err := tx.erase(items, by.Actor(), Detail{Reason: reason, Method: by.Method})
+		tx.change.Cards = append(tx.change.Cards, Card{Position: tx.nextIndex() - 1, Add: []Term{erasuresByPeople}})
+		return err
+	})
+	return erased, err
 }
 
 // erase removes the content of the items, and logs the erasure.
 func (tx *Tx) erase(items []LogItem, by Actor, d Detail) error {
 	var standalone []int64
+	blank := func(position int64) {
+		tx.change.Cards = append(tx.change.Cards, Card{Position: position, Remove: []Term{erasableItems}, Blank: true})
+	}
 	for _, item := range items {
-		position := item.Event.Index
-		if item.Request == nil {
-			standalone = append(standalone, position)
-		} else {
+		switch {
+		case item.Request != nil:
 			if err := tx.eraseRequest(item.Request, by, d); err != nil {
 				return err
 			}
-			position = item.Request.Seq()
+			blank(item.Request.Seq())
+		case item.Event.isStop():
+			entries, err := tx.eraseStopReason(item.Event, by, d.Method)
+			if err != nil {
+				return err
+			}
+			standalone = append(standalone, entries...)
+		default:
+			standalone = append(standalone, item.Event.Index)
+			blank(item.Event.Index)
 		}
-		tx.change.Cards = append(tx.change.Cards, Card{Position: position, Remove: []Term{erasableItems}, Blank: true})
 	}
 	if standalone == nil {
 		return nil
 	}
-	d.Entries = standalone
-	tx.change.Erased = append(tx.change.Erased, standalone...)
+	d.Entries = slices.Compact(slices.Sorted(slices.Values(standalone)))
+	tx.change.Erased = append(tx.change.Erased, d.Entries...)
 	return tx.Log(Event{Type: EventErased, Actor: by, Detail: d})
 }
 

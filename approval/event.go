@@ -38,6 +38,7 @@ const (
 
 	EventStopSet    EventType = "stop_set"
 	EventStopLifted EventType = "stop_lifted"
+	EventStopReason EventType = "stop_reason" // follows one of those two
 
 	EventUndelivered EventType = "undelivered" // a notification was given up
 
@@ -73,12 +74,10 @@ type Event struct {
 // Erasable reports whether the event has content that can be about customers. Other content is about the
 // staff and the server, and is needed to check the log.
 func (e Event) Erasable() bool {
-	return !e.Erased && e.Type != EventErased && e.erasableKind()
-}
-
-// erasableKind reports whether the event belongs to an item that can be erased, or has been.
-func (e Event) erasableKind() bool {
-	return e.Request != "" || e.Type == EventRefused || e.Type == EventExported
+	if e.isStop() {
+		return e.Reason != ""
+	}
+	return !e.Erased && e.Type != EventErased && (e.Request != "" || e.Type == EventRefused || e.Type == EventExported || e.Type == EventStopReason)
 }
 
 // Detail is an entry's content. It never holds a token or a secret.
@@ -87,6 +86,8 @@ type Detail struct {
 	State  State  `json:"state,omitempty"`
 	Digest string `json:"digest,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// ReasonEntry is the entry that holds a stop's Reason.
+	ReasonEntry int64 `json:"reason_entry,omitempty"`
 	// Step counts from 1, and Outcome is that step's state after the event.
 	Step    int   `json:"step,omitempty"`
 	Outcome State `json:"outcome,omitempty"`
@@ -153,6 +154,9 @@ func (e *Event) readContent(log audit.Log) (err error) {
 	e.Erased = errors.Is(err, audit.ErrErased)
 	if e.Erased {
 		return nil
+	}
+	if err == nil && e.ReasonEntry != 0 {
+		return e.readStopReason(log)
 	}
 	return err
 }

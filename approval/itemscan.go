@@ -58,6 +58,9 @@ func (item LogItem) entries() []int64 {
 	if item.Request != nil {
 		return item.Request.allEntries()
 	}
+	if item.Event.ReasonEntry != 0 {
+		return []int64{item.Event.Index, item.Event.ReasonEntry}
+	}
 	return []int64{item.Event.Index}
 }
 
@@ -66,7 +69,7 @@ func (s *itemScan) readEntry(rd Reader, e Event, item LogItem) error {
 		s.kept = newMatch("who did it", s.pattern.InText(e.Actor.Name()))
 	}
 	found := &s.kept
-	if e.Type != EventErased && item.Event.erasableKind() {
+	if e.Erasable() || item.Event.holdsOwnReason() {
 		found = &s.content
 	}
 	if *found != nil {
@@ -211,7 +214,9 @@ type place struct {
 	name string
 }
 
-func (at place) isFileData() bool { return slices.Equal(at.keys, []string{"plan", "steps", "files", "data"}) }
+func (at place) isFileData() bool {
+	return slices.Equal(at.keys, []string{"plan", "steps", "files", "data"})
+}
 
 // String describes the place to a person.
 func (at place) String() string {

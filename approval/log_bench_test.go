@@ -104,6 +104,9 @@ func BenchmarkLog(b *testing.B) {
 			b.Run("export", func(b *testing.B) {
 				peakHeap(b, func() { h.must(h.ledger().Export(b.Context(), logKey, io.Discard)) })
 			})
+			b.Run("erasure-search", func(b *testing.B) {
+				peakHeap(b, func() { h.equal("found", h.searchForErasure("needle-7").Erasable.Count, 1) })
+			})
 			b.Run("verify", func(b *testing.B) {
 				peakHeap(b, func() {
 					report, err := verify.File(io.NewSectionReader(file, 0, 1<<62), verify.Options{Key: logKey.Public})

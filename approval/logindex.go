@@ -77,6 +77,9 @@ func (f facet) term(value string) Term { return term("log", string(f), value) }
 // cardsFor returns the catalog updates for an entry, which must already be in the log. r is the entry's
 // request, or nil.
 func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
+	if e.Type == EventStopReason { // which is part of the item before it
+		return []Card{{Position: e.Index - 1, Text: searchText(e)}}, nil
+	}
 	card := Card{Position: e.Index, Text: searchText(e)}
 	add := func(f facet, value string) {
 		if value != "" {
@@ -102,10 +105,14 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 	var others []Card
 	switch e.Type {
 	case EventStopSet:
-		card.Add = append(card.Add, activeStops)
+		if !e.Erased {
+			card.Add = append(card.Add, activeStops)
+		}
 		add(agentFacet, e.Agent)
 	case EventStopLifted:
-		others = []Card{{Position: e.Entries[0], Remove: []Term{activeStops}}}
+		for _, set := range e.Entries {
+			others = append(others, Card{Position: set, Remove: []Term{activeStops}})
+		}
 		add(agentFacet, e.Agent)
 	case EventRefused:
 		add(actionFacet, e.Action)
@@ -118,7 +125,7 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 	case EventPasskeyAdded, EventPasskeyRemoved:
 		add(passkeyFacet, e.Person)
 	}
-	if e.Erasable() && (r == nil || e.Type == EventPrepared || r.Erasure != 0) {
+	if e.Erasable() && !e.isStop() && (r == nil || e.Type == EventPrepared || r.Erasure != 0) {
 		card.Add = append(card.Add, erasableItems)
 	}
 	cards := append([]Card{card}, others...)

@@ -19,6 +19,8 @@ func (s *Service) Retain(ctx context.Context, period time.Duration) error {
 // If there are none, it only reads.
 func (s *Service) EraseOlderThan(ctx context.Context, period time.Duration) error {
 	cutoff := s.ledger.Now().Add(-period).Truncate(time.Minute)
+	defer s.forgetErasedProblems(ctx)
+	s.forgetProblems(func(h ConnectorHealth) bool { return h.Called.Before(cutoff) })
 	for cursor := Newest; cursor != 0; {
 		var due []LogItem
 		var next int64

@@ -47,6 +47,7 @@ type Service struct {
 	starters  counter // confirms that are about to claim, by request
 	memory    memoryBudget
 	measuring sync.Mutex // held by measure
+	scanning  sync.Mutex // held by an erasure search while it reads
 
 	shutdownMu    sync.Mutex      // orders runs.Add before runs.Wait
 	shutdown      context.Context // ends when Shutdown is called

@@ -34,6 +34,8 @@ type ConnectorHealth struct {
 	// Called is when its last call ended, or zero, and Problem is what went wrong then.
 	Called  time.Time
 	Problem string
+	// StepKey is the idempotency key of that call, if it was for a step.
+	StepKey string
 }
 
 // Status returns the counts of unfinished requests, the notification backlogs and the stops. It is for the
@@ -106,6 +108,9 @@ func (s *Service) Status(ctx context.Context, p Person) (Status, []ConnectorHeal
 		return Status{}, nil, ErrNoAdmin
 	}
 	status, err := s.ledger.Status(ctx)
+	if err == nil {
+		s.forgetErasedProblems(ctx) // another replica may have erased
+	}
 	return status, s.actions.Health(), err
 }
 

@@ -73,6 +73,8 @@ var routeAccess = map[string]string{
 	"GET /log/:index":        "303 303 303 303 403 200",
 	"POST /log/export":       "401 401 401 401 403 200",
 	"POST /log/:index/erase": "401 401 401 401 403 403",
+	"GET /log/erasure":       "303 303 303 303 403 403",
+	"POST /log/erasure":      "401 401 401 401 403 403",
 
 	"GET /readyz":          "200 200 200 200 200 200",
 	"GET /metrics":         "401 401 401 401 403 403",

@@ -26,6 +26,7 @@
 //	edit.go         editing before approving
 //	review.go       deciding several requests together
 //	log.go          the log; log_filter.go parses its query, and export.go exports it
+//	erasure.go      erasing all that matches, after a preview; match.templ says why something matched
 //	overview.go     statistics; charts.go lays them out
 //	admin.go        the admin page; stopswitch.go sets and lifts stops
 //	account.go      signing in and out; passkey.go and oidc.go add those methods

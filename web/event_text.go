@@ -65,9 +65,11 @@ func operationEventText(e approval.Event) string {
 		}
 		return "changed the config: " + english.OxfordWordSeries(keys, "and")
 	case approval.EventStopSet:
-		return "set the stop switch for " + approval.Stop{Agent: e.Agent}.Whom()
+		return "set the stop switch" + forWhom(e)
 	case approval.EventStopLifted:
-		return "lifted the stop for " + approval.Stop{Agent: e.Agent}.Whom()
+		return "lifted the stop" + forWhom(e)
+	case approval.EventStopReason:
+		return "gave a reason for using the stop switch"
 	case approval.EventExported:
 		return "made an export"
 	case approval.EventBackedUp:

@@ -53,6 +53,7 @@ func TestSigningInAfterARefusedFormReturnsToItsPage(t *testing.T) {
 		"/r/abc/passkey":           "/r/abc",
 		"/review?agent=bot":        "/review?agent=bot",
 		"/log/7/erase":             "/log/7",
+		"/log/erasure?q=A-12":      "/log/erasure?q=A-12",
 		"/log/export?q=refund":     "/log?q=refund",
 		"/account/passkeys/remove": "/account",
 		"/admin/stop":              "/admin",

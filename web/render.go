@@ -24,6 +24,8 @@ type frame struct {
 	Notice string
 	// AfterClick is set if a click on another of our pages led here, so that a double click may end on this one.
 	AfterClick bool
+	// Streamed is set on a page that is shown while it is still being sent.
+	Streamed bool
 }
 
 // frame returns the data that the layout needs for this request.

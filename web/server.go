@@ -82,6 +82,8 @@ func NewHandler(c Config) http.Handler {
 	get("/log", s.signedIn(s.showLog))
 	get("/log/overview", s.signedIn(s.showOverview))
 	post("/log/export", s.signedIn(s.export))
+	get("/log/erasure", s.signedIn(s.showErasure))
+	post("/log/erasure", s.signedIn(s.eraseMatching))
 	get("/log/:index", s.signedIn(s.showEntry))
 	post("/log/:index/erase", s.signedIn(s.erase))
 

@@ -30,6 +30,14 @@ func (a adminView) agentsWithoutStop() []string {
 	return slices.DeleteFunc(slices.Clone(a.agents), func(agent string) bool { return a.Stops.For(agent) != nil })
 }
 
+// forWhom says which agents a stop's entry concerns, unless that has been erased.
+func forWhom(e approval.Event) string {
+	if e.Erased {
+		return ""
+	}
+	return " for " + approval.Stop{Agent: e.Agent}.Whom()
+}
+
 func liftPath(entry int64) string { return fmt.Sprint("/admin/lift?stop=", entry) }
 
 // liftView is a stop, with what lifting it does.
@@ -92,7 +100,7 @@ func (s site) namedStop(c echo.Context, who *auth.Session, stops approval.Stops)
 	if err != nil {
 		return approval.Stop{}, err
 	}
-	if e.Type != approval.EventStopSet {
+	if e.Type != approval.EventStopSet || e.Erased {
 		return approval.Stop{}, errNoSuchStop
 	}
 	return approval.Stop{Agent: e.Agent, By: e.Actor, Reason: e.Reason, Since: e.Time, Entry: entry}, nil
