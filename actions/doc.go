@@ -49,7 +49,7 @@
 //	plan.go         making the plan
 //	lookups.go      reading facts; facts.go and diff.go show them
 //	rules.go        refusals and required approvals; permission.go applies them without arguments
-//	edit.go         an approver's changes to the arguments
+//	edit.go         an approver's changes to the arguments; edittext.go keeps a text's line endings
 //	followup.go     continuing a request that was partly done
 //
 // Running it:

@@ -1,7 +1,9 @@
 package actions
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +18,9 @@ import (
 
 // maxEditable is the longest value that is offered for editing, in bytes.
 const maxEditable = 100_000
+
+// maxIndented is the longest JSON that is offered with a line for each value, in bytes.
+const maxIndented = 2000
 
 // allowEditing records which arguments an approver may change.
 func (a *Action) allowEditing(names []string) error {
@@ -73,17 +78,21 @@ func (format editFormat) write(value any) string {
 		return strings.Join(lines, "\n")
 	}
 	data, _ := approval.Encode(value) // it was decoded from JSON
+	var indented bytes.Buffer
+	if len(data) <= maxIndented && json.Indent(&indented, data, "", "  ") == nil {
+		return indented.String()
+	}
 	return string(data)
 }
 
-// read returns the value of a form field's text. Blank text gives nil, which leaves the argument out.
-func (format editFormat) read(text string) any {
+// read returns the value of a form field's text, which was edited from the original. Blank text gives nil.
+func (format editFormat) read(text, original string) any {
 	var lines []any
 	switch {
 	case strings.TrimSpace(text) == "":
 		return nil
-	case format == asText && strings.Contains(text, "\n"):
-		return text
+	case format == asText && (strings.Contains(text, "\n") || original != strings.TrimSpace(original)):
+		return restoreLineEndings(original, text)
 	case format == asText:
 		return strings.TrimSpace(text)
 	case format == asJSON:
@@ -104,7 +113,10 @@ func (a *Action) fields(arguments any) (fields []approval.Field) {
 		argument := a.input.Argument(name)
 		value, _ := expr.At(arguments, []string{name})
 		format := editFormatOf(argument, value)
-		f := approval.Field{Name: name, Description: argument.Description, Value: format.write(value), Lines: format == asLines}
+		f := approval.Field{
+			Name: name, Title: argument.Title, Description: argument.Description, Value: format.write(value), Default: format.write(argument.Default),
+			Optional: !argument.Required || argument.AllowsNull, OneLine: argument.OneLine, Lines: format == asLines,
+		}
 		if argument.Enum != nil {
 			for _, choice := range argument.Enum {
 				f.Choices = append(f.Choices, format.write(choice))
@@ -119,42 +131,68 @@ func (a *Action) fields(arguments any) (fields []approval.Field) {
 	return fields
 }
 
-// normalizeLineBreaks makes every line break LF. A browser sends each as CRLF, which must not count as a
-// change.
-var normalizeLineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// setArgument puts what a person typed for a field among the arguments, unless they left the field as it was.
+// If the text cannot be read, it returns advice for that person.
+func (a *Action) setArgument(object map[string]any, f approval.Field, typed string) (advice string) {
+	if !utf8.ValidString(typed) {
+		return "The text is not valid UTF-8."
+	}
+	typed = approval.FormText(typed)
+	if typed == approval.FormText(f.Value) {
+		return ""
+	}
+	argument := a.input.Argument(f.Name)
+	format := editFormatOf(argument, object[f.Name])
+	value := format.read(typed, f.Value)
+	isTyped := func(choice any) bool { return typed != "" && approval.FormText(format.write(choice)) == typed }
+	if i := slices.IndexFunc(argument.Enum, isTyped); i >= 0 {
+		value = argument.Enum[i]
+	}
+	if raw, ok := value.(json.RawMessage); ok && !json.Valid(raw) {
+		return a.input.AdviceForType(f.Name)
+	}
+	object[f.Name] = value
+	if value == nil && (!argument.Required || !argument.AllowsNull) {
+		delete(object, f.Name)
+	}
+	return ""
+}
 
-// amend returns the intent that results from an approver's edits, and what they changed. Edited values go
-// through all the checks that the agent's own got.
-func (a *Action) amend(plan *approval.Plan, values map[string]string) (intent approval.Intent, changes []approval.Difference, err error) {
+// parseEdited validates a plan's arguments with an approver's values among them. Its error has advice on
+// every field that is wrong.
+func (a *Action) parseEdited(plan *approval.Plan, values map[string]string) (intent approval.Intent, err error) {
 	object, err := schema.ParseArguments(plan.Arguments)
 	if err != nil {
-		return intent, nil, err
+		return intent, err
 	}
+	unreadable := approval.Errorf(approval.CodeInvalidInput, "A value cannot be read.")
+	unreadable.Advice = map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		i := slices.IndexFunc(plan.Editable, func(f approval.Field) bool { return f.Name == name })
 		if i < 0 {
-			return intent, nil, approval.Errorf(approval.CodeForbidden, "%.60q cannot be edited.", name)
+			return intent, approval.Errorf(approval.CodeForbidden, "%.60q cannot be edited.", name)
 		}
-		if !utf8.ValidString(values[name]) {
-			return intent, nil, approval.Errorf(approval.CodeInvalidInput, "%s is not valid UTF-8.", name)
-		}
-		typed := normalizeLineBreaks.Replace(values[name])
-		if typed == normalizeLineBreaks.Replace(plan.Editable[i].Value) {
-			continue
-		}
-		value := editFormatOf(a.input.Argument(name), object[name]).read(typed)
-		if raw, ok := value.(json.RawMessage); ok && !json.Valid(raw) {
-			return intent, nil, approval.Errorf(approval.CodeInvalidInput, "%s must be written as in JSON: a number such as 12.5, with no comma or unit, or true or false.", name)
-		}
-		object[name] = value
-		if value == nil {
-			delete(object, name)
+		if advice := a.setArgument(object, plan.Editable[i], values[name]); advice != "" {
+			unreadable.Advice[name] = advice
 		}
 	}
 	arguments, err := approval.Encode(object)
 	if err == nil {
 		intent, err = a.parse(arguments)
 	}
+	if len(unreadable.Advice) == 0 {
+		return intent, err
+	}
+	if invalid, ok := errors.AsType[*approval.Error](err); ok {
+		maps.Copy(unreadable.Advice, invalid.Advice)
+	}
+	return intent, unreadable
+}
+
+// amend returns the intent that results from an approver's edits, and what they changed. Edited values go
+// through all the checks that the agent's own got.
+func (a *Action) amend(plan *approval.Plan, values map[string]string) (intent approval.Intent, changes []approval.Difference, err error) {
+	intent, err = a.parseEdited(plan, values)
 	if err != nil {
 		return intent, nil, err
 	}
@@ -166,12 +204,19 @@ func (a *Action) amend(plan *approval.Plan, values map[string]string) (intent ap
 	was, _ := expr.Decode(plan.Arguments)
 	now, _ := expr.Decode(intent.Arguments)
 	for _, f := range plan.Editable {
-		before, _ := expr.At(was, []string{f.Name})
-		after, _ := expr.At(now, []string{f.Name})
-		if d, differs := compare(before, after, ""); differs {
+		if d, differs := compare(asList(was, f.Name), asList(now, f.Name), "[0]"); differs {
 			d.Label = f.Name
 			changes = append(changes, d)
 		}
 	}
 	return intent, changes, nil
+}
+
+// asList returns a list with the named argument, or an empty one. So compare, whose paths cannot spell every
+// name, can tell an argument that is left out from null.
+func asList(arguments any, name string) []any {
+	if value, ok := expr.At(arguments, []string{name}); ok {
+		return []any{value}
+	}
+	return nil
 }

@@ -158,5 +158,5 @@ func errorForAgent(part string, err error) error {
 	if part == "" {
 		return e
 	}
-	return approval.Errorf(e.Code, "%s: %s", part, e.Message).Then(e.NextStep)
+	return &approval.Error{Code: e.Code, Message: part + ": " + e.Message, NextStep: e.NextStep, Advice: e.Advice}
 }

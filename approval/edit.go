@@ -3,6 +3,10 @@ package approval
 import (
 	"cmp"
 	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -15,22 +19,60 @@ type Edit struct {
 	At     time.Time `json:"at"`
 	// Changes have long values clipped. The edit's event has them whole.
 	Changes []Difference `json:"changes"`
+	// Form is a hash of what was submitted, by which the same form is recognised if it is sent again.
+	Form string `json:"form,omitempty"`
 }
 
 // Field is an argument that approvers may change, as text.
 type Field struct {
 	Name        string `json:"name"`
+	Title       string `json:"title,omitempty"`
 	Description string `json:"description,omitempty"`
 	Value       string `json:"value,omitempty"`
+	// Optional is set if the value may be cleared. It then becomes Default, if there is one.
+	Optional bool   `json:"optional,omitempty"`
+	Default  string `json:"default,omitempty"`
+	// OneLine is set if no value that is allowed has a line break.
+	OneLine bool `json:"one_line,omitempty"`
 	// Lines is set if the value is a list, with an item on each line.
 	Lines bool `json:"lines,omitempty"`
 	// Choices are the only values allowed, if there are any.
 	Choices []string `json:"choices,omitempty"`
 }
 
+var formReplacer = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD")
+
+// FormText returns a Field's text without the differences that a browser makes by itself: it sends every line
+// break as CRLF, and cannot hold a NUL. Two texts with the same FormText are not an edit.
+func FormText(text string) string { return formReplacer.Replace(text) }
+
 // Edit replaces values of a pending request's Editable fields, and plans the request again. digest names
 // the plan that the person saw. Rules run again and votes start over; an edit approves nothing.
+// To repeat the request's last edit, as a double click does, changes nothing and is no error.
 func (s *Service) Edit(ctx context.Context, by Session, id, digest string, values map[string]string) error {
+	encoded, _ := Encode(values) // they are strings
+	record := Edit{Person: by.Email, Form: digestOf(append(encoded, digest...))}
+	err := s.saveEdit(ctx, by, id, digest, values, record)
+	if CodeOf(err) == "" {
+		return err
+	}
+	// Only now, since the first click may have been saved at any time during the second.
+	if r, peekErr := s.Peek(ctx, by.Person, id); peekErr == nil && r.endsWithEdit(record) {
+		return nil
+	}
+	return err
+}
+
+// endsWithEdit reports whether the request's last edit is the same person's, from the same form.
+func (r *Request) endsWithEdit(e Edit) bool {
+	if len(r.Edits) == 0 {
+		return false
+	}
+	last := r.Edits[len(r.Edits)-1]
+	return last.Person == e.Person && last.Form == e.Form
+}
+
+func (s *Service) saveEdit(ctx context.Context, by Session, id, digest string, values map[string]string, record Edit) error {
 	release, err := s.reserveForPerson(ctx, by.Person, id, callFactor)
 	if err != nil {
 		return err
@@ -57,10 +99,11 @@ func (s *Service) Edit(ctx context.Context, by Session, id, digest string, value
 	}
 	plan, err := s.plan(ctx, intent)
 	if err != nil {
-		return err
+		return adviseOnOnlyChange(err, changes)
 	}
 	fingerprint := intent.fingerprint()
-	record, logged := Edit{Person: by.Email, Changes: changes}, wholeChanges(changes, old.Plan, plan.Plan)
+	record.Changes = changes
+	logged := wholeChanges(changes, old.Plan, plan.Plan)
 	return s.write(ctx, func(tx *Tx) error {
 		r, err := findByID(tx, id)
 		if err == nil {
@@ -75,6 +118,17 @@ func (s *Service) Edit(ctx context.Context, by Session, id, digest string, value
 		}
 		return tx.save(r, events)
 	})
+}
+
+// adviseOnOnlyChange makes a step's refusal of its input the advice on the edited argument, if there is just
+// one. The step may know that value by another name.
+func adviseOnOnlyChange(err error, changes []Difference) error {
+	e, ok := errors.AsType[*Error](err)
+	if !ok || len(changes) != 1 || e.Code != CodeInvalidInput && e.Advice == nil {
+		return err
+	}
+	advice := strings.Join(slices.Compact(slices.Sorted(maps.Values(e.Advice))), " ")
+	return &Error{Code: e.Code, Message: e.Message, Advice: map[string]string{changes[0].Label: cmp.Or(advice, e.Message)}}
 }
 
 func checkEditable(r *Request, by Session, digest string) error {

@@ -34,6 +34,8 @@ type Error struct {
 	NextStep string
 	// Differences say what changed, with CodeStale.
 	Differences []Difference
+	// Advice tells a person what to enter instead, by the name of each argument that was refused.
+	Advice map[string]string
 	// Temporary is set, with CodeFailed from a step, if the provider has said that it did nothing
 	// and may take the step later. RetryAfter is the pause that it asked for, if any.
 	Temporary  bool

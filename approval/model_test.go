@@ -35,6 +35,9 @@ type call struct {
 	step    int
 }
 
+// asEdit returns the part of a call that tells one edit from another.
+func (c call) asEdit() call { return call{verb: c.verb, who: c.who, shown: c.shown, amount: c.amount} }
+
 // answer is what a caller and the outside world see of a call.
 type answer struct {
 	code  Code
@@ -48,6 +51,7 @@ type model struct {
 	voters, denier, away  string
 	hoursLeft, done       int
 	edits                 int
+	lastEdit              call
 	held, erased, restore bool
 }
 
@@ -87,6 +91,9 @@ func (m model) after(c call) (model, answer) {
 		a.code = CodeForbidden
 		if m.may(c.who, c.verb) {
 			a.code = m.decide(c, waiting)
+		}
+		if c.asEdit() == m.lastEdit && c.who != m.away && !m.erased {
+			a.code = "" // a double click
 		}
 	case "cancel":
 		if waiting {
@@ -161,6 +168,7 @@ func (m *model) decide(c call, waiting bool) Code {
 			return CodeRefused
 		default:
 			m.amount, m.voters, m.hoursLeft, m.edits = c.amount, "", 24, m.edits+1
+			m.lastEdit = c.asEdit()
 		}
 	case "settle":
 		if m.state != Unknown {

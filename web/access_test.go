@@ -31,6 +31,8 @@ var routeAccess = map[string]string{
 	"POST /invite/:code": "404 404 404 404 404 404",
 	"GET /account":       "303 303 303 303 200 200",
 	"POST /logout":       "401 401 401 401 303 303",
+	"GET /resume":        "303 303 303 303 303 303",
+	"POST /resume":       "401 401 401 401 303 303",
 
 	"POST /login/passkey/options":        "200 200 200 200 200 200",
 	"POST /login/passkey":                "400 400 400 400 400 400",

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"crypto/rand"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -13,7 +14,7 @@ func (s site) showLogin(c echo.Context) error {
 	if _, err := s.session(c); err == nil {
 		return seeOther(c, next)
 	}
-	return render(c, http.StatusOK, loginPage(s.frame(c, nil), s.Accounts.Ways(), "", next))
+	return render(c, http.StatusOK, loginPage(s.frame(c, nil), s.Accounts.Ways(), "", next, ""))
 }
 
 func (s site) signIn(c echo.Context) error {
@@ -26,10 +27,23 @@ func (s site) finishSignIn(c echo.Context, secret, next string, refusal error) e
 	next = returnPath(next)
 	if refusal == nil {
 		s.setSession(c, secret)
+		if field(c, "draft") != "" {
+			return c.Redirect(http.StatusTemporaryRedirect, resumePath) // to which the browser posts the form again
+		}
 		return seeOther(c, next)
 	}
 	f, status := s.frameWithError(c, nil, refusal)
-	return render(c, status, loginPage(f, s.Accounts.Ways(), field(c, "email"), next))
+	return render(c, status, loginPage(f, s.Accounts.Ways(), field(c, "email"), next, field(c, "draft")))
+}
+
+// inviteeCookie holds the secret by which a browser's second click on an invitation is told from anybody else's.
+const inviteeCookie = "-invitee"
+
+// invitee returns the browser that accepts an invitation.
+func (s site) invitee(c echo.Context) auth.Device {
+	d := device(c)
+	d.Secret = s.cookie(c, inviteeCookie)
+	return d
 }
 
 func (s site) showInvitation(c echo.Context) error { return s.renderInvitation(c, nil) }
@@ -39,12 +53,15 @@ func (s site) renderInvitation(c echo.Context, refusal error) error {
 	if err != nil {
 		return err
 	}
+	if s.cookie(c, inviteeCookie) == "" {
+		s.setCookie(c, inviteeCookie, rand.Text(), auth.InvitationLife)
+	}
 	f, status := s.frameWithError(c, nil, refusal)
 	return render(c, status, invitationPage(f, invitation, "/invite/"+c.Param("code")))
 }
 
 func (s site) acceptInvitation(c echo.Context) error {
-	secret, err := s.Accounts.Accept(ctx(c), c.Param("code"), field(c, "password"), device(c))
+	secret, err := s.Accounts.Accept(ctx(c), c.Param("code"), field(c, "password"), s.invitee(c))
 	return s.finishInvitation(c, secret, err)
 }
 
@@ -86,9 +103,17 @@ func (s site) signOut(c echo.Context, who *auth.Session) error {
 	return seeOther(c, next)
 }
 
+// signInRoutes adds the forms that can carry a draft.
+func (s site) signInRoutes(post func(path string, h echo.HandlerFunc)) {
+	post("/login", s.signIn)
+	post("/login/passkey/options", s.askToSignIn)
+	post("/login/passkey", s.signInWithPasskey)
+	post("/login/oidc", s.signInWithProvider)
+	post(auth.CallbackPath, s.finishOIDC)
+}
+
 func (s site) accountRoutes(get, post func(path string, h echo.HandlerFunc)) {
 	get("/login", s.showLogin)
-	post("/login", s.signIn)
 	get("/invite/:code", s.showInvitation)
 	post("/invite/:code", s.acceptInvitation)
 	get("/account", s.signedIn(s.showAccount))

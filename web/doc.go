@@ -13,6 +13,7 @@
 //	proxy.go        trusted proxies, and refusing plain HTTP
 //	session.go      the session cookie, and where to return after signing in
 //	form.go         reading forms and query parameters, within limits
+//	draft.go        keeping typed text when its form cannot be sent
 //	memory.go       reserving memory for large plans
 //	render.go       rendering a page; layout.templ is its frame
 //	errors.go       from an error to a status and a message
@@ -23,7 +24,7 @@
 //	request.go      a request; warnings.go, diff.go, preview.go and download.go serve its parts
 //	decide.go       approving, denying and settling
 //	follow.go       what an open request page polls; seen.go tells an approval what its page showed
-//	edit.go         editing before approving
+//	edit.go         editing before approving; edit_fields.go fills in its form
 //	review.go       deciding several requests together
 //	log.go          the log; log_filter.go parses its query, and export.go exports it
 //	erasure.go      erasing all that matches, after a preview; match.templ says why something matched

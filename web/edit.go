@@ -2,16 +2,12 @@ package web
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/assent/assent/approval"
 	"github.com/assent/assent/web/auth"
 )
-
-// fieldPrefix keeps an argument's name apart from the form's own.
-const fieldPrefix = "arg."
 
 func mayEdit(f frame, d approval.Dossier) bool {
 	return d.State == approval.Pending && f.Who.MayApprove(d.Request) && len(d.Plan.Editable) > 0
@@ -20,15 +16,36 @@ func mayEdit(f frame, d approval.Dossier) bool {
 // showEdit serves the edit form. It is a page of its own, so that nobody types a new value and then
 // approves the old one.
 func (s site) showEdit(c echo.Context, who *auth.Session) error {
+	return s.renderEdit(c, who, nil)
+}
+
+// renderEdit shows the edit form with what was typed into it, if anything. If the request can no longer be
+// edited, it shows the request and that text.
+func (s site) renderEdit(c echo.Context, who *auth.Session, refusal error) error {
 	d, err := s.inspectAt(c, who, c.Param("id"), approval.Newest)
 	if err != nil {
 		return err
 	}
-	f := s.frame(c, who)
-	if !mayEdit(f, d) {
-		return seeOther(c, approval.RequestPath(d.ID))
+	f, status := s.frame(c, who), http.StatusOK
+	if refusal != nil {
+		status, _ = s.describeError(c, refusal)
 	}
-	return render(c, http.StatusOK, editPage(f, d))
+	switch {
+	case mayEdit(f, d):
+		if approval.CodeOf(refusal) == approval.CodeStale && field(c, "digest") != d.PlanDigest && d.Edits != nil {
+			editor := d.Edits[len(d.Edits)-1].Person
+			refusal = approval.Errorf(approval.CodeStale, "%s saved an edit first. The form has those values, with your changes on top. Check them, and save again.", editor)
+		}
+		f.Unsaved = nil // the form has it
+		return render(c, status, editPage(f, newEditView(d, c.Request().PostForm, refusal)))
+	case refusal == nil && f.Unsaved == nil:
+		return seeOther(c, approval.RequestPath(d.ID))
+	case refusal == nil || approval.CodeOf(refusal) == approval.CodeRefused:
+		f.Notice = "Nothing was changed. The request can no longer be edited, as shown below."
+	default:
+		f.Notice = "Nothing was changed. " + refusal.Error()
+	}
+	return render(c, status, requestPage(f, d, ""))
 }
 
 func (s site) edit(c echo.Context, who *auth.Session) error {
@@ -36,34 +53,13 @@ func (s site) edit(c echo.Context, who *auth.Session) error {
 	if err := parseForm(c, maxEditForm); err != nil {
 		return err
 	}
-	id, values := c.Param("id"), map[string]string{}
-	for key := range c.Request().PostForm {
-		if name, ok := strings.CutPrefix(key, fieldPrefix); ok {
-			values[name] = field(c, key)
-		}
-	}
-	refusal := s.Service.Edit(ctx(c), who.Session, id, field(c, "digest"), values)
+	id := c.Param("id")
+	refusal := s.Service.Edit(ctx(c), who.Session, id, field(c, "digest"), editedValues(c.Request().PostForm))
 	if refusal == nil {
 		return seeOther(c, approval.RequestPath(id))
 	}
 	if approval.CodeOf(refusal) == "" {
 		return refusal
 	}
-	d, err := s.inspectAt(c, who, id, approval.Newest)
-	if err != nil {
-		return err
-	}
-	f := s.frame(c, who)
-	status, _ := s.describeError(c, refusal)
-	f.Notice = "Nothing was changed. " + refusal.Error() // its next step is for the agent
-	// After somebody else's edit, the typed values would quietly undo it.
-	if !mayEdit(f, d) || field(c, "digest") != d.PlanDigest {
-		return render(c, status, requestPage(f, d, ""))
-	}
-	for i, editable := range d.Plan.Editable {
-		if typed, ok := values[editable.Name]; ok {
-			d.Plan.Editable[i].Value = typed
-		}
-	}
-	return render(c, status, editPage(f, d))
+	return s.renderEdit(c, who, refusal)
 }

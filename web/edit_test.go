@@ -62,12 +62,12 @@ func TestEditedValuesPassTheAgentsOwnChecks(t *testing.T) {
 	for _, c := range [][3]string{
 		{"arg.order", "B", "cannot be edited"},
 		{"arg.agent_note", "B", "cannot be edited"},
-		{"arg.amount", "40,00", "does not match pattern"},
-		{"arg.amount", "", "missing property"},
+		{"arg.amount", "40,00", "Amount: Enter it in an accepted form, such as 12.34."},
+		{"arg.amount", "", "Amount: Enter a value"},
 		{"arg.amount", "30.00", "another request with just these values"},
-		{"arg.count", `1,"order":"B"`, "as in JSON"},
-		{"arg.count", "1.5", "want integer"},
-		{"arg.notify", "ada", "not valid email"},
+		{"arg.count", `1,"order":"B"`, "Count: Enter a whole number"},
+		{"arg.count", "1.5", "Count: Enter a whole number"},
+		{"arg.notify", "ada", "Notify: In item 1: Enter an email address"},
 		{"arg.note", "\xff", "not valid UTF-8"},
 	} {
 		Contains(t, EditRequest(approver, r, c[0], c[1]).Text(), "Nothing was changed", c[2])

@@ -51,7 +51,9 @@ func (s site) showError(err error, c echo.Context) {
 		_ = c.String(status, message+"\n")
 	default:
 		who, _ := s.session(c)
-		_ = render(c, status, errorPage(s.frame(c, who), http.StatusText(status), message))
+		f := s.frame(c, who)
+		f.Resumed = "" // the page has no form to resume
+		_ = render(c, status, errorPage(f, http.StatusText(status), message))
 	}
 }
 

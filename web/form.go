@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strconv"
@@ -13,7 +14,12 @@ import (
 )
 
 // The largest bodies of a form, in bytes.
-const maxForm, maxEditForm = 64 << 10, 2 << 20
+const maxForm, maxEditForm, maxDraftForm = 64 << 10, 2 << 20, 3 << 20
+
+// maxLargeForms is how many forms over maxForm may be in memory at once for people who are not signed in.
+const maxLargeForms = 4
+
+var formsScriptURL = staticURL("forms.js")
 
 // readForm is middleware that parses a form of up to maxForm bytes.
 func readForm(next echo.HandlerFunc) echo.HandlerFunc {
@@ -23,6 +29,26 @@ func readForm(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		return next(c)
 	}
+}
+
+// readSignInForm is readForm for a form that may carry a draft.
+func (s site) readSignInForm(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if err := s.parseLargeForm(c); err != nil {
+			return err
+		}
+		return next(c)
+	}
+}
+
+// parseLargeForm parses a form that may hold a long edit, from somebody who is not signed in.
+// While maxLargeForms others are being handled, its limit is that of any form.
+func (s site) parseLargeForm(c echo.Context) error {
+	if c.Request().ContentLength <= maxForm || !s.largeForms.TryAcquire(1) {
+		return parseForm(c, maxForm)
+	}
+	context.AfterFunc(ctx(c), func() { s.largeForms.Release(1) })
+	return parseForm(c, maxDraftForm)
 }
 
 // parseForm bounds and parses the body, so that handlers can use PostForm.

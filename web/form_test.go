@@ -12,7 +12,7 @@ import (
 
 // enterSubmits has the actions of the forms that Enter may send, as the templates spell them. None decides anything.
 var enterSubmits = []string{
-	`"/login"`, `"/login/oidc"`, `"/login/passkey"`, `{ auth.CallbackPath }`,
+	`"/login"`, `"/login/oidc"`, `"/login/passkey"`, `{ auth.CallbackPath }`, `{ resumePath }`,
 	`{ path }`, `{ path + "/oidc" }`, `{ path + "/passkey" }`, // an invitation
 	`"/account/passkeys"`, `"/account/passkeys/new"`, `"/account/passkeys/oidc"`, `"/account/passkeys/rename"`,
 	`{ v.link("/log/export") }`,

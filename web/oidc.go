@@ -13,9 +13,6 @@ var callbackScriptURL = staticURL("arrive.js")
 const ticketCookie = "-oidc"
 
 func (s site) oidcRoutes(get, post func(path string, h echo.HandlerFunc)) {
-	post("/login/oidc", func(c echo.Context) error {
-		return s.startOIDC(c, nil, auth.Errand{Next: returnPath(field(c, "next"))})
-	})
 	post("/invite/:code/oidc", func(c echo.Context) error {
 		if _, err := s.Accounts.Invited(ctx(c), c.Param("code")); err != nil {
 			return err
@@ -26,7 +23,10 @@ func (s site) oidcRoutes(get, post func(path string, h echo.HandlerFunc)) {
 		return s.startOIDC(c, who, auth.Errand{Next: accountReturnPath(field(c, "next")), Session: who.ID})
 	}))
 	get(auth.CallbackPath, s.showOIDCCallback)
-	post(auth.CallbackPath, s.finishOIDC)
+}
+
+func (s site) signInWithProvider(c echo.Context) error {
+	return s.startOIDC(c, nil, auth.Errand{Next: returnPath(field(c, "next"))})
 }
 
 // startOIDC sends the browser to the sign-in provider.

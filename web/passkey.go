@@ -11,8 +11,6 @@ import (
 var passkeyScriptURL = staticURL("passkey.js")
 
 func (s site) passkeyRoutes(post func(path string, h echo.HandlerFunc)) {
-	post("/login/passkey/options", s.askToSignIn)
-	post("/login/passkey", s.signInWithPasskey)
 	post("/invite/:code/passkey/options", s.askToJoin)
 	post("/invite/:code/passkey", s.acceptWithPasskey)
 	post("/account/passkeys/options", s.signedIn(s.askToChange))
@@ -49,7 +47,7 @@ func (s site) askToJoin(c echo.Context) error {
 }
 
 func (s site) acceptWithPasskey(c echo.Context) error {
-	secret, err := s.Accounts.AcceptWithPasskey(ctx(c), c.Param("code"), device(c).Browser, field(c, "answer"), device(c))
+	secret, err := s.Accounts.AcceptWithPasskey(ctx(c), c.Param("code"), device(c).Browser, field(c, "answer"), s.invitee(c))
 	return s.finishInvitation(c, secret, err)
 }
 

@@ -22,6 +22,9 @@ type frame struct {
 	Now     time.Time
 	// Notice says why what the person just tried did not work.
 	Notice string
+	// Unsaved is what was typed into the form that the page answers. Resumed is the page's address, if that was a draft.
+	Unsaved []typedText
+	Resumed string
 	// AfterClick is set if a click on another of our pages led here, so that a double click may end on this one.
 	AfterClick bool
 	// Streamed is set on a page that is shown while it is still being sent.
@@ -31,6 +34,7 @@ type frame struct {
 // frame returns the data that the layout needs for this request.
 func (s site) frame(c echo.Context, who *auth.Session) frame {
 	f := frame{Who: who, Path: c.Request().URL.Path, Now: s.Now()}
+	f.addUnsaved(c)
 	header := c.Request().Header
 	f.AfterClick = header.Get("Sec-Fetch-Site") == "same-origin" && header.Get("Sec-Fetch-User") == "?1"
 	if who != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/assent/assent/approval"
 	"github.com/assent/assent/web/auth"
@@ -38,11 +39,14 @@ type Config struct {
 }
 
 // site has the handlers and middleware as its methods.
-type site struct{ Config }
+type site struct {
+	Config
+	largeForms *semaphore.Weighted
+}
 
 // NewHandler returns the whole HTTP surface. No GET changes anything.
 func NewHandler(c Config) http.Handler {
-	s := site{c}
+	s := site{c, semaphore.NewWeighted(maxLargeForms)}
 	e := echo.New()
 	e.IPExtractor = s.clientAddress()
 	e.HTTPErrorHandler = s.showError
@@ -60,7 +64,10 @@ func NewHandler(c Config) http.Handler {
 	get("/metrics", s.showMetrics)
 	get("/static/:name", serveStatic)
 
+	s.signInRoutes(func(path string, h echo.HandlerFunc) { e.POST(path, h, s.readSignInForm) })
 	s.accountRoutes(get, post)
+	e.POST(resumePath, s.signedIn(s.resume))
+	get(resumePath, func(c echo.Context) error { return seeOther(c, "/") })
 
 	get("/", s.signedIn(s.showInbox))
 	get("/decided", s.signedIn(s.showDecided))

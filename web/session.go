@@ -61,13 +61,12 @@ func (s site) signedIn(next func(echo.Context, *auth.Session) error) echo.Handle
 		r := c.Request()
 		switch {
 		case err == nil:
+			withAuthor(c, who.Email)
 			return next(c, who)
 		case !errors.Is(err, auth.ErrNoSession):
 			return err
 		case r.Method == http.MethodPost:
-			f := s.frame(c, nil)
-			f.Notice = "You are not signed in, so nothing was changed."
-			return render(c, http.StatusUnauthorized, loginPage(f, s.Accounts.Ways(), "", returnPath(pageOf(r.URL))))
+			return s.askToSignInAgain(c)
 		case r.URL.RequestURI() == "/":
 			return seeOther(c, "/login")
 		default:

@@ -2,7 +2,6 @@ package auth
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -32,12 +31,10 @@ func credentialKey(kind, secret string) string {
 	return kind + ":" + hex.EncodeToString(sum[:])
 }
 
-// issue grants a credential that lasts for life, and returns its secret.
-func issue(tx *approval.Tx, c approval.Credential, life time.Duration) string {
-	secret := rand.Text()
+// issue grants a credential that a secret unlocks, and that lasts for life.
+func issue(tx *approval.Tx, secret string, c approval.Credential, life time.Duration) {
 	c.Key, c.Created, c.Expires = credentialKey(c.Kind, secret), tx.Now, tx.Now.Add(life)
 	tx.Grant(c)
-	return secret
 }
 
 // credentialOwner returns the credential with that key and its owner, or neither if it is missing or no longer valid.

@@ -2,7 +2,10 @@ package auth
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/assent/assent/approval"
@@ -32,7 +35,8 @@ func (a *Accounts) Invite(ctx context.Context, address string) (code string, err
 		if _, err := revoke(tx, person.Email, func(c approval.Credential) bool { return c.Kind == kindInvitation }); err != nil {
 			return err
 		}
-		code = issue(tx, approval.Credential{Kind: kindInvitation, Person: person.Email}, InvitationLife)
+		code = rand.Text()
+		issue(tx, code, approval.Credential{Kind: kindInvitation, Person: person.Email}, InvitationLife)
 		return tx.Log(approval.Event{Type: approval.EventInvited, Actor: approval.Operator, Detail: approval.Detail{Person: person.Email}})
 	})
 	return code, err
@@ -93,21 +97,48 @@ func resetCredentials(tx *approval.Tx, email string) error {
 	return err
 }
 
+// acceptOnce calls accept with the secret for its session, and returns that secret. proof is the password or the
+// passkey's answer.
+//
+// A browser drops the reply to the first click of a double click, and with it the cookie. So the secret is derived
+// from the form and the browser's own secret, and the second click finds the session that the first one started.
+func (a *Accounts) acceptOnce(ctx context.Context, code, proof string, device Device, accept func(secret string) error) (string, error) {
+	secret := rand.Text()
+	if device.Secret != "" {
+		secret = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "assent accept\n%q", []string{device.Secret, code, proof})))
+	}
+	err := accept(secret)
+	if errors.Is(err, errInvitation) {
+		if _, sessionErr := a.Session(ctx, secret); sessionErr == nil {
+			return secret, nil
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return secret, nil
+}
+
 // Accept uses up an invitation to set a password, and returns the secret of a new session.
 func (a *Accounts) Accept(ctx context.Context, code, password string, device Device) (secret string, err error) {
+	return a.acceptOnce(ctx, code, password, device, func(secret string) error { return a.setPassword(ctx, code, password, secret, device) })
+}
+
+// setPassword uses up an invitation to set a password, and starts the session with that secret.
+func (a *Accounts) setPassword(ctx context.Context, code, password, secret string, device Device) error {
 	// Look first, so that only somebody with an invitation can make the server hash.
 	i, err := a.Invited(ctx, code)
 	if err != nil {
-		return "", err
+		return err
 	}
 	if !i.Password {
-		return "", approval.Errorf(approval.CodeForbidden, "This invitation cannot set a password.")
+		return approval.Errorf(approval.CodeForbidden, "This invitation cannot set a password.")
 	}
 	hash, err := a.hasher.hash(ctx, password, device)
 	if err != nil {
-		return "", err
+		return err
 	}
-	err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
+	return a.ledger.Write(ctx, func(tx *approval.Tx) error {
 		i, err := a.invitation(tx, code)
 		if err != nil {
 			return err
@@ -120,10 +151,8 @@ func (a *Accounts) Accept(ctx context.Context, code, password string, device Dev
 		if err := tx.Log(approval.Event{Type: approval.EventPasswordSet, Actor: person.Actor()}); err != nil {
 			return err
 		}
-		secret, err = a.startSession(tx, person, sessionData{Method: kindPassword, Device: device})
-		return err
+		return a.startSessionWithSecret(tx, secret, person, sessionData{Method: kindPassword, Device: device})
 	})
-	return secret, err
 }
 
 func joinPurpose(code string) purpose { return purpose("assent join\n" + code) }
@@ -139,7 +168,12 @@ func (a *Accounts) AskToJoin(ctx context.Context, code string) (Options, error) 
 
 // AcceptWithPasskey uses up an invitation to enrol a passkey, and returns the secret of a new session.
 func (a *Accounts) AcceptWithPasskey(ctx context.Context, code, name, answer string, device Device) (secret string, err error) {
-	err = a.ledger.Write(ctx, func(tx *approval.Tx) error {
+	return a.acceptOnce(ctx, code, answer, device, func(secret string) error { return a.setPasskey(ctx, code, name, answer, secret, device) })
+}
+
+// setPasskey uses up an invitation to enrol a passkey, and starts the session with that secret.
+func (a *Accounts) setPasskey(ctx context.Context, code, name, answer, secret string, device Device) error {
+	return a.ledger.Write(ctx, func(tx *approval.Tx) error {
 		i, err := a.invitation(tx, code)
 		if err != nil {
 			return err
@@ -154,8 +188,6 @@ func (a *Accounts) AcceptWithPasskey(ctx context.Context, code, name, answer str
 		if err != nil {
 			return err
 		}
-		secret, err = a.startSession(tx, approval.Person{Email: i.Email}, sessionData{Method: kindPasskey, Passkey: key, Device: device})
-		return err
+		return a.startSessionWithSecret(tx, secret, approval.Person{Email: i.Email}, sessionData{Method: kindPasskey, Passkey: key, Device: device})
 	})
-	return secret, err
 }

@@ -2,6 +2,7 @@ package auth
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -20,6 +21,9 @@ var ErrNoSession = errors.New("not signed in")
 type Device struct {
 	Address string `json:"address"`
 	Browser string `json:"browser"`
+	// Secret is a random text that only this browser has, if any. With it, the browser can repeat its
+	// acceptance of an invitation, and gets the same session. It is not stored.
+	Secret string `json:"-"`
 }
 
 // Session is a sign-in that has not ended.
@@ -41,15 +45,20 @@ type sessionData struct {
 }
 
 func (a *Accounts) startSession(tx *approval.Tx, person approval.Person, how sessionData) (string, error) {
+	secret := rand.Text()
+	return secret, a.startSessionWithSecret(tx, secret, person, how)
+}
+
+func (a *Accounts) startSessionWithSecret(tx *approval.Tx, secret string, person approval.Person, how sessionData) error {
 	if _, err := revoke(tx, person.Email, a.expired); err != nil {
-		return "", err
+		return err
 	}
 	data, err := json.Marshal(how)
 	if err != nil {
-		return "", err
+		return err
 	}
-	secret := issue(tx, approval.Credential{Kind: kindSession, Person: person.Email, Data: data}, SessionLife)
-	return secret, tx.Log(approval.Event{Type: approval.EventSignedIn, Actor: person.Actor(), Detail: approval.Detail{Method: how.Method}})
+	issue(tx, secret, approval.Credential{Kind: kindSession, Person: person.Email, Data: data}, SessionLife)
+	return tx.Log(approval.Event{Type: approval.EventSignedIn, Actor: person.Actor(), Detail: approval.Detail{Method: how.Method}})
 }
 
 func endSessions(tx *approval.Tx, email string, match func(record[sessionData]) bool) error {

@@ -1,3 +1,10 @@
-// Coming back from the provider is a GET, which changes nothing. This sends the form that signs in.
+// Coming back from the provider is a GET, which changes nothing. This sends the form that signs in,
+// with the draft that forms.js has kept, if any.
 history.replaceState(null, "", "/login");
-document.querySelector("form").submit();
+const form = document.querySelector("form");
+try {
+  form.elements.draft.value = sessionStorage.getItem("draft") ?? "";
+  sessionStorage.removeItem("draft");
+} finally {
+  form.submit(); // also in a browser that allows no storage
+}

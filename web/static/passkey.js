@@ -10,8 +10,9 @@ async function optionsFor(button) {
   const reply = await fetch(source, { method: "POST", body: new URLSearchParams(new FormData(button.form)) }).catch(() => {
     throw new Error("The server could not be reached. Try again.");
   });
+  if (reply.status === 401) return null; // the session has ended
   const body = await reply.json().catch(() => ({}));
-  if (!reply.ok) throw new Error(body.error ?? "You may have been signed out. Reload the page, and try again.");
+  if (!reply.ok) throw new Error(body.error ?? "The server could not finish that. Try again.");
   return body;
 }
 
@@ -43,7 +44,9 @@ addEventListener("click", async (event) => {
   button.setAttribute("aria-busy", "true");
   try {
     if (!window.PublicKeyCredential) throw new Error("This browser cannot use passkeys. Open the page in another one.");
-    form.elements.answer.value = await ask(await optionsFor(button));
+    const options = await optionsFor(button);
+    // Without a session the form goes unsigned, and leads to the sign-in page, which keeps what was typed.
+    form.elements.answer.value = options ? await ask(options) : "";
     form.requestSubmit(button);
   } catch (error) {
     const notice = Object.assign(document.createElement("p"), { id: "passkey-problem", className: "notice", textContent: problems[error.name] ?? error.message });

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -20,7 +21,13 @@ func (s *Schema) Declared() []string { return slices.Sorted(maps.Keys(s.compiled
 
 // Argument is what a schema says about one top-level argument.
 type Argument struct {
-	Description string
+	Title, Description string
+	// Required is set if the argument must be given, and AllowsNull if it may be null.
+	Required, AllowsNull bool
+	// Default is nil if there is none.
+	Default any
+	// OneLine is set if no value that the schema allows has a line break.
+	OneLine bool
 	// Enum has the allowed values, or is nil if the argument has no enum.
 	Enum []any
 	// AllowsText is set if the argument may be a string, and ItemsAllowText if the items of its list may.
@@ -36,15 +43,56 @@ func (s *Schema) Argument(name string) Argument {
 		return Argument{}
 	}
 	argument := Argument{
-		Description:    property.Description,
+		Required:       slices.Contains(s.compiled.Required, name),
+		OneLine:        isOneLine(property, maxBranchDepth),
 		AllowsText:     allowsText(property),
 		ItemsAllowText: allowsText(property.Items2020),
 		types:          typesOf(property),
 	}
-	if property.Enum != nil {
-		argument.Enum = append([]any{}, property.Enum.Values...)
+	for _, part := range partsOf(property) {
+		argument.Title = cmp.Or(argument.Title, part.Title)
+		argument.Description = cmp.Or(argument.Description, part.Description)
+		argument.AllowsNull = argument.AllowsNull || slices.Contains(typesOf(part), "null")
+	}
+	if property.Default != nil && !s.imported {
+		argument.Default = *property.Default
+	}
+	if enum := cmp.Or(property.Enum, cmp.Or(property.Ref, property).Enum); enum != nil {
+		argument.Enum = append([]any{}, enum.Values...)
 	}
 	return argument
+}
+
+// partsOf returns a schema, followed by its reference and its branches.
+func partsOf(s *jsonschema.Schema) []*jsonschema.Schema {
+	parts := slices.Concat([]*jsonschema.Schema{s, s.Ref}, s.AllOf, s.AnyOf, s.OneOf)
+	return slices.DeleteFunc(parts, func(part *jsonschema.Schema) bool { return part == nil })
+}
+
+// maxBranchDepth bounds a walk through references and branches, which can lead in a circle.
+const maxBranchDepth = 4
+
+// isOneLine reports whether a schema allows only numbers, booleans and text with no line break.
+func isOneLine(s *jsonschema.Schema, depth int) bool {
+	if s == nil || depth == 0 {
+		return false
+	}
+	oneLine := func(part *jsonschema.Schema) bool { return isOneLine(part, depth-1) }
+	allOneLine := func(branches []*jsonschema.Schema) bool {
+		return branches != nil && !slices.ContainsFunc(branches, func(branch *jsonschema.Schema) bool { return !oneLine(branch) })
+	}
+	types := typesOf(s)
+	switch {
+	case slices.Contains(types, "array") || slices.Contains(types, "object"):
+		return false
+	case types != nil && !slices.Contains(types, "string"):
+		return true
+	case s.Format != nil && formatForms[s.Format.Name] != "":
+		return true
+	case s.Pattern != nil && !mayMatchLineBreak(s.Pattern.String()):
+		return true
+	}
+	return oneLine(s.Ref) || slices.ContainsFunc(s.AllOf, oneLine) || allOneLine(s.AnyOf) || allOneLine(s.OneOf)
 }
 
 // IsOnly reports whether the argument is declared with this JSON type and no other.

@@ -13,4 +13,7 @@
 //
 // Arguments are parsed strictly and within limits (arguments.go), validated (validate.go, pattern.go),
 // and then given defaults and one spelling (intent.go, numbers.go).
+//
+// For a person who edits them, describe.go says what each argument is, and advice.go what to enter after an
+// error. Both read patterns with patternform.go.
 package schema

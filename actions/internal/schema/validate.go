@@ -73,7 +73,9 @@ func (s *Schema) validate(object map[string]any) (err error) {
 	if len(problems) > maxProblems {
 		problems = append(problems[:maxProblems], fmt.Sprintf("and %d more", len(problems)-maxProblems))
 	}
-	return approval.Errorf(code, "The arguments do not fit the schema: %s.", strings.Join(problems, "; "))
+	refusal := approval.Errorf(code, "The arguments do not fit the schema: %s.", strings.Join(problems, "; "))
+	refusal.Advice = s.advise(found)
+	return refusal
 }
 
 func isUnevaluated(e *jsonschema.ValidationError) bool {

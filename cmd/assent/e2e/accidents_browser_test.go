@@ -63,7 +63,13 @@ func (b browser) enterSendsNothing() {
 // secondClick sends the second half of a double click to a button, as if the first had been on the page before.
 func (b browser) secondClick(selector string) {
 	b.t.Helper()
-	var x, y float64
+	x, y := b.centreOf(selector)
+	b.do(chromedp.MouseClickXY(x, y, chromedp.ButtonType(input.MouseButtonLeft), chromedp.ClickCount(2)), chromedp.Sleep(settleTime))
+}
+
+// centreOf scrolls to an element, and returns where to click it.
+func (b browser) centreOf(selector string) (x, y float64) {
+	b.t.Helper()
 	_, err := fmt.Sscan(b.script(fmt.Sprintf(`{
 		const button = document.querySelector(%q);
 		button.scrollIntoView();
@@ -71,7 +77,7 @@ func (b browser) secondClick(selector string) {
 		[box.x + box.width / 2, box.y + box.height / 2].join(" ");
 	}`, selector)), &x, &y)
 	Check(b.t, err)
-	b.do(chromedp.MouseClickXY(x, y, chromedp.ButtonType(input.MouseButtonLeft), chromedp.ClickCount(2)), chromedp.Sleep(settleTime))
+	return x, y
 }
 
 func (b browser) confirmLift() {
