@@ -79,3 +79,20 @@ func (c *Catalog) ForgetProblem(h approval.ConnectorHealth, replacement string) 
 		conn.lastCall.CompareAndSwap(last, &callRecord{at: last.at, problem: replacement})
 	}
 }
+
+// errNotification stands in for the error of a notification, which can quote any number of requests.
+var errNotification = approval.Errorf(approval.CodeUnavailable, "A notification could not be sent through it. The list of failed notifications has the cause.")
+
+// RecordNotification counts a notification that went through a connector as one of its calls.
+func (c *Catalog) RecordNotification(connector string, sent bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	conn := c.connectors[connector]
+	switch {
+	case conn == nil:
+	case sent:
+		_ = conn.recordCall(nil)
+	default:
+		_ = conn.recordCall(errNotification)
+	}
+}

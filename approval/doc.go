@@ -56,6 +56,7 @@
 //	read_agent.go       one request, for its agent
 //	read_person.go      one request, for a person
 //	read_log.go         log entries, for an auditor
+//	erased.go           what is still true of an erased request or refusal
 //	find.go             looking up one request in the store
 //	list.go             lists of requests; inbox.go has a person's, and tally.go counts an agent's
 //	inbox_summary.go    what needs a person, kept in memory
@@ -64,6 +65,7 @@
 //	match.go            what a search's text matches; itemscan.go reads all of an item for it
 //	export.go           exports, receipts and checkpoints
 //	status.go           what needs an operator's attention
+//	undelivered.go      notifications that have not arrived
 //	readtools.go        tools that need no approval
 //
 // Storing:

@@ -113,6 +113,8 @@ type Detail struct {
 	Differences []Difference `json:"differences,omitempty"`
 	// Entries are the entries that an erasure with no request erased, or the entry that set a lifted stop.
 	Entries []int64 `json:"entries,omitempty"`
+	// BackupEnd is the time of the last entry in a backup that was restored.
+	BackupEnd time.Time `json:"backup_end,omitzero"`
 	// Settings are the config's, by key.
 	Settings map[string]string `json:"settings,omitempty"`
 	// StoredToday is, for a refusal, what it is for a Request.

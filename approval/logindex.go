@@ -124,6 +124,8 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 		}
 	case EventPasskeyAdded, EventPasskeyRemoved:
 		add(passkeyFacet, e.Person)
+	case EventUndelivered:
+		others = []Card{{Position: e.Index, Add: []Term{undeliveredEntries}}}
 	}
 	if e.Erasable() && !e.isStop() && (r == nil || e.Type == EventPrepared || r.Erasure != 0) {
 		card.Add = append(card.Add, erasableItems)

@@ -19,6 +19,8 @@ type Snapshot struct {
 	Similar []*Request
 	// Shortfall says why a pending request cannot get its approvals, if too few people could give them.
 	Shortfall string
+	// CannotContinue is set if some of it has happened, and an erasure rules out a follow-up for the rest.
+	CannotContinue bool
 	// TooManyWaiting is set if a confirm did not wait, because of Limits.WaitingConfirms.
 	TooManyWaiting bool
 }
@@ -35,7 +37,9 @@ func snapshotOf(rd Reader, r *Request) (Snapshot, error) {
 		}
 		snap.Results[i] = d.Result
 	}
-	return snap, nil
+	var err error
+	snap.CannotContinue, err = cannotContinue(rd, r)
+	return snap, err
 }
 
 // readOwn returns one of the agent's requests. Another agent's request gives the error missing, just as one

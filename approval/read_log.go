@@ -60,6 +60,9 @@ func (s *Service) Entry(ctx context.Context, p Person, index int64) (e Event, li
 	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
 		err = e.readContent(rd)
 		if err == nil {
+			err = nameErasedRefusal(rd, &e)
+		}
+		if err == nil {
 			line, err = audit.ReadLine(rd, index)
 		}
 		return err

@@ -52,6 +52,8 @@ type Dossier struct {
 	// AcrossRestore is set if the request continues one from before a restore, which may have been finished
 	// since the backup.
 	AcrossRestore bool
+	// Restores are those of the day before it was prepared, until it is claimed.
+	Restores []Event
 	// Notices are the notifications that have yet to arrive.
 	Notices []Notice
 	// LogSize is how many entries the log had when this was read. An approval names it, as Seen.
@@ -93,6 +95,10 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 			return err
 		}
 		d.Plan, d.PlanJSON, d.PlanDigest = plan.Plan, plan.data, plan.digest
+		d.Restores, err = recentRestores(rd, r)
+		if err != nil {
+			return err
+		}
 		d.Notices, err = rd.NoticesAbout(id)
 		if err != nil {
 			return err

@@ -29,8 +29,16 @@ func (l Ledger) Restore(ctx context.Context, endSessions func(*Tx) error) (inDou
 		if err := errors.Join(err, endSessions(tx)); err != nil {
 			return err
 		}
+		var last Event
+		if tx.storedSize > 0 {
+			last, err = readEntry(tx, tx.storedSize-1)
+			if err != nil {
+				return err
+			}
+		}
 		return tx.Log(Event{Type: EventRestored, Actor: Operator, Detail: Detail{
-			Reason: fmt.Sprintf("Entries in the backup: %d. Requests that may have run since: %d. Waiting notifications that were dropped: %d.", tx.storedSize, inDoubt, dropped),
+			BackupEnd: last.Time,
+			Reason:    fmt.Sprintf("Entries in the backup: %d. Requests that may have run since: %d. Waiting notifications that were dropped: %d.", tx.storedSize, inDoubt, dropped),
 		}})
 	})
 	return inDoubt, err
@@ -70,4 +78,26 @@ func markRestored(r *Request, now time.Time) []Event {
 func restoredBetween(rd Reader, after, before int64) (bool, error) {
 	index, found, err := first(rd.Positions(typeFacet.term(string(EventRestored)), before))
 	return found && index > after, err
+}
+
+// restoreWindow is how long after a restore new requests are warned of it.
+const restoreWindow = 24 * time.Hour
+
+// recentRestores returns the restores of the day before an unclaimed request was prepared, newest first. Its agent
+// may be asking again for something that ran after the backup, which no duplicate would show.
+func recentRestores(rd Reader, r *Request) (restores []Event, _ error) {
+	if !r.State.Unclaimed() {
+		return nil, nil
+	}
+	for index, err := range rd.Positions(typeFacet.term(string(EventRestored)), r.Seq()) {
+		if err != nil {
+			return nil, err
+		}
+		e, err := readEvent(rd, index)
+		if err != nil || r.Created.Sub(e.Time) >= restoreWindow {
+			return restores, err
+		}
+		restores = append(restores, e)
+	}
+	return restores, nil
 }

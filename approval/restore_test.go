@@ -65,3 +65,23 @@ func TestAFollowUpAcrossARestoreSaysSo(t *testing.T) {
 		}
 	})
 }
+
+func TestRequestsOfTheDayAfterARestoreAreWarnedOfIt(t *testing.T) {
+	scenario(t, func(h *harness) {
+		restores := func(s Snapshot) []Event {
+			d, err := h.Inspect(h.t.Context(), ana.Person, s.ID)
+			h.must(err)
+			return d.Restores
+		}
+		backupEnd := h.run("before").Changed
+		h.moveClock(3 * time.Hour)
+		h.restore()
+		h.moveClock(23 * time.Hour)
+		s := h.prepare("again")
+		h.moveClock(2 * time.Hour)
+		h.equal("restores, while it waits", len(restores(s)), 1)
+		h.equal("the end of the backup", restores(s)[0].BackupEnd.Sub(backupEnd), time.Duration(0))
+		h.equal("restores, once it has run", len(restores(h.confirm(h.approve(s)))), 0)
+		h.equal("restores of a later request", len(restores(h.prepare("later"))), 0)
+	})
+}

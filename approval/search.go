@@ -122,6 +122,9 @@ func (s *Service) Search(ctx context.Context, p Person, f Filter, cursor int64, 
 
 func readItem(rd Reader, position int64) (item LogItem, err error) {
 	item.Event, err = readEvent(rd, position)
+	if err == nil {
+		err = nameErasedRefusal(rd, &item.Event)
+	}
 	if err == nil && item.Event.Request != "" {
 		item.Request, err = findByID(rd, item.Event.Request)
 	}

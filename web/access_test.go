@@ -72,6 +72,7 @@ var routeAccess = map[string]string{
 	"GET /checkpoint":        "200 200 200 200 200 200",
 	"GET /checkpoint/key":    "200 200 200 200 200 200",
 	"GET /log/overview":      "303 303 303 303 403 200",
+	"GET /log/notifications": "303 303 303 303 403 200",
 	"GET /log/:index":        "303 303 303 303 403 200",
 	"POST /log/export":       "401 401 401 401 403 200",
 	"POST /log/:index/erase": "401 401 401 401 403 403",

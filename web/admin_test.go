@@ -45,7 +45,7 @@ func TestTheAdminPageShowsEachConnectorsHealth(t *testing.T) {
 
 	Complete(bot, admin, "call_shop", PostTo("/break"))
 	Lacks(t, admin.Open("/admin").Is(http.StatusOK, "shop http Last call failed", "500").Source, ShopSecret, stripetest.Key)
-	Eventually(t, "the failing channel shows", shows("Notifications"))
+	Eventually(t, "the failing channel shows", shows("waiting"))
 	admin.Open("/admin").Is(http.StatusOK, "audit", "waiting", "503")
 
 	Complete(bot, admin, "call_shop", ARefund)

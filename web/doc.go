@@ -22,6 +22,7 @@
 //
 //	inbox.go        the inbox; decided.go lists a person's own decisions
 //	request.go      a request; warnings.go, diff.go, preview.go and download.go serve its parts
+//	restore.go      the warning that follows a restore
 //	decide.go       approving, denying and settling
 //	follow.go       what an open request page polls; seen.go tells an approval what its page showed
 //	edit.go         editing before approving; edit_fields.go fills in its form
@@ -29,6 +30,7 @@
 //	log.go          the log; log_filter.go parses its query, and export.go exports it
 //	erasure.go      erasing all that matches, after a preview; match.templ says why something matched
 //	overview.go     statistics; charts.go lays them out
+//	deliveries.go   failed notifications
 //	admin.go        the admin page; stopswitch.go sets and lifts stops
 //	account.go      signing in and out; passkey.go and oidc.go add those methods
 //	health.go       readiness and metrics

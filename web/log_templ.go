@@ -37,11 +37,11 @@ func logHeading(f frame, s logFilter) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"split\"><h1>Log</h1><nav class=\"tabs\" aria-label=\"Log\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"split wraps\"><h1>Log</h1><nav class=\"tabs\" aria-label=\"Log\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, tab := range []option{{"/log", "Search"}, {"/log/overview", "Overview"}} {
+		for _, tab := range []option{{"/log", "Search"}, {"/log/overview", "Overview"}, {failedNoticesPath, "Notifications"}} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -87,6 +87,7 @@ func NewHandler(c Config) http.Handler {
 	get("/checkpoint", s.showCheckpoint)
 	get("/checkpoint/key", s.showKey)
 	get("/log", s.signedIn(s.showLog))
+	get(failedNoticesPath, s.signedIn(s.showFailedNotices))
 	get("/log/overview", s.signedIn(s.showOverview))
 	post("/log/export", s.signedIn(s.export))
 	get("/log/erasure", s.signedIn(s.showErasure))

@@ -45,8 +45,15 @@ func mayApprove(f frame, r *approval.Request) bool {
 
 func offersApprove(f frame, d approval.Dossier) bool { return d.Decisive || mayApprove(f, d.Request) }
 
+const cannotContinue = "Assent cannot continue it, since the record of what was done has been erased. A person has to see to the rest."
+
 // statusExplanation returns the sentences that say what has become of a request, and what comes next.
-func statusExplanation(f frame, r *approval.Request) string {
+func statusExplanation(f frame, d approval.Dossier) string {
+	r := d.Request
+	again, rest := "The agent has to ask again.", "If the agent asks again, you will be asked only about the rest."
+	if d.CannotContinue {
+		again, rest = cannotContinue, cannotContinue
+	}
 	nothing := "Nothing happened."
 	if r.Finished() > 0 {
 		nothing = "Nothing more happened."
@@ -64,10 +71,10 @@ func statusExplanation(f frame, r *approval.Request) string {
 	case approval.Succeeded:
 		return "It has happened, and will not run again."
 	case approval.Partial:
-		return r.Extent() + " If the agent asks again, you will be asked only about the rest."
+		return r.Extent() + " " + rest
 	case approval.Unknown:
 		if r.Accepted() {
-			return acceptedExplanation(f, r)
+			return acceptedExplanation(f, d)
 		}
 		reconciles := r.Steps[r.Finished()].Reconciles
 		if reconciles && f.Stops.Holding(r.Agent) != nil {
@@ -82,9 +89,9 @@ func statusExplanation(f frame, r *approval.Request) string {
 	case approval.Cancelled:
 		return fmt.Sprintf("%s withdrew it. %s", r.Agent, nothing)
 	case approval.Stale:
-		return "Something changed after it was prepared, so it did not run. The agent has to ask again."
+		return "Something changed after it was prepared, so it did not run. " + again
 	default:
-		return nothing + " The agent has to ask again."
+		return nothing + " " + again
 	}
 }
 
@@ -111,15 +118,19 @@ func shortfallWarnings(d approval.Dossier) []warning {
 }
 
 // acceptedExplanation is statusExplanation for a request whose provider has yet to finish it.
-func acceptedExplanation(f frame, r *approval.Request) string {
+func acceptedExplanation(f frame, d approval.Dossier) string {
+	r := d.Request
 	text := "It is under way, and nobody has to do anything. This page will show how it ends."
 	if f.Stops.Holding(r.Agent) != nil {
 		text = "It is under way, and nobody has to do anything. Assent will ask how it ended once the stop switch is off."
 	}
-	if r.Finished()+1 < len(r.Steps) {
-		text += " The steps after it have not run; the agent can ask for them then."
+	switch {
+	case r.Finished()+1 == len(r.Steps):
+		return text
+	case d.CannotContinue:
+		return text + " The steps after it have not run. " + cannotContinue
 	}
-	return text
+	return text + " The steps after it have not run; the agent can ask for them then."
 }
 
 // approvalProgress says how far the approvals have got, or "" if any one approver will do.

@@ -18,7 +18,7 @@ type warning struct {
 
 // warnings gathers what an approver should read before anything else.
 func warnings(d approval.Dossier, now time.Time) []warning {
-	all := slices.Concat(shortfallWarnings(d), repeatWarnings(d, now))
+	all := slices.Concat(shortfallWarnings(d), restoreWarnings(d, now), repeatWarnings(d, now))
 	for _, w := range d.Plan.Warnings {
 		all = append(all, warning{Text: w.Text})
 	}

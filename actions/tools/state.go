@@ -7,6 +7,10 @@ import (
 	"github.com/assent/assent/approval"
 )
 
+// cannotContinue is the next step after a request whose follow-up would be refused.
+const cannotContinue = "Tell the user that Assent cannot continue it, since the record of what was done has been erased. " +
+	"A person has to see to the rest."
+
 // describeState returns what a request's state means and what to do next, in words for a model. Success has no code.
 func describeState(s approval.Snapshot) ReplyError {
 	r := s.Request
@@ -20,6 +24,9 @@ func describeState(s approval.Snapshot) ReplyError {
 	}
 	again += "; it will need a new approval."
 	prepareAgain := "If it is still wanted, " + again
+	if s.CannotContinue {
+		prepareAgain = cannotContinue
+	}
 	switch r.State {
 	case approval.Pending:
 		return describePending(s)
@@ -38,6 +45,8 @@ func describeState(s approval.Snapshot) ReplyError {
 		reason := "They gave no reason."
 		if r.Reason != "" {
 			reason = "Their reason: " + sentence(r.Reason)
+		} else if r.Erasure != 0 {
+			reason = "" // any that they gave is gone
 		}
 		return finalError(approval.CodeDenied, "Tell the user. Do not ask again unchanged, and do not try another way.", r.Denial.Person, "denied it.", reason, nothing)
 	case approval.Cancelled:
@@ -49,6 +58,9 @@ func describeState(s approval.Snapshot) ReplyError {
 	case approval.Failed:
 		return finalError(approval.CodeFailed, "Mend the cause if you can, then "+again, "It failed.", failureReason(r), nothing)
 	case approval.Partial:
+		if s.CannotContinue {
+			return finalError(approval.CodePartial, cannotContinue, r.Extent(), failureReason(r))
+		}
 		if r.Steps[r.Finished()].State == approval.Partial {
 			return finalError(approval.CodePartial, "Tell the user. If the rest is still wanted, prepare a request for what the result says is left.", r.Extent(), failureReason(r))
 		}
@@ -57,7 +69,7 @@ func describeState(s approval.Snapshot) ReplyError {
 	case approval.Unknown:
 		if r.Accepted() {
 			return finalError(approval.CodeUnknown, "Do not ask for it again. Tell the user that it is under way, and that nobody has to do anything; get_request will show how it ends.",
-				failureReason(r), laterSteps(r))
+				failureReason(r), laterSteps(s))
 		}
 		if r.Steps[r.Finished()].Reconciles {
 			return finalError(approval.CodeUnknown, "Stop. Do not try again, in this or any other way. Tell the user that Assent is finding out; get_request will show the answer, or a person can settle it at the approval_url.",
@@ -97,9 +109,12 @@ func finalError(code approval.Code, nextStep string, parts ...string) ReplyError
 }
 
 // laterSteps says what becomes of the steps after one that a provider has yet to finish, if there are any.
-func laterSteps(r *approval.Request) string {
-	if r.Finished()+1 == len(r.Steps) {
+func laterSteps(s approval.Snapshot) string {
+	if s.Finished()+1 == len(s.Steps) {
 		return ""
+	}
+	if s.CannotContinue {
+		return "The steps after it have not run, and cannot be asked for, since the record of how it began was erased."
 	}
 	return "The steps after it have not run. Once its status is partial, prepare it again to ask for those."
 }
@@ -107,6 +122,9 @@ func laterSteps(r *approval.Request) string {
 // failureReason explains the first step that did not succeed.
 func failureReason(r *approval.Request) string {
 	if s := r.Steps[r.Finished()]; s.SettledBy != "" {
+		if s.Reason == "" { // it was erased
+			return s.SettledBy + " found that it did not happen."
+		}
 		return fmt.Sprintf("%s found that it did not happen: %s", s.SettledBy, sentence(s.Reason))
 	}
 	return sentence(r.Reason)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -111,6 +112,18 @@ func TestABackupIsCheckedWithoutAConfigWhileTheServerRuns(t *testing.T) {
 	if s.Read("good.db") != good {
 		t.Error("the check changed the backup")
 	}
+}
+
+func TestARequestThatMayHaveRunAfterTheBackupWarnsOfTheRestore(t *testing.T) {
+	s := Running(t)
+	s.Succeeds("backup", "saved")
+	Perform(s.Agent(BotKey), s.Person(Lee), "call_shop", ARefund)
+	s.Stop()
+	s.Succeeds("restore", "saved")
+
+	again, approver := s.Start().Agent(BotKey).Prepare("call_shop", ARefund), s.Person(Lee)
+	approver.Open(again.ApprovalURL).Is(http.StatusOK, "Assent was restored", "from a backup of ", "This may have been done already")
+	Equal(t, "requests that Review together would select", len(BoxValues(approver.Open("/review"), "data-routine")), 0)
 }
 
 func TestNoBackupIsMadeOfADamagedStore(t *testing.T) {

@@ -31,4 +31,7 @@ func TestEveryPageWithFailedDeliveriesFitsItsScreen(t *testing.T) {
 	b.open(r.ApprovalURL)
 	b.sees("Not everybody was told")
 	b.look("undelivered")
+	b.open(s.URL + "/log/notifications")
+	b.sees("Still being tried")
+	b.look("failed-notifications")
 }

@@ -29,7 +29,7 @@ func TestEveryPageOfAnAdminFitsItsScreen(t *testing.T) {
 	b.look("inbox-stopped")
 	s.Succeeds("stop-switch", "off", "--agent", "other-bot")
 
-	Eventually(t, "a notification has failed", func() bool { return strings.Contains(s.Person(Ana).Open("/admin").Source, "Notifications") })
+	Eventually(t, "a notification has failed", func() bool { return strings.Contains(s.Person(Ana).Open("/admin").Source, " waiting</span>") })
 	b.open(s.URL + "/admin")
 	b.look("admin")
 	b.do(chromedp.SetValue(chromedp.CSS("#agent"), "support-bot"))

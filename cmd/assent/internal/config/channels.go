@@ -1,6 +1,7 @@
 package config
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -121,6 +122,22 @@ func (f *File) connectMail(mail *notify.Email) (off string) {
 		f.doc.Mistakef(path.To(m.Key...), "%s", m.Problem)
 	}
 	return ""
+}
+
+// countNotificationMail makes the mail that channels send count towards the health of their connectors.
+func (c *Config) countNotificationMail() {
+	for _, channel := range c.Channels {
+		mail, ok := channel.Medium.(*notify.Email)
+		if !ok {
+			continue
+		}
+		send := mail.Send
+		mail.Send = func(ctx context.Context, id, to, subject, text string) error {
+			err := send(ctx, id, to, subject, text)
+			c.Catalog.RecordNotification(mail.Connector, err == nil)
+			return err
+		}
+	}
 }
 
 func (f *File) checkChannel(channel notify.Channel, path yamlstrict.Path) {

@@ -69,6 +69,7 @@ func Load(name string, o Options) (*Config, error) {
 	if err := c.loadCatalog(o.ConnectorTypes); err != nil {
 		return nil, err
 	}
+	c.countNotificationMail()
 	return c, nil
 }
 
