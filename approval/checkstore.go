@@ -26,6 +26,11 @@ func CheckStore(ctx context.Context, rd Reader) error {
 	if err != nil {
 		return err
 	}
+	todo, err := notCataloged(rd)
+	if err != nil {
+		return err
+	}
+	c.upgrading = todo.start < todo.end
 	for index := range size {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -48,6 +53,8 @@ type storeChecker struct {
 	logSize int64
 	// cataloged is false for a log that was written without a catalog, and has yet to get one.
 	cataloged bool
+	// upgrading is set while the catalog has yet to be built again after an upgrade.
+	upgrading bool
 
 	// requestEntries counts the entries that name a request, and listedEntries those that requests list.
 	requestEntries, listedEntries int
@@ -170,6 +177,7 @@ func (c *storeChecker) checkCards(e Event, r *Request) error {
 			case term == activeStops:
 				c.stops[card.Position] = true
 			case term == erasableItems && r != nil && r.Erasure != 0: // the erasure took it out again
+			case c.upgrading && addedByUpgrade(term):
 			default:
 				if err := c.checkIndexed(term, card.Position); err != nil {
 					return err

@@ -61,7 +61,10 @@
 //	list.go             lists of requests; inbox.go has a person's, and tally.go counts an agent's
 //	inbox_summary.go    what needs a person, kept in memory
 //	inbox_decided.go    what a person has decided
-//	search.go           searching the log; positions.go intersects indexes, and searchtext.go picks the words
+//	search.go           the finder behind searches and lists; results.go counts and pages what it finds
+//	positions.go        intersecting indexes; timerange.go finds a period in the log
+//	searchtext.go       the words of an item's content; rowwords.go has those of its state and type
+//	decisions.go        who approved, denied, edited or settled a request
 //	match.go            what a search's text matches; itemscan.go reads all of an item for it
 //	export.go           exports, receipts and checkpoints
 //	status.go           what needs an operator's attention
@@ -73,7 +76,7 @@
 //	ledger.go           write transactions
 //	write.go            applying and saving a transition; watchers.go wakes the confirms that wait
 //	requestindex.go     the terms under which a request is indexed
-//	logindex.go         the log's search index
+//	logindex.go         the log's search index; logindex_build.go builds it after an upgrade
 //	outbox.go           notifications that have yet to be sent
 //	settings.go         logging the config; replica.go stops a replica whose config is outdated
 //	restore.go          making a restored backup safe to serve

@@ -102,10 +102,10 @@ func (tx *Tx) erase(items []LogItem, by Actor, d Detail) error {
 	for _, item := range items {
 		switch {
 		case item.Request != nil:
+			blank(item.Request.Seq()) // first, since logging the erasure gives the request a new text
 			if err := tx.eraseRequest(item.Request, by, d); err != nil {
 				return err
 			}
-			blank(item.Request.Seq())
 		case item.Event.isStop():
 			entries, err := tx.eraseStopReason(item.Event, by, d.Method)
 			if err != nil {

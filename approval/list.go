@@ -2,17 +2,16 @@ package approval
 
 import (
 	"context"
+	"math"
 	"strings"
 	"time"
 )
 
-// Query selects requests. A zero field selects all.
-//
-// Unlike a Filter, it tests only the request's own fields, so it serves callers who may not read the log.
+// Query selects among the requests that its caller may see. A zero field selects all.
 type Query struct {
 	State  State
 	Action string
-	// Text is looked for in the id, the summary and the agent's note, in any letter case.
+	// Text is, for List, what it is in a Filter. Browse and Recent look for it in the id, the summary and the agent's note.
 	Text         string
 	Since, Until time.Time
 	Agent        string
@@ -58,9 +57,32 @@ func (s *Service) List(ctx context.Context, agent Agent, q Query, cursor int64, 
 		t, q.Action = byOwnerAction(agent, q.Action), ""
 	}
 	err = s.view(ctx, func(rd Reader) (err error) {
-		page, err = readPage(rd, t, q, cursor, limit)
+		f := Filter{Action: q.Action, Agent: q.Agent, Text: q.Text, Since: q.Since, Until: q.Until}
+		if f == (Filter{}) {
+			page, err = readPage(rd, t, Query{}, cursor, limit)
+		} else {
+			page, err = findPage(rd, t, f, cursor, limit)
+		}
 		return err
 	})
+	return page, err
+}
+
+// findPage lists the requests with the term that also pass the filter. It counts them in the indexes.
+func findPage(rd Reader, t Term, f Filter, cursor int64, limit int) (Page, error) {
+	found, err := newFinder(rd, f, t)
+	if err != nil {
+		return Page{}, err
+	}
+	all, err := found.newest(math.MaxInt)
+	if err != nil {
+		return Page{}, err
+	}
+	positions, next, err := among(all).page(cursor, min(limit, len(all)))
+	page := Page{Requests: make([]*Request, len(positions)), Total: len(all), Next: next}
+	for i := 0; err == nil && i < len(positions); i++ {
+		page.Requests[i], _, err = first(rd.Requests(t, positions[i]+1))
+	}
 	return page, err
 }
 

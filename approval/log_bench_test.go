@@ -71,31 +71,59 @@ func peakHeap(b *testing.B, fn func()) {
 	b.ReportMetric(float64(peak)/1e6, "heap-MB")
 }
 
+// BenchmarkLog times the same work on a small log and a large one. The metric x-small is how many times as
+// long it takes on the large one.
 func BenchmarkLog(b *testing.B) {
+	onSmall := map[string]float64{}
 	for _, entries := range []int{10_000, 1_000_000} {
 		b.Run(fmt.Sprint(entries), func(b *testing.B) {
 			h, began := bigLog(b, entries)
-			page := func(name string, f Filter, cursor int64, want int) {
+			compare := func(name string, work func()) {
 				b.Run(name, func(b *testing.B) {
 					for b.Loop() {
-						_, err := h.Choices(b.Context(), ana.Person)
-						h.must(err)
-						found, err := h.Search(b.Context(), ana.Person, f, cursor, benchPage)
-						h.must(err)
-						h.equal("items", len(found.Items), want)
+						work()
+					}
+					seconds := b.Elapsed().Seconds() / float64(b.N)
+					if entries == 10_000 {
+						onSmall[name] = seconds
+					} else if onSmall[name] > 0 {
+						b.ReportMetric(seconds/onSmall[name], "x-small")
 					}
 				})
 			}
+			page := func(name string, f Filter, cursor int64, want int) {
+				compare(name, func() {
+					_, err := h.Choices(b.Context(), ana.Person)
+					h.must(err)
+					found, err := h.Results(b.Context(), ana.Person, f, cursor, benchPage)
+					h.must(err)
+					h.equal("rows", len(found.Rows), want)
+				})
+			}
 			page("first", Filter{}, Newest, benchPage)
+			page("middle", Filter{}, int64(entries/2), benchPage)
 			page("last", Filter{}, 2*benchPage, benchPage)
 			page("state", Filter{State: Denied}, Newest, benchPage)
 			page("action", Filter{Action: "rare"}, Newest, benchPage)
 			page("agent", Filter{Agent: "rare"}, Newest, benchPage)
 			page("user", Filter{User: "kim@example.com"}, Newest, benchPage)
 			page("approver", Filter{Approver: "lee@example.com"}, Newest, benchPage)
+			page("decision", Filter{Decision: EventDenied}, Newest, benchPage)
+			page("decision-never-made", Filter{Decision: EventDenied, Approver: ana.Email}, Newest, 0)
 			page("dates", Filter{Since: began, Until: began.Add(time.Hour)}, Newest, benchPage)
+			page("common-decision", Filter{Decision: EventApproved, Approver: ana.Email}, Newest, benchPage)
+			page("common-dates", Filter{Since: began}, Newest, benchPage)
+			page("common-three", Filter{State: Succeeded, Agent: bot.Name, Since: began}, Newest, benchPage)
+			page("common-and-rare", Filter{Kind: Requests, Agent: "rare", State: Denied}, Newest, benchPage)
 			page("common-text", Filter{Text: "parcel"}, Newest, benchPage)
 			page("rare-text", Filter{Text: "needle"}, Newest, benchPage)
+			page("row-word", Filter{Text: "denied"}, Newest, benchPage)
+			lastWaves := Query{Since: h.now().Add(-5 * time.Hour)}
+			compare("list-since", func() {
+				found, err := h.List(b.Context(), bot, lastWaves, Newest, benchPage)
+				h.must(err)
+				h.equal("requests", len(found.Requests), benchPage)
+			})
 
 			file, err := os.Create(filepath.Join(b.TempDir(), "log.jsonl"))
 			h.must(err)
@@ -112,6 +140,13 @@ func BenchmarkLog(b *testing.B) {
 					report, err := verify.File(io.NewSectionReader(file, 0, 1<<62), verify.Options{Key: logKey.Public})
 					h.must(err)
 					h.equal("entries", report.Entries, entries+1)
+				})
+			})
+			b.Run("upgrade", func(b *testing.B) {
+				mark := Change{Cards: []Card{{Add: []Term{"log/next"}}}} // as a migration does
+				peakHeap(b, func() {
+					h.must(h.store.Update(b.Context(), func(Reader) (Change, error) { return mark, nil }))
+					h.must(h.Recover(b.Context()))
 				})
 			})
 		})

@@ -1,8 +1,6 @@
 package approval
 
 import (
-	"context"
-	"errors"
 	"iter"
 	"time"
 
@@ -57,10 +55,15 @@ const (
 	// clockSetBack indexes the entries whose minute is earlier than that of the entry before them. Between two such
 	// entries, a time can be found by binary search.
 	clockSetBack Term = "log/setback"
+	// clockSetBackInMinute indexes the entries that are earlier than the entry before them, in the same minute.
+	// They are kept apart because replicas whose clocks differ write many.
+	clockSetBackInMinute Term = "log/setback-in-minute"
 	// activeStops indexes the entries that set a stop which has not been lifted.
 	activeStops Term = "log/stops"
 	// catalogComplete indexes position 0 once every entry is in the catalog.
 	catalogComplete Term = "log/whole"
+	// catalogProgress indexes the next entry to be added, while the catalog is being built or built again.
+	catalogProgress Term = "log/next"
 )
 
 // facet is a field by which log items can be filtered.
@@ -69,6 +72,7 @@ type facet string
 const (
 	kindFacet, typeFacet, passkeyFacet             facet = "kind", "type", "passkeys"
 	actionFacet, agentFacet, userFacet, voterFacet facet = "action", "agent", "user", "approver"
+	decisionFacet, signInFacet                     facet = "decision", "sign-in"
 )
 
 // term returns the term of the items that have the value in this facet.
@@ -94,13 +98,14 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 		add(userFacet, r.User)
 	case r != nil:
 		card.Position = r.Seq()
-		switch e.Type {
-		case EventApproved, EventDenied, EventEdited, EventSettled:
+		if e.Type.isDecision() {
 			add(voterFacet, e.Actor.Name())
+			card.Add = append(card.Add, byDecision(e.Type, ""), byDecision(e.Type, e.Actor.Name()))
 		}
 	default:
 		card.Add = append(card.Add, allItems)
 		add(kindFacet, string(kindOf(e)))
+		add(typeFacet, string(e.Type))
 	}
 	var others []Card
 	switch e.Type {
@@ -118,9 +123,13 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 		add(actionFacet, e.Action)
 		add(agentFacet, e.Actor.Name())
 		add(userFacet, e.Person)
-	case EventConfigured, EventRestored:
-		if r == nil {
-			add(typeFacet, string(e.Type))
+	case EventSignedIn:
+		add(signInFacet, e.Method)
+	case EventErased:
+		var err error
+		others, err = cardsAfterErasure(log, e, r)
+		if err != nil {
+			return nil, err
 		}
 	case EventPasskeyAdded, EventPasskeyRemoved:
 		add(passkeyFacet, e.Person)
@@ -135,53 +144,12 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 		return cards, nil
 	}
 	previous, err := audit.Read(log, e.Index-1)
-	if err != nil || !e.Time.Before(previous.Time.Truncate(time.Minute)) {
+	if err != nil || !e.Time.Before(previous.Time) {
 		return cards, err
 	}
-	return append(cards, Card{Position: e.Index, Add: []Term{clockSetBack}}), nil
-}
-
-// buildCatalog builds the catalog for a log that was written without one.
-func (l Ledger) buildCatalog(ctx context.Context) error {
-	const batch = 5000
-	var done bool
-	err := l.Store.View(ctx, func(rd Reader) error {
-		size, sizeErr := rd.LogSize()
-		_, marked, err := first(rd.Positions(catalogComplete, Newest))
-		done = marked || size == 0
-		return errors.Join(sizeErr, err)
-	})
-	for next := int64(0); err == nil && !done; next += batch {
-		err = l.Write(ctx, func(tx *Tx) error {
-			done = next+batch >= tx.storedSize
-			if done {
-				tx.change.Cards = []Card{{Add: []Term{catalogComplete}}}
-			}
-			for index := next; index < min(next+batch, tx.storedSize); index++ {
-				if err := tx.catalogEntry(index); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+	setBack := clockSetBackInMinute
+	if e.Time.Before(previous.Time.Truncate(time.Minute)) {
+		setBack = clockSetBack
 	}
-	return err
-}
-
-// catalogEntry adds an entry that is already stored to the catalog.
-func (tx *Tx) catalogEntry(index int64) error {
-	e, err := readWholeEvent(tx, index)
-	if err != nil {
-		return err
-	}
-	var r *Request
-	if e.Request != "" {
-		r, err = findByID(tx, e.Request)
-		if err != nil {
-			return err
-		}
-	}
-	cards, err := cardsFor(tx, e, r)
-	tx.change.Cards = append(tx.change.Cards, cards...)
-	return err
+	return append(cards, Card{Position: e.Index, Add: []Term{setBack}}), nil
 }

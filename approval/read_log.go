@@ -3,35 +3,49 @@ package approval
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/assent/assent/approval/audit"
 )
 
-// maxChoices bounds each list of Choices. Other names can still be typed.
-const maxChoices = 200
+// MaxChoices bounds each list of Choices. A list of that length may lack names.
+const MaxChoices = 200
 
-// Choices are the names in the log that a Filter can select by.
+// Choices are the names that a Filter can select by.
 type Choices struct{ Actions, Agents, Users, Approvers []string }
 
-// Choices returns the first names of each kind that the log has, sorted.
+// Choices returns the first names of each kind that the log has, sorted. So they include people who have
+// left. Approvers also has today's approvers who have yet to decide anything.
 func (s *Service) Choices(ctx context.Context, p Person) (c Choices, err error) {
-	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
+	err = s.viewAsAuditor(ctx, p, func(rd Reader) (err error) {
 		for facet, names := range map[facet]*[]string{actionFacet: &c.Actions, agentFacet: &c.Agents, userFacet: &c.Users, voterFacet: &c.Approvers} {
-			for t, err := range rd.Terms(facet.term("")) {
-				if err != nil {
-					return err
-				}
-				name, _ := url.PathUnescape(strings.TrimPrefix(string(t), string(facet.term("")))) // term escaped it
-				*names = append(*names, name)
-				if len(*names) == maxChoices {
-					break
-				}
+			*names, err = facet.values(rd, MaxChoices)
+			if err != nil {
+				return err
 			}
 		}
-		return nil
+		known, _, err := s.people.Roster(rd)
+		approvers := slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Approvers, known.Approvers()))))
+		c.Approvers = approvers[:min(len(approvers), MaxChoices)]
+		return err
 	})
 	return c, err
+}
+
+// values returns the first values that items have in this facet, up to limit.
+func (f facet) values(rd Reader, limit int) (values []string, _ error) {
+	for t, err := range rd.Terms(f.term("")) {
+		if err != nil {
+			return nil, err
+		}
+		value, _ := url.PathUnescape(strings.TrimPrefix(string(t), string(f.term("")))) // term escaped it
+		values = append(values, value)
+		if len(values) == limit {
+			break
+		}
+	}
+	return values, nil
 }
 
 // Entry returns one entry of the log, with all of its content, and as an export has it.

@@ -2,7 +2,6 @@ package approval
 
 import (
 	"context"
-	"iter"
 	"regexp"
 	"strings"
 	"time"
@@ -16,61 +15,116 @@ const MaxSearch = 200
 type Filter struct {
 	Kind  Kind
 	State State
-	// Approver has approved, denied, edited or settled the request.
+	// Approver has made the Decision on the request, or without one any decision.
 	Action, Agent, User, Approver string
+	// Decision is EventApproved, EventDenied, EventEdited or EventSettled.
+	Decision EventType
 	// Text is words that must all be found, each anywhere in a word of the item, or else a request's id.
+	// A part in quotes is found only as a whole. A word for the item's state or type, such as "denied", finds it too.
 	Text string
-	// Since and Until are whole minutes. They bound when an item began, and Until is not included.
+	// Since and Until bound when an item began. Until is not included.
 	Since, Until time.Time
+}
+
+// terms returns the terms that an item must have to pass the filter.
+func (f Filter) terms() (terms []Term) {
+	add := func(value string, t Term) {
+		if value != "" {
+			terms = append(terms, t)
+		}
+	}
+	add(string(f.State), byState(f.State))
+	add(f.Action, actionFacet.term(f.Action))
+	add(f.Agent, agentFacet.term(f.Agent))
+	add(f.User, userFacet.term(f.User))
+	if f.Decision != "" {
+		terms = append(terms, byDecision(f.Decision, f.Approver))
+	} else {
+		add(f.Approver, voterFacet.term(f.Approver))
+	}
+	if f.Kind == Requests {
+		terms = append(terms, allRequests)
+	} else {
+		add(string(f.Kind), kindFacet.term(string(f.Kind)))
+	}
+	return terms
+}
+
+// A finder finds the items that pass a filter, in one snapshot. The log's pages, their exports and an
+// agent's list all use it.
+type finder struct {
+	rd Reader
+	// sources has one source for each of the filter's tests, the costliest last.
+	sources []positionSource
+	text    textQuery
 }
 
 var requestID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
-// sources returns a source for each of the filter's tests, the costliest last.
-func (f Filter) sources(rd Reader) ([]positionSource, error) {
-	var terms []Term
-	for facet, value := range map[facet]string{actionFacet: f.Action, agentFacet: f.Agent, userFacet: f.User, voterFacet: f.Approver} {
-		if value != "" {
-			terms = append(terms, facet.term(value))
+// newFinder returns the finder of the items that pass the filter and have all the terms.
+func newFinder(rd Reader, f Filter, terms ...Term) (finder, error) {
+	for _, text := range []string{f.Action, f.Agent, f.User, f.Approver, f.Text} {
+		if utf8.RuneCountInString(text) > MaxSearch {
+			return finder{}, Errorf(CodeLimitExceeded, "The search is longer than the limit of %d characters.", MaxSearch)
 		}
 	}
-	if f.Kind == Requests {
-		terms = append(terms, allRequests)
-	} else if f.Kind != "" {
-		terms = append(terms, kindFacet.term(string(f.Kind)))
-	}
-	if f.State != "" {
-		terms = append(terms, byState(f.State))
-	}
-	words := searchWords(f.Text)
+	found := finder{rd: rd, text: parseText(f.Text)}
+	terms = append(terms, f.terms()...)
 	// An id is found inside a link, a Message-ID or an idempotency key too, and after an erasure.
 	if id := requestID.FindString(strings.ToLower(f.Text)); id != "" {
 		_, known, err := first(rd.Positions(byID(id), Newest))
 		if err != nil {
-			return nil, err
+			return finder{}, err
 		}
 		if known {
-			terms, words = append(terms, byID(id)), nil
+			terms, found.text = append(terms, byID(id)), textQuery{}
 		}
 	}
 	if terms == nil {
 		terms = []Term{allItems}
 	}
-	var all []positionSource
+	for _, t := range terms {
+		found.sources = append(found.sources, withTerm(rd, t))
+	}
 	if !f.Since.IsZero() || !f.Until.IsZero() {
 		period, err := inTimeRange(rd, f.Since, f.Until)
 		if err != nil {
-			return nil, err
+			return finder{}, err
 		}
-		all = append(all, period)
+		found.sources = append(found.sources, period)
 	}
-	for _, t := range terms {
-		all = append(all, withTerm(rd, t))
+	words, err := wordSources(rd, found.text.words)
+	found.sources = append(found.sources, words...)
+	return found, err
+}
+
+// matches returns the seeker of the items that pass. wanted is about how many the caller will ask for.
+func (f finder) matches(wanted int) seeker {
+	candidates := allOf(f.sources, wanted)
+	if !f.text.exact() {
+		return candidates
 	}
-	if len(words) > 0 {
-		all = append(all, func(before int64) iter.Seq2[int64, error] { return rd.Containing(words, before) })
+	return func(before int64) (int64, error) {
+		for {
+			position, err := candidates(before)
+			if err != nil || position == noPosition {
+				return noPosition, err
+			}
+			item, err := readItem(f.rd, position)
+			if err != nil {
+				return noPosition, err
+			}
+			if match, err := f.text.match(f.rd, item); err != nil || match != nil {
+				return position, err
+			}
+			before = position
+		}
 	}
-	return all, nil
+}
+
+// newest returns the positions of the newest items that pass, up to limit.
+func (f finder) newest(limit int) ([]int64, error) {
+	return f.matches(limit).within(span{0, Newest}, limit)
 }
 
 // LogItem is a request with the entry that began it, or an entry alone.
@@ -98,19 +152,12 @@ func (s *Service) viewAsAuditor(ctx context.Context, p Person, fn func(Reader) e
 // Search returns up to limit of the items that pass the filter, from the cursor on.
 func (s *Service) Search(ctx context.Context, p Person, f Filter, cursor int64, limit int) (page LogPage, err error) {
 	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
-		for _, text := range []string{f.Action, f.Agent, f.User, f.Approver, f.Text} {
-			if utf8.RuneCountInString(text) > MaxSearch {
-				return Errorf(CodeLimitExceeded, "The search is longer than the limit of %d characters.", MaxSearch)
-			}
-		}
-		sources, err := f.sources(rd)
+		found, err := newFinder(rd, f)
 		if err != nil {
 			return err
 		}
-		positions, err := intersect(sources, cursor, limit+1)
-		if len(positions) > limit {
-			positions, page.Next = positions[:limit], positions[limit-1]
-		}
+		positions, next, err := found.matches(limit+1).page(cursor, limit)
+		page.Next = next
 		page.Items = make([]LogItem, len(positions))
 		for i := 0; err == nil && i < len(positions); i++ {
 			page.Items[i], err = readItem(rd, positions[i])

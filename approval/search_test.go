@@ -3,6 +3,7 @@ package approval_test
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	. "github.com/assent/assent/approval" //nolint:revive // these tests read as the package's own
+	"github.com/assent/assent/approval/audit"
 )
 
 // searchNames pages through a search, two at a time, and names each request by its summary and the rest by type.
@@ -57,12 +59,18 @@ func (h *harness) checkFilters(first Snapshot) {
 		{Agent: "bo"}:                  "",
 		{User: ana.Email}:              "d, b-1043, Zoë-1042",
 		{Approver: ana.Email}:          "b-1043, Zoë-1042",
-		{Text: "-104"}:                 "b-1043, Zoë-1042",
-		{Text: "ZOE\u0308"}:            "Zoë-1042",
-		{Text: " parcel  -104 "}:       "b-1043",
-		{Text: "-104", State: Denied}:  "b-1043",
-		{Text: "raj@"}:                 "signed_in",
-		{Text: first.ID[:8]}:           "Zoë-1042",
+		{Decision: EventDenied}:        "b-1043",
+		{Decision: EventApproved, Approver: ana.Email}: "Zoë-1042",
+		{Decision: EventApproved, Approver: "ana"}:     "",
+		{Text: "waiting"}:             "d, c",
+		{Text: "denied -104"}:         "b-1043",
+		{Text: first.ID[:20]}:         "Zoë-1042",
+		{Text: "-104"}:                "b-1043, Zoë-1042",
+		{Text: "ZOE\u0308"}:           "Zoë-1042",
+		{Text: " parcel  -104 "}:      "b-1043",
+		{Text: "-104", State: Denied}: "b-1043",
+		{Text: "raj@"}:                "signed_in",
+		{Text: first.ID[:8]}:          "Zoë-1042",
 		{Text: "https://assent.example/r/" + strings.ToUpper(first.ID) + "-1"}: "Zoë-1042",
 		{Text: first.Token}: "",
 	} {
@@ -82,6 +90,14 @@ func TestFilters(t *testing.T) {
 		h.equal("a long search", CodeOf(err), CodeLimitExceeded)
 		_, err = h.Search(h.t.Context(), Person{Email: "lee@example.com", Roles: []Role{Approver}}, Filter{}, Newest, 1)
 		h.equal("an approver's search", CodeOf(err), CodeForbidden)
+	})
+}
+
+func TestAnErasedRequestIsFoundByWhatItsRowStillShows(t *testing.T) {
+	scenario(t, func(h *harness) {
+		h.must(h.Erase(h.t.Context(), ana, h.seedLog().Seq(), ""))
+		h.equal("by its content", h.searchNames(Filter{Text: "Zoë"}), "")
+		h.equal("by its row", h.searchNames(Filter{Text: "do (erased) bot approved by ana@example.com succeeded"}), "do (erased)")
 	})
 }
 
@@ -108,15 +124,97 @@ func TestALogWithoutACatalogGetsOneAtTheStart(t *testing.T) {
 	})
 }
 
+func TestAnInterruptedUpgradeOfTheCatalogGoesOn(t *testing.T) {
+	scenario(t, func(h *harness) {
+		const backups = 2500 // for three transactions
+		ctx := h.t.Context()
+		h.must(h.ledger().Switch(ctx, Switch{On: true}))
+		h.must(h.ledger().Write(ctx, func(tx *Tx) (err error) {
+			for i := 0; i < backups && err == nil; i++ {
+				err = tx.Log(Event{Type: EventBackedUp, Actor: Operator})
+			}
+			return err
+		}))
+		h.must(h.ledger().Switch(ctx, Switch{On: false}))
+		migrated := Change{Cards: []Card{{Add: []Term{"log/next"}}}}
+		for position := range int64(backups + 1) {
+			migrated.Cards = append(migrated.Cards, Card{Position: position, Remove: []Term{"log/type/backed_up"}})
+		}
+		h.must(h.store.Update(ctx, func(Reader) (Change, error) { return migrated, nil }))
+
+		// Each start saves one transaction, so none may start over.
+		for _, faults := range [][]fault{{commitLandsButFails}, {commitOK, commitLost}} {
+			h.store.setFaults(faults...)
+			h.equal("an interrupted start", h.Recover(ctx), errDisk)
+			h.must(h.store.View(ctx, func(rd Reader) error { return CheckStore(ctx, rd) }))
+		}
+		h.store.setFaults(commitOK, commitLost)
+		h.must(h.Recover(ctx))
+		results, err := h.Results(ctx, ana.Person, Filter{Text: "backup"}, Newest, 1)
+		h.must(err)
+		h.equal("backups", results.Total, backups)
+	})
+}
+
+// countingStore counts the requests and log entries that its views read.
+type countingStore struct {
+	Store
+	reads *int
+}
+
+func (s countingStore) View(ctx context.Context, fn func(Reader) error) error {
+	return s.Store.View(ctx, func(rd Reader) error { return fn(readCounter{rd, s.reads}) })
+}
+
+type readCounter struct {
+	Reader
+	reads *int
+}
+
+func (c readCounter) Leaf(index int64) (audit.Leaf, error) {
+	*c.reads++
+	return c.Reader.Leaf(index)
+}
+
+func (c readCounter) Requests(term Term, before int64) iter.Seq2[*Request, error] {
+	return func(yield func(*Request, error) bool) {
+		for r, err := range c.Reader.Requests(term, before) {
+			*c.reads++
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+func TestAListSinceATimeDoesNotReadEveryRequest(t *testing.T) {
+	scenario(t, func(h *harness) {
+		const requests = 120
+		began := h.now()
+		for i := range requests {
+			h.prepare(fmt.Sprint("order-", i))
+			h.moveClock(time.Millisecond)
+		}
+		var reads int
+		h.store.Store = countingStore{h.store.Store, &reads}
+		page, err := h.List(h.t.Context(), bot, Query{Since: began.Add(10 * time.Millisecond), Text: "order"}, Newest, 5)
+		h.must(err)
+		h.equal("the total", page.Total, requests-10)
+		if reads > requests/3 {
+			h.t.Fatalf("it read %d requests and entries", reads)
+		}
+	})
+}
+
 func TestDatesAreFoundWhateverTheClockDid(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		h, start := newHarness(t), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 		seconds := rapid.SliceOfN(rapid.IntRange(0, 360), 1, 12).Draw(t, "seconds")
-		minute := func(label string) time.Time {
-			return start.Add(time.Duration(rapid.IntRange(0, 6).Draw(t, label)) * time.Minute)
+		bound := func(label string) time.Time {
+			return start.Add(time.Duration(rapid.IntRange(0, 24).Draw(t, label)) * 15 * time.Second)
 		}
-		f, ledger := Filter{Since: minute("since"), Until: minute("until")}, h.ledger()
+		f, ledger := Filter{Since: bound("since"), Until: bound("until")}, h.ledger()
 		var want []string
 		h.must(ledger.Write(h.t.Context(), func(tx *Tx) (err error) {
 			for i := 0; i < len(seconds) && err == nil; i++ {

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-var configEntries = typeFacet.term(string(EventConfigured))
+var configEntries = byType(EventConfigured)
 
 // RecordSettings logs the config, by key, if it is not the one that was logged last. The values hold no secret.
 func (l Ledger) RecordSettings(ctx context.Context, settings map[string]string) error {

@@ -14,6 +14,7 @@ var boltSteps = []func(*bbolt.Tx) error{
 	createBuckets("meta", "requests", "terms", "due", "log", "content", "credentials", "holders"),
 	createBuckets("outbox", "queues", "leases"),
 	createBuckets("texts"),
+	rebuildCatalog, // for the terms of decisions, of every type of entry, and of the clock's small steps back
 }
 
 var metaBucket, formatKey = []byte("meta"), []byte("format")
@@ -27,6 +28,16 @@ func createBuckets(names ...string) func(*bbolt.Tx) error {
 		}
 		return nil
 	}
+}
+
+// rebuildCatalog marks the log's first entry as the next to be indexed. Package approval then goes through the
+// log at the start, in many transactions.
+func rebuildCatalog(tx *bbolt.Tx) error {
+	const markAtPositionZero = "log/next\x00\xff\xff\xff\xff\xff\xff\xff\xff"
+	if tx.Bucket([]byte("log")).Sequence() == 0 {
+		return nil
+	}
+	return tx.Bucket([]byte("terms")).Put([]byte(markAtPositionZero), []byte{})
 }
 
 // Bolt upgrades a bbolt file to the current format. It writes nothing to a file that is current, newer, or

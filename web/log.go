@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/labstack/echo/v4"
 
 	"github.com/assent/assent/approval"
@@ -12,10 +14,26 @@ import (
 
 type logView struct {
 	logFilter
-	approval.LogPage
+	approval.LogResults
 	approval.Choices
-	paged bool
-	key   string
+	key string
+}
+
+// count says how many items pass the filter.
+func (v logView) count() string {
+	count := humanize.Comma(int64(v.Total)) + " " + english.PluralWord(v.Total, "result", "")
+	if v.Over {
+		return "Over " + count
+	}
+	return count
+}
+
+// pageLink returns the address of the page of results with that cursor.
+func (v logView) pageLink(cursor int64) string {
+	if cursor == approval.Newest {
+		return v.link("/log")
+	}
+	return v.link("/log", "before", strconv.FormatInt(cursor, 10))
 }
 
 func (s site) showLog(c echo.Context, who *auth.Session) (err error) {
@@ -35,11 +53,10 @@ func (s site) showLog(c echo.Context, who *auth.Session) (err error) {
 	if err != nil {
 		return err
 	}
-	v.LogPage, err = s.Service.Search(ctx(c), who.Person, v.Filter, before, pageSize)
+	v.LogResults, err = s.Service.Results(ctx(c), who.Person, v.Filter, before, pageSize)
 	if err != nil {
 		return err
 	}
-	v.paged = before != approval.Newest
 	return render(c, http.StatusOK, logPage(s.frame(c, who), v))
 }
 

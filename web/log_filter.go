@@ -22,6 +22,13 @@ var kindOptions = []option{
 	{string(approval.Operations), "Operations"},
 }
 
+var decisionOptions = []option{
+	{string(approval.EventApproved), "Approved"},
+	{string(approval.EventDenied), "Denied"},
+	{string(approval.EventEdited), "Edited"},
+	{string(approval.EventSettled), "Settled"},
+}
+
 var stateOptions = func() (all []option) {
 	for state, label := range stateLabels {
 		all = append(all, option{string(state), label})
@@ -47,17 +54,17 @@ type logFilter struct {
 // parseLogFilter reads the filter from the query. With an error, it still returns all that it could read.
 func parseLogFilter(c echo.Context) (logFilter, error) {
 	s := logFilter{query: url.Values{}, mistakes: map[string]string{}}
-	for _, name := range []string{"q", "kind", "state", "action", "agent", "user", "approver", "from", "to", "tz"} {
+	for _, name := range []string{"q", "kind", "state", "action", "agent", "user", "approver", "decision", "from", "to", "tz"} {
 		if value := strings.TrimSpace(c.QueryParam(name)); value != "" {
 			s.query.Set(name, value)
 		}
 	}
 	get := s.query.Get
 	s.Filter = approval.Filter{
-		Kind: approval.Kind(get("kind")), State: approval.State(get("state")), Text: get("q"),
+		Kind: approval.Kind(get("kind")), State: approval.State(get("state")), Decision: approval.EventType(get("decision")), Text: get("q"),
 		Action: get("action"), Agent: get("agent"), User: strings.ToLower(get("user")), Approver: strings.ToLower(get("approver")),
 	}
-	if err := cmp.Or(s.checkOption("kind", kindOptions), s.checkOption("state", stateOptions)); err != nil {
+	if err := cmp.Or(s.checkOption("kind", kindOptions), s.checkOption("state", stateOptions), s.checkOption("decision", decisionOptions)); err != nil {
 		return s, err
 	}
 	s.readZone(c)

@@ -48,7 +48,7 @@ var listTool = defineTool(tool{
 	"properties": {
 		"status": {"type": "string", "enum": ["pending", "approved", "running", "succeeded", "failed", "partial", "unknown", "denied", "cancelled", "expired", "stale"], "description": "Only those in this state."},
 		"action": {"type": "string", "maxLength": 64, "description": "Only those of this action."},
-		"text": {"type": "string", "maxLength": 200, "description": "Text in the summary, your note or the id, in any case."},
+		"text": {"type": "string", "maxLength": 200, "description": "Words in the plan, notes, result or id. Quote an address or id to match it whole."},
 		"since": {"type": "string", "maxLength": 40, "description": "Prepared from this RFC 3339 time or UTC date on."},
 		"until": {"type": "string", "maxLength": 40, "description": "Prepared before this RFC 3339 time, or by the end of this UTC date."},
 		"limit": {"type": "integer", "minimum": 1, "maximum": 100, "default": 5, "description": "How many to return."},

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -159,15 +160,20 @@ func editRow(text string, change func(value []byte) []byte) bucketEdit {
 
 func deleteRow(text string) bucketEdit { return editRow(text, nil) }
 
+var rowChecksum = regexp.MustCompile(`,"crc":"[0-9a-f]{8}"`)
+
+// replaceInRow also removes the row's checksum, which is optional.
 func replaceInRow(old, replacement string) bucketEdit {
-	return editRow(old, func(value []byte) []byte { return bytes.Replace(value, []byte(old), []byte(replacement), 1) })
+	return editRow(old, func(value []byte) []byte {
+		return bytes.Replace(rowChecksum.ReplaceAll(value, nil), []byte(old), []byte(replacement), 1)
+	})
 }
 
 func addKey(key string) bucketEdit {
 	return func(b *bbolt.Bucket) error { return b.Put([]byte(key), []byte{}) }
 }
 
-// The rows of this store have no checksums, so only the log and the indexes can show that one is wrong.
+// The edited rows have no checksums, so only the log and the indexes can show that one is wrong.
 func TestTheCheckOfABackupNoticesEachPartThatDisagrees(t *testing.T) {
 	const firstPosition = "\x00\xff\xff\xff\xff\xff\xff\xff\xff"
 	eachFixture(t, func(t *testing.T, s *Server) {

@@ -38,20 +38,30 @@ func eachFixture(t *testing.T, test func(*testing.T, *Server)) {
 	folders, err := os.ReadDir(fixtures)
 	Check(t, err)
 	for _, folder := range folders {
-		t.Run(folder.Name(), func(t *testing.T) {
-			s := Install(t)
-			Check(t, os.Remove(filepath.Join(s.Dir, "assent.yaml")))
-			Check(t, os.CopyFS(s.Dir, os.DirFS(filepath.Join(fixtures, folder.Name()))))
-			zip, err := gzip.NewReader(strings.NewReader(s.Read(datadir.StoreFile + ".gz")))
-			Check(t, err)
-			store, err := io.ReadAll(zip)
-			Check(t, err)
-			for name, content := range map[string]string{datadir.StoreFile: string(store), datadir.LogKeyFile: s.Read(datadir.LogKeyFile), datadir.AccountKeyFile: s.Read(datadir.AccountKeyFile)} {
-				s.Write("assent-data/"+name, content)
-			}
-			test(t, s)
-		})
+		t.Run(folder.Name(), func(t *testing.T) { test(t, installFixture(t, folder.Name())) })
 	}
+}
+
+func installFixture(t *testing.T, folder string) *Server {
+	s := Install(t)
+	Check(t, os.Remove(filepath.Join(s.Dir, "assent.yaml")))
+	Check(t, os.CopyFS(s.Dir, os.DirFS(filepath.Join(fixtures, folder))))
+	s.Write(StorePath, gunzip(t, filepath.Join(s.Dir, datadir.StoreFile+".gz")))
+	for _, name := range []string{datadir.LogKeyFile, datadir.AccountKeyFile} {
+		s.Write("assent-data/"+name, s.Read(name))
+	}
+	return s
+}
+
+func gunzip(t *testing.T, path string) string {
+	file, err := os.Open(path)
+	Check(t, err)
+	defer file.Close()
+	zip, err := gzip.NewReader(file)
+	Check(t, err)
+	data, err := io.ReadAll(zip)
+	Check(t, err)
+	return string(data)
 }
 
 // openFixtureShop waits its turn for the address. The webhook there is always down.
@@ -203,4 +213,33 @@ func TestWorkGoesOnInAnEarlierStore(t *testing.T) {
 		Equal(t, "calls, after a follow-up to the partial request", s.Shop.Count(), 5)
 		s.Verified("--key", "key", "--since", "checkpoint")
 	})
+}
+
+func TestAnEarlierStoreAnswersSearchesAsANewOneDoes(t *testing.T) {
+	eachFixture(t, func(t *testing.T, s *Server) {
+		checkFixtureSearches(s)
+		s.Succeeds("backup", "upgraded.db")
+		s.Kill()
+		s.Succeeds("restore", "upgraded.db") // which checks every index against the log
+	})
+}
+
+// checkFixtureSearches starts the server on a store that fillStore wrote, and counts what searches find.
+func checkFixtureSearches(s *Server) {
+	openFixtureShop(s)
+	admin := s.Start().Stranger()
+	admin.Open("/login").Press("Sign in", "email", Ana, "password", Password).Is(http.StatusOK, "Inbox")
+	for query, want := range map[string]int{
+		"kind=requests": 13, "kind=refusals": 1, "action=refund": 5, "agent=other-bot": 1, "user=" + Ana: 14, "state=succeeded": 3,
+		"approver=" + Ana: 1, "approver=" + Lee: 11, "q=zoë": 5, "q=postage": 1, "q=private": 0, "kind=requests&from=2020-01-01": 13,
+
+		"decision=approved": 10, "decision=denied": 1, "decision=edited": 1, "decision=settled": 1,
+		"decision=approved&approver=" + Ana: 1, "decision=settled&approver=" + Lee: 1, "decision=edited&approver=" + Lee: 0,
+		"q=%22A-1%22": 1, "q=stop+switch": 1, "q=call_shop+erased": 1, "q=invited": 3,
+	} {
+		rows := FindNodes(admin.Open("/log?"+query).Is(http.StatusOK).Root, "tr")
+		Equal(s.T, "rows for "+query, max(len(rows)-1, 0), want)
+	}
+	Contains(s.T, s.Succeeds("stop-switch"), "on for other-bot")
+	s.Verified("--key", "key", "--since", "checkpoint")
 }

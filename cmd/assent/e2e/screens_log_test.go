@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -87,20 +86,20 @@ func TestEveryPageOfAMonthsLogFitsItsScreen(t *testing.T) {
 	s := InstallTeam(t)
 	workForAMonth(s)
 	b, admin := newBrowser(t), s.Start().Person(Root)
-	firstOf := func(query, prefix string) string {
-		_, rest, _ := strings.Cut(admin.Open("/log?"+query).Source, `<li><a href="`+prefix)
-		id, _, _ := strings.Cut(rest, `"`)
-		return prefix + id
+	firstOf := func(query string) string {
+		return Attr(FindNodes(FindNodes(admin.Open("/log?"+query).Root, "tbody")[0], "a")[0], "href")
 	}
-	erased := firstOf("state=denied", "/r/")
+	erased := firstOf("state=denied")
 	admin.Open(erased).Press("Erase for good", "reason", "Privacy ticket 81")
 	pages := map[string][2]string{
-		"month":    {"/log?kind=requests", "Older"},
+		"month":    {"/log", "Older"},
 		"filtered": {"/log?action=refund&state=succeeded&approver=" + Joe + "&q=EUR", "Export all"},
+		"search":   {"/log?q=ada@example.com&tz=Europe/Berlin&from=2020-01-01", "Search for exactly"},
+		"mistake":  {"/log?from=31.01.2030", "This must be a date"},
 		"overview": {"/log/overview", "Outcome unknown"},
-		"history":  {firstOf("approver="+Joe, "/r/"), "History"},
-		"refusal":  {firstOf("kind=refusals", "/log/"), "Refunds stop"},
-		"config":   {firstOf("kind=operations", "/log/"), "people." + Root},
+		"history":  {firstOf("approver="+Joe), "History"},
+		"refusal":  {firstOf("kind=refusals"), "Refunds stop"},
+		"config":   {firstOf("kind=operations"), "people." + Root},
 		"erased":   {erased, "erased"},
 	}
 	b.accept(s.Invite(Root))
