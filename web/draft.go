@@ -125,4 +125,5 @@ func (s site) resume(c echo.Context, who *auth.Session) error {
 func (f *frame) addUnsaved(c echo.Context) {
 	f.Unsaved = typedTexts(c.Request().PostForm)
 	f.Resumed, _ = c.Get(resumedKey).(string)
+	f.NoRefresh = f.Unsaved != nil || c.QueryParam("refresh") == "off"
 }

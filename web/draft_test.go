@@ -87,3 +87,14 @@ func TestAnInvitationCanBeRepeatedOnlyByTheBrowserThatUsedIt(t *testing.T) {
 	account.Press("Sign out").Is(http.StatusUnauthorized, "You are signed out.")
 	own.Press(button, "password", Password).Is(http.StatusNotFound)
 }
+
+func TestARefreshWithoutScriptWipesNoTypedText(t *testing.T) {
+	s := Running(t)
+	approver, r := s.Person(Lee), s.Agent(BotKey).Prepare("send_email", AMail)
+	late := s.Person(Ana).Open(r.ApprovalURL)
+	approver.Approve(r)
+	const refresh = `http-equiv="refresh"`
+	Contains(t, approver.Open(r.ApprovalURL).Source, refresh, r.RequestID+"?refresh=off")
+	Lacks(t, approver.Open(r.ApprovalURL+"?refresh=off").Source, refresh)
+	Lacks(t, late.Press("Approve", "reason", "Checked twice.").Is(http.StatusConflict, "Checked twice.").Source, refresh)
+}

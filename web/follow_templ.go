@@ -61,7 +61,7 @@ func pollForChanges(f frame, d approval.Dossier) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if d.State == approval.Approved || d.State == approval.Running {
+		if !f.NoRefresh && (d.State == approval.Approved || d.State == approval.Running) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<noscript><meta http-equiv=\"refresh\" content=\"10\"></noscript>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

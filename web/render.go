@@ -25,6 +25,8 @@ type frame struct {
 	// Unsaved is what was typed into the form that the page answers. Resumed is the page's address, if that was a draft.
 	Unsaved []typedText
 	Resumed string
+	// NoRefresh keeps a page without JavaScript from loading itself anew, which would wipe typed text.
+	NoRefresh bool
 	// AfterClick is set if a click on another of our pages led here, so that a double click may end on this one.
 	AfterClick bool
 	// Streamed is set on a page that is shown while it is still being sent.

@@ -113,8 +113,8 @@ if (follow) {
     if (seen && seenFromNextPoll && !signing) seen.value = seenFromNextPoll;
 
     if (latest.state !== shown.state) {
-      // A reason that is being typed, or an open passkey prompt, would be lost.
-      const busy = document.getElementById("reason")?.value || signing;
+      // A reason that is being typed, text that was not saved, or an open passkey prompt would be lost.
+      const busy = document.getElementById("reason")?.value || document.querySelector(".unsaved") || signing;
       // A click that was meant for the plan on the screen would approve the new one.
       const edited = latest.plan && shown.plan && latest.plan !== shown.plan && seen;
       if (!busy && !edited) {

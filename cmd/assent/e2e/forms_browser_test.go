@@ -111,6 +111,9 @@ func TestTheEditFormChangesWhatWasTypedAndNothingElse(t *testing.T) {
 	b.press("Save")
 	Contains(t, b.shown(), "can no longer be edited", "my own words")
 	b.look("edit-too-late")
+	<-ConfirmInBackground(bot, r)
+	b.sees("This request has changed")
+	Contains(t, b.shown(), "my own words")
 }
 
 func TestTypedTextOutlastsTheSessionAndOtherPeoplesDecisions(t *testing.T) {
