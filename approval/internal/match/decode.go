@@ -33,7 +33,7 @@ const (
 // InText looks in a text, and in what the text encodes: the escapes of links, forms, JSON, HTML and mail, and base64.
 func (p Pattern) InText(text string) Result { return p.inText(text, 0) }
 
-// InFile looks in a file as InText does. A file that is not Unicode text is searched too, and is Unread.
+// InFile looks in a file as InText does. A file that is not Unicode text is Unread, whatever is found in it.
 func (p Pattern) InFile(data []byte) Result { return p.inFile(data, 0) }
 
 func (p Pattern) inText(text string, depth int) Result {
@@ -70,13 +70,11 @@ func (p Pattern) inFile(data []byte, depth int) Result {
 	if utf8.Valid(data) && isText(data) {
 		return p.inText(string(data), depth)
 	}
-	// ASCII is the same in most other encodings, and some binary formats hold plain text.
-	latin, _ := charmap.Windows1252.NewDecoder().Bytes(data) // it cannot fail
+	// Some binary formats hold plain text. An address there is no accident, as a short id could be.
 	var r Result
-	if isText(data) {
+	if isText(data) || p.address && bytes.Contains(bytes.ToLower(data), []byte(p.text)) {
+		latin, _ := charmap.Windows1252.NewDecoder().Bytes(data) // it cannot fail, and ASCII is the same in most encodings
 		r = p.inText(string(latin), depth)
-	} else if bytes.Contains(bytes.ToLower(latin), []byte(p.text)) { // which is much quicker than find
-		r = p.find(string(latin))
 	}
 	r.Unread = true
 	return r

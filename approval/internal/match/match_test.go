@@ -115,3 +115,9 @@ func FuzzAnAddressBetweenSpacesIsAlwaysFound(f *testing.F) {
 		}
 	})
 }
+
+func TestANumberInABinaryFileIsNoMatch(t *testing.T) {
+	if got := match.Whole("1042").InFile([]byte("%PDF-1.4 << /Length 1042 >>")); got.Found != "" || !got.Unread {
+		t.Errorf("got %+v", got)
+	}
+}
