@@ -31,8 +31,8 @@ func (v voting) vote(voters string) {
 	}
 }
 
-func (v voting) setGroups(who string, groups ...string) {
-	p := personOf(who)
+func (v voting) setKimsGroups(groups ...string) {
+	p := personOf("k")
 	p.Groups = groups
 	v.people[p.Email] = p
 }
@@ -46,11 +46,11 @@ func (v voting) stored() string {
 	v.t.Helper()
 	r, err := v.Peek(v.t.Context(), ana.Person, v.request.ID)
 	v.must(err)
-	text := fmt.Sprint(r.State, " ", len(r.Votes))
+	parts := []string{fmt.Sprint(r.State, " ", len(r.Votes))}
 	for _, l := range r.Lapsed {
-		text += " " + l.Cause
+		parts = append(parts, l.Cause)
 	}
-	return text
+	return strings.Join(parts, " ")
 }
 
 func TestAVoteLapsesWhereverItsRequestIsNextUsed(t *testing.T) {
@@ -78,7 +78,7 @@ func TestAVoteLapsesWhereverItsRequestIsNextUsed(t *testing.T) {
 				scenario(t, func(h *harness) {
 					v := h.newVoting("large")
 					v.vote(voters)
-					v.setGroups("k", "legal")
+					v.setKimsGroups("legal")
 					h.must(use(h.t.Context(), v))
 					h.equal("the request", v.stored(), want+" k@example.com is no longer in finance.")
 					h.equal("effects", h.effectCount(), 0)
@@ -120,7 +120,7 @@ func TestAVoterWhoComesBackHasToApproveAgain(t *testing.T) {
 		h.equal("shortfall", s.Shortfall, "It needs 2 approvals from finance, but the number of people who could give one is 1, since a@example.com may not approve their own agent's request.")
 		h.equal("time to decide", s.Deadline.Sub(h.now()), 24*time.Hour)
 
-		v.setGroups("k", "finance")
+		v.setKimsGroups("finance")
 		h.equal("the confirm", v.confirm(), answer{state: Pending})
 		h.equal("the request", v.stored(), "pending 1 k@example.com is no longer an approver.")
 		v.vote("k")
@@ -137,9 +137,9 @@ func TestAVoteThatLosesOneOfTwoQuorumsStandsOnlyIfThereAreEnoughAnyway(t *testin
 		t.Run(voters, func(t *testing.T) {
 			scenario(t, func(h *harness) {
 				v := h.newVoting("huge")
-				v.setGroups("k", "finance", "legal", "choir")
+				v.setKimsGroups("finance", "legal", "choir")
 				v.vote(voters)
-				v.setGroups("k", "finance")
+				v.setKimsGroups("finance")
 				h.must(h.RecountVotes(h.t.Context()))
 				h.equal("the request", v.stored(), want)
 			})
@@ -150,7 +150,7 @@ func TestAVoteThatLosesOneOfTwoQuorumsStandsOnlyIfThereAreEnoughAnyway(t *testin
 func TestASpareVoteLapsesAndTheRequestStillRuns(t *testing.T) {
 	scenario(t, func(h *harness) {
 		v := h.newVoting("huge")
-		v.setGroups("k", "finance", "legal")
+		v.setKimsGroups("finance", "legal")
 		v.vote("jkl")
 		delete(v.people, personOf("j").Email)
 		h.equal("the confirm", v.confirm(), answer{state: Succeeded, sent: "huge mail "})
@@ -203,7 +203,7 @@ func TestARequestThatIsReopenedAndEditedDuringItsCheckRunsOnlyTheNewPlan(t *test
 		v.vote("kl")
 		actions.first <- func() {
 			lee := Session{Person: personOf("l")}
-			v.setGroups("k")
+			v.setKimsGroups()
 			h.must(h.RecountVotes(ctx))
 			h.must(h.Edit(ctx, lee, v.request.ID, v.request.Digest, map[string]string{"amount": "small"}))
 			h.must(h.Approve(ctx, lee, v.request.ID, v.request.digest("small"), ""))

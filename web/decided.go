@@ -62,6 +62,8 @@ func decisionText(d approval.Decision) string {
 		return "You settled it"
 	case d.Request != nil && d.Request.PlanEntry > d.Event.Index:
 		return "You approved an earlier version"
+	case d.Request != nil && !d.Request.ApprovedBy(d.Event.Actor.Name()):
+		return "Your approval no longer counts; you gave it"
 	default:
 		return "You approved it"
 	}

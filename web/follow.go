@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -32,11 +31,11 @@ func version(d approval.Dossier, stops approval.Stops, reader approval.Person) s
 	if d.State == approval.Pending {
 		plan = fmt.Sprint("plan ", d.PlanEntry)
 	}
-	duplicates := "duplicates"
+	var duplicates []int64
 	for _, other := range slices.Concat(d.Twins, d.Similar) {
-		duplicates += fmt.Sprint(" ", slices.Max(other.Entries))
+		duplicates = append(duplicates, slices.Max(other.Entries))
 	}
-	return strings.Join([]string{state, plan, duplicates}, " / ")
+	return fmt.Sprintf("%s / %s / %v", state, plan, duplicates)
 }
 
 func (s site) showVersion(c echo.Context, who *auth.Session) error {

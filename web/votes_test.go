@@ -65,3 +65,15 @@ func TestTheRequesterOutsideTheGroupSeesAndDeniesButCannotApprove(t *testing.T) 
 	page.Press("Deny", "reason", "I did not ask for this.").Is(http.StatusOK, "denied it")
 	Contains(t, bot.Confirm(r).Text, `"code":"denied"`, "I did not ask for this.")
 }
+
+func TestAVoterWhoHasComeBackIsToldThatTheirApprovalLapsed(t *testing.T) {
+	const finance, none = Kim + ": {roles: [approver], groups: [finance]}", Kim + ": {roles: [approver]}"
+	s := InstallTeam(t).Start()
+	r, voter := s.Agent(BotKey).Prepare("refund", RefundOf("A", "600.00")), s.Person(Kim)
+	voter.Approve(r)
+	s.Edit(finance, none).Restart()
+	s.Edit(none, finance).Restart()
+	voter.Open("/decided").Is(http.StatusOK, "Your approval no longer counts")
+	again := voter.Open(r.ApprovalURL).Is(http.StatusOK, "Waiting for you", "0 of 2 from finance").Press("Approve")
+	Lacks(t, again.Is(http.StatusOK, "1 of 2 from finance").Text(), "The approval by")
+}

@@ -78,6 +78,11 @@ function parseVersion(text) {
   return { state, plan, duplicates };
 }
 
+function isOnScreen(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return !document.hidden && top >= 0 && Math.min(bottom, top + innerHeight / 2) <= innerHeight;
+}
+
 const follow = document.getElementById("follow");
 if (follow) {
   const { path } = follow.dataset;
@@ -87,22 +92,18 @@ if (follow) {
   addEventListener("submit", ({ submitter }) => (leaving ||= !submitter?.matches(".ignore-enter")));
   addEventListener("pageshow", () => (leaving = false));
 
-  // New warnings count as seen only from the next poll on, so a click that was on its way is asked again.
-  let seenFromNextPoll;
+  // New warnings count as seen only once a later poll finds them on the screen. An approval before that is asked again.
+  let seenWithWarnings;
   const replaceWarnings = (text) => {
     const page = new DOMParser().parseFromString(text, "text/html");
     const version = page.getElementById("follow")?.dataset.version;
     if (!version) return; // it has ended, as the next poll will say
     const latest = parseVersion(version);
     const warnings = page.querySelector(".warnings");
-    const grew = warnings.querySelectorAll("a").length > document.querySelectorAll(".warnings a").length;
+    warnings.setAttribute("role", "alert");
     document.querySelector(".warnings").replaceWith(warnings);
-    if (grew) {
-      warnings.setAttribute("role", "alert");
-      warnings.scrollIntoView({ block: "nearest" });
-    }
     shown.duplicates = latest.duplicates;
-    seenFromNextPoll = latest.state === shown.state && page.querySelector("[name=seen]")?.value;
+    seenWithWarnings = latest.state === shown.state && page.querySelector("[name=seen]")?.value;
   };
 
   const update = async (text) => {
@@ -110,7 +111,7 @@ if (follow) {
     if (leaving) return;
     const signing = document.querySelector("[aria-busy=true]");
     const seen = document.querySelector("[name=seen]");
-    if (seen && seenFromNextPoll && !signing) seen.value = seenFromNextPoll;
+    if (seen && seenWithWarnings && !signing && isOnScreen(document.querySelector(".warnings"))) seen.value = seenWithWarnings;
 
     if (latest.state !== shown.state) {
       // A reason that is being typed, text that was not saved, or an open passkey prompt would be lost.

@@ -32,13 +32,23 @@ func TestADuplicateThatRunsAppearsOnTheOpenPageAndAsksAgain(t *testing.T) {
 	r := bot.Prepare("refund", RefundOf("A", "1.00"))
 	b.open(r.ApprovalURL)
 	b.fill("reason", reason)
+	b.do(chromedp.EmulateViewport(360, 300))
+	b.script(`scrollTo(0, document.body.scrollHeight), ""`)
 	before := seen()
 	Perform(bot, colleague, "refund", RefundOf("A", "2.00"))
 	Eventually(t, "the page warns of the run", func() bool {
 		return strings.Contains(b.script(`document.querySelector(".warnings").innerText`), "Succeeded")
 	})
 	Equal(t, "reason under the new warning", typed(), reason)
+	b.script(`{
+		const send = fetch;
+		window.polls = 0;
+		window.fetch = (...call) => (polls++, send(...call));
+	} ""`)
+	Eventually(t, "the page has polled twice more", func() bool { return b.script(`"" + (polls >= 2)`) == "true" })
+	Equal(t, "what counts as seen while the warning is off the screen", seen(), before)
 	b.look("request-new-duplicate")
+	b.script(`scrollTo(0, 0), ""`)
 	Eventually(t, "the warning counts as seen", func() bool { return seen() != before })
 	b.press("Approve")
 	b.sees("Approved by")
