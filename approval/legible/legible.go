@@ -1,5 +1,5 @@
-// Package legible makes invisible characters visible. Pages and notifications pass untrusted text through
-// it, so that an agent cannot hide or reorder what an approver reads.
+// Package legible prepares text for approvers to read. Pages and notifications pass untrusted text through
+// it, so that an agent cannot hide or reorder what they show.
 package legible
 
 import (
@@ -7,6 +7,7 @@ import (
 	"iter"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // invisible has the characters that draw nothing, or reorder their neighbours.
@@ -15,32 +16,39 @@ var invisible = []*unicode.RangeTable{
 	{R16: []unicode.Range16{{Lo: '\u200a', Hi: '\u200a', Stride: 1}, {Lo: '\u2800', Hi: '\u2800', Stride: 1}}}, // hair space, blank braille
 }
 
-// Pieces splits s into runs of plain text and, marked true, the names of invisible characters.
-// In prose, line breaks and tabs are plain.
+func isInvisible(r rune) bool { return (r < ' ' || r > '~') && unicode.In(r, invisible...) }
+
+// Pieces splits s into runs of plain text and, marked true, the names of invisible characters. Those that
+// ordinary writing needs are plain, and so are line breaks and tabs in prose.
 func Pieces(s string, prose bool) iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {
-		start, previous := 0, ' '
+		start := 0
 		for i, r := range s {
-			hidden := (r < ' ' || r > '~') && unicode.In(r, invisible...)
-			layout := prose && (r == '\n' || r == '\t' || strings.HasPrefix(s[i:], "\r\n"))
-			if hidden && !layout && !inEmoji(previous, r) {
-				if !yield(s[start:i], false) || !yield(fmt.Sprintf("U+%04X", r), true) {
-					return
-				}
-				start, r = i+len(string(r)), ' ' // a marked character is no part of an emoji
+			if !isInvisible(r) {
+				continue
 			}
-			previous = r
+			end := i + utf8.RuneLen(r)
+			layout := prose && (r == '\n' || r == '\t' || strings.HasPrefix(s[i:], "\r\n"))
+			if layout || isOrdinary(s[start:i], r, s[end:]) {
+				continue
+			}
+			if !yield(s[start:i], false) || !yield(fmt.Sprintf("U+%04X", r), true) {
+				return
+			}
+			start = end
 		}
 		yield(s[start:], false)
 	}
 }
 
-// inEmoji reports whether r is part of an emoji, and so should not be marked. A warning on every heart
-// would teach people to ignore warnings.
-func inEmoji(previous, r rune) bool {
-	const presentation, joiner = '\ufe0f', '\u200d'
-	symbol := previous > unicode.MaxASCII && unicode.In(previous, unicode.So, unicode.Sk)
-	return r == presentation && symbol || r == joiner && (symbol || previous == presentation)
+// HasHidden reports whether Pieces marks anything in s.
+func HasHidden(s string, prose bool) bool {
+	for _, hidden := range Pieces(s, prose) {
+		if hidden {
+			return true
+		}
+	}
+	return false
 }
 
 // Line returns s as one line of plain text, with its invisible characters named in brackets.
