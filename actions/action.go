@@ -36,7 +36,9 @@ type ActionConfig struct {
 // StepConfig is one effect of a long form.
 type StepConfig struct {
 	// Name is how later steps refer to this step. The default is the operation's name.
-	Name      string           `yaml:"name" json:",omitempty"`
+	Name string `yaml:"name" json:",omitempty"`
+	// Title heads the step on the page. Changing it leaves open requests as they are.
+	Title     string           `yaml:"title" json:"-"`
 	Uses      string           `yaml:"uses" json:",omitempty"`
 	With      json.RawMessage  `yaml:"with" json:",omitempty"`
 	Reconcile *ReconcileConfig `yaml:"reconcile" json:",omitempty"`
@@ -72,6 +74,7 @@ type step struct {
 	call
 	name  string
 	named bool // by the operator
+	title string
 	// definition changes with what the step does.
 	definition string
 	probe      *probe

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/actions/internal/schema"
@@ -22,6 +23,8 @@ import (
 var validName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
 
 const nameRule = "a name starts with a letter and has at most 32 of a-z, 0-9 and _"
+
+const maxTitle = 100
 
 // compiler turns an ActionConfig into an Action.
 type compiler struct {
@@ -140,6 +143,10 @@ func (co compiler) compileStep(a *Action, cfg StepConfig) (s step, err error) {
 		return s, err
 	}
 	s.definition = fmt.Sprintf("%x", sha256.Sum256(append([]byte(cfg.Uses), cfg.With...)))
+	if err := checkTitle(cfg.Title); err != nil {
+		return s, under(err, "title")
+	}
+	s.title = cfg.Title
 	s.name, s.named = cfg.Name, cfg.Name != ""
 	if !s.named {
 		_, opName, _ := strings.Cut(cfg.Uses, ".")
@@ -159,6 +166,14 @@ func (co compiler) compileStep(a *Action, cfg StepConfig) (s step, err error) {
 		s.probe, err = co.compileProbe(a, *cfg.Reconcile)
 	}
 	return s, under(err, "reconcile")
+}
+
+// checkTitle checks the operator's name for a step, a lookup or a field.
+func checkTitle(title string) error {
+	if strings.Contains(title, "${{") || strings.Contains(title, "\n") || utf8.RuneCountInString(title) > maxTitle {
+		return fmt.Errorf("give one line of at most %d characters, with no expression", maxTitle)
+	}
+	return nil
 }
 
 // describe returns the action's default description.

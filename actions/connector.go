@@ -143,9 +143,14 @@ type Draft[Input any] struct {
 	// Summary is one short sentence without a full stop: Send "Hello" to ada@example.com
 	Summary string
 	// Title heads the step on the page: Email from support@example.com
-	Title  string
-	Blocks []approval.Block
-	Files  []approval.File
+	Title string
+	// Size is optional, and says how much the step does, ahead of any detail: 3 recipients, 1 attachment
+	Size string
+	// Unpinned is set if the operation has a Check, but that does not look at the step's target.
+	// With it or with no Check, the page says that nothing is pinned.
+	Unpinned bool
+	Blocks   []approval.Block
+	Files    []approval.File
 	// Targets name whom or what the step is about, such as a recipient, in one spelling. A recent
 	// request with the same target on the same connector is shown as a possible duplicate.
 	Targets []string

@@ -13,7 +13,7 @@ func TestQuotesCreatesAndSendsUnderOneApproval(t *testing.T) {
 	s, sales := InstallQuotes(t)
 	bot, approver := s.Start().Agent(BotKey), s.Person(Ana)
 	r := bot.Prepare("send_quote", AQuote)
-	pg := approver.Open(r.ApprovalURL).Is(http.StatusOK, "/quotes/⟨create.id⟩/send", "Looked up by Assent", "Nothing runs if this changes: email, max_discount")
+	pg := approver.Open(r.ApprovalURL).Is(http.StatusOK, "/quotes/⟨create.id⟩/send", "Looked up by Assent", "Nothing runs if this changes: Email, Largest discount (%)")
 	Equal(t, "heading", pg.Texts("h1"), "Quote 40 × LAMP-7 to Lovelace Ltd at 12.50% off")
 	bot.Confirm(r)
 	Equal(t, "effects before approval", sales.Effects.String(), "")

@@ -2,6 +2,7 @@ package actions
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,8 +18,14 @@ const defaultFacts = 6
 // facts returns the parts of a lookup's value that the page leads with.
 func (cfg LookupConfig) facts(value any) (facts []approval.Item) {
 	paths := slices.Concat(cfg.Show, cfg.Pin)
+	for _, l := range cfg.labels() {
+		_, isThere := expr.At(value, referencePath(l.Path))
+		if isThere && cfg.Show == nil {
+			paths = append(paths, l.Path)
+		}
+	}
 	if cfg.Show == nil && cfg.Diff == nil {
-		all := leafPaths(value)
+		all := defaultPaths(value)
 		paths = append(paths, all[:min(len(all), max(defaultFacts-len(paths), 0))]...)
 	}
 	for i, path := range paths {
@@ -30,8 +37,34 @@ func (cfg LookupConfig) facts(value any) (facts []approval.Item) {
 	return facts
 }
 
-// leafPaths returns the path of each string, number and boolean in a value, outermost first.
-func leafPaths(value any) (paths []string) {
+// defaultPaths returns the paths of a value's fields, outermost first. It leaves out a long text that repeats
+// another, and JSON in a text, since an MCP tool's result has both beside its data.
+func defaultPaths(value any) []string {
+	const longText = 60
+	paths, seen := leafPaths(value, false), map[string]bool{}
+	if len(paths) == 1 {
+		return paths
+	}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		part, _ := expr.At(value, referencePath(path))
+		text, _ := part.(string)
+		repeats := seen[text] && len(text) > longText
+		seen[text] = true
+		return repeats || strings.ContainsAny(text, "{[") && json.Valid([]byte(text))
+	})
+}
+
+// labels returns the operator's labels, in the order of their paths.
+func (cfg LookupConfig) labels() (labels []approval.Label) {
+	for _, path := range slices.Sorted(maps.Keys(cfg.Labels)) {
+		labels = append(labels, approval.Label{Path: path, Title: cfg.Labels[path]})
+	}
+	return labels
+}
+
+// leafPaths returns the path of each string, number and boolean in a value, outermost first. Unless
+// intoLists is set, a list counts as one of them.
+func leafPaths(value any, intoLists bool) (paths []string) {
 	type node struct {
 		path  string
 		value any
@@ -47,6 +80,10 @@ func leafPaths(value any) (paths []string) {
 				}
 			}
 		case []any:
+			if !intoLists {
+				paths = append(paths, n.path)
+				continue
+			}
 			for i, item := range v {
 				queue = append(queue, node{fmt.Sprintf("%s[%d]", n.path, i), item})
 			}

@@ -93,7 +93,7 @@ func (snap *catalogSnapshot) followUpSummary(a *Action, plan *approval.Plan, var
 // describeChanges lists the lookup values that differ between two sets of variables.
 func describeChanges(first, today expr.Vars) string {
 	paths := map[string]bool{}
-	for _, path := range slices.Concat(leafPaths(first["lookups"]), leafPaths(today["lookups"])) {
+	for _, path := range slices.Concat(leafPaths(first["lookups"], true), leafPaths(today["lookups"], true)) {
 		paths[path] = true
 	}
 	var all []string

@@ -65,6 +65,8 @@ func TestAMistakeInAnActionIsFoundAtTheStart(t *testing.T) {
 		"search.with.query: got string, want object":          {`{email: "${{ args.email }}"}`, `"${{ args.email }}"`},
 		"input.required: mail is not under properties":        {"required: [email", "required: [mail"},
 		"customer.pin: give plain paths":                      {"pin: [email", `pin: ["items[*].sku"`},
+		"steps.1.title: give one line":                        {"Create the quote", `"Quote ${{ args.product }}"`},
+		"labels.max_discount: give one line":                  {"Largest discount (%)", strings.Repeat("x", 101)},
 		"in plain digits":                                     {"{to: ", "{zip: 0123, to: "},
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -20,6 +20,10 @@ type LookupConfig struct {
 	Pin []string `yaml:"pin" json:",omitempty"`
 	// Show has the paths that the page leads with, beside the pinned ones. The default is the first few.
 	Show []string `yaml:"show" json:",omitempty"`
+	// Title names the lookup on the page, and Labels names its fields, by path. Changing them leaves open
+	// requests as they are.
+	Title  string            `yaml:"title" json:"-"`
+	Labels map[string]string `yaml:"labels" json:"-"`
 	// Optional lets the request go on without the value, with a warning, if the read fails.
 	Optional bool `yaml:"optional" json:",omitempty"`
 	// MayBeAbsent makes the value null if the thing is not there. Its appearing then counts as a change.
@@ -69,7 +73,18 @@ func (co compiler) compileLookup(name string, cfg LookupConfig) (l lookup, err e
 	if !validName.MatchString(name) {
 		return l, &Mistake{Problem: nameRule}
 	}
-	for key, paths := range map[string][]string{"pin": cfg.Pin, "show": cfg.Show, "diff": slices.Collect(maps.Keys(cfg.Diff))} {
+	if err := checkTitle(cfg.Title); err != nil {
+		return l, under(err, "title")
+	}
+	for path, label := range cfg.Labels {
+		if err := checkTitle(label); err != nil {
+			return l, under(err, "labels", path)
+		}
+	}
+	pathsByKey := map[string][]string{
+		"pin": cfg.Pin, "show": cfg.Show, "diff": slices.Collect(maps.Keys(cfg.Diff)), "labels": slices.Collect(maps.Keys(cfg.Labels)),
+	}
+	for key, paths := range pathsByKey {
 		if slices.ContainsFunc(paths, func(path string) bool { return strings.ContainsAny(path, "*{") || strings.HasPrefix(path, "lookups.") }) {
 			return l, Mistakef(key, "give plain paths inside this lookup's value, such as total, items or items[0].sku")
 		}
@@ -103,7 +118,10 @@ func (l lookup) read(ctx context.Context, arguments json.RawMessage) (json.RawMe
 // edited, or nil.
 func (snap *catalogSnapshot) readLookups(ctx context.Context, a *Action, plan *approval.Plan, vars expr.Vars, done approval.Progress, amends *approval.Plan) error {
 	for _, l := range a.lookups {
-		found := approval.Lookup{Name: l.name, Uses: l.uses, Destination: l.op.Destination, Account: snap.accountHash(l.op), As: l.op.callsAs(plan.User)}
+		found := approval.Lookup{
+			Name: l.name, Title: l.config.Title, Labels: l.config.labels(),
+			Uses: l.uses, Destination: l.op.Destination, Account: snap.accountHash(l.op), As: l.op.callsAs(plan.User),
+		}
 		arguments, err := l.arguments(vars, nil)
 		found.Arguments = arguments
 		switch {

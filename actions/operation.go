@@ -70,7 +70,10 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			return none, c.RedactError(err)
 		}
 		input, err := approval.Encode(d.Input)
-		return Draft[json.RawMessage]{d.Summary, d.Title, d.Blocks, d.Files, d.Targets, input}, err
+		return Draft[json.RawMessage]{
+			Summary: d.Summary, Title: d.Title, Size: d.Size, Unpinned: d.Unpinned || o.Check == nil,
+			Blocks: d.Blocks, Files: d.Files, Targets: d.Targets, Input: input,
+		}, err
 	}
 	op.execute = func(ctx context.Context, step approval.PlanStep, key string, conditions outcome.Conditions) (json.RawMessage, error) {
 		input, err := decodeAs[Input](step.Input, approval.CodeFailed)

@@ -36,6 +36,7 @@ func (snap *catalogSnapshot) plan(ctx context.Context, intent approval.Intent) (
 		plan.Groups = append([]string{}, intent.Groups...)
 	}
 	vars := newVars(plan)
+	plan.Labels = a.input.Labels(vars["args"])
 	if len(done.Results) == 0 { // finished steps have used the arguments as they were
 		plan.Editable = a.fields(vars["args"])
 	}
@@ -123,12 +124,19 @@ func (snap *catalogSnapshot) addStep(ctx context.Context, plan *approval.Plan, s
 		return "", err
 	}
 	planned := approval.PlanStep{
-		Name: s.name, Uses: s.uses, Definition: s.definition, Conditions: s.conditionsID, Title: draft.Title, Files: draft.Files, Input: draft.Input,
+		Name: s.name, Uses: s.uses, Definition: s.definition, Conditions: s.conditionsID,
+		Title: draft.Title, Heading: s.title, Size: draft.Size, Unpinned: draft.Unpinned, Files: draft.Files, Input: draft.Input,
 		Destination: s.op.Destination, Account: snap.accountHash(s.op), As: s.op.callsAs(plan.User), Timeout: s.op.Timeout,
 		Reconciles: s.op.reconcile != nil || s.probe != nil,
 	}
 	if s.named {
 		planned.Title = s.name + " · " + draft.Title
+	}
+	for i, b := range draft.Blocks {
+		if b.Kind == approval.JSONBlock && b.Labels == nil && b.Text == string(arguments) {
+			value, _ := expr.Decode(arguments) // which were just encoded
+			draft.Blocks[i].Labels = s.op.schema.Labels(value)
+		}
 	}
 	if len(open) > 0 {
 		showPlaceholders(&draft, open)

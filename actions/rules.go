@@ -106,8 +106,10 @@ func (a *Action) addRequirements(plan *approval.Plan, vars expr.Vars) error {
 }
 
 // renderSentence fills in a template for a sentence. It shortens each value, so that none can crowd out the
-// operator's words around it.
+// operator's words around it, and puts it on one line.
 func renderSentence(t expr.Template, vars expr.Vars) (string, error) {
-	text, err := t.Text(vars, func(value string) (string, error) { return Clip(value, 120), nil })
+	text, err := t.Text(vars, func(value string) (string, error) { return oneLine.Replace(Clip(value, 120)), nil })
 	return Clip(text, 1000), err
 }
+
+var oneLine = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")

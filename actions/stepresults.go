@@ -2,6 +2,7 @@ package actions
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -98,6 +99,11 @@ func showPlaceholders(d *Draft[json.RawMessage], references []string) {
 		b.Text = show(b.Text)
 		for n := range b.Items {
 			b.Items[n].Value = show(b.Items[n].Value)
+		}
+		for _, row := range cmp.Or(b.Table, &approval.Table{}).Rows {
+			for n := range row {
+				row[n].Value = json.RawMessage(show(string(row[n].Value)))
+			}
 		}
 	}
 	d.Blocks = append(d.Blocks, later)

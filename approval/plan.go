@@ -25,7 +25,9 @@ type Plan struct {
 	Lookups   []Lookup        `json:"lookups,omitempty"`
 	Steps     []PlanStep      `json:"steps"`
 	Arguments json.RawMessage `json:"arguments"`
-	Editable  []Field         `json:"editable,omitempty"`
+	// Labels name and order the arguments.
+	Labels   []Label `json:"labels,omitempty"`
+	Editable []Field `json:"editable,omitempty"`
 }
 
 // Warning is a problem that approvers are told of, but that does not stop the plan.
@@ -47,6 +49,12 @@ type PlanStep struct {
 	Name  string `json:"name"`
 	Uses  string `json:"uses"`
 	Title string `json:"title"`
+	// Heading is the operator's title for the step, if it has one. Title is the connector's.
+	Heading string `json:"heading,omitempty"`
+	// Size is how much the step does, such as "30 files, 1.7 MB".
+	Size string `json:"size,omitempty"`
+	// Unpinned is set if the connector does not check, at confirm, that the step's target is unchanged.
+	Unpinned bool `json:"unpinned,omitempty"`
 	// Definition identifies how the step was configured, so that a follow-up skips no other in its place.
 	Definition string `json:"definition,omitempty"`
 	// Conditions identifies the step's own succeeded_if and failed_if, if it has any.
@@ -86,7 +94,10 @@ type Lookup struct {
 	Arguments   json.RawMessage `json:"arguments,omitempty"`
 	// Value is nil if an optional lookup failed, and null if the thing is not there and need not be.
 	Value json.RawMessage `json:"value,omitempty"`
-	// Facts are the parts of Value that the page leads with.
+	// Title and Labels are the operator's names for the lookup and for parts of Value.
+	Title  string  `json:"title,omitempty"`
+	Labels []Label `json:"labels,omitempty"`
+	// Facts are the parts of Value that the page leads with. Each has its path, and the start of its value.
 	Facts []Item `json:"facts,omitempty"`
 	// Diffs show how the action would change parts of Value, which are pinned.
 	Diffs []Block `json:"diffs,omitempty"`
@@ -96,36 +107,6 @@ type Lookup struct {
 
 // Absent reports whether the lookup found that the thing is not there.
 func (l Lookup) Absent() bool { return string(l.Value) == "null" }
-
-// BlockKind says how a Block is shown.
-type BlockKind string
-
-const (
-	FactsBlock   BlockKind = "facts"   // Items, as labelled one-line values
-	MoneyBlock   BlockKind = "money"   // Text, an amount with its currency, large
-	ListBlock    BlockKind = "list"    // Items, as rows of a name (Label) and a remark (Value)
-	TextBlock    BlockKind = "text"    // Text, as prose
-	CodeBlock    BlockKind = "code"    // Text, in a fixed-width font
-	DiffBlock    BlockKind = "diff"    // Text, the hunks of a unified diff
-	HTMLBlock    BlockKind = "html"    // Text, as an inert preview and as source
-	WarningBlock BlockKind = "warning" // Text, ahead of everything else
-)
-
-// Block is a piece of a step's description that a page can show without knowing the connector.
-type Block struct {
-	Kind  BlockKind `json:"kind"`
-	Label string    `json:"label,omitempty"`
-	Text  string    `json:"text,omitempty"`
-	Items []Item    `json:"items,omitempty"`
-	// Folded is for background, which is shown on request. Nothing that the step sends is folded.
-	Folded bool `json:"folded,omitempty"`
-}
-
-// Item is one row of a Block.
-type Item struct {
-	Label string `json:"label"`
-	Value string `json:"value,omitempty"`
-}
 
 // File is an attachment, frozen in the plan.
 type File struct {

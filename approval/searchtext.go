@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -47,7 +48,14 @@ func searchText(e Event) string {
 	for _, step := range plan.Steps {
 		for _, b := range step.Blocks {
 			w.addItems(b.Items)
-			if b.Kind != CodeBlock {
+			switch {
+			case b.Kind == JSONBlock:
+				w.addValues(json.RawMessage(b.Text))
+			case b.Table != nil:
+				for _, cell := range slices.Concat(b.Table.Rows...) {
+					w.addValues(cell.Value, cell.Was)
+				}
+			case b.Kind != CodeBlock:
 				w.add(b.Text)
 			}
 		}

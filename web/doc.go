@@ -21,12 +21,11 @@
 // Pages, most with a templ file of the same name:
 //
 //	inbox.go        the inbox; decided.go lists a person's own decisions
-//	request.go      a request; warnings.go, diff.go, preview.go and download.go serve its parts
-//	restore.go      the warning that follows a restore
+//	request.go      a request; its parts are below
 //	decide.go       approving, denying and settling
 //	follow.go       what an open request page polls; seen.go tells an approval what its page showed
 //	edit.go         editing before approving; edit_fields.go fills in its form
-//	review.go       deciding several requests together
+//	review.go       deciding several together; review_row.go and review_group.go make its tables
 //	log.go          the log, with log_form.templ and log_results.templ; log_filter.go parses its query, and export.go exports it
 //	erasure.go      erasing all that matches, after a preview; match.templ says why something matched
 //	overview.go     statistics; charts.go lays them out
@@ -34,6 +33,16 @@
 //	admin.go        the admin page; stopswitch.go sets and lifts stops
 //	account.go      signing in and out; passkey.go and oidc.go add those methods
 //	health.go       readiness and metrics
+//
+// Parts of a request's page:
+//
+//	warnings.go     what to read first; hidden.go finds characters that can deceive
+//	restore.go      the warning that follows a restore
+//	changes.go      Was and Now; diff.go reads a lookup's diff
+//	lookups.go      what Assent read for itself
+//	step.go         a step's blocks; flatplans.go regroups those of stored plans
+//	value.templ     any JSON, as package jsonview lays it out
+//	preview.go      a mail's HTML; download.go serves its files
 //
 // Text:
 //

@@ -32,7 +32,7 @@ func (f filter) link(path string, more ...string) string {
 	values := url.Values{}
 	for pair := range slices.Chunk(append(more, "action", f.Action, "agent", f.Agent), 2) {
 		if pair[1] != "" {
-			values.Set(pair[0], pair[1])
+			values.Add(pair[0], pair[1])
 		}
 	}
 	return strings.TrimSuffix(path+"?"+values.Encode(), "?")

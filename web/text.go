@@ -33,12 +33,3 @@ func markHidden(s string, prose bool) templ.Component {
 
 // visibleText returns text with its invisible characters spelled out, for places that take no markup.
 func visibleText(s string) string { return legible.Line(s) }
-
-func hasHidden(s string, prose bool) bool {
-	for _, hidden := range legible.Pieces(s, prose) {
-		if hidden {
-			return true
-		}
-	}
-	return false
-}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"fmt"
-	"html"
 	"slices"
 	"strings"
 	"time"
@@ -73,23 +72,4 @@ func isDuplicate(d approval.Dossier, id string) bool {
 // nearDuplicates returns the similar requests that no other warning names.
 func nearDuplicates(d approval.Dossier) []*approval.Request {
 	return slices.DeleteFunc(slices.Clone(d.Similar), func(r *approval.Request) bool { return r.ID == d.RepeatOf || isDuplicate(d, r.ID) })
-}
-
-func hidesCharacters(d approval.Dossier) bool {
-	inItem := func(i approval.Item) bool { return hasHidden(i.Label, false) || hasHidden(i.Value, false) }
-	inFile := func(f approval.File) bool { return hasHidden(f.Name, false) }
-	inBlock := func(b approval.Block) bool {
-		if b.Kind == approval.HTMLBlock {
-			b.Text = html.UnescapeString(b.Text)
-		}
-		return hasHidden(b.Label, false) || hasHidden(b.Text, true) || slices.ContainsFunc(b.Items, inItem)
-	}
-	inLookup := func(l approval.Lookup) bool {
-		return slices.ContainsFunc(l.Facts, inItem) || slices.ContainsFunc(l.Diffs, inBlock)
-	}
-	inStep := func(s approval.PlanStep) bool {
-		return slices.ContainsFunc(s.Files, inFile) || slices.ContainsFunc(s.Blocks, inBlock)
-	}
-	return hasHidden(d.Plan.Summary, false) || hasHidden(d.Note, true) ||
-		slices.ContainsFunc(d.Plan.Lookups, inLookup) || slices.ContainsFunc(d.Plan.Steps, inStep)
 }

@@ -35,6 +35,7 @@ actions:
         with: {method: GET, path: "/customers/${{ lookups.search.customers[0].id }}"}
         show: [name]
         pin: [email, max_discount]
+        labels: {max_discount: Largest discount (%)}
     rules:
       - if: size(lookups.search.customers) != 1
         refuse: "${{ size(lookups.search.customers) }} customers have the address ${{ args.email }}."
@@ -46,6 +47,7 @@ actions:
     target: "customer ${{ lookups.customer.id }}"
     steps:
       - name: create
+        title: Create the quote
         uses: sales.request
         with:
           method: POST
@@ -56,6 +58,7 @@ actions:
             quantity: "${{ args.quantity }}"
             discount: "${{ args.discount }}"
       - name: send
+        title: Send it to the customer
         uses: sales.request
         with:
           method: POST

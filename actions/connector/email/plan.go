@@ -50,7 +50,7 @@ func (p planner) plan(_ context.Context, args arguments) (actions.Draft[message]
 		}
 	}
 	return actions.Draft[message]{
-		Summary: m.summary(), Title: "Email from " + m.From.bare(),
+		Summary: m.summary(), Title: "Email from " + m.From.bare(), Size: m.size(len(files)),
 		Blocks: m.blocks(warnings), Files: files, Targets: m.targets(), Input: m,
 	}, nil
 }
@@ -97,6 +97,15 @@ func (m message) summary() string {
 		return `Send "` + subject + `" to ` + to
 	}
 	return "Send to " + to + ", with the subject: " + subject
+}
+
+// size counts the recipients and attachments.
+func (m message) size(attachments int) string {
+	size := "1 email to " + english.Plural(len(m.recipients()), "recipient", "")
+	if attachments > 0 {
+		size += ", with " + english.Plural(attachments, "attachment", "")
+	}
+	return size
 }
 
 func (m message) targets() (targets []string) {

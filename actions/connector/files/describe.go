@@ -20,7 +20,7 @@ func (d deleter) describe(in input, total counts) actions.Draft[input] {
 	for _, e := range in.Entries {
 		list.Items = append(list.Items, e.item())
 	}
-	draft := actions.Draft[input]{Blocks: []approval.Block{list}, Targets: in.Paths, Input: in}
+	draft := actions.Draft[input]{Size: total.size(), Blocks: []approval.Block{list}, Targets: in.Paths, Input: in}
 	what := describeEntries(in.Entries, total)
 	if d.trash == "" {
 		draft.Title, draft.Summary = "Delete permanently", "Permanently delete "+what
@@ -88,6 +88,14 @@ func (t counts) String() string {
 		return formatCount(t.Folders, "folder")
 	}
 	return formatCount(t.Files, "file") + " and " + formatCount(t.Folders, "folder")
+}
+
+// size returns the counts, with the files' bytes.
+func (t counts) size() string {
+	if t.Files == 0 {
+		return t.String()
+	}
+	return t.String() + ", " + formatSize(t.Bytes)
 }
 
 func formatCount(n int, noun string) string {

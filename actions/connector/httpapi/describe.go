@@ -16,23 +16,24 @@ const maxSummaryTarget, maxSummaryField = 80, 40
 
 // describe builds the draft that the approver sees.
 func (c *client) describe(args arguments, r request) (actions.Draft[request], error) {
-	blocks := itemBlocks("", []approval.Item{{Label: "Method", Value: r.Method}, {Label: "URL", Value: c.shownBase() + r.Target}})
-	blocks = append(blocks, itemBlocks("Query", args.Query.items())...)
-
-	items := args.Form.items()
-	blocks = append(blocks, itemBlocks("Form body", items)...)
+	var blocks []approval.Block
+	addFacts := func(label string, items []approval.Item) {
+		if len(items) > 0 {
+			blocks = append(blocks, approval.Block{Kind: approval.FactsBlock, Label: label, Items: items})
+		}
+	}
+	items, size := args.Form.items(), ""
+	addFacts("Form body", items)
 	if args.JSON != nil {
 		body, err := expr.Decode(args.JSON)
 		if err != nil {
 			return actions.Draft[request]{}, invalid("The json argument cannot be read: %v.", err)
 		}
-		var nested bool
-		items, nested = fields.Flatten(body)
-		blocks = append(blocks, itemBlocks("JSON body", items)...)
-		if nested {
-			blocks = append(blocks, approval.Block{Kind: approval.CodeBlock, Label: "Exact JSON body", Text: r.Body})
-		}
+		items, size = fields.Flatten(body), fields.Counts(body)
+		blocks = append(blocks, approval.Block{Kind: approval.JSONBlock, Label: "JSON body", Text: r.Body})
 	}
+	addFacts("Query", args.Query.items())
+	addFacts("", []approval.Item{{Label: "Method", Value: r.Method}, {Label: "URL", Value: c.shownBase() + r.Target}})
 
 	// The summary has the escaped path, in which no space lets it pass for the rest of the sentence.
 	target := actions.Clip(c.shownPath+r.Target, maxSummaryTarget)
@@ -40,14 +41,11 @@ func (c *client) describe(args arguments, r request) (actions.Draft[request], er
 	return actions.Draft[request]{
 		Summary: fmt.Sprintf("%s %s to %s%s", r.Method, target, c.base.Host, fields.Highlights(items, maxSummaryField)),
 		Title:   r.Method + " request to " + c.base.Host,
+		Size:    size,
 		Blocks:  blocks,
 		Targets: []string{decoded + args.Query.queryString()},
 		Input:   r,
 	}, nil
-}
-
-func itemBlocks(label string, items []approval.Item) []approval.Block {
-	return fields.Show(label, items, approval.TextBlock)
 }
 
 func (p parameters) items() []approval.Item {

@@ -17,6 +17,10 @@ func facts(label string, pairs ...string) approval.Block {
 	return block
 }
 
+func jsonBody(text string) approval.Block {
+	return approval.Block{Kind: approval.JSONBlock, Label: "JSON body", Text: text}
+}
+
 func TestJSONIsSentAsShown(t *testing.T) {
 	t.Parallel()
 	h := newHarness(t, nil)
@@ -25,12 +29,9 @@ func TestJSONIsSentAsShown(t *testing.T) {
 	plan := h.plan(`{"method":"PUT","path":"/x","query":{"n":1.50,"tag":["a&b",true],"none":[]},"json":` + body + `}`)
 	const target = "/v1/x?n=1.50&tag=a%26b&tag=true"
 	h.equal([]approval.Block{
-		facts("", "Method", "PUT", "URL", h.server.URL+target),
+		jsonBody(body),
 		facts("Query", "n", "1.50", "tag", "a&b", "tag", "true"),
-		facts("JSON body", `["a.b"]`, `"1"`, "id", "9007199254740993", "items[0].price", "1.10", "items[0].sku", "A",
-			"items[1]", "[]", "items[2]", "null", "long", long, "q", `""1""`),
-		{Kind: approval.TextBlock, Label: "JSON body: note", Text: "one\ntwo"},
-		{Kind: approval.CodeBlock, Label: "Exact JSON body", Text: body},
+		facts("", "Method", "PUT", "URL", h.server.URL+target),
 	}, plan.Steps[0].Blocks)
 	h.equal(h.server.URL+"/v1", plan.Steps[0].Destination)
 	h.equal(0, len(h.requests()))
@@ -45,7 +46,7 @@ func TestAnyJSONValueIsABody(t *testing.T) {
 	h := newHarness(t, nil)
 	for _, body := range []string{`null`, `false`, `1e400`, `""`, `{}`, `[]`} {
 		plan := h.plan(`{"method":"POST","path":"/x","json":` + body + `}`)
-		h.equal([]approval.Block{facts("JSON body", "(whole body)", body)}, plan.Steps[0].Blocks[1:])
+		h.equal(jsonBody(body), plan.Steps[0].Blocks[0])
 		h.equal(body, h.sent(plan).Body)
 	}
 }
@@ -54,7 +55,7 @@ func TestFormIsSentAsShown(t *testing.T) {
 	t.Parallel()
 	h := newHarness(t, nil)
 	plan := h.plan(`{"method":"POST","path":"/x","form":{"id":9007199254740993,"to":["a b","c&id=1"]}}`)
-	h.equal(facts("Form body", "id", "9007199254740993", "to", "a b", "to", "c&id=1"), plan.Steps[0].Blocks[1])
+	h.equal(facts("Form body", "id", "9007199254740993", "to", "a b", "to", "c&id=1"), plan.Steps[0].Blocks[0])
 	h.equal("id=9007199254740993&to=a+b&to=c%26id%3D1", h.sent(plan).Body)
 }
 
@@ -70,19 +71,16 @@ func TestConfiguredContentTypeCannotMislabelABody(t *testing.T) {
 	}
 }
 
-func TestBodyTooLargeForFactsIsShownWhole(t *testing.T) {
+func TestALargeBodyIsShownWhole(t *testing.T) {
 	t.Parallel()
 	h := newHarness(t, nil)
-	for body, want := range map[string]approval.BlockKind{
-		"[" + strings.Repeat("0,", 999) + "1]":   approval.FactsBlock,
-		"[" + strings.Repeat("0,", 1000) + "1]":  approval.CodeBlock,
-		`{"` + strings.Repeat("k", 256) + `":1}`: approval.FactsBlock,
-		`{"` + strings.Repeat("k", 257) + `":1}`: approval.CodeBlock,
+	for body, size := range map[string]string{
+		"[" + strings.Repeat("0,", 1000) + "1]":  "1,001 items",
+		`{"` + strings.Repeat("k", 257) + `":1}`: "",
 	} {
-		block := h.plan(`{"method":"POST","path":"/x","json":` + body + `}`).Steps[0].Blocks[1]
-		if block.Kind != want || want == approval.CodeBlock && block.Text != body {
-			t.Errorf("%d bytes: got %s with %d bytes", len(body), block.Kind, len(block.Text))
-		}
+		step := h.plan(`{"method":"POST","path":"/x","json":` + body + `}`).Steps[0]
+		h.equal(jsonBody(body), step.Blocks[0])
+		h.equal(size, step.Size)
 	}
 }
 
@@ -99,6 +97,7 @@ func TestSummaryLeadsWithTheAmount(t *testing.T) {
 		`"path":"/x","json":{"amount":1,"z":[` + strings.Repeat("0,", 1000) + `0]}`:             "/x to %s",
 		`"path":"/x","form":{"amount":"12.00","reason":"broken"}`:                               "/x to %s (amount: 12.00, reason: broken)",
 		`"path":"/x","json":{"a":{"amount":1},"b":2,"c":3,"total":4200}`:                        "/x to %s (total: 4200, a.amount: 1, b: 2, …)",
+		`"path":"/x","json":{"items":[{"sku":"A"}],"to":"Ada"}`:                                 "/x to %s (to: Ada, …)",
 		`"path":"/x","json":{"a":"1, amount: 42","b":"x\ny","sum":4200}`:                        "/x to %s (sum: 4200, …)",
 		`"path":"/x","json":{"amount":"` + strings.Repeat("9", 100) + `"}`:                      "/x to %s",
 	} {

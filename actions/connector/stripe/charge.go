@@ -75,7 +75,8 @@ func (c client) planCharge(ctx context.Context, args chargeArguments) (draft act
 	}
 	return actions.Draft[charge]{
 		Summary: summary("Charge", amount, p.customer, p.customer.Livemode),
-		Title:   "Charge through Stripe", Blocks: blocks, Targets: []string{ch.Customer}, Input: ch,
+		Title:   "Charge through Stripe", Size: "A charge of " + amount.String(),
+		Blocks: blocks, Targets: []string{ch.Customer}, Input: ch,
 	}, nil
 }
 

@@ -60,7 +60,8 @@ func (c client) planRefund(ctx context.Context, args refundArguments) (draft act
 	rf := refund{PaymentIntent: args.PaymentIntent, Amount: amount, Reason: args.Reason, Facts: p.facts()}
 	return actions.Draft[refund]{
 		Summary: summary("Refund", amount, p.payer(), p.Livemode),
-		Title:   "Refund through Stripe", Blocks: rf.blocks(p), Targets: []string{rf.PaymentIntent}, Input: rf,
+		Title:   "Refund through Stripe", Size: "A refund of " + amount.String(),
+		Blocks: rf.blocks(p), Targets: []string{rf.PaymentIntent}, Input: rf,
 	}, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/assent/assent/actions/connector/internal/fields"
 	"github.com/assent/assent/actions/expr"
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/legible"
 )
 
 const maxSummaryField = 72
@@ -40,22 +40,15 @@ func (s *server) describe(t tool, arguments json.RawMessage) actions.Draft[input
 	given, _ := value.(map[string]any)
 
 	var items []approval.Item
+	blocks := []approval.Block{{Kind: approval.TextBlock, Text: "It has no arguments."}}
 	if len(given) > 0 {
-		items, _ = fields.Flatten(given)
-	}
-	var blocks []approval.Block
-	switch {
-	case len(given) == 0:
-		blocks = []approval.Block{{Kind: approval.TextBlock, Text: "It has no arguments."}}
-	case items == nil:
-		var exact bytes.Buffer
-		_ = json.Indent(&exact, arguments, "", " ")
-		blocks = []approval.Block{{Kind: approval.CodeBlock, Label: "Arguments, which are too many to list", Text: exact.String()}}
-	default:
+		items = fields.Flatten(given)
 		slices.SortStableFunc(items, func(a, b approval.Item) int { return schema.rank(a) - schema.rank(b) })
-		blocks = fields.Show("", items, approval.CodeBlock)
+		blocks[0] = approval.Block{Kind: approval.JSONBlock, Text: string(arguments)}
 	}
-	blocks = append(blocks, fields.Show("Not given, so left at the tool's default", schema.defaults(given, s.redact), approval.CodeBlock)...)
+	if defaults := schema.defaults(given); defaults != "" {
+		blocks = append(blocks, approval.Block{Kind: approval.JSONBlock, Label: "Not given, so left at the tool's default", Text: s.redact(defaults)})
+	}
 	if t.Description != "" {
 		blocks = append(blocks, approval.Block{Kind: approval.TextBlock, Label: "What the server says of this tool", Text: s.redact(t.Description), Folded: true})
 	}
@@ -67,12 +60,18 @@ func (s *server) describe(t tool, arguments json.RawMessage) actions.Draft[input
 	if !plainName.MatchString(name) { // so that it cannot pass for more of the sentence
 		name = fmt.Sprintf("%q", name)
 	}
+	phrase := legible.Words(name)
+	if phrase == name {
+		phrase = "Call " + name
+	}
 	return actions.Draft[input]{
-		Summary: fmt.Sprintf("Call %s on %s%s", actions.Clip(name, 60), s.name, fields.Highlights(items, maxSummaryField)),
-		Title:   fmt.Sprintf("Call %s on %s", name, s.name),
-		Blocks:  blocks,
-		Targets: target(t, items),
-		Input:   input{t.Name, t.digest, arguments},
+		Summary:  fmt.Sprintf("%s in %s%s", actions.Clip(phrase, 60), s.name, fields.Subject(items, maxSummaryField)),
+		Title:    fmt.Sprintf("Call %s on %s", name, s.name),
+		Size:     fields.Counts(given),
+		Unpinned: true, // check looks only at the tool
+		Blocks:   blocks,
+		Targets:  target(t, items),
+		Input:    input{t.Name, t.digest, arguments},
 	}
 }
 
@@ -82,16 +81,21 @@ func (o schemaOutline) rank(item approval.Item) int {
 	return cmp.Or(slices.Index(o.Required, name)+1, len(o.Required)+1)
 }
 
-// defaults returns the default values of the arguments that were not given. They matter to an approver as much
-// as arguments do: "recursive" may be on unless it is given.
-func (o schemaOutline) defaults(given map[string]any, redact func(string) string) (items []approval.Item) {
-	for _, name := range slices.Sorted(maps.Keys(o.Properties)) {
+// defaults returns the default values of the arguments that were not given, as a JSON object, or "". They
+// matter to an approver as much as arguments do: "recursive" may be on unless it is given.
+func (o schemaOutline) defaults(given map[string]any) string {
+	defaults := map[string]json.RawMessage{}
+	for name, property := range o.Properties {
 		_, isGiven := given[name]
-		if value := string(o.Properties[name].Default); !isGiven && value != "" && value != "null" {
-			items = append(items, approval.Item{Label: name, Value: strings.ReplaceAll(redact(value), "\n", " ")})
+		if !isGiven && property.Default != nil && string(property.Default) != "null" {
+			defaults[name] = property.Default
 		}
 	}
-	return items
+	if len(defaults) == 0 {
+		return ""
+	}
+	data, _ := approval.Encode(defaults) // which were decoded from JSON
+	return string(data)
 }
 
 // target returns the call's target: the tool, with every argument that names its object. One name alone, such

@@ -36,8 +36,8 @@ func TestAWrappedToolRunsOnceAfterApprovalWithTheArgumentsShown(t *testing.T) {
 			t.Errorf("the reply has %d bytes", len(r.Text))
 		}
 		pg := approver.Open(r.ApprovalURL).Is(http.StatusOK, "left at the tool's default")
-		Equal(t, "heading", pg.Texts("h1"), "Call pay on up (amount: 12.50, to: <ada>, id: 9007199254740993)")
-		Contains(t, pg.Texts("dt")+" "+pg.Texts("dd"), "to|amount|id|now", "<ada>|12.50|9007199254740993|true")
+		Equal(t, "heading", pg.Texts("h1"), "Pay in up: amount 12.50, to <ada>, id 9007199254740993")
+		Contains(t, pg.Texts("dt")+" "+pg.Texts("dd"), "To|ID|Amount|Now", "<ada>|9007199254740993|12.50|true")
 		Lacks(t, pg.Source, ShopSecret)
 		Equal(t, "before approval", bot.Confirm(r).Error.Code, "approval_pending")
 		Equal(t, "calls before approval", f.Read("calls"), "")

@@ -143,13 +143,13 @@ func TestReviewTogetherDecidesOnlyWhatIsTicked(t *testing.T) {
 
 	b.open(s.URL + "/review")
 	b.sees("0 of 5 selected")
-	b.click("Select 4 of 5")
+	b.click("Select all")
 	b.sees("4 of 5 selected")
 	b.enterSendsNothing()
 	b.do(chromedp.Reload())
 	b.sees("0 of 5 selected")
 
-	b.click("Select 4 of 5")
+	b.click("Select all")
 	b.open(warned.ApprovalURL)
 	b.back()
 	b.sees("0 of 5 selected")
@@ -160,14 +160,14 @@ func TestReviewTogetherDecidesOnlyWhatIsTicked(t *testing.T) {
 	b.sees("No request was selected, so nothing was decided")
 	Equal(t, "reason", b.script(`document.getElementById("reason").value`), "Checked with the warehouse.")
 
-	b.click("Select 4 of 5")
+	b.click("Select all")
 	b.click("Select none")
 	b.sees("0 of 5 selected")
-	b.click("Select 4 of 5")
+	b.click("Select all")
 	b.do(chromedp.Click(chromedp.CSS(box(requests[0]))))
 	b.sees("3 of 5 selected")
 	b.enter("[value=approve]")
-	b.sees("Recent")
+	b.sees("You approved 3 requests")
 	for _, r := range []Reply{requests[0], warned} {
 		Equal(t, "status without a tick", bot.Confirm(r).Status, "pending")
 	}

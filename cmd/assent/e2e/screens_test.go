@@ -21,13 +21,35 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder for a picture of each page")
 
-// look fails if the page scrolls sideways, where text could be missed, or has a fault of accessibility.
+type screen struct {
+	name, scheme         string
+	width, height, scale int64
+}
+
+// screens returns those on which pages are checked. The fourth shows nothing new to a check, only to a person.
+func screens() []screen {
+	all := []screen{{"phone", "light", 360, 740, 2}, {"dark", "dark", 360, 740, 1}, {"desktop", "light", 1280, 800, 1}, {"desktop-dark", "dark", 1280, 800, 1}}
+	if *screenshots == "" {
+		return all[:3]
+	}
+	return all
+}
+
+// brokenLabels is a script that lists the words of labels that are broken over two lines.
+const brokenLabels = `[...document.querySelectorAll("dt, th")].flatMap((label) => [...label.childNodes])
+	.filter((node) => node.nodeType === Node.TEXT_NODE)
+	.flatMap((node) => [...node.data.matchAll(/\w+/g)].filter((word) => {
+		const range = new Range();
+		range.setStart(node, word.index);
+		range.setEnd(node, word.index + word[0].length);
+		return word[0].length < 30 && range.getClientRects().length > 1;
+	})).join(" ")`
+
+// look fails if the page scrolls sideways, where text could be missed, breaks a label inside a word, or has a
+// fault of accessibility.
 func (b browser) look(name string) {
 	b.t.Helper()
-	for _, screen := range []struct {
-		name, scheme         string
-		width, height, scale int64
-	}{{"phone", "light", 360, 740, 2}, {"dark", "dark", 390, 800, 1}, {"desktop", "light", 1100, 700, 1}} {
+	for _, screen := range screens() {
 		b.do(chromedp.EmulateViewport(screen.width, screen.height, chromedp.EmulateScale(float64(screen.scale))))
 		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
@@ -37,6 +59,9 @@ func (b browser) look(name string) {
 		Check(b.t, err)
 		if excess > 1 {
 			b.t.Errorf("%s is %d px too wide on a %s screen", name, excess, screen.name)
+		}
+		if broken := b.script(brokenLabels); broken != "" {
+			b.t.Errorf("%s breaks these labels on a %s screen: %s", name, screen.name, broken)
 		}
 		if violations := b.axe(); violations != "" {
 			b.t.Errorf("axe-core finds, in %s on a %s screen:\n%s", name, screen.name, violations)
@@ -209,11 +234,11 @@ func TestEveryPageOfATeamFitsItsScreen(t *testing.T) {
 	b.look("half-approved")
 
 	b.open(s.URL + "/review?agent=support-bot")
-	b.click("Select 1 of 2")
+	b.click("Select all")
 	b.sees("1 of 2 selected")
 	b.look("review")
 	PressWithPicks(s.Person(Kim).Open("/review?agent=support-bot"), "Deny", true)
-	b.press("Approve")
+	b.press("Approve 1")
 	b.sees("was not recorded")
 	b.look("review-missed")
 }

@@ -1,4 +1,4 @@
-// Package fields shows JSON to approvers as labelled values, for the httpapi and upstream connectors.
+// Package fields picks what a summary says of some JSON, for the httpapi and upstream connectors.
 package fields
 
 import (
@@ -10,67 +10,66 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/dustin/go-humanize"
 
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/legible"
 )
 
-const (
-	// JSON with more values or longer labels is shown only as its exact text, since
-	// repeating its keys in every label could multiply its size.
-	maxFacts = 1000
-	maxLabel = 256
+// JSON with more values or longer labels is not flattened, since repeating its keys in every label could
+// multiply its size.
+const maxItems, maxLabel = 1000, 256
 
-	maxSummaryFields = 3
-)
+// maxCounts is how many lists Counts names.
+const maxCounts = 3
 
 var (
-	plainKey   = regexp.MustCompile(`^[^.\[\]\s]+$`)
-	moneyLabel = regexp.MustCompile(`(?i)amount|total|price|currency`)
-	// fieldSeparator matches what could pass for the start of another field.
-	fieldSeparator = regexp.MustCompile(`: |,.*:|[\pC\p{Zl}\p{Zp}]`)
-	keyQuote       = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	plainKey = regexp.MustCompile(`^[^.\[\]\s]+$`)
+	keyQuote = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	// pluralKey matches a key that reads well after a number.
+	pluralKey = regexp.MustCompile(`^[A-Za-z][A-Za-z_-]{0,30}s$`)
 )
 
-// Show returns the items as a block of facts. A fact is one line, so a value of several lines gets its own
-// block, of the given kind.
-func Show(label string, items []approval.Item, kind approval.BlockKind) []approval.Block {
-	facts, texts := approval.Block{Kind: approval.FactsBlock, Label: label}, []approval.Block{}
-	prefix := label
-	if label != "" {
-		prefix += ": "
+// Counts says how long the lists at the top of a decoded JSON value are, as in "40 entities".
+func Counts(value any) string {
+	object, isObject := value.(map[string]any)
+	if !isObject {
+		object = map[string]any{"items": value}
 	}
-	for _, item := range items {
-		if strings.Contains(item.Value, "\n") {
-			texts = append(texts, approval.Block{Kind: kind, Label: prefix + item.Label, Text: item.Value})
-		} else {
-			facts.Items = append(facts.Items, item)
+	length := func(key string) int {
+		list, _ := object[key].([]any)
+		return len(list)
+	}
+	keys := slices.Sorted(maps.Keys(object))
+	slices.SortStableFunc(keys, func(a, b string) int { return length(b) - length(a) })
+	var counts []string
+	for _, key := range keys[:min(len(keys), maxCounts)] {
+		noun := "items"
+		if pluralKey.MatchString(key) {
+			noun = strings.ToLower(legible.Words(key))
+		}
+		if length(key) > 1 {
+			counts = append(counts, humanize.Comma(int64(length(key)))+" "+noun)
 		}
 	}
-	if facts.Items == nil {
-		return texts
-	}
-	return slices.Insert(texts, 0, facts)
+	return strings.Join(counts, ", ")
 }
 
-// Flatten returns a decoded JSON value as items with labels such as items[0].sku, and whether any
-// lies below the top. It returns none if they do not all fit, since some of them would mislead.
-func Flatten(value any) (items []approval.Item, nested bool) {
+// Flatten returns a decoded JSON value as items with labels such as items[0].sku. It returns none if they do
+// not all fit, since some of them would mislead.
+func Flatten(value any) []approval.Item {
 	var f flattener
 	if !f.add("", value) {
-		return nil, true
+		return nil
 	}
-	return f.items, f.nested
+	return f.items
 }
 
-type flattener struct {
-	items  []approval.Item
-	nested bool
-}
+type flattener struct{ items []approval.Item }
 
 // add appends the items of value, and reports whether all of them fitted.
 func (f *flattener) add(label string, value any) bool {
-	if len(f.items) == maxFacts || len(label) > maxLabel {
+	if len(f.items) == maxItems || len(label) > maxLabel {
 		return false
 	}
 	object, _ := value.(map[string]any)
@@ -79,7 +78,6 @@ func (f *flattener) add(label string, value any) bool {
 		f.items = append(f.items, approval.Item{Label: cmp.Or(label, "(whole body)"), Value: literal(value)})
 		return true
 	}
-	f.nested = f.nested || label != ""
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		child := label + `["` + keyQuote.Replace(key) + `"]`
 		if plainKey.MatchString(key) {
@@ -115,33 +113,4 @@ func literal(value any) string {
 func isMultiline(s string) bool {
 	body := strings.TrimSuffix(strings.TrimSuffix(s, "\n"), "\r")
 	return strings.Contains(body, "\n") && body == strings.TrimSpace(body)
-}
-
-// Highlights picks a few fields of at most maxField bytes for the summary. Sums of money come first, outermost first.
-// If one of the outermost does not fit, there are none, or a small sum could stand in for a large one.
-func Highlights(fields []approval.Item, maxField int) string {
-	fields = slices.Clone(fields)
-	rank := func(field approval.Item) int {
-		if moneyLabel.MatchString(field.Label) {
-			return strings.Count(field.Label, ".")
-		}
-		return maxLabel
-	}
-	slices.SortStableFunc(fields, func(a, b approval.Item) int { return rank(a) - rank(b) })
-	var shown []string
-	for _, field := range fields {
-		text := field.Label + field.Value
-		if len(shown) < maxSummaryFields && len(text) <= maxField && !fieldSeparator.MatchString(norm.NFKC.String(text)) {
-			shown = append(shown, field.Label+": "+field.Value)
-		} else if rank(field) == rank(fields[0]) && rank(field) < maxLabel {
-			return ""
-		}
-	}
-	if len(shown) == 0 {
-		return ""
-	}
-	if len(shown) < len(fields) {
-		shown = append(shown, "…")
-	}
-	return " (" + strings.Join(shown, ", ") + ")"
 }

@@ -1,0 +1,143 @@
+package web
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/labstack/echo/v4"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/web/internal/jsonview"
+)
+
+const (
+	// maxReviewBody is the most HTML that a request can have in a review. A longer one is decided on its own page.
+	maxReviewBody = 512 << 10
+
+	// What a row can show: so many arguments, each with so many values, each of so many characters and lines.
+	maxRowArguments = 6
+	maxRowValues    = 4
+	maxRowText      = 120
+	maxRowLines     = 3
+)
+
+// reviewRow is a request in a review. It has the request's HTML in place of its plan, whose attachments
+// can be very large.
+type reviewRow struct {
+	*approval.Request
+	// summary and digest are those of the plan that body shows.
+	summary, digest string
+	// logSize is how long the log was when the request was read.
+	logSize int64
+	// body is what the row opens to. It is "" if it would be longer than maxReviewBody.
+	body      string
+	arguments []jsonview.Field
+	amount    amount
+	// warnings are the request's, and remarks are any other reasons to look closer.
+	warnings, remarks []string
+}
+
+// isRoutine reports whether Select all includes the request.
+func (row reviewRow) isRoutine() bool { return len(row.warnings)+len(row.remarks) == 0 }
+
+// readReviewRow renders one request, and holds the memory for its plan only meanwhile.
+func (s site) readReviewRow(c echo.Context, f frame, id string) (reviewRow, error) {
+	release, err := s.Service.ReserveForPage(ctx(c), f.Who.Person, id)
+	if err != nil {
+		return reviewRow{}, err
+	}
+	defer release()
+	d, err := s.Service.Inspect(ctx(c), f.Who.Person, id)
+	if err != nil {
+		return reviewRow{}, err
+	}
+	var body bytes.Buffer
+	if err := reviewDetail(f, d).Render(ctx(c), &body); err != nil {
+		return reviewRow{}, err
+	}
+	row := newReviewRow(f, d)
+	if body.Len() <= maxReviewBody {
+		row.body = body.String()
+	} else {
+		row.remarks = []string{"It is too long to show here, so decide it on its own page."}
+	}
+	return row, nil
+}
+
+func newReviewRow(f frame, d approval.Dossier) reviewRow {
+	arguments := jsonview.Parse(d.Plan.Arguments, d.Plan.Labels)
+	row := reviewRow{Request: d.Request, summary: d.Plan.Summary, digest: d.PlanDigest, logSize: d.LogSize, amount: amountOf(d, arguments)}
+	for _, w := range warnings(d, f.Now) {
+		row.warnings = append(row.warnings, w.Text)
+	}
+	if len(nearDuplicates(d)) > 0 {
+		row.warnings = append(row.warnings, "This may be a duplicate.")
+	}
+	if len(d.Edits) > 0 {
+		row.remarks = append(row.remarks, "Edited by "+d.Edits[len(d.Edits)-1].Person+".")
+	}
+	showsAll := arguments.Kind != jsonview.Source && len(arguments.Fields) <= maxRowArguments && !hasMoreThanArguments(d.Plan)
+	for _, field := range arguments.Fields[:min(len(arguments.Fields), maxRowArguments)] {
+		if len(field.Label) > maxRowText {
+			showsAll = false
+			continue
+		}
+		if !fitsRow(field.Value) {
+			field.Value, showsAll = abridge(field.Value), false
+		}
+		row.arguments = append(row.arguments, field)
+	}
+	if !showsAll {
+		row.remarks = append(row.remarks, "It has more than this row shows.")
+	}
+	if d.Requirement.Passkey {
+		row.remarks = append(row.remarks, "It needs your passkey, so approve it on its own page. Here you can only deny it.")
+	}
+	return row
+}
+
+// hasMoreThanArguments reports whether a plan shows something that its arguments do not tell: a diff, a
+// file, HTML, a table, or a list of what it touches.
+func hasMoreThanArguments(plan *approval.Plan) bool {
+	inBlock := func(b approval.Block) bool {
+		return b.Kind == approval.HTMLBlock || b.Kind == approval.DiffBlock || b.Kind == approval.TableBlock ||
+			b.Kind == approval.ListBlock && len(b.Items) > maxRowValues
+	}
+	inStep := func(s approval.PlanStep) bool { return len(s.Files) > 0 || slices.ContainsFunc(s.Blocks, inBlock) }
+	inLookup := func(l approval.Lookup) bool { return len(l.Diffs) > 0 }
+	return slices.ContainsFunc(plan.Steps, inStep) || slices.ContainsFunc(plan.Lookups, inLookup)
+}
+
+// fitsRow reports whether a value is short, or is a list or group of a few short ones.
+func fitsRow(v jsonview.Value) bool {
+	parts := slices.Clone(v.Items)
+	for _, f := range v.Fields {
+		parts = append(parts, f.Value)
+	}
+	if parts == nil {
+		return isShort(v)
+	}
+	return len(parts) <= maxRowValues && !slices.ContainsFunc(parts, func(part jsonview.Value) bool { return !isShort(part) })
+}
+
+func isShort(v jsonview.Value) bool {
+	isSingle := v.Kind == jsonview.Text || v.Kind == jsonview.Literal || v.Kind == jsonview.Remark
+	return isSingle && utf8.RuneCountInString(v.Text) <= maxRowText && strings.Count(v.Text, "\n") < maxRowLines
+}
+
+// abridge returns the start of a long text, or the count of a list or group.
+func abridge(v jsonview.Value) jsonview.Value {
+	switch v.Kind {
+	case jsonview.List:
+		return jsonview.Value{Kind: jsonview.Remark, Text: english.Plural(len(v.Items), "item", "")}
+	case jsonview.Group:
+		return jsonview.Value{Kind: jsonview.Remark, Text: english.Plural(len(v.Fields), "field", "")}
+	default:
+		start := fmt.Sprintf("%.*s", maxRowText/2, v.Text)
+		return jsonview.NewText(strings.Join(strings.Fields(start), " ") + "…")
+	}
+}
