@@ -7,9 +7,14 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
 
 	"github.com/assent/assent/approval"
 	. "github.com/assent/assent/cmd/assent/testdata/fixture"
@@ -93,8 +98,7 @@ func TestEveryPageOfAMonthsLogFitsItsScreen(t *testing.T) {
 	admin.Open(erased).Press("Erase for good", "reason", "Privacy ticket 81")
 	pages := map[string][2]string{
 		"month":    {"/log", "Older"},
-		"filtered": {"/log?action=refund&state=succeeded&approver=" + Joe + "&q=EUR", "Export all"},
-		"search":   {"/log?q=ada@example.com&tz=Europe/Berlin&from=2020-01-01", "Search for exactly"},
+		"search":   {"/log?q=ada@example.com&decision=approved&approver=" + Kim + "&tz=Europe/Berlin&from=2020-01-01", "Search for exactly"},
 		"mistake":  {"/log?from=31.01.2030", "This must be a date"},
 		"overview": {"/log/overview", "Outcome unknown"},
 		"history":  {firstOf("approver="+Joe), "History"},
@@ -102,11 +106,35 @@ func TestEveryPageOfAMonthsLogFitsItsScreen(t *testing.T) {
 		"config":   {firstOf("kind=operations"), "people." + Root},
 		"erased":   {erased, "erased"},
 	}
+	awkward := fmt.Sprintf(`{"order": "%s\u202e 注文", "amount": "900.00"}`, strings.Repeat("W", 120))
+	edited := s.Agent(BotKey).Prepare("refund", awkward)
+	lee := s.Person(Lee)
+	lee.Approve(edited)
+	EditRequest(lee, edited, "arg.amount", "800.00").Is(http.StatusOK)
+
+	_, err := chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
+	Check(t, err)
 	b.accept(s.Invite(Root))
+	b.searchOnANarrowScreen(s)
 	for name, page := range pages {
 		b.open(s.URL + page[0])
 		b.sees(page[1])
 		b.look("log-" + name)
 	}
 	s.Verified()
+}
+
+// searchOnANarrowScreen uses the log's form in a browser in Tokyo that is 320 px wide.
+func (b browser) searchOnANarrowScreen(s *Server) {
+	b.do(chromedp.EmulateViewport(320, 640))
+	b.open(s.URL + "/log")
+	b.sees("times are in Asia/Tokyo")
+	b.fill("q", "edited")
+	b.enter("[name=q]")
+	b.sees("1 result")
+	Equal(b.t, "the query", b.script(`location.search`), "?q=edited&tz=Asia%2FTokyo")
+	b.back()
+	b.sees("Older")
+	widest := b.script(`document.querySelector("details").open = true, "" + document.documentElement.scrollWidth`)
+	Equal(b.t, "the page's width", widest, "320")
 }
