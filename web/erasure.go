@@ -134,6 +134,19 @@ func itemCount(n int) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, "item", "")
 }
 
+// erasureEffect says what erasing an entry with no request does.
+func erasureEffect(e approval.Event) string {
+	switch {
+	case e.ReasonEntry != 0:
+		return "This removes the reason from the store and from search. It sets and lifts no stop."
+	case e.Type == approval.EventStopSet:
+		return "This removes the content above from the store and from search. If the stop is still on, it is set anew without a reason."
+	case e.Type == approval.EventStopLifted:
+		return "This removes the content above, and that of the entry which set the stop, from the store and from search."
+	}
+	return "This removes the content above from the store and from search."
+}
+
 // findingPath returns the address of the page of a finding's item.
 func findingPath(f approval.Finding) string {
 	if r := f.Item.Request; r != nil {

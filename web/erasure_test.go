@@ -21,7 +21,7 @@ func TestTheErasurePageFindsACustomerEverywhereAndNamesWhatItLeaves(t *testing.T
 	open := bot.Prepare("credit", `{"to": "Annika <`+Customer+`>"}`)
 	Perform(bot, admin, "send_email", MailWithFile("scan.pdf", "%PDF-1.7\n\x00\x9c"))
 
-	preview := admin.Open("/admin").Follow("Erase a customer").Is(http.StatusOK).Open(erasureOf(Customer)).Is(http.StatusOK,
+	preview := admin.Open("/log?q="+Customer).Follow(eraseAll).Is(http.StatusOK,
 		"Read 0 of", "14 items can be erased now", "1 item cannot be erased yet", "1 item could not be read", "Not read: the attachment scan.pdf",
 		"Similar, and left alone", Neighbours[0], Neighbours[1])
 	var shown []string
@@ -39,6 +39,7 @@ func TestTheErasurePageFindsACustomerEverywhereAndNamesWhatItLeaves(t *testing.T
 	}
 	admin.Open(erasureOf(Customer)).Press(eraseAll).Is(http.StatusOK, "Erased 1 item.", "Nothing that could be read matches")
 	Equal(t, "erased", s.VerifyLog().Erased, 15)
+	admin.Open("/admin").Follow("Erase a customer").Is(http.StatusOK, "Address, id or name")
 	admin.Open(erasureOf("@")).Is(http.StatusBadRequest, "at least one letter or digit")
 }
 
@@ -80,7 +81,7 @@ func TestAStopsReasonIsErasedFromTheAdminPage(t *testing.T) {
 	s := Running(t)
 	admin := s.Person(Root)
 	entry := admin.Open("/admin").Press("Stop", "agent", "other-bot", "reason", "It wrote to "+Customer).Follow("Erase the reason")
-	after := entry.Is(http.StatusOK, Customer).Press("Erase for good").Is(http.StatusOK, "The stop switch is on for other-bot", "set the stop switch for other-bot")
+	after := entry.Is(http.StatusOK, Customer, "This removes the reason").Press("Erase for good").Is(http.StatusOK, "The stop switch is on for other-bot", "set the stop switch for other-bot")
 	Lacks(t, after.Source+admin.Open("/log").Source+s.Export(), Customer)
 	Equal(t, "erased", s.VerifyLog().Erased, 1)
 }

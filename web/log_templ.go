@@ -507,7 +507,7 @@ func entryPage(f frame, e approval.Event, stored audit.Line) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = eraseForm(e.Index, "This removes the content above from the store and from search.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = eraseForm(e.Index, erasureEffect(e)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
