@@ -60,28 +60,27 @@ func (s *Service) List(ctx context.Context, agent Agent, q Query, cursor int64, 
 		f := Filter{Action: q.Action, Agent: q.Agent, Text: q.Text, Since: q.Since, Until: q.Until}
 		if f == (Filter{}) {
 			page, err = readPage(rd, t, Query{}, cursor, limit)
-		} else {
-			page, err = findPage(rd, t, f, cursor, limit)
+			return err
+		}
+		found, err := s.newFinder(rd, agent.memoryHolder(), f, t)
+		if err == nil {
+			page, err = found.requests(cursor, limit)
 		}
 		return err
 	})
 	return page, err
 }
 
-// findPage lists the requests with the term that also pass the filter. It counts them in the indexes.
-func findPage(rd Reader, t Term, f Filter, cursor int64, limit int) (Page, error) {
-	found, err := newFinder(rd, f, t)
-	if err != nil {
-		return Page{}, err
-	}
-	all, err := found.newest(math.MaxInt)
+// requests returns a page of the items that pass, which must all be requests. It counts them in the indexes.
+func (f finder) requests(cursor int64, limit int) (Page, error) {
+	all, err := f.newest(math.MaxInt)
 	if err != nil {
 		return Page{}, err
 	}
 	positions, next, err := among(all).page(cursor, min(limit, len(all)))
 	page := Page{Requests: make([]*Request, len(positions)), Total: len(all), Next: next}
 	for i := 0; err == nil && i < len(positions); i++ {
-		page.Requests[i], _, err = first(rd.Requests(t, positions[i]+1))
+		page.Requests[i], _, err = first(f.rd.Requests(allRequests, positions[i]+1))
 	}
 	return page, err
 }

@@ -27,7 +27,7 @@ type LogRow struct {
 // Results is like Search, for a page that a person reads. It also counts the items, which costs more.
 func (s *Service) Results(ctx context.Context, p Person, f Filter, cursor int64, limit int) (results LogResults, err error) {
 	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
-		found, err := newFinder(rd, f)
+		found, err := s.newFinder(rd, p.Actor(), f)
 		if err != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (f finder) readRow(position int64) (row LogRow, err error) {
 		row.Decisions, err = readDecisions(f.rd, row.Request)
 	}
 	if err == nil && len(f.text.words) > 0 {
-		row.Match, err = f.text.match(f.rd, row.LogItem)
+		row.Match, err = f.match(row.LogItem)
 	}
 	return row, err
 }

@@ -57,18 +57,21 @@ type finder struct {
 	// sources has one source for each of the filter's tests, the costliest last.
 	sources []positionSource
 	text    textQuery
+	// memory is reserved for the holder while a large item is read.
+	memory *memoryBudget
+	holder Actor
 }
 
 var requestID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
-// newFinder returns the finder of the items that pass the filter and have all the terms.
-func newFinder(rd Reader, f Filter, terms ...Term) (finder, error) {
+// newFinder returns the finder of the items that pass the filter and have all the terms. holder is who asks.
+func (s *Service) newFinder(rd Reader, holder Actor, f Filter, terms ...Term) (finder, error) {
 	for _, text := range []string{f.Action, f.Agent, f.User, f.Approver, f.Text} {
 		if utf8.RuneCountInString(text) > MaxSearch {
 			return finder{}, Errorf(CodeLimitExceeded, "The search is longer than the limit of %d characters.", MaxSearch)
 		}
 	}
-	found := finder{rd: rd, text: parseText(f.Text)}
+	found := finder{rd: rd, text: parseText(f.Text), memory: &s.memory, holder: holder}
 	terms = append(terms, f.terms()...)
 	// An id is found inside a link, a Message-ID or an idempotency key too, and after an erasure.
 	if id := requestID.FindString(strings.ToLower(f.Text)); id != "" {
@@ -114,12 +117,27 @@ func (f finder) matches(wanted int) seeker {
 			if err != nil {
 				return noPosition, err
 			}
-			if match, err := f.text.match(f.rd, item); err != nil || match != nil {
+			if match, err := f.match(item); err != nil || match != nil {
 				return position, err
 			}
 			before = position
 		}
 	}
+}
+
+// match reads an item's content, and returns where it has the text. It does not wait for memory, since a
+// transaction is open.
+func (f finder) match(item LogItem) (*Match, error) {
+	if item.Request != nil {
+		noWait, cancel := context.WithCancel(context.Background())
+		cancel()
+		release, err := f.memory.reserve(noWait, f.holder, storedFactor*item.Request.Size)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	return f.text.match(f.rd, item)
 }
 
 // newest returns the positions of the newest items that pass, up to limit.
@@ -152,7 +170,7 @@ func (s *Service) viewAsAuditor(ctx context.Context, p Person, fn func(Reader) e
 // Search returns up to limit of the items that pass the filter, from the cursor on.
 func (s *Service) Search(ctx context.Context, p Person, f Filter, cursor int64, limit int) (page LogPage, err error) {
 	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
-		found, err := newFinder(rd, f)
+		found, err := s.newFinder(rd, p.Actor(), f)
 		if err != nil {
 			return err
 		}

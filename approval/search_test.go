@@ -206,6 +206,25 @@ func TestAListSinceATimeDoesNotReadEveryRequest(t *testing.T) {
 	})
 }
 
+func TestASearchReadsALargeRequestOnlyWithinTheMemoryBudget(t *testing.T) {
+	scenario(t, func(h *harness) {
+		ctx, exact := h.t.Context(), Query{Text: `"A-1"`}
+		h.prepare("A-1 " + strings.Repeat("x", 100_000))
+		var releases []func()
+		for name, size := range map[string]int{"first": 12 << 20, "second": 4 << 20} { // together the whole budget
+			release, err := h.ReserveForCall(ctx, Agent{Name: name}, size)
+			h.must(err)
+			releases = append(releases, release)
+		}
+		_, err := h.List(ctx, bot, exact, Newest, 1)
+		h.equal("while others have the memory", CodeOf(err), CodeUnavailable)
+		releases[0]()
+		page, err := h.List(ctx, bot, exact, Newest, 1)
+		h.must(err)
+		h.equal("afterwards", page.Total, 1)
+	})
+}
+
 func TestDatesAreFoundWhateverTheClockDid(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
