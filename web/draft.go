@@ -11,6 +11,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/assent/assent/approval/legible"
 	"github.com/assent/assent/web/auth"
 )
 
@@ -49,7 +50,7 @@ func typedTexts(form url.Values) (all []typedText) {
 	}
 	edited := editedValues(form)
 	for _, name := range slices.Sorted(maps.Keys(edited)) {
-		all = append(all, typedText{nameAsLabel(name), edited[name]})
+		all = append(all, typedText{legible.Words(name), edited[name]})
 	}
 	return all
 }

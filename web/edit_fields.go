@@ -9,12 +9,12 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/a-h/templ"
 
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/legible"
 )
 
 // The edit form has two fields for each argument: its text, and a hash of the text that the form started with.
@@ -45,12 +45,7 @@ func (v editView) refused() bool {
 }
 
 // label returns the schema's title for the argument, or else its name as words.
-func (f editField) label() string { return cmp.Or(f.Title, nameAsLabel(f.Name)) }
-
-func nameAsLabel(name string) string {
-	first, size := utf8.DecodeRuneInString(name)
-	return string(unicode.ToUpper(first)) + strings.ReplaceAll(name[size:], "_", " ")
-}
+func (f editField) label() string { return cmp.Or(f.Title, legible.Words(f.Name)) }
 
 // hint returns the argument's description, and how to type it.
 func (f editField) hint() string {

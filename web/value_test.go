@@ -82,11 +82,12 @@ func TestEveryValueOfAnyJSONIsOnThePageOnce(t *testing.T) {
 			}
 			list, object := []any{}, map[string]any{}
 			for i := range rapid.SampledFrom([]int{0, 1, 1, 2, 3, 25}).Draw(rt, "length") {
-				if kind == 2 {
+				switch kind {
+				case 2:
 					list = append(list, draw(depth-1))
-				} else if kind == 3 {
+				case 3:
 					list = append(list, map[string]any{"a": draw(depth - 1), fmt.Sprint("b", i%2): draw(0)})
-				} else {
+				default:
 					object[fmt.Sprint("key", i)] = draw(depth - 1)
 				}
 			}
