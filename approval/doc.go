@@ -49,7 +49,7 @@
 //	erase.go            erasing content; retention.go does so by age
 //	erasuresearch.go    finding all that has a customer's address; erasematching.go erases what it found
 //	eraseproblems.go    forgetting connectors' errors that quote what was erased
-//	stopreason.go       storing a stop's reason so that it can be erased
+//	erase_stop.go       erasing a stop's reason
 //
 // Reading:
 //

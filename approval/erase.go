@@ -21,7 +21,7 @@ func (item LogItem) erasable() bool {
 
 // erased reports whether the item has been erased, and has no content left to erase.
 func (item LogItem) erased() bool {
-	wasErased := item.Event.Erased || item.Event.ReasonEntry != 0 || item.Request != nil && item.Request.Erasure != 0
+	wasErased := item.Event.Erased || item.Request != nil && item.Request.Erasure != 0
 	return wasErased && !item.erasable()
 }
 
@@ -41,15 +41,11 @@ func (s *Service) Erase(ctx context.Context, by Session, index int64, reason str
 	if err := checkRemark(reason); err != nil {
 		return err
 	}
-	e, _, err := s.Entry(ctx, by.Person, index)
-	if err != nil {
+	if _, _, err := s.Entry(ctx, by.Person, index); err != nil {
 		return err
 	}
-	if e.Type == EventStopReason {
-		index--
-	}
 	var item LogItem
-	err = s.view(ctx, func(rd Reader) (err error) {
+	err := s.view(ctx, func(rd Reader) (err error) {
 		item, err = readItem(rd, index)
 		return err
 	})
@@ -107,7 +103,7 @@ func (tx *Tx) erase(items []LogItem, by Actor, d Detail) error {
 				return err
 			}
 		case item.Event.isStop():
-			entries, err := tx.eraseStopReason(item.Event, by, d.Method)
+			entries, err := tx.eraseStop(item.Event, by, d.Method)
 			if err != nil {
 				return err
 			}

@@ -28,21 +28,15 @@ func TestAStopsReasonIsErasedAndTheStopStays(t *testing.T) {
 		h.equal("the log's search", h.searchNames(Filter{Text: ann}), "stop_set, stop_lifted, stop_set")
 
 		h.equal("erased", h.eraseAll(ann), 3)
-		h.equal("stops", h.stopsText(), "third(Too fast)bot()")
+		h.equal("stops", h.stopsText(), "bot()third(Too fast)")
 		h.wantBlocked(h.approve(h.prepare("charge")))
 		h.equal("by the reason", h.searchNames(Filter{Text: ann}), "")
-		h.equal("by the agent", h.searchNames(Filter{Text: "other"}), "stop_lifted, stop_set")
 		file, _ := h.export()
-		h.equal("the address, and the agent, in the log", [2]int{strings.Count(file, ann), strings.Count(file, `"agent":"other"`)}, [2]int{0, 2})
-
-		for _, index := range []int64{7, 6} { // the reason's own entry, and then its stop's
-			h.must(h.Erase(ctx, ana, index, ""))
-			h.equal("stops", h.stopsText(), "third()bot()")
-		}
+		h.equal("the address in the log", strings.Count(file, ann), 0)
 	})
 }
 
-func TestAReasonThatAnEarlierVersionWroteIsErasedWithItsEntry(t *testing.T) {
+func TestTheLogVerifiesWhicheverEndOfAStopIsErased(t *testing.T) {
 	scenario(t, func(h *harness) {
 		record := func(typ EventType, agent, reason string, entries ...int64) {
 			h.must(h.ledger().Record(h.t.Context(), Event{Type: typ, Actor: Operator, Detail: Detail{Agent: agent, Reason: reason, Entries: entries}}))

@@ -147,7 +147,7 @@ func (s *ErasureSearch) view(ctx context.Context, fn func(Reader) error) error {
 func (s *ErasureSearch) scanAt(rd Reader, index int64) (LogItem, itemScan, error) {
 	scan := itemScan{pattern: s.pattern}
 	e, err := readEntry(rd, index)
-	if err != nil || e.Type == EventStopReason || e.Request != "" && e.Type != EventPrepared {
+	if err != nil || e.Request != "" && e.Type != EventPrepared {
 		return LogItem{}, scan, err
 	}
 	item, err := readItem(rd, index)

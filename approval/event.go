@@ -38,7 +38,6 @@ const (
 
 	EventStopSet    EventType = "stop_set"
 	EventStopLifted EventType = "stop_lifted"
-	EventStopReason EventType = "stop_reason" // follows one of those two
 
 	EventUndelivered EventType = "undelivered" // a notification was given up
 
@@ -77,7 +76,7 @@ func (e Event) Erasable() bool {
 	if e.isStop() {
 		return e.Reason != ""
 	}
-	return !e.Erased && e.Type != EventErased && (e.Request != "" || e.Type == EventRefused || e.Type == EventExported || e.Type == EventStopReason)
+	return !e.Erased && e.Type != EventErased && (e.Request != "" || e.Type == EventRefused || e.Type == EventExported)
 }
 
 // Detail is an entry's content. It never holds a token or a secret.
@@ -86,8 +85,6 @@ type Detail struct {
 	State  State  `json:"state,omitempty"`
 	Digest string `json:"digest,omitempty"`
 	Reason string `json:"reason,omitempty"`
-	// ReasonEntry is the entry that holds a stop's Reason.
-	ReasonEntry int64 `json:"reason_entry,omitempty"`
 	// Step counts from 1, and Outcome is that step's state after the event.
 	Step    int   `json:"step,omitempty"`
 	Outcome State `json:"outcome,omitempty"`
@@ -156,9 +153,6 @@ func (e *Event) readContent(log audit.Log) (err error) {
 	e.Erased = errors.Is(err, audit.ErrErased)
 	if e.Erased {
 		return nil
-	}
-	if err == nil && e.ReasonEntry != 0 {
-		return e.readStopReason(log)
 	}
 	return err
 }

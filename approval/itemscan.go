@@ -58,9 +58,6 @@ func (item LogItem) entries() []int64 {
 	if item.Request != nil {
 		return item.Request.allEntries()
 	}
-	if item.Event.ReasonEntry != 0 {
-		return []int64{item.Event.Index, item.Event.ReasonEntry}
-	}
 	return []int64{item.Event.Index}
 }
 
@@ -69,7 +66,7 @@ func (s *itemScan) readEntry(rd Reader, e Event, item LogItem) error {
 		s.kept = newMatch("who did it", s.pattern.InText(e.Actor.Name()))
 	}
 	found := &s.kept
-	if e.Erasable() || item.Event.holdsOwnReason() {
+	if e.Erasable() || e.isStop() && item.Event.Erasable() { // only the item's event has its content
 		found = &s.content
 	}
 	if *found != nil {

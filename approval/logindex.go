@@ -81,9 +81,6 @@ func (f facet) term(value string) Term { return term("log", string(f), value) }
 // cardsFor returns the catalog updates for an entry, which must already be in the log. r is the entry's
 // request, or nil.
 func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
-	if e.Type == EventStopReason { // which is part of the item before it
-		return []Card{{Position: e.Index - 1, Text: searchText(e)}}, nil
-	}
 	card := Card{Position: e.Index, Text: searchText(e)}
 	add := func(f facet, value string) {
 		if value != "" {

@@ -102,9 +102,9 @@ func (l Ledger) setSwitch(ctx context.Context, by Actor, method string, to Switc
 			return err
 		}
 		if on != nil {
-			return tx.logStop(on.liftedBy(by, method, to.Reason))
+			return tx.Log(on.liftedBy(by, method, to.Reason))
 		}
-		return tx.logStop(Event{Type: EventStopSet, Actor: by, Detail: Detail{Agent: to.Agent, Reason: to.Reason, Method: method}})
+		return tx.Log(Event{Type: EventStopSet, Actor: by, Detail: Detail{Agent: to.Agent, Reason: to.Reason, Method: method}})
 	})
 }
 

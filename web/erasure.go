@@ -136,12 +136,10 @@ func itemCount(n int) string {
 
 // erasureEffect says what erasing an entry with no request does.
 func erasureEffect(e approval.Event) string {
-	switch {
-	case e.ReasonEntry != 0:
-		return "This removes the reason from the store and from search. It sets and lifts no stop."
-	case e.Type == approval.EventStopSet:
+	switch e.Type {
+	case approval.EventStopSet:
 		return "This removes the content above from the store and from search. If the stop is still on, it is set anew without a reason."
-	case e.Type == approval.EventStopLifted:
+	case approval.EventStopLifted:
 		return "This removes the content above, and that of the entry which set the stop, from the store and from search."
 	}
 	return "This removes the content above from the store and from search."

@@ -68,8 +68,6 @@ func operationEventText(e approval.Event) string {
 		return "set the stop switch" + forWhom(e)
 	case approval.EventStopLifted:
 		return "lifted the stop" + forWhom(e)
-	case approval.EventStopReason:
-		return "gave a reason for using the stop switch"
 	case approval.EventExported:
 		return "made an export"
 	case approval.EventBackedUp:
