@@ -66,6 +66,7 @@
 //	searchtext.go       the words of an item's content; rowwords.go has those of its state and type
 //	decisions.go        who approved, denied, edited or settled a request
 //	match.go            what a search's text matches; itemscan.go reads all of an item for it
+//	statistics.go       the overview's figures; statistics_cache.go keeps them in memory
 //	export.go           exports, receipts and checkpoints
 //	status.go           what needs an operator's attention
 //	undelivered.go      notifications that have not arrived

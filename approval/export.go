@@ -18,6 +18,18 @@ func (l Ledger) Export(ctx context.Context, key *audit.Key, w io.Writer) error {
 	if err := l.Record(ctx, Event{Type: EventExported, Actor: Operator, Detail: Detail{Reason: "The whole log"}}); err != nil {
 		return err
 	}
+	return l.writeSignedLog(ctx, key, w)
+}
+
+// WriteSignedLog writes for an auditor or admin what Ledger.Export writes. Call RecordExport first.
+func (s *Service) WriteSignedLog(ctx context.Context, p Person, w io.Writer) error {
+	if !p.ReadsAll() {
+		return errNoAuditor
+	}
+	return s.ledger.writeSignedLog(ctx, s.key, w)
+}
+
+func (l Ledger) writeSignedLog(ctx context.Context, key *audit.Key, w io.Writer) error {
 	var buf bytes.Buffer
 	err := audit.Line{Format: audit.Format, Key: key.Public}.Append(&buf)
 	for next, done := int64(0), false; err == nil && !done; {

@@ -65,7 +65,7 @@ func (s *inboxSummary) catchUp(rd Reader) error {
 	if s.logSize == 0 || size-s.logSize > int64(len(s.groupOf)) {
 		err = s.load(rd)
 	} else {
-		err = eachChangedSince(rd, s.logSize, s.update)
+		err = eachChanged(rd, s.logSize, size, s.update)
 	}
 	if err == nil {
 		s.logSize = size
@@ -181,14 +181,10 @@ func (s inboxSelection) newest(before int64, limit int) (seqs []int64) {
 	return seqs
 }
 
-// eachChangedSince calls fn once with each request that has a log entry at or after index from.
-func eachChangedSince(rd Reader, from int64, fn func(*Request) error) error {
-	size, err := rd.LogSize()
-	if err != nil {
-		return err
-	}
+// eachChanged calls fn once with each request that has a log entry from index start up to end.
+func eachChanged(rd Reader, start, end int64, fn func(*Request) error) error {
 	seen := map[string]bool{}
-	for index := from; index < size; index++ {
+	for index := start; index < end; index++ {
 		e, err := readEntry(rd, index)
 		if err != nil {
 			return err

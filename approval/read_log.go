@@ -104,7 +104,12 @@ func (s *Service) Entries(ctx context.Context, p Person, item LogItem) (events [
 
 // Each calls fn with every item that passes the filter, newest first. No transaction is open meanwhile.
 func (s *Service) Each(ctx context.Context, p Person, f Filter, fn func(LogItem) error) error {
-	for cursor := Newest; cursor != 0; {
+	return s.EachFrom(ctx, p, f, Newest, fn)
+}
+
+// EachFrom calls fn as Each does, from the cursor on.
+func (s *Service) EachFrom(ctx context.Context, p Person, f Filter, cursor int64, fn func(LogItem) error) error {
+	for cursor != 0 {
 		page, err := s.Search(ctx, p, f, cursor, 500)
 		for i := 0; err == nil && i < len(page.Items); i++ {
 			err = fn(page.Items[i])

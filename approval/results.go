@@ -14,6 +14,8 @@ type LogResults struct {
 	Over  bool
 	// Older and Newer are the cursors of the pages on either side, or 0 where there is none.
 	Older, Newer int64
+	// LogSize is how many entries the log had. As a cursor, it leaves out the items that began later.
+	LogSize int64
 }
 
 // LogRow is an item, with what people decided about its request.
@@ -28,6 +30,10 @@ type LogRow struct {
 func (s *Service) Results(ctx context.Context, p Person, f Filter, cursor int64, limit int) (results LogResults, err error) {
 	err = s.viewAsAuditor(ctx, p, func(rd Reader) error {
 		found, err := s.newFinder(rd, p.Actor(), f)
+		if err != nil {
+			return err
+		}
+		results.LogSize, err = rd.LogSize()
 		if err != nil {
 			return err
 		}

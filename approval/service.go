@@ -41,13 +41,15 @@ type Service struct {
 	spareDisk func() int64
 
 	watchers  watchers
-	inbox     inboxSummary
 	rates     rateLimiters
 	waiters   counter // confirms in progress, by agent and by user
 	starters  counter // confirms that are about to claim, by request
 	memory    memoryBudget
 	measuring sync.Mutex // held by measure
 	scanning  sync.Mutex // held by an erasure search while it reads
+
+	inbox      inboxSummary
+	statistics statisticsCache
 
 	shutdownMu    sync.Mutex      // orders runs.Add before runs.Wait
 	shutdown      context.Context // ends when Shutdown is called

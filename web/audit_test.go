@@ -33,7 +33,7 @@ func TestFiltersLiveInTheAddressAndExportWhatTheyShow(t *testing.T) {
 	rows, err := csv.NewReader(strings.NewReader(auditor.Open("/log?state=denied").Press("CSV").Source)).ReadAll()
 	Check(t, err)
 	Equal(t, "rows", len(rows), 2)
-	Equal(t, "who and why", strings.Join(rows[1][10:12], "|"), Lee+`|'=HYPERLINK("http://example.com");'@x +1`)
+	Equal(t, "who and why", strings.Join(rows[1][10:12], "|"), Lee+`|'=HYPERLINK("http://example.com");'@x`+"\n+1")
 
 	var row struct {
 		ID      string `json:"request_id"`

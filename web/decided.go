@@ -16,6 +16,8 @@ type decidedView struct {
 	before string
 	// denied is the request that the person has just denied from this page, if any.
 	denied *approval.Request
+	// typed is the reason from a draft, and typedFor the id of its request.
+	typed, typedFor string
 }
 
 // link returns the page's own address, with more parameters as names and values in turn.
@@ -28,7 +30,7 @@ func (s site) showDecided(c echo.Context, who *auth.Session) error {
 	if err != nil {
 		return err
 	}
-	v := decidedView{before: c.QueryParam("before")}
+	v := decidedView{before: c.QueryParam("before"), typed: typedReason(c), typedFor: field(c, "request")}
 	v.DecisionPage, err = s.Service.Decided(ctx(c), who.Person, from, pageSize)
 	if err != nil {
 		return err

@@ -32,6 +32,9 @@ func TestAnApproverPagesThroughTheirDecisionsAndDeniesWhatHasNotRun(t *testing.T
 	earlier := latest.Follow("Earlier").Is(http.StatusOK, "N-50", "N-51")
 	Lacks(t, earlier.Source, "N-49", "Earlier")
 
+	login := SubmitVote(s.Stranger(), earlier, "Deny", "reason", "Typed as the session ended.")
+	Equal(t, "the rows' reasons", signIn(login, Lee).Is(http.StatusOK, "N-50").Texts("textarea"), "Typed as the session ended.|")
+
 	for range 2 { // a double click
 		after := earlier.Press("Deny", "reason", "Wrong order.").Is(http.StatusOK, "Denied, so it will not run: Refund 1.00 EUR for order N-50", "N-51")
 		Lacks(t, after.Source, "N-49")
@@ -51,7 +54,7 @@ func TestTheListOfDecisionsStaysTrueAsThingsChange(t *testing.T) {
 	shown := lee.Open("/decided")
 	bot.Confirm(small)
 	shown.Press("Deny").Is(http.StatusConflict, "Your decision was not recorded", "It has happened")
-	Lacks(t, lee.Open("/decided?denied="+small.RequestID).Is(http.StatusOK, "Succeeded").Text(), "Deny", "Denied")
+	Lacks(t, lee.Open("/decided?denied="+small.RequestID).Is(http.StatusOK, "Succeeded").Text(), "Deny", "Denied", "no longer counts")
 
 	large := bot.Prepare("refund", RefundOf("B", "600.00"))
 	lee.Approve(large)
@@ -60,4 +63,18 @@ func TestTheListOfDecisionsStaysTrueAsThingsChange(t *testing.T) {
 
 	s.Edit("lee@example.com: {roles: [approver], groups: [finance]}", "lee@example.com: {roles: [approver]}").Restart()
 	Lacks(t, lee.Open("/decided").Is(http.StatusOK, "A request that you may no longer see", "6.00").Text(), "700.00", "Deny")
+}
+
+func TestADecisionSaysWhenItsVoteHasLapsed(t *testing.T) {
+	s := InstallTeam(t).Start()
+	bot, lee := s.Agent(BotKey), s.Person(Lee)
+	large := bot.Prepare("refund", RefundOf("A", "600.00"))
+	lee.Approve(large)
+	s.Person(Kim).Approve(large)
+	joe := s.Person(Joe)
+	s.Edit("[approver], groups: [legal]}", "[approver], groups: [finance]}")
+	s.Edit("lee@example.com: {roles: [approver], groups: [finance]}", "lee@example.com: {roles: [approver, auditor]}").Restart()
+	Equal(t, "status", s.Agent(BotKey).Confirm(large).Status, "pending")
+	lee.Open("/decided").Is(http.StatusOK, "Your approval no longer counts")
+	joe.Open("/").Is(http.StatusOK, "Inbox 1", "Waiting for a decision", "600.00")
 }

@@ -26,7 +26,8 @@
 //	follow.go       what an open request page polls; seen.go tells an approval what its page showed
 //	edit.go         editing before approving; edit_fields.go fills in its form
 //	review.go       deciding several together; review_row.go and review_group.go make its tables
-//	log.go          the log, with log_form.templ and log_results.templ; log_filter.go parses its query, and export.go exports it
+//	log.go          the log, with log_form.templ and log_results.templ; log_filter.go parses its query
+//	export.go       downloads of a search, and of the signed log; export_csv.go writes CSV
 //	erasure.go      erasing all that matches, after a preview; match.templ says why something matched
 //	overview.go     statistics; charts.go lays them out
 //	deliveries.go   failed notifications

@@ -72,7 +72,7 @@ func draftOf(c echo.Context) string {
 
 // isDraftField reports whether a draft keeps the field. It keeps no decision, tick or passkey's answer.
 func isDraftField(name string) bool {
-	return name == "author" || name == "reason" || name == "agent" || strings.HasPrefix(name, fieldPrefix) || strings.HasPrefix(name, startPrefix)
+	return name == "author" || name == "reason" || name == "agent" || name == "request" || strings.HasPrefix(name, fieldPrefix) || strings.HasPrefix(name, startPrefix)
 }
 
 // decodeDraft returns the page and the fields of a draft. A damaged draft has no fields.

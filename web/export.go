@@ -1,15 +1,11 @@
 package web
 
 import (
-	"encoding/csv"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -73,81 +69,114 @@ func newExportRow(item approval.LogItem) exportRow {
 	return out
 }
 
-var csvColumns = strings.Fields("entry time type request_id state action actor user summary approved_by denied_by reason changed digest erased")
-
-// formulaPattern finds what a spreadsheet would run: at a cell's start, and after a semicolon, where some split cells.
-var formulaPattern = regexp.MustCompile(`(^|;)([\pZ"]*[-=+@－＝＋＠])`)
-
-var lineBreaks = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")
-
-func (r exportRow) cells() []string {
-	cells := []string{
-		fmt.Sprint(r.Entry), r.Time.Format(time.RFC3339), r.Type, r.Request, string(r.State), r.Action, r.Actor, r.User, r.Summary,
-		strings.Join(r.ApprovedBy, " "), r.DeniedBy, r.Reason, r.Changed.Format(time.RFC3339), r.Digest, fmt.Sprint(r.Erased),
-	}
-	for i, cell := range cells {
-		cells[i] = formulaPattern.ReplaceAllString(visibleText(lineBreaks.Replace(cell)), "$1'$2")
-	}
-	return cells
-}
-
-// export streams what a filter finds. It is a POST because it is logged.
+// export streams what a filter finds, or the signed log. It is a POST because it is logged.
 func (s site) export(c echo.Context, who *auth.Session) error {
 	found, err := parseLogFilter(c)
-	if err == nil {
-		_, err = s.Service.Search(ctx(c), who.Person, found.Filter, 0, 1) // for its refusals
-	}
 	if err != nil {
 		return err
 	}
-	format, write, contentType := field(c, "format"), s.writeCSV, "text/csv; charset=utf-8"
-	if format == "jsonl" {
-		write, contentType = s.writeJSONLines, "application/jsonl"
-	} else if format != "csv" {
-		return approval.Errorf(approval.CodeInvalidInput, "The format must be csv or jsonl.")
+	format := field(c, "format")
+	if format == "signed" {
+		return s.sendExport(c, who, exportFile{
+			description: "The whole log", name: "assent-signed-log", extension: "jsonl", zone: found.zone,
+			write: func(w io.Writer) error { return s.Service.WriteSignedLog(ctx(c), who.Person, w) },
+		})
 	}
-	what, _ := url.QueryUnescape(found.link("/log")) // so that a search finds its words
-	if err := s.Service.RecordExport(ctx(c), who.Session, what+" as "+format); err != nil {
+	before, err := s.exportCursor(c, who, found.Filter)
+	if err != nil {
 		return err
 	}
-	setAttachmentHeaders(c, "assent-log-"+s.Now().In(found.zone).Format(time.DateOnly)+"."+format)
-	c.Response().Header().Set(echo.HeaderContentType, contentType)
-	if err := write(c, who.Person, found.Filter); err != nil {
+	each := func(fn func(approval.LogItem) error) error {
+		return s.Service.EachFrom(ctx(c), who.Person, found.Filter, before, fn)
+	}
+	address, _ := url.QueryUnescape(found.link("/log")) // so that a search finds its words
+	file := exportFile{description: address + " as " + format, name: "assent-log", extension: format, zone: found.zone}
+	switch format {
+	case "csv":
+		file.write = func(w io.Writer) error { return writeCSV(w, found.zone, each) }
+	case "jsonl":
+		file.write = func(w io.Writer) error {
+			return each(func(item approval.LogItem) error { return s.writeJSONLine(c, who.Person, w, item) })
+		}
+	default:
+		return approval.Errorf(approval.CodeInvalidInput, "The format must be csv, jsonl or signed.")
+	}
+	return s.sendExport(c, who, file)
+}
+
+// exportCursor returns the cursor from which to export a search. It leaves out what began after the form's
+// page was made, and always the export's own entry.
+func (s site) exportCursor(c echo.Context, who *auth.Session, f approval.Filter) (int64, error) {
+	shown := approval.Newest
+	if text := field(c, "log_size"); text != "" {
+		size, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || size < 0 {
+			return 0, approval.Errorf(approval.CodeInvalidInput, "The form is damaged. Load the log again.")
+		}
+		shown = size
+	}
+	newest, err := s.Service.Search(ctx(c), who.Person, f, shown, 1)
+	if err != nil || len(newest.Items) == 0 {
+		return 0, err
+	}
+	return newest.Items[0].Event.Index + 1, nil
+}
+
+// exportFile is a download that is logged.
+type exportFile struct {
+	// description is what the log says of it.
+	description string
+	// The file's name has today's date in the zone before its extension.
+	name, extension string
+	zone            *time.Location
+	write           func(io.Writer) error
+}
+
+var exportTypes = map[string]string{"csv": "text/csv; charset=utf-8", "jsonl": "application/jsonl"}
+
+func (s site) sendExport(c echo.Context, who *auth.Session, file exportFile) error {
+	if err := s.Service.RecordExport(ctx(c), who.Session, file.description); err != nil {
+		return err
+	}
+	setAttachmentHeaders(c, file.name+"-"+s.Now().In(file.zone).Format(time.DateOnly)+"."+file.extension)
+	c.Response().Header().Set(echo.HeaderContentType, exportTypes[file.extension])
+	if err := file.write(deadlineExtender{c.Response()}); err != nil {
 		s.describeError(c, err)
 		panic(http.ErrAbortHandler) // so that half a file cannot pass for the whole
 	}
 	return nil
 }
 
-func (s site) writeCSV(c echo.Context, p approval.Person, f approval.Filter) error {
-	_, _ = io.WriteString(c.Response(), "\ufeff") // without which Excel garbles accents; the writes below fail too, if this does
-	w := csv.NewWriter(c.Response())
-	w.UseCRLF = true
-	_ = w.Write(csvColumns)
-	err := s.Service.Each(ctx(c), p, f, func(item approval.LogItem) error { return w.Write(newExportRow(item).cells()) })
-	w.Flush()
-	return errors.Join(err, w.Error())
+// exportWriteTimeout is how long each write of an export may take.
+const exportWriteTimeout = 5 * time.Minute
+
+// deadlineExtender gives each write its own deadline, so that a large download lasts as long as it keeps moving.
+type deadlineExtender struct{ http.ResponseWriter }
+
+func (w deadlineExtender) Write(data []byte) (int, error) {
+	// If it cannot be set, the server's deadline for the whole reply stays.
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(exportWriteTimeout))
+	return w.ResponseWriter.Write(data)
 }
 
-func (s site) writeJSONLines(c echo.Context, p approval.Person, f approval.Filter) error {
-	enc := json.NewEncoder(c.Response())
-	enc.SetEscapeHTML(false)
-	return s.Service.Each(ctx(c), p, f, func(item approval.LogItem) error {
-		if item.Request != nil {
-			release, err := s.Service.ReserveForPage(ctx(c), p, item.Request.ID)
-			if err != nil {
-				return err
-			}
-			defer release()
-		}
-		events, err := s.Service.Entries(ctx(c), p, item)
+// writeJSONLine writes an item with its whole history.
+func (s site) writeJSONLine(c echo.Context, p approval.Person, w io.Writer, item approval.LogItem) error {
+	if item.Request != nil {
+		release, err := s.Service.ReserveForPage(ctx(c), p, item.Request.ID)
 		if err != nil {
 			return err
 		}
-		out := newExportRow(item)
-		for _, e := range events {
-			out.History = append(out.History, exportedEvent{e.Index, e.Time, e.Type, e.Actor, e.Detail})
-		}
-		return enc.Encode(out)
-	})
+		defer release()
+	}
+	events, err := s.Service.Entries(ctx(c), p, item)
+	if err != nil {
+		return err
+	}
+	out := newExportRow(item)
+	for _, e := range events {
+		out.History = append(out.History, exportedEvent{e.Index, e.Time, e.Type, e.Actor, e.Detail})
+	}
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	return enc.Encode(out)
 }

@@ -26,11 +26,14 @@ func checkHistory(s *Server) {
 	records := makeHistory(s, *historySeed)
 	auditor := s.Start().Person(Raj)
 	random := rand.New(rand.NewPCG(*historySeed, 0))
-	for _, f := range testFilters(s.T, random, records) {
+	filters := testFilters(s.T, random, records)
+	for _, f := range filters {
 		checkSearch(auditor, f, f.apply(records))
 	}
 	checkLists(s.Agent(BotKey), random, records)
 	checkRows(auditor, records)
+	checkOverviews(auditor, records)
+	checkCSVs(auditor, filters, records)
 }
 
 // A criterion is a part of a search's address, and the same test of a record.

@@ -2,12 +2,16 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/labstack/echo/v4"
 
 	"github.com/assent/assent/approval"
@@ -43,60 +47,26 @@ type share struct {
 
 func (s share) percent() float64 { return 100 * float64(s.part) / float64(max(s.whole, 1)) }
 
+// percentText rounds the share to a whole percentage, but never to none or all when it is neither.
+func (s share) percentText() string {
+	switch rounded := math.Round(s.percent()); {
+	case rounded == 0 && s.part > 0:
+		return "<1%"
+	case rounded == 100 && s.part < s.whole:
+		return ">99%"
+	default:
+		return fmt.Sprintf("%.0f%%", rounded)
+	}
+}
+
 // overview is the data of the overview page.
 type overview struct {
 	logFilter
-	days  []day
-	total int
-	// waits are the times to a decision, shortest first.
-	waits []time.Duration
-	// byAction and byAgent count denials among decisions.
-	byAction, byAgent map[string]share
-	unknown           approval.Page
-}
-
-// decidedAt returns when a request was denied or had enough approvals, if it was or had.
-func decidedAt(r *approval.Request) (time.Time, bool) {
-	if r.Denial != nil {
-		return r.Denial.At, true
-	}
-	if r.State == approval.Pending || len(r.Votes) < max(r.Requirement.Approvals, 1) {
-		return time.Time{}, false
-	}
-	return r.Votes[len(r.Votes)-1].At, true
-}
-
-// add counts a request in the overview.
-func (o *overview) add(r *approval.Request) {
-	i, exact := slices.BinarySearchFunc(o.days, r.Created, func(d day, t time.Time) int { return d.start.Compare(t) })
-	if !exact {
-		i--
-	}
-	for outcome := range outcomes {
-		if slices.Contains(outcomes[outcome].states, colorState(r)) {
-			o.days[i].counts[outcome]++
-		}
-	}
-	o.days[i].total++
-	o.total++
-	at, decided := decidedAt(r)
-	if !decided {
-		return
-	}
-	o.waits = append(o.waits, at.Sub(r.Created))
-	count := func(by map[string]share, parameter, name string) {
-		s := by[name]
-		s.whole++
-		if s.whole == 1 {
-			s.name, s.link = name, o.link("/log", "from", o.days[0].date, "state", string(approval.Denied), parameter, name)
-		}
-		if r.Denial != nil {
-			s.part++
-		}
-		by[name] = s
-	}
-	count(o.byAction, "action", r.Action)
-	count(o.byAgent, "agent", r.Agent)
+	approval.Statistics
+	days []day
+	// total counts the requests, and decided those that were denied or had all their approvals.
+	total, decided int
+	unknown        approval.Page
 }
 
 func (s site) showOverview(c echo.Context, who *auth.Session) error {
@@ -108,22 +78,24 @@ func (s site) showOverview(c echo.Context, who *auth.Session) error {
 	if !slices.Contains(periods, length) {
 		return badParameter("days", "7, 30 or 90")
 	}
-	o := overview{byAction: map[string]share{}, byAgent: map[string]share{}}
-	o.logFilter = given.zoneOnly()
+	o := overview{logFilter: given.zoneOnly()}
 	today := s.Now().In(o.zone)
-	for ago := length - 1; ago >= 0; ago-- {
-		start := dayStart(today, -ago, o.zone)
-		o.days = append(o.days, day{date: start.Format(time.DateOnly), start: start, counts: make([]int, len(outcomes))})
+	bounds := make([]time.Time, length+1) // the last is the start of tomorrow
+	for i := range bounds {
+		bounds[i] = dayStart(today, i+1-length, o.zone)
 	}
-	period := approval.Filter{Kind: approval.Requests, Since: o.days[0].start, Until: dayStart(today, 1, o.zone)}
-	err = s.Service.Each(ctx(c), who.Person, period, func(item approval.LogItem) error {
-		o.add(item.Request)
-		return nil
-	})
+	o.Statistics, err = s.Service.Statistics(ctx(c), who.Person, bounds)
 	if err != nil {
 		return err
 	}
-	slices.Sort(o.waits)
+	for i, byState := range o.ByDay {
+		d := newDay(bounds[i], byState)
+		o.days = append(o.days, d)
+		o.total += d.total
+	}
+	for _, n := range o.Waits {
+		o.decided += n
+	}
 	o.unknown, err = s.Service.Browse(ctx(c), who.Person, approval.Query{State: approval.Unknown}, approval.Newest, recentSize)
 	if err != nil {
 		return err
@@ -131,30 +103,81 @@ func (s site) showOverview(c echo.Context, who *auth.Session) error {
 	return render(c, http.StatusOK, overviewPage(s.frame(c, who), o))
 }
 
-// waitPercentile returns the time within which that percentage of the decisions came.
-func (o overview) waitPercentile(percent int) string {
-	d := o.waits[(len(o.waits)*percent+99)/100-1]
-	if d < time.Minute {
-		return strconv.Itoa(int(max(d, 0)/time.Second)) + " s"
+func newDay(start time.Time, byState map[approval.State]int) day {
+	d := day{date: start.Format(time.DateOnly), start: start, counts: make([]int, len(outcomes))}
+	for i, outcome := range outcomes {
+		for _, state := range outcome.states {
+			d.counts[i] += byState[state]
+		}
+		d.total += d.counts[i]
 	}
-	return formatDuration(d)
+	return d
 }
 
-func (o overview) waitShares() (all []share) {
-	below := 0
-	for _, band := range []struct {
-		label string
-		until time.Duration
-	}{{"Under 1 min", time.Minute}, {"1 to 5 min", 5 * time.Minute}, {"5 to 30 min", 30 * time.Minute}, {"30 min to 4 h", 4 * time.Hour}, {"Over 4 h", 1<<63 - 1}} {
-		n, _ := slices.BinarySearch(o.waits, band.until)
-		all = append(all, share{name: band.label, part: n - below, whole: len(o.waits)})
-		below = n
+// waitPercentile returns the shortest time within which at least that percentage of the decisions came.
+func (o overview) waitPercentile(percent int) (wait time.Duration) {
+	within := 0
+	for _, wait = range slices.Sorted(maps.Keys(o.Waits)) {
+		within += o.Waits[wait]
+		if 100*within >= percent*o.decided {
+			break
+		}
+	}
+	return wait
+}
+
+// formatWait writes a time in whole seconds exactly, as in "1 h 10 min".
+func formatWait(d time.Duration) string {
+	var parts []string
+	for _, unit := range []struct {
+		length       time.Duration
+		one, several string
+	}{{24 * time.Hour, "day", "days"}, {time.Hour, "h", "h"}, {time.Minute, "min", "min"}, {time.Second, "s", "s"}} {
+		if n := int(d / unit.length); n > 0 {
+			parts = append(parts, english.Plural(n, unit.one, unit.several))
+		}
+		d %= unit.length
+	}
+	return strings.Join(parts, " ")
+}
+
+// waitBands divide the times to a decision. Each has those up to and including its limit.
+var waitBands = []struct {
+	label string
+	limit time.Duration
+}{
+	{"Up to 1 min", time.Minute},
+	{"1 to 5 min", 5 * time.Minute},
+	{"5 to 30 min", 30 * time.Minute},
+	{"30 min to 1 h", time.Hour},
+	{"1 to 4 h", 4 * time.Hour},
+	{"Over 4 h", math.MaxInt64},
+}
+
+func (o overview) waitShares() []share {
+	all := make([]share, len(waitBands))
+	for i, band := range waitBands {
+		all[i] = share{name: band.label, whole: o.decided}
+	}
+	for wait, n := range o.Waits {
+		band := 0
+		for wait > waitBands[band].limit {
+			band++
+		}
+		all[band].part += n
 	}
 	return all
 }
 
-func highestFirst(by map[string]share) []share {
-	return slices.SortedFunc(maps.Values(by), func(a, b share) int {
+// denialShares returns each name's denials among its decisions, highest rate first. Each links to those denials,
+// with the name as that parameter of the log.
+func (o overview) denialShares(parameter string, by map[string]approval.DecisionCount) (all []share) {
+	for name, count := range by {
+		link := o.link("/log", "from", o.days[0].date, "state", string(approval.Denied), parameter, name)
+		all = append(all, share{name: name, link: link, part: count.Denied, whole: count.Decided})
+	}
+	slices.SortFunc(all, func(a, b share) int {
 		return cmp.Or(cmp.Compare(b.percent(), a.percent()), cmp.Compare(a.name, b.name))
 	})
+	return all
 }

@@ -42,7 +42,7 @@ func File(file io.Reader, o Options) (Report, error) {
 	header, err := lines.next()
 	lines.proofs = header.Receipt != ""
 	if err != nil || header.Format == "" {
-		return Report{}, errors.New("it does not start as an export or a receipt does; make one with assent export, or on a request's page")
+		return Report{}, errors.New("it does not start as an export or a receipt does; make one with assent export, with Download the signed log on the site's log page, or on a request's page")
 	}
 	if header.Format != audit.Format {
 		return Report{}, fmt.Errorf("it has the format %.40q, and this version of Assent reads %s", header.Format, audit.Format)

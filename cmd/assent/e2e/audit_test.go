@@ -22,7 +22,10 @@ func TestAnAuditorChecksTheLogOffline(t *testing.T) {
 	early := s.Succeeds("export")
 	Perform(bot, approver, "send_email", AMail)
 	s.Write("late", s.Stranger().Open("/checkpoint").Source)
-	s.Write("receipt", s.Person(Raj).Open(r.ApprovalURL).Follow("Download a receipt").Source)
+	auditor := s.Person(Raj)
+	s.Write("receipt", auditor.Open(r.ApprovalURL).Follow("Download a receipt").Source)
+	s.Write("download", auditor.Open("/log").Press("Download the signed log").Source)
+	Contains(t, s.Succeeds("verify", "download", "--key", "key", "--since", "late"), "download verifies.")
 
 	said := s.Verified("--key", "key", "--since", "early")
 	Contains(t, said, "log.jsonl verifies.", "Requests 2 ", "Steps started 2 ", "Extends the checkpoint")
