@@ -34,7 +34,11 @@ func TestADraftComesBackToItsAuthorAloneAndDecidesNothing(t *testing.T) {
 	} {
 		login := SubmitVote(s.Stranger(), admin.Open(c.page), c.button, c.field, c.text).Is(http.StatusUnauthorized, "What you typed is kept")
 		Lacks(t, login.Source, "Tight")
-		signIn(login.Press("Sign in", "email", Root, "password", "a wrong one").Is(http.StatusUnauthorized), Root).Is(http.StatusOK, "has been kept, and not sent", c.text)
+		resumed := signIn(login.Press("Sign in", "email", Root, "password", "a wrong one").Is(http.StatusUnauthorized), Root)
+		resumed.Is(http.StatusOK, "has been kept, and not sent", c.text)
+		if c.button == "Deny" {
+			Equal(t, "the reason field of "+c.page, resumed.Texts("textarea"), c.text)
+		}
 		Lacks(t, signIn(login, Lee).Source, "Tight")
 	}
 	Equal(t, "status", bot.Confirm(r).Status, "pending")

@@ -81,7 +81,7 @@ func TestAStopsReasonIsErasedFromTheAdminPage(t *testing.T) {
 	s := Running(t)
 	admin := s.Person(Root)
 	entry := admin.Open("/admin").Press("Stop", "agent", "other-bot", "reason", "It wrote to "+Customer).Follow("Erase the reason")
-	after := entry.Is(http.StatusOK, Customer, "it is set anew without a reason").Press("Erase for good").Is(http.StatusOK, "The stop switch is on for other-bot", "set the stop switch for other-bot")
+	after := entry.Is(http.StatusOK, Customer, "it is set anew without a reason").Press("Erase for good").Is(http.StatusOK, "The stop switch is on for other-bot", "Its content was erased")
 	Lacks(t, after.Source+admin.Open("/log").Source+s.Export(), Customer)
 	Equal(t, "erased", s.VerifyLog().Erased, 1)
 }

@@ -23,7 +23,7 @@ type reviewView struct {
 	Next  int64
 	// before is the page's cursor, as its address has it.
 	before string
-	// typed is the reason from a decision that was refused.
+	// typed is the reason from a decision that was refused, or from a draft.
 	typed string
 	// last is what came of the form that led here.
 	last reviewResult
@@ -53,7 +53,7 @@ func (s site) renderReview(c echo.Context, status int, f frame, rv reviewView) e
 	if err != nil {
 		return err
 	}
-	rv.filter, rv.before = parseInboxFilter(c), c.QueryParam("before")
+	rv.filter, rv.before, rv.typed = parseInboxFilter(c), c.QueryParam("before"), typedReason(c)
 	err = s.readReviewRows(c, f, &rv, from)
 	if err == nil && len(rv.Rows) == 0 && from != approval.Newest {
 		rv.before = ""

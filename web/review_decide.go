@@ -30,7 +30,7 @@ func (s site) review(c echo.Context, who *auth.Session) error {
 		return approval.Errorf(approval.CodeInvalidInput, "The form named no decision.")
 	case len(picks) == 0:
 		f, status := s.frameWithError(c, who, approval.Errorf(approval.CodeInvalidInput, "No request was selected, so nothing was decided. Tick the box beside each one that you mean."))
-		return s.renderReview(c, status, f, reviewView{typed: typedReason(c)})
+		return s.renderReview(c, status, f, reviewView{})
 	case len(picks) > reviewSize:
 		return approval.Errorf(approval.CodeLimitExceeded, "Nothing was decided: that is more than the limit of %d requests at a time.", reviewSize)
 	}
@@ -65,7 +65,7 @@ func (s site) review(c echo.Context, who *auth.Session) error {
 	if decided != nil {
 		f.Notice = fmt.Sprintf("Your decision was recorded for %d of %d requests, and not for the rest.", len(decided), len(picks))
 	}
-	rv := reviewView{typed: typedReason(c), last: s.readDecided(c, who, decided)}
+	rv := reviewView{last: s.readDecided(c, who, decided)}
 	rv.last.Failed = failed
 	return s.renderReview(c, status, f, rv)
 }
