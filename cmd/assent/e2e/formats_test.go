@@ -216,7 +216,7 @@ func TestWorkGoesOnInAnEarlierStore(t *testing.T) {
 }
 
 func TestAnEarlierStoreAnswersSearchesAsANewOneDoes(t *testing.T) {
-	eachFixture(t, func(t *testing.T, s *Server) {
+	eachFixture(t, func(_ *testing.T, s *Server) {
 		checkFixtureSearches(s)
 		s.Succeeds("backup", "upgraded.db")
 		s.Kill()

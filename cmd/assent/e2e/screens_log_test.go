@@ -101,7 +101,7 @@ func TestEveryPageOfAMonthsLogFitsItsScreen(t *testing.T) {
 		"search":   {"/log?q=ada@example.com&decision=approved&approver=" + Kim + "&tz=Europe/Berlin&from=2020-01-01", "Search for exactly"},
 		"mistake":  {"/log?from=31.01.2030", "This must be a date"},
 		"overview": {"/log/overview", "Outcome unknown"},
-		"history":  {firstOf("approver="+Joe), "History"},
+		"history":  {firstOf("approver=" + Joe), "History"},
 		"refusal":  {firstOf("kind=refusals"), "Refunds stop"},
 		"config":   {firstOf("kind=operations"), "people." + Root},
 		"erased":   {erased, "erased"},
