@@ -51,6 +51,7 @@ const (
 	// acceptedRequests indexes the requests that are Accepted.
 	acceptedRequests Term = "accepted"
 	// notForEveryApprover indexes the pending and unknown requests that do not wait for every approver.
+	// Nothing looks it up, but it is part of the stored format.
 	notForEveryApprover Term = "not-for-all"
 )
 
