@@ -38,12 +38,16 @@ func TestAWrappedToolHasAShortHeadingAndShowsNoJSON(t *testing.T) {
 	b.accept(s.Invite(Ana))
 	var r Reply
 	for _, c := range []struct{ action, arguments, heading string }{
-		{"fs_edit_file", `{"path": "handbook.md", "edits": [{"oldText": "Refunds take 14 days.\nAsk finance", "newText": "Refunds take 30 days.\nAsk legal"}, {"oldText": "9 to 5", "newText": "8 to 4"}]}`,
-			"Edit file in fs: handbook.md"},
+		{
+			"fs_edit_file", `{"path": "handbook.md", "edits": [{"oldText": "Refunds take 14 days.\nAsk finance", "newText": "Refunds take 30 days.\nAsk legal"}, {"oldText": "9 to 5", "newText": "8 to 4"}]}`,
+			"Edit file in fs: handbook.md",
+		},
 		{"mem_create_relations", `{"relations": [{"from": "Ada", "to": "Lovelace Ltd", "relationType": "works_at"}]}`, "Create relations in mem: from Ada, to Lovelace Ltd"},
 		{"mem_delete_entities", `{"entityNames": ["Ada", "Bob", "Cy", "Dee", "Eve"]}`, "Delete entities in mem: Ada, Bob, Cy and 2 more"},
-		{"mem_create_entities", `{"entities": [{"name": "Ada", "entityType": "customer", "observations": ["Pays late", "Prefers mail"]}, {"name": "Bob", "entityType": "supplier", "observations": []}]}`,
-			"Create entities in mem: Ada, Bob"},
+		{
+			"mem_create_entities", `{"entities": [{"name": "Ada", "entityType": "customer", "observations": ["Pays late", "Prefers mail"]}, {"name": "Bob", "entityType": "supplier", "observations": []}]}`,
+			"Create entities in mem: Ada, Bob",
+		},
 	} {
 		r = AwaitTool(bot, "prepare_"+c.action).Prepare(c.action, c.arguments)
 		b.open(r.ApprovalURL)
