@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/assent/assent/approval" //nolint:revive // these tests read as the package's own
 )
@@ -139,5 +140,31 @@ func TestWhoDidWhatIsNamedAsKeptAndNotOfferedForErasure(t *testing.T) {
 		h.must(errors.Join(err, h.Deny(h.t.Context(), ana, s.ID, "", "")))
 		search := h.searchForErasure(ana.Email)
 		h.equal("erasable and kept", fmt.Sprint(search.Erasable.Count, " ", placesOf(search.Kept)), "0 who did it")
+	})
+}
+
+func TestWhomARefusedAgentActedForIsNamedAsKept(t *testing.T) {
+	scenario(t, func(h *harness) {
+		for _, user := range []string{ann, "jo" + ann} {
+			_, err := h.Prepare(h.t.Context(), Agent{Name: "bot", User: user, Actions: []string{"*"}}, "do", []byte("refuse"))
+			h.equal("the prepare", CodeOf(err), CodeRefused)
+		}
+		h.equal("kept, in the preview", placesOf(h.searchForErasure("Ann@example.com").Kept), "whom the agent acted for")
+		h.equal("erased", h.eraseAll(ann), 1)
+		h.equal("the log's filter", h.searchNames(Filter{User: ann}), "refused")
+		search := h.searchForErasure(ann)
+		h.equal("erasable and kept, afterwards", fmt.Sprint(search.Erasable.Count, " ", placesOf(search.Kept)), "0 whom the agent acted for")
+	})
+}
+
+func TestAnIDIsNotFoundInAssentsOwnTimes(t *testing.T) {
+	scenario(t, func(h *harness) {
+		h.moveClock(h.now().Truncate(time.Hour).Add(time.Hour + 47*time.Minute).Sub(h.now()))
+		h.run("done")
+		h.prepare("waiting")
+		h.must(h.Deny(h.t.Context(), ana, h.prepare("denied").ID, "", "Not for customer 47."))
+		search := h.searchForErasure("47")
+		h.equal("erasable, unfinished and kept", [3]int{search.Erasable.Count, search.Unfinished.Count, search.Kept.Count}, [3]int{1, 0, 0})
+		h.equal("erased", h.eraseAll("47"), 1)
 	})
 }

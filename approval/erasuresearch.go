@@ -38,6 +38,8 @@ type ErasureSearch struct {
 
 	service *Service
 	pattern match.Pattern
+	// user is the text as the catalog would have it, if an agent acted for that person.
+	user string
 	// problems has the matches in the errors of waiting notifications, by request.
 	problems map[string]*Match
 	longer   map[string]bool
@@ -77,7 +79,10 @@ func (s *Service) SearchForErasure(ctx context.Context, by Session, text string)
 	case strings.ContainsAny(text, quotes):
 		return nil, Errorf(CodeInvalidInput, "Give one address, id or name at a time.")
 	}
-	search := &ErasureSearch{service: s, pattern: match.Whole(text), problems: map[string]*Match{}, longer: map[string]bool{}}
+	search := &ErasureSearch{
+		service: s, pattern: match.Whole(text), user: strings.ToLower(text),
+		problems: map[string]*Match{}, longer: map[string]bool{},
+	}
 	for _, h := range s.connectorProblems() {
 		if search.matches(h.Problem) {
 			search.Connectors = append(search.Connectors, h.Name)
@@ -154,8 +159,21 @@ func (s *ErasureSearch) scanAt(rd Reader, index int64) (LogItem, itemScan, error
 	if err == nil {
 		err = scan.read(rd, item)
 	}
+	if err == nil && e.Type == EventRefused && scan.kept == nil {
+		scan.kept, err = s.matchRefusedUser(rd, index)
+	}
 	scan.content = cmp.Or(scan.content, s.problems[e.Request])
 	return item, scan, err
+}
+
+// matchRefusedUser returns a match if the text is whom the agent of a refusal acted for. The catalog keeps that
+// after an erasure, as an erased request does.
+func (s *ErasureSearch) matchRefusedUser(rd Reader, index int64) (*Match, error) {
+	position, found, err := first(rd.Positions(userFacet.term(s.user), index+1))
+	if !found || position != index {
+		return nil, err
+	}
+	return &Match{Where: placeNames["user"], Found: s.user}, nil
 }
 
 func (s *ErasureSearch) record(item LogItem, scan itemScan) {

@@ -132,7 +132,7 @@ func (s *itemScan) inJSON(data []byte, typ EventType) (*Match, error) {
 	}
 }
 
-// inToken looks in a key, a string or a number. Assent's own keys, numbers and hashes are passed over,
+// inToken looks in a key, a string or a number. Assent's own keys, numbers, hashes and times are passed over,
 // since any id can turn up in them.
 func (s *itemScan) inToken(at *place, token jsontext.Token, isKey bool) *Match {
 	text, last := token.String(), len(at.keys)-1
@@ -143,7 +143,7 @@ func (s *itemScan) inToken(at *place, token jsontext.Token, isKey bool) *Match {
 	switch key := at.keys[last]; {
 	case isUsersJSON(at.keys[:last]), !isKey && isUsersJSON(at.keys):
 		result = s.pattern.InText(text)
-	case isKey, token.Kind() == '0', slices.ContainsFunc(at.keys, isHashKey):
+	case isKey, token.Kind() == '0', slices.ContainsFunc(at.keys, isHashOrTimeKey):
 		return nil
 	case at.isFileData():
 		data, _ := base64.StdEncoding.DecodeString(text) // Encode wrote it
@@ -193,9 +193,10 @@ func isUsersJSON(keys []string) bool {
 	})
 }
 
-func isHashKey(key string) bool {
+func isHashOrTimeKey(key string) bool {
 	switch key {
-	case "digest", "definition", "conditions", "account", "assertion", "fingerprint", "edited_fingerprint":
+	case "digest", "definition", "conditions", "account", "assertion", "fingerprint", "edited_fingerprint",
+		"created", "changed", "deadline", "at", "started", "backup_end":
 		return true
 	}
 	return false
