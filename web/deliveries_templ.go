@@ -342,7 +342,7 @@ func failedNoticesPage(f frame, zone logFilter, page approval.FailedNotices, pag
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout(f, "Failed notifications").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = wideLayout(f, "Failed notifications").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

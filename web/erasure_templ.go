@@ -792,7 +792,7 @@ func findingRows(all []approval.Finding) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if r := f.Item.Request; r != nil {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 58, "<span class=\"split\"><span class=\"summary\">")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 58, "<span class=\"split wraps\"><span class=\"summary\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -127,6 +127,7 @@ func TestThePageOffersAnExactSearchAndSaysWhyARowMatched(t *testing.T) {
 	}
 	loose := auditor.Open("/log?action=call_shop&q=ann@example.com").Is(http.StatusOK, "3 results", "joann@example.com")
 	exact := loose.Follow("Search for exactly").Is(http.StatusOK, "1 result", "In the summary", "Ann@example.com")
+	Contains(t, exact.Text(), "This search does not read attachments")
 	Equal(t, "the other filters", exact.URL.Query().Get("action"), "call_shop")
 	Lacks(t, exact.Text()+auditor.Open("/log?q=refunds").Text(), "Search for exactly", "Erase all")
 	s.Person(Root).Open(exact.URL.String()).Follow("Erase all that match").Is(http.StatusOK, "Ann@example.com")
