@@ -28,6 +28,8 @@ type ActionConfig struct {
 	Rules  []RuleConfig `yaml:"rules" json:",omitempty"`
 	// Editable has the arguments that an approver may change.
 	Editable []string `yaml:"editable" json:",omitempty"`
+	// WhenApproved is "always" if every confirm stands, and "never" if none does. By default the agent chooses.
+	WhenApproved approval.StandingPolicy `yaml:"when_approved" json:",omitempty"`
 	// SucceededIf and FailedIf are the conditions of a short form's one step.
 	SucceededIf *string `yaml:"succeeded_if" json:",omitempty"`
 	FailedIf    *string `yaml:"failed_if" json:",omitempty"`
@@ -57,8 +59,9 @@ type Action struct {
 	// input validates the arguments.
 	input *schema.Schema
 	// definition is a hash of the config, by which a plan notices that the action has changed.
-	definition string
-	editable   []string
+	definition   string
+	editable     []string
+	whenApproved approval.StandingPolicy
 	// needsGroups is set if the action may depend on the user's groups.
 	needsGroups     bool
 	lookups         []lookup // each after those that it mentions

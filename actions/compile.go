@@ -53,7 +53,10 @@ func (snap *catalogSnapshot) newAction(name string, cfg ActionConfig) (*Action, 
 		return nil, Mistakef("succeeded_if", "it tests one step's reply; move it to that step")
 	case cfg.Uses == "" && cfg.FailedIf != nil:
 		return nil, Mistakef("failed_if", "it tests one step's reply; move it to that step")
+	case !slices.Contains([]approval.StandingPolicy{"", approval.AlwaysStands, approval.NeverStands}, cfg.WhenApproved):
+		return nil, Mistakef("when_approved", "give always or never, or leave it out to let the agent choose")
 	}
+	a.whenApproved = cfg.WhenApproved
 
 	if cfg.Uses == "" {
 		a.input, err = schema.FromConfig(cfg.Input)

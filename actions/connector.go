@@ -47,6 +47,9 @@ type Connector struct {
 	// Account is whatever else decides on whose behalf the connector acts, but must not be shown: a key, a user
 	// name, headers. When it changes, open requests go stale too. Plans hold only a keyed hash of it.
 	Account string
+	// Address is optional: the host and port to which a step connects. While it takes no connection,
+	// a request with a standing confirm waits, where it would otherwise fail.
+	Address string
 	// Timeout bounds one step.
 	Timeout time.Duration
 	// Concurrency is how many steps the connector runs at once, unless the operator says otherwise. 0 is no limit.

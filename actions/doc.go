@@ -55,6 +55,7 @@
 // Running it:
 //
 //	concurrency.go  how many steps a connector runs at once
+//	probe.go        whether a connector is in reach, before a standing confirm's claim
 //	stale.go        the action, destination and account must be as planned
 //	pins.go         pinned values must read the same
 //	stepresults.go  using an earlier step's result

@@ -30,7 +30,7 @@ func (snap *catalogSnapshot) plan(ctx context.Context, intent approval.Intent) (
 	}
 	plan := &approval.Plan{
 		Action: a.Name, Definition: a.definition, Agent: intent.Agent, User: intent.User, Subject: intent.Subject,
-		Requirement: approval.Requirement{Approvals: 1}, Arguments: intent.Arguments,
+		Requirement: approval.Requirement{Approvals: 1}, WhenApproved: a.whenApproved, Arguments: intent.Arguments,
 	}
 	if a.needsGroups {
 		plan.Groups = append([]string{}, intent.Groups...)

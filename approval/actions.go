@@ -94,3 +94,9 @@ type PacedActions interface {
 	// One that cannot be read keeps its value.
 	Repin(ctx context.Context, plan *Plan) *Plan
 }
+
+// Prober is an optional interface of Actions, by which a standing confirm waits out a connector's outage.
+type Prober interface {
+	// Probe returns CodeUnavailable if the other side of a step takes no connection. It sends nothing.
+	Probe(ctx context.Context, steps []PlanStep) error
+}

@@ -10,6 +10,8 @@ import (
 // Agent is a program that prepares and confirms requests. It can never decide one.
 type Agent struct {
 	Name string
+	// KeyID names the key with which the agent called, if any, and does not reveal it.
+	KeyID string
 	// User is whom the agent acts for, if anybody.
 	User string
 	// Subject is set if an identity provider vouches for that user. It tells apart accounts that

@@ -13,6 +13,10 @@ type requestHistory struct {
 	state   State
 	// voters are the people who approved the latest plan.
 	voters []string
+	// standing is set while the agent's stored confirm has not ended.
+	standing bool
+	// comments are the entries of the questions and comments.
+	comments []int64
 	// steps has each step's last outcome, by its number.
 	steps map[int]State
 }
@@ -28,6 +32,12 @@ func (h *requestHistory) add(e Event) {
 	switch e.Type {
 	case EventErased:
 		h.erasure = e.Index
+	case EventConfirmed:
+		h.standing = true
+	case EventConfirmEnded, EventRestored:
+		h.standing = false
+	case EventAsked, EventCommented:
+		h.comments = append(h.comments, e.Index)
 	case EventEdited:
 		h.voters = nil
 	case EventApproved:
@@ -47,6 +57,12 @@ func (h *requestHistory) compare(r *Request) error {
 	}
 	if r.Erasure != 0 {
 		return nil
+	}
+	if h.standing != (r.Standing != nil) {
+		return errors.New("its standing confirm is not as the log has it")
+	}
+	if !slices.EqualFunc(r.Comments, h.comments, func(c Comment, entry int64) bool { return c.Entry == entry }) {
+		return errors.New("its comments are not those that the log has")
 	}
 	for _, vote := range r.Votes {
 		if !slices.Contains(h.voters, vote.Person) || vote.Digest != r.Digest {

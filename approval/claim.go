@@ -10,24 +10,25 @@ import (
 var (
 	errShuttingDown = Errorf(CodeUnavailable, "The server is stopping.")
 	errBeingStarted = errors.New("another confirm is starting the request")
-	errReplanned    = errors.New("a vote lapsed and the request was edited while its old plan was being checked")
+	errOvertaken    = errors.New("the request got another plan or standing confirm while it was being checked")
 )
 
-// tryStart tries to claim an approved request, and reports whether this call began its run. Unless
-// it returns an error, the request has changed since it was read.
+// tryStart tries to claim an approved request for its agent, in the name of the agent or of the Server. If it
+// begins the run, it returns a channel that is closed at the run's end. Unless it returns an error, the request
+// has changed since it was read.
 //
 // It first waits, up to the deadline, for all that the run needs. So a busy server leaves a request
 // approved, and never claims what it cannot carry out.
-func (s *Service) tryStart(ctx context.Context, agent Agent, r *Request, deadline time.Time) (started bool, _ error) {
+func (s *Service) tryStart(ctx context.Context, agent Agent, by Actor, r *Request, deadline time.Time) (ended chan struct{}, _ error) {
 	if !s.registerRun() {
-		return false, errShuttingDown
+		return nil, errShuttingDown
 	}
 	defer s.runs.Done()
 
 	// One confirm of a request at a time reads its plan and checks it. The others are woken after it.
 	leave, first := s.starters.enter(r.ID, 1)
 	if !first {
-		return false, errBeingStarted
+		return nil, errBeingStarted
 	}
 	defer s.watchers.wake(r.ID)
 	defer leave()
@@ -35,31 +36,31 @@ func (s *Service) tryStart(ctx context.Context, agent Agent, r *Request, deadlin
 	ctx = s.actions.Lend(ctx, agent)
 	run := &run{service: s}
 	defer func() {
-		if !started {
+		if ended == nil {
 			run.release()
 		}
 	}()
 	waitErr := run.acquire(ctx, r, deadline)
 	earlier, approved, err := s.readBeforeClaim(ctx, r.ID)
 	if err != nil || !approved {
-		return false, err
+		return nil, err
 	}
 	if waitErr != nil {
-		return false, waitErr
+		return nil, waitErr
 	}
 
 	err = s.checkNotStale(ctx, agent, r, run.plan, earlier)
-	cmd := func(voters People) command { return claim(agent.actor(), run.plan, voters) }
+	cmd := func(voters People) command { return claim(by, run.plan, voters) }
 	if e, ok := errors.AsType[*Error](err); ok && e.Code == CodeStale {
 		cmd = func(People) command { return markStale(e.Message, e.Differences...) }
 	} else if err != nil {
-		return false, err
+		return nil, err
 	}
 	// The claim is on disk before the step starts. A crash below, or a commit that lands but reports
 	// failure, leaves the request running, and it becomes unknown rather than being sent again.
 	claimed, err := s.buildAndApply(ctx, r.ID, func(rd Reader, latest *Request) (command, error) {
-		if latest.PlanEntry != r.PlanEntry {
-			return nil, errReplanned
+		if latest.PlanEntry != r.PlanEntry || by == Server && !latest.standsWith(agent.KeyID) {
+			return nil, errOvertaken
 		}
 		// In the claim's own transaction, so that a stop which has been acknowledged cannot be overtaken.
 		if err := checkStops(rd, latest); err != nil {
@@ -67,20 +68,22 @@ func (s *Service) tryStart(ctx context.Context, agent Agent, r *Request, deadlin
 		}
 		return s.afterRecount(cmd)(rd, latest)
 	})
-	if errors.Is(err, errReplanned) {
-		return false, nil
+	if errors.Is(err, errOvertaken) {
+		return nil, nil
 	}
 	if claimed == nil {
-		return false, err
+		return nil, err
 	}
 	if err != nil || claimed.State != Running {
-		return false, nil
+		return nil, nil
 	}
+	ended = make(chan struct{})
 	s.runs.Go(func() {
+		defer close(ended)
 		defer run.release()
 		run.runSteps(context.WithoutCancel(ctx), claimed)
 	})
-	return true, nil
+	return ended, nil
 }
 
 // registerRun counts a run for Shutdown to wait for. It returns false once a shutdown has begun.
@@ -112,7 +115,8 @@ func (s *Service) readBeforeClaim(ctx context.Context, id string) (earlier *Requ
 	return earlier, approved, err
 }
 
-// checkNotStale returns CodeStale if something that the approvers were shown has changed.
+// checkNotStale returns CodeStale if something that the approvers were shown has changed, and
+// CodeUnavailable if it cannot tell. A standing confirm can wait, so it also needs its connectors to be in reach.
 func (s *Service) checkNotStale(ctx context.Context, agent Agent, r *Request, plan frozenPlan, earlier *Request) error {
 	switch {
 	case !agent.May(r.Action):
@@ -121,6 +125,11 @@ func (s *Service) checkNotStale(ctx context.Context, agent Agent, r *Request, pl
 		return Errorf(CodeStale, "The action depends on the groups of %s, and they have changed.", r.User)
 	case earlier != nil && earlier.Finished() > r.Finished() && slices.Max(earlier.Entries) > r.Seq():
 		return Errorf(CodeStale, "Request %s, with the same arguments, has since turned out to have happened.", earlier.ID)
+	}
+	if prober, ok := s.actions.(Prober); ok && r.Standing != nil {
+		if err := prober.Probe(ctx, plan.Steps[r.Finished():]); err != nil {
+			return err
+		}
 	}
 	return s.actions.Check(ctx, plan.Plan, r.Finished())
 }

@@ -27,7 +27,7 @@
 //	access.go           who may see, approve, deny and settle a request
 //	duplicates.go       when a prepare returns or continues an earlier request
 //	similar.go          warning of requests with the same target
-//	seen.go             asking again for an approval from a page that lacked a warning
+//	seen.go             asking again for an approval from a page that lacked a warning or a comment
 //	deadlines.go        expiry, and recovery after a crash; expiry.go says why a request expired
 //	limits.go           open requests, rates and waiting confirms
 //	limits_storage.go   bytes a day, and a nearly full disk
@@ -39,7 +39,9 @@
 //	prepare.go          storing a new request; checkpermission.go only says what it would need
 //	decide.go           approving, denying and settling; edit.go and cancel.go have the other changes
 //	editvalues.go       the whole values of an edit, which the request keeps clipped
-//	confirm.go          waiting for the decision and the result
+//	comments.go         people's questions, and the agent's comments
+//	confirm.go          waiting for the decision and the result; confirm_news.go ends the wait early
+//	standing.go         storing a confirm; standing_run.go starts its request, with delayqueue.go's timers
 //	claim.go            the last checks, and the commit that lets a request run once
 //	run.go              running the steps; retry.go resends one that its provider refused for now
 //	reconcile.go        finding out what became of a step in doubt

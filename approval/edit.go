@@ -181,5 +181,6 @@ func edit(by Session, digest string, plan frozenPlan, record Edit, logged []Diff
 // setPlan makes the request pending on a plan, and starts the time in which people must decide.
 func (r *Request) setPlan(plan frozenPlan, now time.Time, decideWithin time.Duration) {
 	r.Summary, r.Digest, r.Requirement, r.Targets, r.Warnings = plan.Summary, plan.digest, plan.Requirement, plan.Targets, plan.Warnings
+	r.WhenApproved = plan.WhenApproved
 	r.setState(now, Pending, "", now.Add(cmp.Or(plan.Requirement.ExpiresIn, decideWithin)))
 }

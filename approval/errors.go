@@ -11,6 +11,7 @@ type Code string
 
 const (
 	CodePending       Code = "approval_pending"
+	CodeScheduled     Code = "scheduled"
 	CodeStillRunning  Code = "still_running"
 	CodeUnavailable   Code = "unavailable"
 	CodeDenied        Code = "denied"

@@ -28,6 +28,13 @@ const (
 	EventReconciled   EventType = "reconciled"
 	EventSettled      EventType = "settled"
 
+	// These leave the request's state as it is.
+	EventConfirmed    EventType = "confirmed" // the agent left a standing confirm
+	EventConfirmEnded EventType = "confirm_ended"
+	EventPostponed    EventType = "postponed" // the server could not start the request, and will try again
+	EventAsked        EventType = "asked"     // a person's question
+	EventCommented    EventType = "commented" // by the agent
+
 	// These two are logged for each request that they concern, and also with no request.
 	EventErased   EventType = "erased"
 	EventRestored EventType = "restored"
@@ -85,6 +92,8 @@ type Detail struct {
 	State  State  `json:"state,omitempty"`
 	Digest string `json:"digest,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// RunsAt is when the delay ends that an approval began.
+	RunsAt time.Time `json:"runs_at,omitzero"`
 	// Step counts from 1, and Outcome is that step's state after the event.
 	Step    int   `json:"step,omitempty"`
 	Outcome State `json:"outcome,omitempty"`
@@ -114,7 +123,7 @@ type Detail struct {
 	BackupEnd time.Time `json:"backup_end,omitzero"`
 	// Settings are the config's, by key.
 	Settings map[string]string `json:"settings,omitempty"`
-	// StoredToday is, for a refusal, what it is for a Request.
+	// StoredToday is, for a refusal or a comment, what it is for a Request.
 	StoredToday int64 `json:"stored_today,omitempty"`
 	// Action and Arguments are what was refused.
 	Action    string          `json:"action,omitempty"`

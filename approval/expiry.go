@@ -24,6 +24,10 @@ func expiryReason(r *Request, stop *Stop, lifted time.Time) string {
 	switch {
 	case r.State == Approved && heldToTheEnd:
 		return fmt.Sprintf("It was approved, but %s held it until it expired.", describeStop(stop))
+	case r.State == Approved && r.Postponed != "":
+		return "It was approved and confirmed, but Assent could not start it in time. " + r.Postponed
+	case r.State == Approved && r.Standing != nil:
+		return "It was approved and confirmed, but Assent was down, stopped or busy until it expired."
 	case r.State == Approved && stop != nil:
 		return fmt.Sprintf("It was approved, but %s held it until %s, and the agent did not confirm it in the time that was left.", describeStop(stop), formatMinute(lifted))
 	case r.State == Approved:

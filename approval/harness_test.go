@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -24,14 +25,14 @@ import (
 )
 
 var (
-	bot        = Agent{Name: "bot", User: "ana@example.com", Actions: []string{"*"}}
+	bot        = Agent{Name: "bot", KeyID: "key", User: "ana@example.com", Actions: []string{"*"}}
 	ana        = Session{Person: Person{Email: "ana@example.com", Roles: []Role{Approver, Admin}}, Method: "password"}
 	testPeople = People{ana.Email: ana.Person}
 )
 
 // harness is a Service on the real store, with fake actions that count effects. An action's
-// arguments are its steps' names, separated by spaces, then optionally "#" and a repeat_of.
-// A step named "refuse" is refused at prepare.
+// arguments are its steps' names, separated by spaces, then optionally "#" and a repeat_of, or " // " and a note.
+// A step named "refuse" is refused at prepare, "delayed" brings a delay, and "always" or "never" sets when_approved.
 type harness struct {
 	*Service
 	t         testingT
@@ -42,6 +43,8 @@ type harness struct {
 	mu      sync.Mutex
 	skew    time.Duration
 	effects []string // the key of each dispatch
+	// keyHolder is bot as the config has it now.
+	keyHolder Agent
 	// onStep and onCheck, if set, decide how a step and a check end.
 	onStep  func(ctx context.Context, name string) (json.RawMessage, error)
 	onCheck func() error
@@ -60,9 +63,11 @@ type testingT interface {
 // ampleDisk is more spare disk than any test uses.
 const ampleDisk = 1 << 40
 
+const fakeDelay = 10 * time.Minute
+
 func newHarness(t testingT) *harness {
 	dir, err := os.MkdirTemp("", "approval")
-	h := &harness{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}, spareDisk: ampleDisk}
+	h := &harness{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}, spareDisk: ampleDisk, keyHolder: bot}
 	h.must(err)
 	store, err := bolt.Open(filepath.Join(dir, "db"))
 	h.must(err)
@@ -89,7 +94,7 @@ func (h *harness) ledger() Ledger {
 
 func (h *harness) serviceOn(ledger Ledger) *Service {
 	return NewService(Config{
-		Ledger: ledger, Key: logKey, SpareDisk: func() int64 { return h.spareDisk },
+		Ledger: ledger, Key: logKey, SpareDisk: func() int64 { return h.spareDisk }, AgentByKey: h.agentByKey,
 		Actions: fakeActions{harness: h}, People: testPeople, Limits: h.limits, Expiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
 	})
 }
@@ -97,6 +102,22 @@ func (h *harness) serviceOn(ledger Ledger) *Service {
 func (h *harness) start() {
 	h.Service = h.serviceOn(h.ledger())
 	h.must(h.Recover(h.t.Context()))
+	h.ResumeConfirms()
+}
+
+func (h *harness) agentByKey(_ context.Context, keyID string) (Agent, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if keyID != h.keyHolder.KeyID {
+		return Agent{}, nil
+	}
+	return h.keyHolder, nil
+}
+
+func (h *harness) setKeyHolder(change func(*Agent)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	change(&h.keyHolder)
 }
 
 func (h *harness) now() time.Time {
@@ -129,9 +150,10 @@ func (fakeActions) Admit(Agent, string) error { return nil }
 func (fakeActions) Lend(ctx context.Context, _ Agent) context.Context { return ctx }
 
 func (fakeActions) Parse(action string, arguments []byte) (Intent, error) {
-	steps, repeatOf, _ := strings.Cut(string(arguments), "#")
+	steps, note, _ := strings.Cut(string(arguments), " // ")
+	steps, repeatOf, _ := strings.Cut(steps, "#")
 	canonical, err := json.Marshal(strings.Fields(steps))
-	return Intent{Action: action, Arguments: canonical, Identity: canonical, RepeatOf: repeatOf}, err
+	return Intent{Action: action, Arguments: canonical, Identity: canonical, RepeatOf: repeatOf, Note: note}, err
 }
 
 func (o fakeActions) Plan(_ context.Context, intent Intent) (*Plan, error) {
@@ -142,6 +164,12 @@ func (o fakeActions) Plan(_ context.Context, intent Intent) (*Plan, error) {
 	}
 	plan := &Plan{Action: intent.Action, Arguments: intent.Arguments, Summary: "Do " + strings.Join(names, " & ")}
 	for _, name := range names {
+		switch name {
+		case "delayed":
+			plan.Requirement.Delay = fakeDelay
+		case "always", "never":
+			plan.WhenApproved = StandingPolicy(name)
+		}
 		plan.Steps = append(plan.Steps, PlanStep{Name: name, Timeout: time.Minute, Reconciles: o.onReconcile != nil})
 	}
 	return plan, err
@@ -187,6 +215,12 @@ type faultyStore struct {
 	Store
 	mu     sync.Mutex
 	faults []fault // for the next commits, in turn
+	views  atomic.Int64
+}
+
+func (s *faultyStore) View(ctx context.Context, fn func(Reader) error) error {
+	s.views.Add(1)
+	return s.Store.View(ctx, fn)
 }
 
 type fault int

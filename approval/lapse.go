@@ -132,28 +132,10 @@ func (s *Service) needsRecount(rd Reader, r *Request) (bool, error) {
 
 // saveRecounts recounts the votes of the requests with those ids.
 func (s *Service) saveRecounts(ctx context.Context, ids []string) error {
-	for batch := range slices.Chunk(ids, sweepBatch) {
-		err := s.write(ctx, func(tx *Tx) error {
-			for _, id := range batch {
-				r, err := findByID(tx, id)
-				if err != nil {
-					return err
-				}
-				voters, err := s.voters(tx, r)
-				if err != nil {
-					return err
-				}
-				if _, err := tx.applyAndSave(r, recount(voters, s.expiry.Decide)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.applyEach(ctx, ids, func(rd Reader, r *Request) (command, error) {
+		voters, err := s.voters(rd, r)
+		return recount(voters, s.expiry.Decide), err
+	})
 }
 
 // viewRecounted runs read in a read transaction. If the request that it returns has a vote which has stopped

@@ -145,6 +145,9 @@ func (tx *Tx) save(r *Request, events []Event) error {
 		if e.Plan != nil {
 			r.PlanEntry = index
 		}
+		if e.Type == EventAsked || e.Type == EventCommented {
+			r.Comments[len(r.Comments)-1].Entry = index
+		}
 		if e.Result != nil {
 			r.Steps[e.Step-1].ResultEntry = index
 		}

@@ -18,7 +18,7 @@ type Limits struct {
 	OpenRequests int `yaml:"open_requests"`
 	// PreparesPerMinute is how fast it may make new ones. Repeats of a prepare are free. 0 means 600.
 	PreparesPerMinute int `yaml:"prepares_per_minute"`
-	// BytesPerDay is how much its requests and refusals may add to the store in a day, from 00:00 UTC. 0 is no limit.
+	// BytesPerDay is how much its requests, refusals and comments may add to the store in a day, from 00:00 UTC. 0 is no limit.
 	BytesPerDay ByteSize `yaml:"bytes_per_day"`
 	// WaitingConfirms is how many of its confirms may wait for a decision at once. 0 is no limit.
 	WaitingConfirms int `yaml:"waiting_confirms"`

@@ -1,12 +1,13 @@
 package approval
 
 import (
+	"errors"
 	"time"
 
 	"github.com/dustin/go-humanize"
 )
 
-// Each request and each refusal records how many bytes its agent had stored that day, itself
+// Each request, refusal and comment records how many bytes its agent had stored that day, itself
 // included. So the newest one has the total, for every replica and after a restart.
 
 const (
@@ -17,6 +18,33 @@ const (
 
 // storedToday returns how many bytes the agent has stored since 00:00 UTC.
 func storedToday(rd Reader, agent Agent, now time.Time) (int64, error) {
+	byItem, itemErr := storedByLastItem(rd, agent, now)
+	byComment, commentErr := storedByLastComment(rd, agent, now)
+	return max(byItem, byComment), errors.Join(itemErr, commentErr)
+}
+
+// commentsBy returns the term of the entries that have an agent's comments.
+func commentsBy(agent Agent) Term { return term("log", "comments", agent.limitKey()) }
+
+// storedByLastComment returns the total that the agent's last comment of the day records, or 0.
+func storedByLastComment(rd Reader, agent Agent, now time.Time) (int64, error) {
+	for index, err := range rd.Positions(commentsBy(agent), Newest) {
+		if err != nil {
+			return 0, err
+		}
+		e, err := readEvent(rd, index)
+		if err != nil || e.Time.Before(now.Truncate(day)) {
+			return 0, err
+		}
+		if !e.Erased {
+			return e.StoredToday, nil
+		}
+	}
+	return 0, nil
+}
+
+// storedByLastItem returns the total that the agent's last request or refusal of the day records, or 0.
+func storedByLastItem(rd Reader, agent Agent, now time.Time) (int64, error) {
 	own := []positionSource{withTerm(rd, agentFacet.term(agent.Name))}
 	if agent.Subject != "" {
 		own = append(own, withTerm(rd, userFacet.term(agent.User)))

@@ -130,6 +130,8 @@ func cardsFor(log audit.Log, e Event, r *Request) ([]Card, error) {
 		}
 	case EventPasskeyAdded, EventPasskeyRemoved:
 		add(passkeyFacet, e.Person)
+	case EventCommented:
+		others = []Card{{Position: e.Index, Add: []Term{commentsBy(Agent{Name: r.Agent, Subject: r.Subject})}}}
 	case EventUndelivered:
 		others = []Card{{Position: e.Index, Add: []Term{undeliveredEntries}}}
 	}

@@ -18,6 +18,8 @@ type Plan struct {
 	Groups      []string    `json:"user_groups,omitzero"`
 	Summary     string      `json:"summary"`
 	Requirement Requirement `json:"requirement"`
+	// WhenApproved says whether confirms stand.
+	WhenApproved StandingPolicy `json:"when_approved,omitempty"`
 	// Warnings concern the whole plan; a step's own are among its blocks.
 	Warnings []Warning `json:"warnings,omitempty"`
 	// Targets name what the request is about, so that near-duplicates can be found.

@@ -9,16 +9,15 @@ import (
 )
 
 // Prepare stores a request for people to decide, and runs nothing. If the agent has already asked
-// for the same thing, it returns that request instead, as Replayed.
+// for the same thing, it returns that request instead, as Replayed, and adds a new note to it as a comment.
 func (s *Service) Prepare(ctx context.Context, agent Agent, action string, arguments []byte) (Snapshot, error) {
 	intent, err := s.parse(agent, action, arguments)
 	if err != nil {
 		return Snapshot{}, cmp.Or(s.checkConfigCurrent(ctx), err)
 	}
 	snap, err := s.findOrPrepare(s.actions.Lend(ctx, agent), agent, intent)
-	if err == nil && snap.Replayed && snap.State.Unclaimed() {
-		snap, err = s.Get(ctx, agent, snap.ID) // which recounts its votes
-		snap.Replayed = true
+	if err == nil && snap.Replayed && snap.State.Open() {
+		snap, err = s.repeatPrepare(ctx, agent, snap.Request, intent.Note)
 	}
 	if err != nil {
 		return Snapshot{}, err
@@ -27,6 +26,17 @@ func (s *Service) Prepare(ctx context.Context, agent Agent, action string, argum
 		snap.Similar, err = similarTo(rd, s.ledger.Now(), snap.Request, agent.owns)
 		return err
 	})
+	return snap, err
+}
+
+// repeatPrepare returns an open request that the agent has asked for again, after adding its note if that is new.
+func (s *Service) repeatPrepare(ctx context.Context, agent Agent, r *Request, note string) (Snapshot, error) {
+	added, refusal := s.addComment(ctx, agent, r, Comment{Text: note, FromNote: true})
+	if refusal != nil && CodeOf(refusal) == "" {
+		return Snapshot{}, refusal
+	}
+	snap, err := s.Get(ctx, agent, r.ID) // which recounts its votes
+	snap.Replayed, snap.NoteAdded, snap.NoteRefusal = true, added, refusal
 	return snap, err
 }
 

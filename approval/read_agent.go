@@ -19,6 +19,11 @@ type Snapshot struct {
 	Similar []*Request
 	// Shortfall says why a pending request cannot get its approvals, if too few people could give them.
 	Shortfall string
+	// Scheduled is set if the request was approved, and its delay had yet to end, when it was read.
+	Scheduled bool
+	// NoteAdded is set if a repeated prepare added its note as a comment. If it could not, NoteRefusal says why.
+	NoteAdded   bool
+	NoteRefusal error
 	// CannotContinue is set if some of it has happened, and an erasure rules out a follow-up for the rest.
 	CannotContinue bool
 	// TooManyWaiting is set if a confirm did not wait, because of Limits.WaitingConfirms.
@@ -36,6 +41,9 @@ func snapshotOf(rd Reader, r *Request) (Snapshot, error) {
 			return Snapshot{}, err
 		}
 		snap.Results[i] = d.Result
+	}
+	if err := readComments(rd, r); err != nil {
+		return Snapshot{}, err
 	}
 	var err error
 	snap.CannotContinue, err = cannotContinue(rd, r)
@@ -59,6 +67,7 @@ func (s *Service) getOwn(ctx context.Context, agent Agent, t Term, missing error
 	err = s.viewRecounted(ctx, func(rd Reader) (_ *Request, err error) {
 		snap, err = readOwn(rd, agent, t, missing)
 		if err == nil {
+			snap.Scheduled = snap.Request.Scheduled(s.ledger.Now())
 			snap.Shortfall, err = s.shortfall(rd, snap.Request)
 		}
 		return snap.Request, err

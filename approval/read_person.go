@@ -122,6 +122,7 @@ func (s *Service) readSurroundings(rd Reader, p Person, d *Dossier) (err error) 
 	if err != nil {
 		return err
 	}
+	d.Scheduled = d.Request.Scheduled(s.ledger.Now())
 	d.Shortfall, err = s.shortfall(rd, d.Request)
 	if err != nil {
 		return err
@@ -135,8 +136,8 @@ func (s *Service) readSurroundings(rd Reader, p Person, d *Dossier) (err error) 
 	return err
 }
 
-// Poll returns the part of a dossier by which an open page notices a change: Request, Twins, Similar, Shortfall
-// and LogSize. It reads no plan and no history.
+// Poll returns the part of a dossier by which an open page notices a change: Request, Twins, Similar, Shortfall,
+// Scheduled and LogSize. It reads no plan and no history.
 func (s *Service) Poll(ctx context.Context, p Person, id string) (d Dossier, err error) {
 	err = s.viewRequestAs(ctx, p, id, func(rd Reader, r *Request) error {
 		d.Request = r

@@ -122,6 +122,13 @@ func (f fencedStore) Update(ctx context.Context, fn func(Reader) (Change, error)
 	})
 }
 
-// Changed wakes the confirms that wait on a request which another replica may have changed. An empty id
-// wakes them all.
-func (s *Service) Changed(id string) { s.watchers.wake(id) }
+// Changed tells the Service that another replica may have changed a request, or with an empty id any request.
+// It wakes the confirms that wait on it, and follows its standing confirm.
+func (s *Service) Changed(id string) {
+	s.watchers.wake(id)
+	if id == "" {
+		s.scheduleScan(0)
+	} else {
+		s.followChange(id)
+	}
+}

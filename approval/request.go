@@ -71,6 +71,8 @@ type Request struct {
 	Targets     []string    `json:"targets,omitempty"`
 	// Warnings are the plan's.
 	Warnings []Warning `json:"warnings,omitempty"`
+	// WhenApproved is the plan's too.
+	WhenApproved StandingPolicy `json:"when_approved,omitempty"`
 
 	State State `json:"state"`
 	// Reason says why the request is in a state other than the one that the agent wanted.
@@ -81,6 +83,14 @@ type Request struct {
 	Edits       []Edit       `json:"edits,omitempty"`
 	Denial      *Vote        `json:"denial,omitempty"`
 	Steps       []Step       `json:"steps"`
+	Comments    []Comment    `json:"comments,omitempty"`
+
+	// Standing is the agent's stored confirm, if it has left one.
+	Standing *StandingConfirm `json:"standing,omitempty"`
+	// RunsAt is when the delay after the last approval ends. It is zero with no delay, and while the request is pending.
+	RunsAt time.Time `json:"runs_at,omitzero"`
+	// Postponed says why the server's first try did not start an approved request on its standing confirm.
+	Postponed string `json:"postponed,omitempty"`
 
 	Created time.Time `json:"created"`
 	Changed time.Time `json:"changed"`
@@ -108,6 +118,9 @@ func (r *Request) Seq() int64 { return r.Entries[0] }
 func (r *Request) allEntries() []int64 {
 	return slices.Sorted(slices.Values(slices.Concat(r.Entries, r.Asides)))
 }
+
+// Scheduled reports whether the request is approved, and its delay has yet to end.
+func (r *Request) Scheduled(now time.Time) bool { return r.State == Approved && now.Before(r.RunsAt) }
 
 // Finished returns how many steps have happened. They are always the first ones.
 func (r *Request) Finished() int {

@@ -22,6 +22,9 @@ func (r *Request) Terms() []Term {
 	if r.State.Open() {
 		terms = append(terms, openByAgent(owner))
 	}
+	if r.Stands() {
+		terms = append(terms, standingConfirms)
+	}
 	// Requests that came to nothing have no bearing on a later one with the same arguments.
 	if !r.State.CameToNothing() {
 		terms = append(terms, r.fingerprintTerms()...)
@@ -50,6 +53,8 @@ const (
 	allRequests Term = "all"
 	// acceptedRequests indexes the requests that are Accepted.
 	acceptedRequests Term = "accepted"
+	// standingConfirms indexes the unclaimed requests that have a standing confirm.
+	standingConfirms Term = "standing"
 	// notForEveryApprover indexes the pending and unknown requests that do not wait for every approver.
 	// Nothing looks it up, but it is part of the stored format.
 	notForEveryApprover Term = "not-for-all"

@@ -20,6 +20,10 @@ type Requirement struct {
 	Passkey bool `json:"passkey,omitempty"`
 	// ExpiresIn is how long people have to decide, if not the server's default.
 	ExpiresIn time.Duration `json:"expires_in_ns,omitempty"`
+	// Delay is how long after the last approval the request may run. Until then it can be denied.
+	Delay time.Duration `json:"delay_ns,omitempty"`
+	// ConfirmWithin is how long the agent then has to confirm, if not the server's default.
+	ConfirmWithin time.Duration `json:"confirm_within_ns,omitempty"`
 }
 
 // Quorum is a number of people, each in any of some groups.
@@ -39,9 +43,13 @@ func (q Requirement) And(other Requirement) Requirement {
 		}
 	}
 	q.NotRequester, q.Passkey = q.NotRequester || other.NotRequester, q.Passkey || other.Passkey
-	q.ExpiresIn = min(cmp.Or(q.ExpiresIn, other.ExpiresIn), cmp.Or(other.ExpiresIn, q.ExpiresIn))
+	q.ExpiresIn, q.ConfirmWithin = shorter(q.ExpiresIn, other.ExpiresIn), shorter(q.ConfirmWithin, other.ConfirmWithin)
+	q.Delay = max(q.Delay, other.Delay)
 	return q
 }
+
+// shorter returns the shorter of two time limits, where 0 means that none is set.
+func shorter(a, b time.Duration) time.Duration { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
 // Parts returns each count that must be reached. One with no groups is of any approvers, and is
 // there only if the groups' own counts do not already make up the total.

@@ -63,6 +63,7 @@ func (tx *Tx) emptyOutbox() (dropped int, _ error) {
 // provider about it, since asking can resend.
 func markRestored(r *Request, now time.Time) []Event {
 	const reason = "The store was restored from a backup in which this had not finished. It may have run since."
+	r.Standing = nil
 	i := r.Finished()
 	for later := i; later < len(r.Steps); later++ {
 		step := &r.Steps[later]

@@ -20,6 +20,9 @@ func missedNews(rd Reader, now time.Time, r *Request, seen Seen) (string, error)
 	if err != nil || seen.LogSize >= size || r.State != Pending {
 		return "", err
 	}
+	if comments := r.agentComments(); len(comments) > 0 && comments[len(comments)-1].Entry >= seen.LogSize {
+		return "Since you opened the page, the agent has added a comment.", nil
+	}
 	twins, similar, err := duplicatesOf(rd, now, r)
 	if err != nil {
 		return "", err

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/assent/assent/approval/audit"
 )
 
@@ -12,11 +14,11 @@ import (
 type Expiry struct {
 	// Decide is the wait for people. 0 means 24 hours.
 	Decide time.Duration `yaml:"decide"`
-	// Confirm is the wait for the agent, from the approval. 0 means 1 hour.
+	// Confirm is the wait for the agent, from the approval or the end of its delay. 0 means 1 hour.
 	Confirm time.Duration `yaml:"confirm"`
 }
 
-// Config holds what NewService needs. Limits, Expiry and SpareDisk are optional.
+// Config holds what NewService needs. Limits, Expiry, SpareDisk and AgentByKey are optional.
 type Config struct {
 	Ledger  Ledger
 	Actions Actions
@@ -27,6 +29,8 @@ type Config struct {
 	Key *audit.Key
 	// SpareDisk returns how many bytes new requests may still take on the store's disk.
 	SpareDisk func() int64
+	// AgentByKey returns the agent that has a KeyID, as it would call now, or the zero Agent. Without it, no confirm stands.
+	AgentByKey func(ctx context.Context, keyID string) (Agent, error)
 }
 
 // Service is everything that agents and people can do with requests. Each method takes its
@@ -40,7 +44,12 @@ type Service struct {
 	key       *audit.Key
 	spareDisk func() int64
 
+	agentByKey   func(context.Context, string) (Agent, error)
+	tasks        delayQueue
+	taskFailures rate.Sometimes // bounds the lines that they log
+
 	watchers  watchers
+	told      toldNews
 	rates     rateLimiters
 	waiters   counter // confirms in progress, by agent and by user
 	starters  counter // confirms that are about to claim, by request
@@ -58,12 +67,13 @@ type Service struct {
 }
 
 // NewService returns a Service. Call Recover before it serves, unless its ledger came from Ledger.Join.
-// Call Shutdown when it is no longer needed.
+// Then call ResumeConfirms, if confirms may stand. Call Shutdown when it is no longer needed.
 func NewService(c Config) *Service {
 	shutdown, cancel := context.WithCancel(context.Background())
 	return &Service{
 		ledger: c.Ledger, actions: c.Actions, people: c.People, key: c.Key,
 		limits: c.Limits.WithDefaults(), expiry: c.Expiry.WithDefaults(),
+		agentByKey: c.AgentByKey, taskFailures: rate.Sometimes{Interval: time.Minute},
 		spareDisk: c.SpareDisk, shutdown: shutdown, beginShutdown: cancel,
 	}
 }

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -37,7 +38,7 @@ func applyDeadline(r *Request, now time.Time) []Event {
 var errOtherPlan = Errorf(CodeStale, "The plan is not the one that you were shown. Read it again before you decide.")
 
 // approve returns the command that adds a vote. Earlier votes count if their voters are still eligible.
-// Enough votes start the time in which the agent must confirm. missed is what the person has yet to read, if anything.
+// Enough votes start the delay, and then the time in which the agent must confirm. missed is what the person has yet to read, if anything.
 func approve(by Session, digest, reason, missed string, earlier People, confirmWithin time.Duration) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
 		vote := Vote{Person: by.Email, Digest: digest, Reason: reason, At: now, Groups: by.Groups}
@@ -62,10 +63,22 @@ func approve(by Session, digest, reason, missed string, earlier People, confirmW
 		r.dropVote(by.Email)
 		r.Votes = append(r.Votes, vote)
 		if decisive {
-			r.setState(now, Approved, "", now.Add(confirmWithin))
+			r.setApproved(now, confirmWithin)
 		}
-		return r.event(EventApproved, by.Actor(), Detail{Digest: digest, Reason: reason, Method: by.Method, Groups: by.Groups, Assertion: vote.Assertion}), nil
+		return r.event(EventApproved, by.Actor(), Detail{
+			Digest: digest, Reason: reason, RunsAt: r.RunsAt, Method: by.Method, Groups: by.Groups, Assertion: vote.Assertion,
+		}), nil
 	}
+}
+
+// setApproved makes the request approved. The time to confirm starts when its delay ends.
+func (r *Request) setApproved(now time.Time, confirmWithin time.Duration) {
+	due := now
+	if delay := r.Requirement.Delay; delay > 0 {
+		due = now.Add(delay + time.Second - 1).Truncate(time.Second) // rounded up, since replies give whole seconds
+		r.RunsAt = due
+	}
+	r.setState(now, Approved, "", due.Add(cmp.Or(r.Requirement.ConfirmWithin, confirmWithin)))
 }
 
 func errNotEligible(p Person, r *Request) error {
@@ -119,16 +132,28 @@ func markStale(reason string, differences ...Difference) command {
 // claim returns the command that starts a request, which is the only way into Running. It counts the votes
 // again: only votes on the exact plan that is about to run, from people who are still eligible. A recount
 // comes first, so a request fails this count only if its record does not agree with its plan.
+// The server may claim only on a standing confirm.
 func claim(by Actor, plan frozenPlan, people People) command {
 	return func(r *Request, now time.Time) ([]Event, error) {
-		if r.State != Approved {
+		switch {
+		case r.State != Approved:
 			return nil, errWrongState(r)
+		case r.Scheduled(now):
+			return nil, Errorf(CodeScheduled, "Its delay has not ended.")
+		case by == Server && r.Standing == nil:
+			return nil, Errorf(CodeRefused, "It has no standing confirm.")
 		}
 		if slices.ContainsFunc(r.Votes, func(v Vote) bool { return v.Digest != plan.digest }) {
 			return markStale("The stored plan is not the one that was approved.")(r, now)
 		}
 		if !plan.Requirement.metBy(plan.Requirement.validVoters(r, plan.digest, people)) {
 			return markStale("Its approvals are not those that its plan needs.")(r, now)
+		}
+		if delay := plan.Requirement.Delay; delay > 0 && now.Before(r.Votes[len(r.Votes)-1].At.Add(delay)) {
+			return markStale("Its delay is not the one that its plan needs.")(r, now)
+		}
+		if by == Server {
+			r.Standing.Used = true
 		}
 		return startStep(r, now, by, plan), nil
 	}
@@ -285,7 +310,10 @@ func (r *Request) deriveOutcome(now time.Time) {
 }
 
 func (r *Request) setState(now time.Time, to State, reason string, deadline time.Time) {
-	r.State, r.Reason, r.Changed, r.Deadline = to, reason, now, deadline
+	r.State, r.Reason, r.Changed, r.Deadline, r.Postponed = to, reason, now, deadline, ""
+	if to == Pending {
+		r.RunsAt = time.Time{}
+	}
 }
 
 func (r *Request) end(now time.Time, to State, typ EventType, by Actor, reason string) []Event {

@@ -1,6 +1,9 @@
 package approval
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // write runs fn in a write transaction, and then wakes the confirms that wait on a request that changed.
 func (s *Service) write(ctx context.Context, fn func(*Tx) error) error {
@@ -16,8 +19,17 @@ func (s *Service) writeTo(ctx context.Context, ledger Ledger, fn func(*Tx) error
 	})
 	for _, r := range changed { // after an error too, since the commit may have landed
 		s.watchers.wake(r.ID)
+		s.afterChange(r)
 	}
 	return err
+}
+
+// afterChange updates what this process keeps about a request, given its new state.
+func (s *Service) afterChange(r *Request) {
+	s.scheduleStart(r, 0)
+	if !r.State.Unclaimed() {
+		s.told.forget(r.ID)
+	}
 }
 
 // applyCommand applies cmd to a request, and returns the request as it then is. If the state machine refuses,
@@ -58,6 +70,32 @@ func (s *Service) buildAndApplyOn(ctx context.Context, ledger Ledger, id string,
 		return nil, err
 	}
 	return r, refusal
+}
+
+// applyEach builds and applies a command for each of the requests, many to a transaction. It passes over refusals.
+func (s *Service) applyEach(ctx context.Context, ids []string, build commandBuilder) error {
+	for batch := range slices.Chunk(ids, sweepBatch) {
+		err := s.write(ctx, func(tx *Tx) error {
+			for _, id := range batch {
+				r, err := findByID(tx, id)
+				if err != nil {
+					return err
+				}
+				cmd, err := build(tx, r)
+				if err != nil {
+					return err
+				}
+				if _, err := tx.applyAndSave(r, cmd); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // applyAndSave applies the request's deadline and then cmd, and saves what they did, even if cmd refuses.

@@ -96,6 +96,7 @@ var routeAccess = map[string]string{
 var toolAccess = map[string][3]string{
 	"confirm_request":      {`{"token": "TOKEN", "wait_seconds": 0}`, "not_found", "not_found"},
 	"cancel_request":       {`{"token": "TOKEN"}`, "not_found", "not_found"},
+	"comment_request":      {`{"token": "TOKEN", "text": "a"}`, "not_found", "not_found"},
 	"get_request":          {`{"request_id": "ID", "detail": "full"}`, "not_found", "not_found"},
 	"list_requests":        {`{}`, `"total":0`, `"total":0`},
 	"check_permission":     {`{"action": "refund"}`, "forbidden", `"allowed":true`},

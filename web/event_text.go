@@ -45,8 +45,17 @@ func eventText(e approval.Event) string {
 	case approval.EventRefused:
 		return "asked for " + cmp.Or(e.Action, "an action") + ", and was refused"
 	default:
-		return cmp.Or(operationEventText(e), accountEventText(e), deliveryEventText(e), string(e.Type))
+		return cmp.Or(operationEventText(e), accountEventText(e), deliveryEventText(e), waitingEventTexts[e.Type], string(e.Type))
 	}
+}
+
+// waitingEventTexts describes the events that come while a request waits, and leave its state as it is.
+var waitingEventTexts = map[approval.EventType]string{
+	approval.EventConfirmed:    "confirmed it in advance",
+	approval.EventConfirmEnded: "ended the agent's advance confirm",
+	approval.EventPostponed:    "could not start it yet",
+	approval.EventAsked:        "asked a question",
+	approval.EventCommented:    "commented",
 }
 
 // operationEventText describes an event about operating the server, and returns "" for any other.

@@ -83,15 +83,11 @@ func (h *authHandler) serveMetadata(w http.ResponseWriter, r *http.Request) {
 // serveKey serves a call that has an agent's key. It looks up the user's groups for each call, since their
 // next sign-in can change them.
 func (h *authHandler) serveKey(w http.ResponseWriter, r *http.Request, name string) {
-	agent := h.Agents[name].Agent(name)
-	if agent.User != "" && h.Groups != nil {
-		groups, err := h.Groups.Known(r.Context(), agent.User)
-		if err != nil {
-			h.Logger.Error("cannot read a user's groups", "agent", name, "error", err)
-			writeUnavailable(w, "Assent cannot read its store; its log has the cause. Try again shortly.")
-			return
-		}
-		agent = h.Agents[name].Agent(name, groups...)
+	agent, err := h.Agents[name].KeyAgent(r.Context(), name, h.Groups)
+	if err != nil {
+		h.Logger.Error("cannot read a user's groups", "agent", name, "error", err)
+		writeUnavailable(w, "Assent cannot read its store; its log has the cause. Try again shortly.")
+		return
 	}
 	latest, _ := h.endpoints.Load(name)
 	e, ok := latest.(*endpoint)

@@ -29,6 +29,9 @@ type AgentConfig struct {
 // Agent returns the caller that the entry with that name describes, for a user in those groups.
 func (a AgentConfig) Agent(name string, groups ...string) approval.Agent {
 	agent := approval.Agent{Name: name, User: a.ActsFor, Groups: slices.Compact(slices.Sorted(slices.Values(groups))), Actions: slices.Clone(a.Actions)}
+	if a.KeySHA256 != "" {
+		agent.KeyID = KeyHash(a.KeySHA256)[:32]
+	}
 	for _, group := range agent.Groups {
 		agent.Actions = append(agent.Actions, a.GroupActions[group]...)
 	}
@@ -41,6 +44,15 @@ type Groups interface {
 	Known(ctx context.Context, email string) ([]string, error)
 	// Claimed returns the groups of a user whose access token lists the given ones.
 	Claimed(email string, listed []string) []string
+}
+
+// KeyAgent returns the agent with that name as it would call with its key now. groups may be nil.
+func (a AgentConfig) KeyAgent(ctx context.Context, name string, groups Groups) (approval.Agent, error) {
+	if a.ActsFor == "" || groups == nil {
+		return a.Agent(name), nil
+	}
+	known, err := groups.Known(ctx, a.ActsFor)
+	return a.Agent(name, known...), err
 }
 
 // KeyHash returns the form in which the config holds a key. Keys are random, so a fast hash will do.

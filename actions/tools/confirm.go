@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,8 +21,9 @@ const (
 )
 
 type confirmArgs struct {
-	Token       string   `json:"token"`
-	WaitSeconds *float64 `json:"wait_seconds"`
+	Token        string   `json:"token"`
+	WaitSeconds  *float64 `json:"wait_seconds"`
+	WhenApproved bool     `json:"when_approved"`
 }
 
 var confirmTool = defineTool(tool{
@@ -36,7 +38,8 @@ var confirmTool = defineTool(tool{
 	"additionalProperties": false,
 	"properties": {
 		"token": {"type": "string", "maxLength": 64, "description": "The token that prepare returned."},
-		"wait_seconds": {"type": "number", "minimum": 0, "default": 20, "description": "How long to wait for the decision. 0 does not wait; more than 50 counts as 50."}
+		"wait_seconds": {"type": "number", "minimum": 0, "default": 20, "description": "How long to wait for the decision. 0 does not wait; more than 50 counts as 50."},
+		"when_approved": {"type": "boolean", "default": false, "description": "true stores this confirm, so that Assent runs the request once it is approved, even after your turn has ended."}
 	}
 }`, func(ctx context.Context, a *agentServer, call *mcp.CallToolRequest, args confirmArgs) Reply {
 	seconds := float64(defaultWaitSeconds)
@@ -44,17 +47,27 @@ var confirmTool = defineTool(tool{
 		seconds = min(*args.WaitSeconds, maxWaitSeconds)
 	}
 	defer a.reportProgress(ctx, call, args.Token)()
-	s, err := a.Service.Confirm(ctx, a.agent, args.Token, time.Duration(seconds*float64(time.Second)))
+	confirm := a.Service.Confirm
+	if args.WhenApproved {
+		confirm = a.Service.ConfirmWhenApproved
+	}
+	s, err := confirm(ctx, a.agent, args.Token, time.Duration(seconds*float64(time.Second)))
 	if approval.CodeOf(err) == approval.CodeForbidden && s.Request != nil { // the user's token was turned down
 		return a.errorReply(err, join(nothingDone, "The approval is not used up: once that is mended, confirm again."))
 	}
+	if err != nil && s.Request != nil && s.Stands() {
+		return a.postponedReply(s, err)
+	}
 	if err != nil {
-		return a.errorReply(err, nothingDone)
+		r := a.errorReply(err, nothingDone)
+		a.explainStanding(&r, s, args.WhenApproved)
+		return r
 	}
 	r := a.describe(s)
 	if s.State != approval.Succeeded {
 		r.Error = new(describeState(s))
 	}
+	a.explainStanding(&r, s, args.WhenApproved)
 	if s.TooManyWaiting {
 		r.Warnings = append(r.Warnings, warning{
 			Code:    "too_many_waiting",
@@ -63,3 +76,33 @@ var confirmTool = defineTool(tool{
 	}
 	return r
 })
+
+// postponedReply returns the reply to a confirm that could not start a request, which the server will try again.
+func (a *agentServer) postponedReply(s approval.Snapshot, cause error) Reply {
+	r := a.describe(s)
+	r.Error = a.errorReply(cause, "").Error
+	r.Error.Message = join(r.Error.Message, "Your confirm stands: Assent tries again until expires_at, even if you are gone.")
+	r.Error.NextStep = "Tell the user that it has not happened yet, and do not try another way. " + mayLeave
+	r.Error.StopWhen = needNotWait
+	return r
+}
+
+// explainStanding adds to the reply about a request that waits with no standing confirm. It offers one or, if
+// the agent asked for one and may not have it, says why.
+func (a *agentServer) explainStanding(r *Reply, s approval.Snapshot, asked bool) {
+	if s.Request == nil || !s.State.Unclaimed() || s.Stands() {
+		return
+	}
+	refusal := a.Service.CheckStanding(a.agent, s.Request)
+	if refusal != nil && asked {
+		message := join("Your confirm was not stored, so it runs only if you confirm again.", refusal.Error())
+		r.Warnings = append(r.Warnings, warning{Code: "not_standing", Message: message})
+		r.Error.Message = join(r.Error.Message, message)
+	}
+	if refusal == nil && r.RequestID != "" && s.Shortfall == "" {
+		offer := nextAction{Tool: confirmName, When: "Call this before you stop waiting or end your turn: Assent then runs it by itself when it may."}
+		offer.Arguments.Token, offer.Arguments.WhenApproved = s.Token, true
+		r.NextActions = append(r.NextActions, offer)
+		r.Error.StopWhen = strings.Replace(r.Error.StopWhen, confirmLater, "then confirm once with when_approved: true, and tell the user.", 1)
+	}
+}

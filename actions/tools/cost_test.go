@@ -48,6 +48,6 @@ func TestTheFixedToolsAreDescribedInUnder4KB(t *testing.T) {
 			count, size = count+1, size+len(schema)+len(tool.Description)
 		}
 	}
-	f.equal(count, 5)
+	f.equal(count, 6)
 	f.wantUnder(4000, "their input schemas and descriptions", size)
 }

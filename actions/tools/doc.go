@@ -11,6 +11,7 @@
 //	server.go       which tools an agent is offered; tool.go defines a tool
 //	prepare.go      prepare_ACTION; elicit.go asks the host to open the approval page
 //	confirm.go      confirm_request; progress.go reports while it waits
+//	comment.go      comment_request, and people's questions
 //	cancel.go       cancel_request
 //	get.go          get_request; edits.go adds the values that people have edited
 //	list.go         list_requests

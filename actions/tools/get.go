@@ -74,7 +74,7 @@ func (a *agentServer) get(ctx context.Context, args getArgs) (Reply, error) {
 		}
 		r.Steps = steps(s.Request)
 		for _, e := range events {
-			r.History = append(r.History, event{timestamp(e.Time), e.Type, e.Actor, e.Reason})
+			r.History = append(r.History, event{timestamp(e.Time), e.Type, e.Actor, e.Reason, e.Note})
 		}
 	}
 	return r, nil

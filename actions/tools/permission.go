@@ -22,6 +22,8 @@ type permission struct {
 	// Needs says in words what the rules ask for.
 	Needs     string   `json:"needs,omitempty"`
 	Approvers []string `json:"approvers,omitempty"`
+	// DelaySeconds is how long after its approval it could run.
+	DelaySeconds float64 `json:"delay_seconds,omitempty"`
 	// Provisional and Note say that rules which depend on the arguments have yet to count.
 	Provisional bool   `json:"provisional,omitempty"`
 	Note        string `json:"note,omitempty"`
@@ -57,6 +59,7 @@ func (a *agentServer) permission(ctx context.Context, action string, arguments [
 	p, err := a.Service.CheckPermission(ctx, a.agent, action, arguments)
 	if err == nil {
 		yes := permission{Allowed: true, Summary: p.Summary, Approvals: p.Requirement.Approvals, Needs: describeRequirement(p.Requirement), Approvers: p.Approvers}
+		yes.DelaySeconds = p.Requirement.Delay.Seconds()
 		if p.Provisional {
 			yes.Provisional = true
 			yes.Note = "Other rules depend on the arguments, and may refuse or ask for more. To be sure, call check_permission with the arguments."

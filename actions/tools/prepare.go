@@ -38,6 +38,8 @@ func prepare(action string) handler {
 		s.Replayed = s.Replayed && !resumesPrepare(call, s)
 		r, o := a.describe(s), describeState(s)
 		switch {
+		case s.NoteAdded:
+			r.Message = join("You have already asked for this, so no new request was made.", o.Message, o.NextStep)
 		case s.Replayed:
 			r.Message = join("You have already asked for this, so nothing new was done.", o.Message, o.NextStep)
 		case s.State == approval.Pending:
@@ -45,6 +47,7 @@ func prepare(action string) handler {
 		default: // decided while the elicitation was open
 			r.Message = join(o.Message, o.NextStep)
 		}
+		describeNote(&r, s)
 		if (s.State == approval.Succeeded || s.State == approval.Denied) && s.Edits == nil {
 			again := nextAction{Tool: preparePrefix + action, When: "Only if the user wants it asked for a second time. Add the same arguments."}
 			if s.Follows != "" {

@@ -25,7 +25,7 @@ func (a *agentServer) reportProgress(ctx context.Context, call *mcp.CallToolRequ
 		s, err := a.Service.GetByToken(ctx, a.agent, token)
 		if err == nil && s.State.Open() {
 			sent++
-			_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: progressToken, Progress: sent, Message: a.progressMessage(s.Request)})
+			_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: progressToken, Progress: sent, Message: a.progressMessage(s)})
 		}
 		return err
 	}
@@ -50,10 +50,12 @@ func (a *agentServer) reportProgress(ctx context.Context, call *mcp.CallToolRequ
 }
 
 // progressMessage says what an open request waits for, in words for the user.
-func (a *agentServer) progressMessage(r *approval.Request) string {
+func (a *agentServer) progressMessage(r approval.Snapshot) string {
 	switch {
 	case r.State == approval.Pending:
-		return "Waiting for a person to approve it at " + a.approvalURL(r)
+		return "Waiting for a person to approve it at " + a.approvalURL(r.Request)
+	case r.Scheduled:
+		return "Approved. It can be undone until " + timestamp(r.RunsAt) + "."
 	case r.State == approval.Approved:
 		return "Approved. Checking that nothing has changed since."
 	case len(r.Steps) > 1:

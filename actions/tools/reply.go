@@ -21,6 +21,10 @@ type Reply struct {
 	ApprovalURL string `json:"approval_url,omitempty"`
 	ExpiresAt   string `json:"expires_at,omitempty"`
 	Replayed    bool   `json:"replayed"`
+	// RunsAt is when the delay of an approved request ends.
+	RunsAt string `json:"runs_at,omitempty"`
+	// WhenApproved is set while the request has a standing confirm, and has not started.
+	WhenApproved bool `json:"when_approved,omitempty"`
 	// Needs is set while a request waits for more than any one approver.
 	Needs       string          `json:"needs,omitempty"`
 	Warnings    []warning       `json:"warnings,omitempty"`
@@ -36,7 +40,8 @@ type Reply struct {
 }
 
 type warning struct {
-	// Code is edited, erased, no_preview, facts_changed, too_many_waiting or similar_request; the last comes with the other fields.
+	// Code is edited, erased, no_preview, facts_changed, too_many_waiting, question, note_not_added, not_standing
+	// or similar_request; the last comes with the other fields.
 	Code      string         `json:"code"`
 	Message   string         `json:"message"`
 	RequestID string         `json:"request_id,omitempty"`
@@ -61,6 +66,8 @@ type event struct {
 	Type   approval.EventType `json:"type"`
 	Actor  approval.Actor     `json:"actor"`
 	Reason string             `json:"reason,omitempty"`
+	// Text is that of a question or a comment.
+	Text string `json:"text,omitempty"`
 }
 
 type nextAction struct {
@@ -70,6 +77,8 @@ type nextAction struct {
 		RequestID string `json:"request_id,omitempty"`
 		Cursor    string `json:"cursor,omitempty"`
 		RepeatOf  string `json:"repeat_of,omitempty"`
+		// WhenApproved makes a confirm stand.
+		WhenApproved bool `json:"when_approved,omitempty"`
 	} `json:"arguments"`
 	// When is the condition for an action that is not simply the next thing to do.
 	When string `json:"when,omitempty"`
@@ -97,6 +106,8 @@ var replySchema = compactJSON(`{
 		"token": {"type": "string"},
 		"approval_url": {"type": "string"},
 		"expires_at": {"type": "string"},
+		"runs_at": {"type": "string"},
+		"when_approved": {"type": "boolean"},
 		"replayed": {"type": "boolean", "description": "True if this call did nothing new."},
 		"needs": {"type": "string"},
 		"warnings": {"type": "array", "items": {"type": "object", "required": ["code", "message"]}},
@@ -146,7 +157,11 @@ func (a *agentServer) describe(s approval.Snapshot) Reply {
 	r := Reply{Status: string(s.State), Summary: s.Summary, RequestID: s.ID, Token: s.Token, Replayed: s.Replayed}
 	if s.State.Unclaimed() {
 		r.ExpiresAt = timestamp(s.Deadline)
-		r.Warnings = warnings(s)
+		r.Warnings = append(warnings(s), questionWarnings(s.Request)...)
+		r.WhenApproved = s.Stands()
+	}
+	if s.Scheduled {
+		r.RunsAt = timestamp(s.RunsAt)
 	}
 	if s.State == approval.Pending {
 		r.Needs = describeRequirement(s.Requirement)
@@ -160,11 +175,7 @@ func (a *agentServer) describe(s approval.Snapshot) Reply {
 	if s.State.Open() || s.State == approval.Unknown {
 		r.ApprovalURL = a.approvalURL(s.Request)
 	}
-	if s.State.Open() {
-		next := nextAction{Tool: confirmName}
-		next.Arguments.Token = s.Token
-		r.NextActions = append(r.NextActions, next)
-	}
+	r.NextActions = nextActions(s)
 	for _, l := range s.Lapsed {
 		r.Decisions = append(r.Decisions, decision{l.Person, "lapsed", join("Their approval no longer counts:", l.Cause)})
 	}
@@ -179,6 +190,24 @@ func (a *agentServer) describe(s approval.Snapshot) Reply {
 	}
 	r.addResult(s, 0, smallPage)
 	return r
+}
+
+// nextActions returns what an agent does next with an open request: answer any question, and confirm.
+func nextActions(s approval.Snapshot) (all []nextAction) {
+	if s.OpenQuestions() != nil {
+		answer := nextAction{Tool: commentName, When: "Add your answer as text."}
+		answer.Arguments.Token = s.Token
+		all = append(all, answer)
+	}
+	if s.State.Open() {
+		confirm := nextAction{Tool: confirmName}
+		confirm.Arguments.Token = s.Token
+		if s.Stands() {
+			confirm.When = "Only if you need the result. It runs without this call."
+		}
+		all = append(all, confirm)
+	}
+	return all
 }
 
 func warnings(s approval.Snapshot) (all []warning) {

@@ -11,6 +11,15 @@ import (
 const cannotContinue = "Tell the user that Assent cannot continue it, since the record of what was done has been erased. " +
 	"A person has to see to the rest."
 
+// confirmLater ends the stop_when of a request that waits. A reply that offers when_approved replaces it.
+const confirmLater = "then tell the user, and confirm later."
+
+// These are for a request with a standing confirm.
+const (
+	mayLeave    = "You may end your turn. Later, confirm_request gives the result, and cancel_request withdraws it until it starts."
+	needNotWait = "Now, unless you need the result to go on."
+)
+
 // describeState returns what a request's state means and what to do next, in words for a model. Success has no code.
 func describeState(s approval.Snapshot) ReplyError {
 	r := s.Request
@@ -31,10 +40,7 @@ func describeState(s approval.Snapshot) ReplyError {
 	case approval.Pending:
 		return describePending(s)
 	case approval.Approved:
-		return ReplyError{
-			approval.CodePending, "It is approved, and has not run yet.",
-			"Call confirm_request with the token.", true, "The status is no longer approved.",
-		}
+		return describeApproved(s)
 	case approval.Running:
 		return ReplyError{
 			approval.CodeStillRunning, "It has started, and its outcome is not known yet.",
@@ -87,10 +93,19 @@ func describePending(s approval.Snapshot) ReplyError {
 	e := ReplyError{
 		approval.CodePending, "Nobody has approved it yet. It runs only when you confirm after a person has approved.",
 		"Show the user the approval_url, then call confirm_request with the token.", true,
-		"The status is no longer pending, expires_at has passed, or you have waited three times: then tell the user, and confirm later.",
+		"The status is no longer pending, expires_at has passed, or you have waited three times: " + confirmLater,
 	}
 	if len(s.Votes)+len(s.Lapsed) > 0 {
 		e.Message = "It needs more approvals. It runs only when you confirm after it has them all."
+	}
+	if s.Stands() {
+		e.Message = "It is not approved yet. Your confirm stands: Assent runs it once it is, even if you are gone."
+		e.NextStep = "Show the user the approval_url, and say that it has not happened yet, but will once it is approved. " + mayLeave
+		e.StopWhen = needNotWait
+	}
+	if s.OpenQuestions() != nil {
+		e.Message = join("An approver has a question; see warnings.", e.Message)
+		e.NextStep = "Answer it with comment_request, after asking the user if you do not know. Do not prepare it again. Then: " + e.NextStep
 	}
 	if len(s.Lapsed) > 0 {
 		e.Message = join("An approval no longer counts.", e.Message)
@@ -99,6 +114,28 @@ func describePending(s approval.Snapshot) ReplyError {
 		e.Message = join("As things stand, nobody can complete its approval.", s.Shortfall)
 		e.NextStep = "Tell the user that the operator has to add approvers. Confirm again after that, or cancel it."
 		e.StopWhen = "Now, until the operator has added approvers."
+	}
+	return e
+}
+
+// describeApproved is describeState for an approved request.
+func describeApproved(s approval.Snapshot) ReplyError {
+	e := ReplyError{
+		approval.CodePending, "It is approved, and has not run yet.",
+		"Call confirm_request with the token.", true, "The status is no longer approved.",
+	}
+	if s.Scheduled {
+		e.Code = approval.CodeScheduled
+		e.Message = "It is approved, and cannot run before " + timestamp(s.RunsAt) + ". Until then an approver can undo it."
+		e.NextStep = "Tell the user. Call confirm_request again between runs_at and expires_at, or it will not run."
+		e.StopWhen = "runs_at is more than a minute away: " + confirmLater
+	}
+	if s.Stands() {
+		e.Message = join(e.Message, "Your confirm stands: Assent runs it as soon as it may, even if you are gone.")
+		e.NextStep, e.StopWhen = "Tell the user that it has not happened yet. "+mayLeave, needNotWait
+	}
+	if s.Postponed != "" {
+		e.Message = join(e.Message, "Its first try did not start it:", s.Postponed)
 	}
 	return e
 }

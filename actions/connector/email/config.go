@@ -96,6 +96,7 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 		}
 		send.Execute = s.send
 		connector.Destination = from.readable() + " via " + s.addr
+		connector.Address = s.addr
 		connector.Concurrency = smtpConcurrency
 		// Some providers give everyone the same username, and tell accounts apart by the password.
 		connector.Account = c.SMTP.Username + "\x00" + c.SMTP.Password

@@ -62,6 +62,7 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 	return &actions.Connector{
 		Destination: api.shownBase(),
 		Account:     api.account(),
+		Address:     wire.Address(base),
 		Timeout:     api.timeout,
 		Secrets:     api.secrets,
 		Operations:  map[string]actions.Operation{"request": api.operation()},

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/stripe/stripe-go/v85"
 
 	"github.com/assent/assent/actions"
+	"github.com/assent/assent/actions/connector/internal/wire"
 )
 
 const (
@@ -56,6 +57,7 @@ func (c *Config) Open(actions.Site) (*actions.Connector, error) {
 	return &actions.Connector{
 		Destination: fmt.Sprintf("Stripe at %s, in %s mode", base.Host, mode),
 		Account:     c.APIKey,
+		Address:     wire.Address(base),
 		Timeout:     cmp.Or(c.Timeout, defaultTimeout),
 		Secrets:     []string{c.APIKey},
 		Operations: map[string]actions.Operation{

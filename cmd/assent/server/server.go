@@ -126,6 +126,7 @@ func (s *Server) start(ctx context.Context, newKeys bool) error {
 	}
 	s.onClose(stopListening)
 	s.onClose(startRecounting(ctx, c, service, groupsChanged))
+	service.ResumeConfirms()
 
 	handler := newHandler(c, store, service, s.accounts, metrics)
 	c.Logger.Info("serving", "version", c.Version, "url", c.URL, "listen", c.Listen)

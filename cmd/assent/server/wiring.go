@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"time"
 
@@ -17,10 +18,23 @@ import (
 
 func newService(c *config.Config, ledger approval.Ledger, people approval.Directory, store *datadir.Store) *approval.Service {
 	settings := approval.Config{Ledger: ledger, Actions: c.Catalog, People: people, Limits: c.Limits, Expiry: c.Expiry, Key: store.Keys.Log}
+	settings.AgentByKey = agentByKey(c, userGroups{config: c, store: store, directory: people})
 	if !c.HasDatabase() { // whose disk is out of sight
 		settings.SpareDisk = datadir.SpareDisk(c.Data, c.Logger)
 	}
 	return approval.NewService(settings)
+}
+
+// agentByKey returns the function that finds the agent which has a key, for its standing confirms.
+func agentByKey(c *config.Config, groups userGroups) func(context.Context, string) (approval.Agent, error) {
+	return func(ctx context.Context, keyID string) (approval.Agent, error) {
+		for name, agent := range c.Agents {
+			if agent.Agent(name).KeyID == keyID {
+				return agent.KeyAgent(ctx, name, groups)
+			}
+		}
+		return approval.Agent{}, nil
+	}
 }
 
 func newMetrics(c *config.Config, ledger approval.Ledger, store *datadir.Store) *metrics.Metrics {

@@ -1,4 +1,4 @@
-// Package wire has the HTTP code that the httpapi and upstream connectors share: a transport that never
+// Package wire has the HTTP code that the connectors share: a transport that never
 // repeats a request, checks of configured headers, and the lists of secrets to redact from replies.
 package wire
 
