@@ -141,6 +141,10 @@ func TestMistakesInApprovalRulesAreNamed(t *testing.T) {
 	original := s.Read("assent.yaml")
 	for _, c := range [][3]string{
 		{"approvals: 2", "approvals: 0", "nothing runs without a person's yes"},
+		{"approvals: 2", "delay: 400d", "up to a year"},
+		{"approvals: 2", "confirm_within: 400d", "up to a year"},
+		{"{uses: mail.send}", "{uses: mail.send, when_approved: true}", "when_approved: "},
+		{"{uses: mail.send}", "{uses: mail.send, when_approved: Always}", "give always or never"},
 		{"from: [finance]", "from: []", "name the groups"},
 		{"from: [legal]", "refuse: No.", "make it two rules"},
 		{"from: [legal], expires_in: 2h", "passkey: false", "the rule does nothing"},

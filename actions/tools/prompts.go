@@ -82,8 +82,8 @@ Only read: do not prepare, confirm or cancel anything.`,
 		`Go through my unsettled requests, in this order, and tell me who has to do what. get_request gives each one's details.
 - unknown: it may or may not have happened. Say what to check at the provider, and give me the approval_url, where a person settles it. Never try it again.
 - partial: say which steps happened and which did not. A later request may have finished the rest; list_requests shows that.
-- approved: it runs only if you confirm it before it expires. Ask me whether you should.
-- pending: give me the approval_url.
+- approved: with when_approved, it runs by itself. Otherwise it runs only if you confirm it before it expires; ask me whether you should.
+- pending: give me the approval_url, and tell me of any questions from approvers.
 - running: nothing to do but wait.
 If there are none, say so. Do not prepare, confirm or cancel anything until I ask.`,
 		func(ctx context.Context, a *agentServer, _ map[string]string) (any, error) {
