@@ -42,10 +42,16 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// began is the time of every entry whose event has none.
+var began = time.Unix(2e9, 0).UTC()
+
 // buildLog seals events. The same events give the same log.
 func buildLog(events ...approval.Event) (f testLog) {
 	for _, e := range events {
-		entry := audit.Entry{Time: time.Unix(2e9, 0).UTC(), Type: string(e.Type), Request: e.Request, Actor: string(e.Actor)}
+		entry := audit.Entry{Time: began, Type: string(e.Type), Request: e.Request, Actor: string(e.Actor)}
+		if !e.Time.IsZero() {
+			entry.Time = e.Time
+		}
 		record := must(audit.Seal(f, entry, audit.Content{Salt: make([]byte, audit.SaltSize), Data: must(approval.Encode(e.Detail))}))
 		if e.Erased {
 			record.Content = audit.Content{}
@@ -150,7 +156,7 @@ func (r request) signed(person string) approval.Event {
 
 func (r request) started(step int) approval.Event {
 	e := r.event(approval.EventStepStarted)
-	e.Step = step
+	e.Step, e.Actor = step, "agent:bot"
 	return e
 }
 

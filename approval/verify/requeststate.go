@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/assent/assent/approval"
 )
@@ -24,6 +25,8 @@ type requestState struct {
 	continued bool
 	// voted and erased are all that is known of an erased request's votes.
 	voted, erased bool
+	// stands is set while the request has a standing confirm. An edit or a lapsed vote does not end that.
+	stands bool
 }
 
 type phase uint8
@@ -41,17 +44,23 @@ type planVotes struct {
 	digest string
 	plan   struct {
 		Summary, Agent, User string
+		Subject              string
+		WhenApproved         approval.StandingPolicy `json:"when_approved"`
 		Requirement          approval.Requirement
 		Steps                []struct{}
 	}
 	follows string
 	voters  []approval.Person
+	// due is when the delay after the last approval ends. It is zero if there is no delay.
+	due time.Time
 }
 
 // allowedPhases lists the phases in which each type of entry may come. Other types may come in any.
 var allowedPhases = map[approval.EventType][]phase{
 	approval.EventEdited: {deciding}, approval.EventApproved: {deciding}, approval.EventVoteLapsed: {deciding}, approval.EventDenied: {deciding},
 	approval.EventCancelled: {deciding}, approval.EventExpired: {deciding}, approval.EventStale: {deciding},
+	approval.EventConfirmed: {deciding}, approval.EventConfirmEnded: {deciding}, approval.EventPostponed: {deciding},
+	approval.EventAsked: {deciding}, approval.EventCommented: {deciding},
 	approval.EventStepStarted: {deciding, betweenSteps}, approval.EventStepFinished: {running}, approval.EventStepLost: {running},
 	approval.EventLateResult: {betweenSteps, runEnded}, approval.EventReconciled: {betweenSteps, runEnded}, approval.EventSettled: {betweenSteps, runEnded},
 	approval.EventRestored: {deciding, running, betweenSteps, runEnded}, approval.EventErased: {betweenSteps, runEnded, closed},
@@ -98,6 +107,18 @@ func (lc *logChecker) advance(req *requestState, e event) error {
 	case approval.EventVoteLapsed:
 		if req.planVotes != nil {
 			req.dropVote(e.Person)
+		}
+	case approval.EventConfirmed:
+		return req.addConfirm(e)
+	case approval.EventConfirmEnded, approval.EventPostponed:
+		return req.followConfirm(e)
+	case approval.EventAsked:
+		if !hasKind(e.Actor, "person") {
+			return errors.New("the question is not a person's")
+		}
+	case approval.EventCommented:
+		if !req.isAgent(e.Actor) {
+			return errors.New("the comment is not by the request's agent")
 		}
 	case approval.EventStepStarted:
 		return lc.startStep(req, e)
@@ -152,6 +173,7 @@ func (lc *logChecker) addVote(votes *planVotes, e event) error {
 	}
 	votes.dropVote(voter.Email)
 	votes.voters = append(votes.voters, voter)
+	votes.startDelay(e)
 	if e.Assertion == nil {
 		return nil
 	}
@@ -175,9 +197,15 @@ func (lc *logChecker) startStep(req *requestState, e event) error {
 	lc.Steps++
 	first := req.phase == deciding
 	req.phase = running
-	switch {
-	case !req.voted:
+	if !req.voted {
 		return errors.New("a step started with no approval")
+	}
+	if first {
+		if err := req.checkClaim(e); err != nil {
+			return err
+		}
+	}
+	switch {
 	case lc.stoppedAgents[""] || !req.erased && lc.stoppedAgents[req.plan.Agent]:
 		return errors.New("a step started while the stop switch was on")
 	case req.erased:

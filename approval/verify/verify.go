@@ -2,7 +2,8 @@
 // It is what assent verify runs. Package audit defines the format.
 //
 // [File] reads each line (lines.go), checks that the checkpoint commits to the entries (inclusion.go), and
-// checks that the entries record nothing that Assent promises never to do (logchecker.go, requeststate.go).
+// checks that the entries record nothing that Assent promises never to do (logchecker.go, requeststate.go,
+// confirms.go).
 package verify
 
 import (
