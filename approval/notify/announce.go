@@ -17,9 +17,18 @@ const (
 	reminder  = "reminder"
 	escalated = "escalated"
 
+	// These are of events that leave the state as it is.
+	asked        = string(approval.EventAsked)
+	commented    = string(approval.EventCommented)
+	confirmEnded = string(approval.EventConfirmEnded)
+	postponed    = string(approval.EventPostponed)
+
 	pending = string(approval.Pending)
 	unknown = string(approval.Unknown)
 	partial = string(approval.Partial)
+	failed  = string(approval.Failed)
+	stale   = string(approval.Stale)
+	expired = string(approval.Expired)
 )
 
 // Announce returns the notices that a request's new events put in the outbox, for every channel. It is an
@@ -34,7 +43,7 @@ func (n Notifier) Announce(before, after *approval.Request, events []approval.Ev
 			notice := approval.Notice{Request: after.ID, Kind: kind, Entry: e.Index, Time: e.Time, Actor: e.Actor, State: e.State}
 			for _, c := range n.Channels {
 				if c.covers(after) {
-					notices = append(notices, c.schedule(notice, e.Accepted)...)
+					notices = append(notices, c.schedule(notice, after, e.Accepted)...)
 				}
 			}
 		}
@@ -49,6 +58,8 @@ func kindsOf(e approval.Event, was approval.State, steps []approval.Step) (kinds
 		kinds = append(kinds, lapsed)
 	}
 	switch {
+	case slices.Contains([]string{asked, commented, confirmEnded, postponed}, string(e.Type)):
+		kinds = append(kinds, string(e.Type))
 	case e.Type == approval.EventEdited:
 		kinds = append(kinds, edited)
 	case e.Type == approval.EventApproved && e.State == approval.Pending:
@@ -69,14 +80,15 @@ func kindsOf(e approval.Event, was approval.State, steps []approval.Step) (kinds
 // schedule returns the notices that the channel queues for one event, each with its due time. Reminders
 // and escalations are written at once, and dropped if the request has moved on when they fall due. A step
 // that its provider has accepted needs no person.
-func (c Channel) schedule(notice approval.Notice, accepted bool) (notices []approval.Notice) {
+func (c Channel) schedule(notice approval.Notice, r *approval.Request, accepted bool) (notices []approval.Notice) {
 	add := func(kind string, after time.Duration) {
 		n := notice
 		n.Channel, n.Kind, n.Due = c.Name, kind, notice.Time.Add(after)
 		notices = append(notices, n)
 	}
 	needsPerson := slices.Contains([]string{pending, edited, unknown}, notice.Kind) && !accepted
-	if c.EscalateAfter == 0 && (needsPerson || notice.Kind == partial || notice.Kind == corrected || !c.forPeople()) {
+	tellsPeople := needsPerson || notice.Kind == partial || notice.Kind == corrected || participants(notice, r) != nil
+	if c.EscalateAfter == 0 && (tellsPeople || !c.forPeople()) {
 		add(notice.Kind, 0)
 	}
 	if needsPerson && c.EscalateAfter > 0 {

@@ -69,7 +69,6 @@ func TestPeopleHearNothingOfWhatNoLongerNeedsThem(t *testing.T) {
 	h := newHarness(t, c, shared)
 	h.must(h.Deny(t.Context(), sessionOf("ana"), h.prepare("send", "denied").ID, "", ""))
 	h.run("succeeded", nil)
-	h.run("failed", approval.Errorf(approval.CodeFailed, "No."))
 	h.must(h.Settle(t.Context(), sessionOf("ana"), h.run("settled", errLost).ID, 0, true, "I looked."))
 	h.prepare("send", "expired while the server was down")
 	h.advance(49 * time.Hour)

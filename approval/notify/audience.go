@@ -29,9 +29,12 @@ func (c Channel) audience(n approval.Notice, r *approval.Request, known approval
 	if !c.perRecipient() {
 		return []approval.Person{{}}
 	}
+	tookPart := participants(n, r)
 	for _, p := range known {
 		concerned := r.Awaits(p)
 		switch {
+		case forParticipants(n):
+			concerned = slices.Contains(tookPart, p.Email) && p.MayDeny(r)
 		case n.Kind == corrected || n.State == approval.Partial:
 			concerned = p.MaySettle(r)
 		case c.EscalateAfter > 0:
@@ -51,6 +54,12 @@ func (c Channel) audience(n approval.Notice, r *approval.Request, known approval
 func (c Channel) outdated(n approval.Notice, r *approval.Request, now time.Time) bool {
 	if n.Kind == corrected || !c.forPeople() && !delayed(n) {
 		return false
+	}
+	if forParticipants(n) && participants(n, r) == nil {
+		return true
+	}
+	if n.Kind == commented { // which matters for as long as the request can be denied
+		return !r.State.Unclaimed() || !now.Before(r.Deadline)
 	}
 	return changedSince(n, r, now)
 }

@@ -10,6 +10,7 @@
 //	channel.go   a channel's settings, and the Medium interface
 //	announce.go  which events cause which notices, and when they are due
 //	audience.go  who gets a notice, and when it no longer applies
+//	involved.go  the notices for those who approved a request, or asked about it
 //	worker.go    the delivery loop and its lease
 //	batch.go     grouping the due notices into deliveries (delivery.go)
 //	retry.go     backoff and giving up

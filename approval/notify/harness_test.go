@@ -27,7 +27,7 @@ import (
 )
 
 var (
-	bot        = approval.Agent{Name: "bot", Actions: []string{"*"}}
+	bot        = approval.Agent{Name: "bot", KeyID: "first", Actions: []string{"*"}}
 	testPeople = approval.People{
 		"ana":  {Email: "ana", Roles: []approval.Role{approval.Approver}, Groups: []string{"finance"}},
 		"lee":  {Email: "lee", Roles: []approval.Role{approval.Approver}, Groups: []string{"finance"}},
@@ -46,7 +46,9 @@ type harness struct {
 	elapsed atomic.Int64
 	updates atomic.Int64
 	execute func() error
-	people  approval.People
+	// check is what the check before a claim finds.
+	check  error
+	people approval.People
 }
 
 func newHarness(t *testing.T, channels ...Channel) *harness {
@@ -63,6 +65,9 @@ func newHarness(t *testing.T, channels ...Channel) *harness {
 	ledger.Announcer = h.Announce
 	h.Service = approval.NewService(approval.Config{
 		Ledger: ledger, Actions: fakeActions{harness: h}, People: h.people,
+		AgentByKey: func(_ context.Context, id string) (approval.Agent, error) {
+			return map[string]approval.Agent{bot.KeyID: bot}[id], nil
+		},
 		Limits: approval.Limits{OpenRequests: 5000, PreparesPerMinute: 5000}, Expiry: approval.Expiry{Decide: 48 * time.Hour, Confirm: time.Hour},
 	})
 	t.Cleanup(func() {
@@ -78,7 +83,8 @@ func (h *harness) Update(ctx context.Context, fn func(approval.Reader) (approval
 	return h.Store.Update(ctx, fn)
 }
 
-// fakeActions is an approval.Actions that uses the arguments as the summary. A refund needs two people from finance.
+// fakeActions is an approval.Actions that uses the arguments as the summary. A refund needs two people from finance,
+// and the action slow has a delay of a day.
 type fakeActions struct {
 	*harness
 	approval.Actions
@@ -97,6 +103,9 @@ func (fakeActions) Plan(_ context.Context, i approval.Intent) (*approval.Plan, e
 	if i.Action == "refund" {
 		plan.Requirement.Quorums = []approval.Quorum{{Approvals: 2, From: []string{"finance"}}}
 	}
+	if i.Action == "slow" {
+		plan.Requirement.Delay = 24 * time.Hour
+	}
 	return plan, nil
 }
 
@@ -108,7 +117,7 @@ func (o fakeActions) Reconcile(context.Context, approval.Doubt) (json.RawMessage
 	return nil, o.execute()
 }
 
-func (fakeActions) Check(context.Context, *approval.Plan, int) error { return nil }
+func (o fakeActions) Check(context.Context, *approval.Plan, int) error { return o.check }
 
 func (fakeActions) Resolve(_ context.Context, done approval.Progress) (approval.PlanStep, error) {
 	return done.Plan.Steps[0], nil

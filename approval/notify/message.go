@@ -31,7 +31,7 @@ type message struct {
 type entry struct{ heading, summary, details, link string }
 
 // kindsByUrgency lists the kinds of notice that people get, most urgent first.
-var kindsByUrgency = []string{corrected, unknown, partial, escalated, edited, pending, reminder}
+var kindsByUrgency = []string{corrected, unknown, partial, escalated, edited, commented, pending, reminder, failed, stale, expired}
 
 func (it *item) urgent() bool { return it.State != approval.Pending }
 
@@ -75,9 +75,13 @@ func (it *item) heading() string {
 	if it.urgent() {
 		still = "Outcome still unknown"
 	}
+	if it.Kind == commented && answeredBy(it.Notice, it.request) != nil {
+		return "The agent has answered"
+	}
 	return map[string]string{
 		pending: "Approval needed", edited: "Edited, approval needed", reminder: still, escalated: still + " (escalated)",
 		unknown: "Outcome unknown", partial: "Partly done", corrected: "Outcome corrected",
+		commented: "The agent has added a comment", failed: "Failed", stale: "Stale, did not run", expired: "Expired, did not run",
 	}[it.Kind]
 }
 
@@ -91,6 +95,12 @@ func (d delivery) details(it *item) string {
 	switch {
 	case it.Kind == corrected:
 		return fmt.Sprintf("%s. The provider has contradicted the person who settled it, and it now stands as %s. Check what was done since.", text, r.State)
+	case it.Kind == commented:
+		return text + ". Its words are on the page, where you can stop the request until it starts."
+	case forParticipants(it.Notice) && d.to.Email != "":
+		return text + ". You approved it, but it was not carried out. The page says why."
+	case forParticipants(it.Notice):
+		return text + ". Somebody approved it, but it was not carried out. The page says why."
 	case r.State == approval.Partial:
 		return text + ". " + r.Extent()
 	case r.State == approval.Unknown:

@@ -65,6 +65,7 @@ type eventData struct {
 	Accepted  bool        `json:"accepted,omitempty"`
 	Needs     string      `json:"needs,omitempty"`
 	ExpiresAt time.Time   `json:"expires_at,omitzero"`
+	RunsAt    time.Time   `json:"runs_at,omitzero"`
 	Steps     []eventStep `json:"steps,omitempty"`
 }
 
@@ -86,7 +87,12 @@ func (d delivery) event() event {
 		if !data.Erased {
 			data.Reason, data.ExpiresAt = r.Reason, r.Deadline
 		}
-		if r.State == approval.Pending {
+		if it.Kind == postponed {
+			data.Reason = r.Postponed
+		}
+		if r.State == approval.Approved {
+			data.RunsAt = r.RunsAt
+		} else if r.State == approval.Pending {
 			data.Needs = r.Requirement.String()
 		} else if r.State.Ran() {
 			for _, step := range r.Steps {
