@@ -83,6 +83,7 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 		return nil
 	}
 	site.Name, site.Secrets, site.AsUser = name, cfg.Secrets, cfg.AsUser
+	site.Hash = c.valueHash
 	connector, err := cfg.Settings.Open(site)
 	if err != nil {
 		return err

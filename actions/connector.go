@@ -37,6 +37,9 @@ type Site struct {
 	Secrets []string
 	// AsUser is set if the connector must call as the agent's user.
 	AsUser *Delegation
+	// Hash returns a short hash of data under the installation's secret key, to stand in a plan for a value that
+	// must not be shown. Operations may call it. Open may not, since the key is not loaded yet.
+	Hash func(data []byte) string
 }
 
 // Connector is a configured outside system.
@@ -57,6 +60,10 @@ type Connector struct {
 	// Secrets are blanked out of results and errors, in case the provider echoes them.
 	Secrets    []string
 	Operations map[string]Operation
+	// FreeForm has the operations whose arguments agents write themselves. Each is offered as CONNECTOR_NAME with
+	// no entry under "actions": as an action, or as a read tool if it has no Plan. In a short form it takes the place
+	// of the operation of the same name. That one's Check, Execute and Reconcile act on the Input of both.
+	FreeForm map[string]Operation
 	// Watch is set, in place of Operations, by a connector that has to ask the other side for its operations. It
 	// publishes when its first try ends and at each change, and returns once the context has ended and it has
 	// released what it holds.
@@ -93,6 +100,8 @@ type Offer struct {
 // Op is one thing that a connector can do. Args is decoded from arguments that fit Schema. Input
 // is the connector's record of what to do; it is stored as JSON, so it is part of the stored format.
 //
+// An Op that only reads has Read or List, and no Plan or Execute.
+//
 // Errors that the agent should read are *approval.Error, in whole sentences.
 type Op[Args, Input any] struct {
 	// Description opens with what the operation does, for the model that chooses a tool.
@@ -119,13 +128,29 @@ type Op[Args, Input any] struct {
 	// with CodeNotFound if the thing is not there, and with CodeUnavailable if it cannot tell. It returns
 	// a value along with an error only if the value itself seems to report that error.
 	Read func(context.Context, Args) (any, error)
+	// List is optional. A read tool uses it in place of Read, so that the other side does the paging.
+	// It changes nothing, and may return fewer items than the Page's Limit if they are large.
+	List func(context.Context, Args, Page) (Listing, error)
 	// Pass is optional, and is called by agents with no approval. It changes nothing, and returns an MCP tool result.
 	Pass func(context.Context, Args) (any, error)
 
+	// Trial says that Plan and Check try the change out on the other side, and undo it. Such calls run one at a
+	// time for each agent, and Plan is not called while the stop switch holds the agent.
+	Trial bool
 	// Fields has, by name, the arguments in which a value could be taken for syntax.
 	Fields map[string]Field
 	// ValueAt is the field of a result in which steps.NAME.result starts, if not at its top.
 	ValueAt string
+}
+
+// Page is the part of a list that is asked for: at most Limit items, after the first Offset.
+type Page struct{ Offset, Limit int }
+
+// Listing is one page of a list.
+type Listing struct {
+	Items []json.RawMessage
+	// Total is how many items the whole list has.
+	Total int
 }
 
 // Field says how values from agents, lookups and results enter one argument.
@@ -134,6 +159,10 @@ type Field struct {
 	Escape func(value string) (string, error)
 	// Guard can refuse any text in the argument that does not start with the operator's own.
 	Guard func(text string) error
+	// Literal is set on an argument that the other side parses, and that therefore takes no expression. It checks
+	// each of the operator's strings there, when the config is loaded. The operation then has no short form,
+	// unless the connector's FreeForm has one of the same name.
+	Literal func(text string) error
 	// Later lets the argument refer to an earlier step's result. The operation is then planned a
 	// second time, just before it runs, so its Plan must depend on nothing but its arguments.
 	Later bool
@@ -157,7 +186,9 @@ type Draft[Input any] struct {
 	// Targets name whom or what the step is about, such as a recipient, in one spelling. A recent
 	// request with the same target on the same connector is shown as a possible duplicate.
 	Targets []string
-	Input   Input
+	// Rows counts what a Trial changed in each table, for the variable rows in rules.
+	Rows  []approval.RowCount
+	Input Input
 }
 
 // Call is an approved step.

@@ -37,9 +37,6 @@ type readFunc func(ctx context.Context, arguments json.RawMessage) (json.RawMess
 
 // bind wraps the Op's functions for use with JSON, and compiles its schema.
 func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
-	if o.Plan == nil || o.Execute == nil {
-		return nil, errors.New("it cannot both plan and execute")
-	}
 	compile := schema.Compile
 	if c.Watch != nil {
 		// The other side wrote these, and may have put its settings in them.
@@ -72,7 +69,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		input, err := approval.Encode(d.Input)
 		return Draft[json.RawMessage]{
 			Summary: d.Summary, Title: d.Title, Size: d.Size, Unpinned: d.Unpinned || o.Check == nil,
-			Blocks: d.Blocks, Files: d.Files, Targets: d.Targets, Input: input,
+			Blocks: d.Blocks, Files: d.Files, Targets: d.Targets, Rows: d.Rows, Input: input,
 		}, err
 	}
 	op.execute = func(ctx context.Context, step approval.PlanStep, key string, conditions outcome.Conditions) (json.RawMessage, error) {

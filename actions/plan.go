@@ -125,7 +125,7 @@ func (snap *catalogSnapshot) addStep(ctx context.Context, plan *approval.Plan, s
 	}
 	planned := approval.PlanStep{
 		Name: s.name, Uses: s.uses, Definition: s.definition, Conditions: s.conditionsID,
-		Title: draft.Title, Heading: s.title, Size: draft.Size, Unpinned: draft.Unpinned, Files: draft.Files, Input: draft.Input,
+		Title: draft.Title, Heading: s.title, Size: draft.Size, Rows: draft.Rows, Unpinned: draft.Unpinned, Files: draft.Files, Input: draft.Input,
 		Destination: s.op.Destination, Account: snap.accountHash(s.op), As: s.op.callsAs(plan.User), Timeout: s.op.Timeout,
 		Reconciles: s.op.reconcile != nil || s.probe != nil,
 	}

@@ -75,7 +75,18 @@ func (snap *catalogSnapshot) accountHash(op *operation) string {
 	if op.Account == "" {
 		return ""
 	}
-	mac := hmac.New(sha256.New, snap.catalog.AccountKey)
-	mac.Write([]byte(op.Account))
-	return fmt.Sprintf("%x", mac.Sum(nil)[:16])
+	return fmt.Sprintf("%.16x", keyedHash(snap.catalog.AccountKey, []byte(op.Account)))
+}
+
+// valueHash is each connector's Site.Hash. Its key is derived from the account key, so that no value has the
+// hash of an account. The label starts with a byte that no text has, so no account's hash is a part of that key.
+func (c *Catalog) valueHash(data []byte) string {
+	key := keyedHash(c.AccountKey, []byte("\xffvalues"))
+	return fmt.Sprintf("%.16x", keyedHash(key, data))
+}
+
+func keyedHash(key, data []byte) []byte {
+	mac := hmac.New(sha256.New, key)
+	mac.Write(data)
+	return mac.Sum(nil)
 }

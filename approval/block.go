@@ -57,4 +57,8 @@ type Cell struct {
 	Value json.RawMessage `json:"value,omitempty"`
 	// Was is set if the step changes the cell, and is the value before.
 	Was json.RawMessage `json:"was,omitempty"`
+	// Note and WasNote are Assent's own words about Value and Was, such as "new id" or "hidden". Each is shown
+	// apart from its value, or alone if there is none. A cell with a WasNote is changed, even without Was.
+	Note    string `json:"note,omitempty"`
+	WasNote string `json:"was_note,omitempty"`
 }

@@ -55,6 +55,8 @@ type PlanStep struct {
 	Heading string `json:"heading,omitempty"`
 	// Size is how much the step does, such as "30 files, 1.7 MB".
 	Size string `json:"size,omitempty"`
+	// Rows counts what the step changes in each table, if it was tried out on a database.
+	Rows []RowCount `json:"rows,omitempty"`
 	// Unpinned is set if the connector does not check, at confirm, that the step's target is unchanged.
 	Unpinned bool `json:"unpinned,omitempty"`
 	// Definition identifies how the step was configured, so that a follow-up skips no other in its place.
@@ -77,6 +79,14 @@ type PlanStep struct {
 	Deferred *Deferred `json:"deferred,omitempty"`
 	// Reconciles is set if Assent can find out by itself what became of the step.
 	Reconciles bool `json:"reconciles,omitempty"`
+}
+
+// RowCount is how many rows of one table a step changes.
+type RowCount struct {
+	Table    string `json:"table"`
+	Inserted int    `json:"inserted,omitempty"`
+	Updated  int    `json:"updated,omitempty"`
+	Deleted  int    `json:"deleted,omitempty"`
 }
 
 // Deferred is a step's arguments, with a placeholder for each reference.
