@@ -63,6 +63,7 @@
 //	list.go             lists of requests; inbox.go has a person's, and tally.go counts an agent's
 //	inbox_summary.go    what needs a person, kept in memory
 //	inbox_decided.go    what a person has decided
+//	inbox_scheduled.go  what can still be undone
 //	search.go           the finder behind searches and lists; results.go counts and pages what it finds
 //	positions.go        intersecting indexes; timerange.go finds a period in the log
 //	searchtext.go       the words of an item's content; rowwords.go has those of its state and type

@@ -1,11 +1,13 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/assent/assent/approval/audit"
 )
@@ -47,6 +49,8 @@ type Dossier struct {
 	Counted []Person
 	// Decisive is set if the reader's approval is the only one that the request still needs.
 	Decisive bool
+	// ConfirmWithin is how long the agent has to confirm, once the request is approved and due.
+	ConfirmWithin time.Duration
 	// Twins are the last request with the same arguments that ran, and the last denied one since.
 	Twins []*Request
 	// AcrossRestore is set if the request continues one from before a restore, which may have been finished
@@ -95,6 +99,7 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 			return err
 		}
 		d.Plan, d.PlanJSON, d.PlanDigest = plan.Plan, plan.data, plan.digest
+		d.ConfirmWithin = cmp.Or(r.Requirement.ConfirmWithin, s.expiry.Confirm)
 		d.Restores, err = recentRestores(rd, r)
 		if err != nil {
 			return err

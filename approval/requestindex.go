@@ -22,6 +22,9 @@ func (r *Request) Terms() []Term {
 	if r.State.Open() {
 		terms = append(terms, openByAgent(owner))
 	}
+	if r.State == Approved && !r.RunsAt.IsZero() {
+		terms = append(terms, delayedRequests)
+	}
 	if r.Stands() {
 		terms = append(terms, standingConfirms)
 	}
@@ -53,6 +56,8 @@ const (
 	allRequests Term = "all"
 	// acceptedRequests indexes the requests that are Accepted.
 	acceptedRequests Term = "accepted"
+	// delayedRequests indexes the approved requests that have a delay, whether or not it has ended.
+	delayedRequests Term = "delayed"
 	// standingConfirms indexes the unclaimed requests that have a standing confirm.
 	standingConfirms Term = "standing"
 	// notForEveryApprover indexes the pending and unknown requests that do not wait for every approver.

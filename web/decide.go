@@ -1,6 +1,7 @@
 package web
 
 import (
+	"net/http"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -18,6 +19,8 @@ func (s site) decide(c echo.Context, who *auth.Session) error {
 		refusal = s.Service.ApproveAsSeen(ctx(c), who.Session, id, field(c, "digest"), reason, seenField(c))
 	case "deny":
 		refusal = s.Service.Deny(ctx(c), who.Session, id, field(c, "digest"), reason)
+	case "ask":
+		return s.ask(c, who, id, reason)
 	case "happened", "did_not_happen":
 		step, _ := strconv.Atoi(field(c, "step"))
 		refusal = s.Service.Settle(ctx(c), who.Session, id, step, decision == "happened", reason)
@@ -27,7 +30,16 @@ func (s site) decide(c echo.Context, who *auth.Session) error {
 	return s.finishDecision(c, who, id, reason, refusal)
 }
 
-// finishDecision answers a decision, which was recorded unless there is a refusal.
+// formState is what the request page has from a form that was refused, or from a draft.
+type formState struct {
+	typed string
+	// problem says what is wrong with the typed text.
+	problem string
+	// tooLate is set if a denial came after the request had started.
+	tooLate bool
+}
+
+// finishDecision answers a decision or a question, which was recorded unless there is a refusal.
 func (s site) finishDecision(c echo.Context, who *auth.Session, id, typed string, refusal error) error {
 	if refusal == nil {
 		return seeOther(c, approval.RequestPath(id))
@@ -42,9 +54,20 @@ func (s site) finishDecision(c echo.Context, who *auth.Session, id, typed string
 	}
 	f := s.frame(c, who)
 	status, message := s.describeError(c, refusal)
-	if approval.CodeOf(refusal) == approval.CodeRefused {
+	code, decision := approval.CodeOf(refusal), field(c, "decision")
+	form := formState{typed: typed}
+	switch {
+	case code == approval.CodeRefused && decision == "deny" && (d.State == approval.Running || d.State.Ran()):
+		form.tooLate = true
+		message = "It came too late: the request had already started. What happened is shown below."
+	case code == approval.CodeRefused:
 		message = "The request had already moved on, as shown below."
+	case decision == "ask" && status == http.StatusBadRequest:
+		form.problem = message
 	}
 	f.Notice = "Your decision was not recorded. " + message
-	return render(c, status, requestPage(f, d, typed))
+	if decision == "ask" {
+		f.Notice = "Your question was not sent. " + message
+	}
+	return render(c, status, requestPage(f, d, form))
 }

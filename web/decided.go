@@ -58,6 +58,8 @@ func (s site) denyDecided(c echo.Context, who *auth.Session) error {
 // decisionText says what the person decided.
 func decisionText(d approval.Decision) string {
 	switch {
+	case d.Event.Type == approval.EventDenied && d.Request != nil && isUndone(d.Request):
+		return "You undid it"
 	case d.Event.Type == approval.EventDenied:
 		return "You denied it"
 	case d.Event.Type == approval.EventSettled:

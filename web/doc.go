@@ -23,6 +23,7 @@
 //	inbox.go        the inbox; decided.go lists a person's own decisions
 //	request.go      a request; its parts are below
 //	decide.go       approving, denying and settling
+//	thread.go       asking the agent, and showing its comments
 //	follow.go       what an open request page polls; seen.go tells an approval what its page showed
 //	edit.go         editing before approving; edit_fields.go fills in its form
 //	review.go       deciding several together; review_row.go and review_group.go make its tables
@@ -49,6 +50,7 @@
 //
 //	text.go         showing untrusted text, with invisible characters marked
 //	status_text.go  what a request's state is called, and what it means
+//	schedule.go     what Approve does, and when an approved request runs
 //	event_text.go   a log entry as a sentence
 //	format.go       times, durations and JSON
 package web

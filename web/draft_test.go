@@ -26,6 +26,7 @@ func TestADraftComesBackToItsAuthorAloneAndDecidesNothing(t *testing.T) {
 	for _, c := range []struct{ page, button, field, text string }{
 		{r.ApprovalURL, "Approve", "reason", typed},
 		{r.ApprovalURL, "Deny", "reason", typed},
+		{r.ApprovalURL, "Ask", "reason", typed},
 		{r.ApprovalURL + "/edit", "Save", "arg.note", long},
 		{"/r/" + unknown.RequestID, "It happened", "reason", typed},
 		{"/r/" + done.RequestID, "Erase for good", "reason", typed},
@@ -36,7 +37,7 @@ func TestADraftComesBackToItsAuthorAloneAndDecidesNothing(t *testing.T) {
 		Lacks(t, login.Source, "Tight")
 		resumed := signIn(login.Press("Sign in", "email", Root, "password", "a wrong one").Is(http.StatusUnauthorized), Root)
 		resumed.Is(http.StatusOK, "has been kept, and not sent", c.text)
-		if c.button == "Deny" {
+		if c.button == "Deny" || c.button == "Ask" {
 			Equal(t, "the reason field of "+c.page, resumed.Texts("textarea"), c.text)
 		}
 		Lacks(t, signIn(login, Lee).Source, "Tight")

@@ -45,7 +45,7 @@ func (s site) renderEdit(c echo.Context, who *auth.Session, refusal error) error
 	default:
 		f.Notice = "Nothing was changed. " + refusal.Error()
 	}
-	return render(c, status, requestPage(f, d, ""))
+	return render(c, status, requestPage(f, d, formState{}))
 }
 
 func (s site) edit(c echo.Context, who *auth.Session) error {

@@ -51,11 +51,11 @@ func eventText(e approval.Event) string {
 
 // waitingEventTexts describes the events that come while a request waits, and leave its state as it is.
 var waitingEventTexts = map[approval.EventType]string{
-	approval.EventConfirmed:    "confirmed it in advance",
-	approval.EventConfirmEnded: "ended the agent's advance confirm",
+	approval.EventConfirmed:    "confirmed it in advance, to run as soon as it may",
+	approval.EventConfirmEnded: "found that the agent's confirm in advance no longer counts",
 	approval.EventPostponed:    "could not start it yet",
-	approval.EventAsked:        "asked a question",
-	approval.EventCommented:    "commented",
+	approval.EventAsked:        "asked the agent a question",
+	approval.EventCommented:    "added a comment",
 }
 
 // operationEventText describes an event about operating the server, and returns "" for any other.

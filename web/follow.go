@@ -11,13 +11,20 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
-// version returns the string that an open page polls. It has three parts, which page.js tells apart by " / ":
+// version returns the string that an open page polls. It has four parts, which page.js tells apart by " / ":
 //
-//   - what changes with the request, with whether a stop holds it, and with who can approve it;
+//   - what changes with the request's state and votes, with its delay, with a stop, and with who can approve it;
 //   - the plan's entry, while the request can be approved, by which the page notices an edit;
-//   - what changes with the duplicates that the page warns of.
+//   - what changes with the duplicates that the page warns of;
+//   - what changes with any entry, such as a comment or a standing confirm.
 func version(d approval.Dossier, stops approval.Stops, reader approval.Person) string {
 	state := fmt.Sprint(len(d.Entries))
+	if d.State.Unclaimed() {
+		state = fmt.Sprintf("%d %s %d %d", d.PlanEntry, d.State, len(d.Votes), len(d.Lapsed))
+	}
+	if d.Scheduled {
+		state += " scheduled"
+	}
 	if d.Awaits(reader) {
 		state += " yours"
 	}
@@ -35,7 +42,7 @@ func version(d approval.Dossier, stops approval.Stops, reader approval.Person) s
 	for _, other := range slices.Concat(d.Twins, d.Similar) {
 		duplicates = append(duplicates, slices.Max(other.Entries))
 	}
-	return fmt.Sprintf("%s / %s / %v", state, plan, duplicates)
+	return fmt.Sprintf("%s / %s / %v / %d", state, plan, duplicates, len(d.Entries))
 }
 
 func (s site) showVersion(c echo.Context, who *auth.Session) error {

@@ -39,6 +39,7 @@ func hidesCharacters(d approval.Dossier) bool {
 	inStep := func(s approval.PlanStep) bool {
 		return slices.ContainsFunc(s.Files, inFile) || slices.ContainsFunc(shownBlocks(s), inBlock)
 	}
-	return legible.HasHidden(d.Plan.Summary, false) || inText(d.Note) ||
+	inComment := func(c approval.Comment) bool { return inText(c.Text) }
+	return legible.HasHidden(d.Plan.Summary, false) || inText(d.Note) || slices.ContainsFunc(d.Comments, inComment) ||
 		slices.ContainsFunc(d.Plan.Lookups, inLookup) || slices.ContainsFunc(d.Plan.Steps, inStep)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/assent/assent/web/auth"
 )
 
-const pageSize, recentSize = 50, 10
+const pageSize, recentSize, scheduledSize = 50, 10, 10
 
 // filter narrows the inbox, and lives in its address.
 type filter struct{ Action, Agent string }
@@ -44,16 +44,32 @@ type inbox struct {
 	Actions, Agents            []string
 	Unknown, Pending, Accepted approval.Page
 	Recent                     []*approval.Request
+	// Scheduled has the requests that can be undone. laterScheduled is set if that is not their first page.
+	Scheduled      approval.Page
+	laterScheduled bool
 }
 
 // version returns a hash of what the inbox lists, so that an open page is redrawn only when that changes.
 func (in inbox) version(f frame) string {
 	h := sha256.New()
-	fmt.Fprint(h, f.Who.Email, in.Unknown.Total, in.Pending.Total, in.Accepted.Total, f.Waiting, f.Stops, f.Now.Unix()/60)
-	for _, r := range slices.Concat(in.Unknown.Requests, in.Pending.Requests, in.Accepted.Requests, in.Recent) {
+	fmt.Fprint(h, f.Who.Email, in.Unknown.Total, in.Pending.Total, in.Accepted.Total, f.Waiting, f.Stops, f.Now.Unix()/60, len(in.Scheduled.Requests), in.Scheduled.Next)
+	for _, r := range slices.Concat(in.Unknown.Requests, in.Scheduled.Requests, in.Pending.Requests, in.Accepted.Requests, in.Recent) {
 		fmt.Fprint(h, r.ID, len(r.Entries))
 	}
 	return fmt.Sprintf("%.8x", h.Sum(nil))
+}
+
+// rowNotes returns what a request's row says to the reader, apart from when it runs.
+func rowNotes(f frame, r *approval.Request) (notes []string) {
+	if r.State == approval.Pending && r.ApprovedBy(f.Who.Email) {
+		notes = append(notes, "you have approved")
+	} else if r.State == approval.Pending && f.Who.MayDeny(r) && !mayApprove(f, r) {
+		notes = append(notes, "for somebody else to approve")
+	}
+	if r.OpenQuestions() != nil {
+		notes = append(notes, "a question is not answered yet")
+	}
+	return notes
 }
 
 func (s site) showInbox(c echo.Context, who *auth.Session) error {
@@ -85,6 +101,16 @@ func (s site) showInbox(c echo.Context, who *auth.Session) error {
 	if err != nil {
 		return err
 	}
+	from, err := cursor(c, "scheduled")
+	if err != nil {
+		return err
+	}
+	in.laterScheduled = from != approval.Newest
+	in.Scheduled, err = s.Service.Scheduled(ctx(c), who.Person, in.query(""), from, scheduledSize)
+	if err != nil {
+		return err
+	}
+	in.Recent = slices.DeleteFunc(in.Recent, func(r *approval.Request) bool { return r.Scheduled(s.Now()) })
 	in.Actions, in.Agents, err = s.Service.Askers(ctx(c), who.Person)
 	if err != nil {
 		return err

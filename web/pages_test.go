@@ -63,7 +63,7 @@ func TestEachRoleDoesOnlyItsPart(t *testing.T) {
 		email, buttons      string
 		log, decide, settle int
 	}{
-		{Lee, "Deny|Approve", 403, 200, 200},
+		{Lee, "Deny|Ask|Approve", 403, 200, 200},
 		{Raj, "", 200, 403, 403},
 		{Root, "", 200, 403, 200},
 	} {

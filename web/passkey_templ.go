@@ -257,7 +257,7 @@ func passkeyHint(f frame) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<noscript><p class=\"warning\">Passkeys need JavaScript. Turn it on, or open this page in another browser. Deny works without it.</p></noscript>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<noscript><p class=\"warning\">Passkeys need JavaScript. Turn it on, or open this page in another browser. Deny and Ask work without it.</p></noscript>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -18,7 +18,7 @@ func (s site) showRequest(c echo.Context, who *auth.Session) error {
 	if d.ShownEntry != d.PlanEntry && d.Erasure == 0 {
 		return render(c, http.StatusOK, earlierPlanPage(s.frame(c, who), withoutProgress(d)))
 	}
-	return render(c, http.StatusOK, requestPage(s.frame(c, who), d, typedReason(c)))
+	return render(c, http.StatusOK, requestPage(s.frame(c, who), d, formState{typed: typedReason(c)}))
 }
 
 // inspect returns the request in the address, with the plan that it had at the entry named there, if any.

@@ -28,6 +28,11 @@ func (g reviewGroup) hasOneAsker() bool {
 	return !slices.ContainsFunc(g, func(row reviewRow) bool { return row.Agent != g[0].Agent || row.User != g[0].User })
 }
 
+// hasOneEffect reports whether approving does the same for all of the requests.
+func (g reviewGroup) hasOneEffect() bool {
+	return !slices.ContainsFunc(g, func(row reviewRow) bool { return row.effect != g[0].effect })
+}
+
 // total adds up the rows' amounts, in each currency. It returns "" unless every row has the same kind of amount.
 func (g reviewGroup) total() string {
 	var currencies []string

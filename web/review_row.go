@@ -37,6 +37,8 @@ type reviewRow struct {
 	body      string
 	arguments []jsonview.Field
 	amount    amount
+	// effect says what approving it does.
+	effect string
 	// warnings are the request's, and remarks are any other reasons to look closer.
 	warnings, remarks []string
 }
@@ -71,6 +73,7 @@ func (s site) readReviewRow(c echo.Context, f frame, id string) (reviewRow, erro
 func newReviewRow(f frame, d approval.Dossier) reviewRow {
 	arguments := jsonview.Parse(d.Plan.Arguments, d.Plan.Labels)
 	row := reviewRow{Request: d.Request, summary: d.Plan.Summary, digest: d.PlanDigest, logSize: d.LogSize, amount: amountOf(d, arguments)}
+	row.effect = approvalEffect(f, d)
 	for _, w := range warnings(d, f.Now) {
 		row.warnings = append(row.warnings, w.Text)
 	}
@@ -79,6 +82,12 @@ func newReviewRow(f frame, d approval.Dossier) reviewRow {
 	}
 	if len(d.Edits) > 0 {
 		row.remarks = append(row.remarks, "Edited by "+d.Edits[len(d.Edits)-1].Person+".")
+	}
+	if latestComment(d.Request) != nil {
+		row.remarks = append(row.remarks, "The agent has added a comment. Open the row to read it.")
+	}
+	if d.OpenQuestions() != nil {
+		row.remarks = append(row.remarks, "A question is not answered yet.")
 	}
 	showsAll := arguments.Kind != jsonview.Source && len(arguments.Fields) <= maxRowArguments && !hasMoreThanArguments(d.Plan)
 	for _, field := range arguments.Fields[:min(len(arguments.Fields), maxRowArguments)] {

@@ -31,6 +31,14 @@ func statusLabel(r *approval.Request) string {
 
 const acceptedLabel = "Accepted, not finished"
 
+// labelWithUndo is statusLabel for the pages on which people decide, which tell an undo from other denials.
+func labelWithUndo(r *approval.Request) string {
+	if isUndone(r) {
+		return "Undone"
+	}
+	return statusLabel(r)
+}
+
 // colorState returns the state in whose colour a request is shown.
 func colorState(r *approval.Request) approval.State {
 	if r.Accepted() {
@@ -48,6 +56,7 @@ func offersApprove(f frame, d approval.Dossier) bool { return d.Decisive || mayA
 const cannotContinue = "Assent cannot continue it, since the record of what was done has been erased. A person has to see to the rest."
 
 // statusExplanation returns the sentences that say what has become of a request, and what comes next.
+// An approved request has approvedExplanation instead.
 func statusExplanation(f frame, d approval.Dossier) string {
 	r := d.Request
 	again, rest := "The agent has to ask again.", "If the agent asks again, you will be asked only about the rest."
@@ -61,11 +70,6 @@ func statusExplanation(f frame, d approval.Dossier) string {
 	switch r.State {
 	case approval.Pending:
 		return pendingExplanation(f, r)
-	case approval.Approved:
-		if f.Stops.Holding(r.Agent) != nil {
-			return fmt.Sprintf("The stop switch holds it. It runs if the stop is lifted and %s confirms it before it expires.", r.Agent)
-		}
-		return fmt.Sprintf("It runs once, when %s confirms it. This page will show the result, and you can close it.", r.Agent)
 	case approval.Running:
 		return "It has started, and can no longer be stopped. This page will show the result."
 	case approval.Succeeded:
@@ -85,6 +89,9 @@ func statusExplanation(f frame, d approval.Dossier) string {
 		}
 		return "It may or may not have happened. Assent will not try again, and tells the agent to stop until somebody has checked."
 	case approval.Denied:
+		if isUndone(r) {
+			return fmt.Sprintf("It was undone by %s, which counts as a denial. %s", r.Denial.Person, nothing)
+		}
 		return fmt.Sprintf("%s denied it. %s", r.Denial.Person, nothing)
 	case approval.Cancelled:
 		return fmt.Sprintf("%s withdrew it. %s", r.Agent, nothing)

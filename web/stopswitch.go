@@ -63,7 +63,25 @@ type liftView struct {
 	// released are the agents that this stop alone holds.
 	released []string
 	// approved counts each agent's requests that are approved and have not run.
-	approved map[string]int
+	approved map[string]approvedCounts
+}
+
+// approvedCounts counts approved requests by what they wait for, apart from a stop.
+type approvedCounts struct {
+	// starting have a standing confirm, and are due.
+	starting int
+	// delayed have a standing confirm, and a delay that has yet to end.
+	delayed int
+	// unconfirmed have no standing confirm.
+	unconfirmed int
+}
+
+// starting returns how many requests start as soon as the stop is lifted.
+func (l liftView) starting() (n int) {
+	for _, agent := range l.released {
+		n += l.approved[agent].starting
+	}
+	return n
 }
 
 // replaced reports whether a newer stop holds the same agents.
@@ -82,7 +100,7 @@ func (s site) readLift(c echo.Context, who *auth.Session) (liftView, error) {
 	if err != nil {
 		return liftView{}, err
 	}
-	l := liftView{Stop: stop, on: stops.At(stop.Entry) != nil, approved: map[string]int{}}
+	l := liftView{Stop: stop, on: stops.At(stop.Entry) != nil, approved: map[string]approvedCounts{}}
 	l.others = slices.DeleteFunc(stops, func(other approval.Stop) bool { return other.Entry == stop.Entry })
 	for _, agent := range s.Agents {
 		if (stop.Agent == "" || stop.Agent == agent) && l.others.Holding(agent) == nil {
@@ -91,7 +109,16 @@ func (s site) readLift(c echo.Context, who *auth.Session) (liftView, error) {
 	}
 	page, err := s.Service.Browse(ctx(c), who.Person, approval.Query{State: approval.Approved}, approval.Newest, math.MaxInt)
 	for _, r := range page.Requests {
-		l.approved[r.Agent]++
+		counts := l.approved[r.Agent]
+		switch {
+		case !r.Stands():
+			counts.unconfirmed++
+		case r.Scheduled(s.Now()):
+			counts.delayed++
+		default:
+			counts.starting++
+		}
+		l.approved[r.Agent] = counts
 	}
 	return l, err
 }

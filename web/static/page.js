@@ -1,8 +1,17 @@
 // Every page works without this script. It adds local times, ignores double clicks on decisions,
 // and follows a request or the inbox as it changes.
 
-for (const time of document.querySelectorAll("time.local")) {
-  time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+function showLocalTimes(page) {
+  for (const time of page.querySelectorAll("time.local")) {
+    time.textContent = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+  }
+}
+showLocalTimes(document);
+
+function parsePage(text) {
+  const page = new DOMParser().parseFromString(text, "text/html");
+  showLocalTimes(page);
+  return page;
 }
 
 // The log shows its times in the reader's zone, unless the address names another.
@@ -92,41 +101,60 @@ if (follow) {
   addEventListener("submit", ({ submitter }) => (leaving ||= !submitter?.matches(".ignore-enter")));
   addEventListener("pageshow", () => (leaving = false));
 
-  // New warnings count as seen only once a later poll finds them on the screen. An approval before that is asked again.
-  let seenWithWarnings;
-  const replaceWarnings = (text) => {
-    const page = new DOMParser().parseFromString(text, "text/html");
-    const version = page.getElementById("follow")?.dataset.version;
-    if (!version) return; // it has ended, as the next poll will say
-    const latest = parseVersion(version);
-    const warnings = page.querySelector(".warnings");
-    warnings.setAttribute("role", "alert");
-    document.querySelector(".warnings").replaceWith(warnings);
-    shown.duplicates = latest.duplicates;
-    seenWithWarnings = latest.state === shown.state && page.querySelector("[name=seen]")?.value;
+  // A click that was meant for the plan on the screen would approve the new one.
+  const isEdited = (latest) => latest.plan && shown.plan && latest.plan !== shown.plan && document.querySelector("[name=seen]");
+
+  // New warnings and a new comment count as seen only once a later poll finds them on the screen. An approval before that is asked again.
+  const unread = new Set();
+  const latestComment = ".thread > .claim:last-of-type";
+  let seenOnceRead;
+  const markSeen = () => {
+    for (const selector of unread) {
+      const element = document.querySelector(selector);
+      if (!element || isOnScreen(element)) unread.delete(selector);
+    }
+    const seen = document.querySelector("[name=seen]");
+    if (seen && seenOnceRead && unread.size === 0) seen.value = seenOnceRead;
   };
 
-  const update = async (text) => {
-    const latest = parseVersion(text);
+  // redraw replaces the parts that have data-live, and leaves the form's field and buttons alone.
+  let drawnVersion = follow.dataset.version;
+  const redraw = (page, polledVersion) => {
+    if (!page.querySelector(".request")) throw new Error("The reply is not the request.");
+    const version = page.getElementById("follow")?.dataset.version ?? polledVersion; // a request that has ended has none
+    const latest = parseVersion(version);
+    if (isEdited(latest)) return;
+    if (latest.duplicates !== parseVersion(drawnVersion).duplicates) {
+      unread.add(".warnings");
+      document.querySelector(".warnings").setAttribute("role", "alert");
+    }
+    if (page.querySelector(latestComment)?.id !== document.querySelector(latestComment)?.id) unread.add(latestComment);
+    for (const part of document.querySelectorAll("[data-live]")) {
+      const fresh = page.querySelector(`[data-live=${part.dataset.live}]`);
+      if (fresh?.innerHTML !== part.innerHTML) part.replaceChildren(...(fresh?.childNodes ?? []));
+    }
+    drawnVersion = version;
+    seenOnceRead = latest.state === shown.state && page.querySelector("[name=seen]")?.value;
+  };
+
+  const update = async (version) => {
+    const latest = parseVersion(version);
     if (leaving) return;
     const signing = document.querySelector("[aria-busy=true]");
-    const seen = document.querySelector("[name=seen]");
-    if (seen && seenWithWarnings && !signing && isOnScreen(document.querySelector(".warnings"))) seen.value = seenWithWarnings;
+    if (!signing) markSeen();
 
     if (latest.state !== shown.state) {
-      // A reason that is being typed, text that was not saved, or an open passkey prompt would be lost.
-      const busy = document.getElementById("reason")?.value || document.querySelector(".unsaved") || signing;
-      // A click that was meant for the plan on the screen would approve the new one.
-      const edited = latest.plan && shown.plan && latest.plan !== shown.plan && seen;
-      if (!busy && !edited) {
+      // A reason that is being typed, text that was not saved, an open passkey prompt or a notice to keep would be lost.
+      const busy = document.getElementById("reason")?.value || document.querySelector(".unsaved") || signing || "keep" in follow.dataset;
+      if (!busy && !isEdited(latest)) {
         leaving = true;
         location.replace(path); // not reload(), which would send a refused form again
         return;
       }
       document.getElementById("changed").hidden = false;
-      if (edited) return; // the warnings would be those of another plan
+      if (isEdited(latest)) return; // the parts would be those of another plan
     }
-    if (latest.duplicates !== shown.duplicates) await fetchAndUpdate(path, replaceWarnings);
+    if (version !== drawnVersion) await fetchAndUpdate(path, (text) => redraw(parsePage(text), version));
   };
   poll({ address: path, source: `${path}/version`, interval: 1000, update });
 }
@@ -134,13 +162,14 @@ if (follow) {
 const inbox = document.getElementById("inbox");
 if (inbox) {
   const update = (text) => {
-    const page = new DOMParser().parseFromString(text, "text/html");
+    const page = parsePage(text);
     const latest = page.getElementById("inbox");
     if (!latest) throw new Error("The reply is not the inbox.");
     if (latest.dataset.version === inbox.dataset.version) return;
     inbox.dataset.version = latest.dataset.version;
 
     const focusedLink = document.activeElement.getAttribute("href");
+    const focusedButton = document.activeElement.closest(".undo button");
     // A filter that is being chosen stays as it is.
     const filter = document.activeElement.closest(".filter");
     if (filter) latest.querySelector(".filter")?.remove();
@@ -148,6 +177,7 @@ if (inbox) {
     inbox.append(...latest.children);
     for (const part of ["nav", "#stops"]) document.querySelector(part).replaceWith(page.querySelector(part));
     [...document.links].find((link) => link.getAttribute("href") === focusedLink)?.focus();
+    if (focusedButton) document.getElementById(focusedButton.id)?.focus();
   };
   const address = location.pathname + location.search;
   poll({ address, source: address, interval: 2000, update });

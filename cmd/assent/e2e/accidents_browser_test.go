@@ -193,7 +193,7 @@ func TestAStopIsNarrowedWithNoGapAndLiftedOnlyAsShown(t *testing.T) {
 	Lacks(t, s.Succeeds("stop-switch"), "other-bot")
 
 	b.press("Lift the stop for all agents")
-	Contains(t, strings.Join(strings.Fields(b.shown()), " "), "Will run again other-bot 1 approved request can run at once Stays held support-bot")
+	Contains(t, strings.Join(strings.Fields(b.shown()), " "), "Will run again other-bot 1 approved request can run if the agent confirms Stays held support-bot")
 	b.click("Lift the stop") // without the tick
 
 	s.Succeeds("stop-switch", "off")
