@@ -75,7 +75,7 @@ func leafPaths(value any, intoLists bool) (paths []string) {
 		case nil:
 		case map[string]any:
 			for _, key := range slices.Sorted(maps.Keys(v)) {
-				if key != "" && len(key) <= 100 && !strings.ContainsAny(key, ".[]") { // which a path can spell
+				if fitsPath(key) {
 					queue = append(queue, node{strings.TrimPrefix(n.path+"."+key, "."), v[key]})
 				}
 			}
@@ -123,7 +123,58 @@ func compare(was, now any, path string) (approval.Difference, bool) {
 	wasText, wasExact := valueAt(was, path)
 	nowText, nowExact := valueAt(now, path)
 	if wasText == nowText { // as with 1 and "1", or long texts that start alike
-		wasText, nowText = fromDifference(wasExact, nowExact), fromDifference(nowExact, wasExact)
+		a, b := wasExact, nowExact
+		if strings.HasPrefix(a, `"`) && strings.HasPrefix(b, `"`) { // so that line breaks stay line breaks
+			_ = json.Unmarshal([]byte(wasExact), &a)
+			_ = json.Unmarshal([]byte(nowExact), &b)
+		}
+		wasText, nowText = fromDifference(a, b), fromDifference(b, a)
 	}
 	return approval.Difference{Label: path, Was: wasText, Now: nowText}, wasExact != nowExact
+}
+
+// narrowToChange returns the path, unless it has a list or an object that is too long to show whole. Then it
+// returns the path of the first part of that which differs, since JSON that is cut short cannot be laid out.
+func narrowToChange(was, now any, path string) string {
+	wasText, wasExact := valueAt(was, path)
+	nowText, nowExact := valueAt(now, path)
+	if wasText == wasExact && nowText == nowExact {
+		return path
+	}
+	wasPart, _ := expr.At(was, referencePath(path))
+	nowPart, _ := expr.At(now, referencePath(path))
+	for _, step := range stepsInto(wasPart, nowPart) {
+		if _, differs := compare(wasPart, nowPart, step); differs {
+			return narrowToChange(was, now, strings.TrimPrefix(path+step, "."))
+		}
+	}
+	return path
+}
+
+// stepsInto returns the paths, such as [0] or .name, of what is directly inside two lists or two objects.
+func stepsInto(a, b any) (steps []string) {
+	listA, aIsList := a.([]any)
+	listB, bIsList := b.([]any)
+	if aIsList && bIsList {
+		for i := range max(len(listA), len(listB)) {
+			steps = append(steps, fmt.Sprintf("[%d]", i))
+		}
+	}
+	objectA, aIsObject := a.(map[string]any)
+	objectB, bIsObject := b.(map[string]any)
+	if aIsObject && bIsObject {
+		both := maps.Clone(objectA)
+		maps.Copy(both, objectB)
+		for _, key := range slices.Sorted(maps.Keys(both)) {
+			if fitsPath(key) {
+				steps = append(steps, "."+key)
+			}
+		}
+	}
+	return steps
+}
+
+// fitsPath reports whether a path can spell the key.
+func fitsPath(key string) bool {
+	return key != "" && len(key) <= 100 && !strings.ContainsAny(key, ".[]")
 }

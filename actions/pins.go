@@ -55,10 +55,11 @@ func (snap *catalogSnapshot) checkPins(ctx context.Context, a *Action, lookups [
 		}
 		was, _ := expr.Decode(l.Value)
 		for _, path := range l.Pins {
-			if d, differs := compare(was, now, path); differs {
-				d.Label = l.Name + "." + path
+			if _, differs := compare(was, now, path); differs {
+				d, _ := compare(was, now, narrowToChange(was, now, path))
+				d.Label = l.Name + "." + d.Label
 				stale.Differences = append(stale.Differences, d)
-				changes = append(changes, d.Label)
+				changes = append(changes, l.Name+"."+path)
 			}
 		}
 	}
