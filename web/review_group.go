@@ -62,7 +62,8 @@ type amount struct {
 }
 
 var (
-	amountKey = regexp.MustCompile(`(?i)amount|^total`)
+	amountKey   = regexp.MustCompile(`(?i)amount|^total`)
+	currencyKey = regexp.MustCompile(`(?i)currency|ccy`)
 	// plainAmount has no sign, so that a negative amount cannot hide a large one in a total.
 	plainAmount   = regexp.MustCompile(`^\d{1,30}(\.\d{1,18})?$`)
 	plainCurrency = regexp.MustCompile(`^[A-Za-z]{0,5}$`)
@@ -82,7 +83,7 @@ func amountOf(d approval.Dossier, arguments jsonview.Value) amount {
 	if found == nil && d.Follows == "" {
 		for _, f := range arguments.Fields {
 			if amountKey.MatchString(f.Key) {
-				found = append(found, newAmount(f.Label, f.Text, arguments.At("currency").Text))
+				found = append(found, newAmount(f.Label, f.Text, currencyOf(arguments)))
 			}
 		}
 	}
@@ -90,6 +91,22 @@ func amountOf(d approval.Dossier, arguments jsonview.Value) amount {
 		return amount{}
 	}
 	return found[0]
+}
+
+// currencyOf returns the texts of the arguments that are named for a currency. Unless there is at most one,
+// and that is a text, the result is no plainCurrency.
+func currencyOf(arguments jsonview.Value) string {
+	var texts []string
+	for _, f := range arguments.Fields {
+		switch {
+		case !currencyKey.MatchString(f.Key):
+		case f.Kind == jsonview.Text:
+			texts = append(texts, f.Text)
+		default:
+			return "?"
+		}
+	}
+	return strings.Join(texts, " ")
 }
 
 func newAmount(label, number, currency string) amount {

@@ -73,7 +73,7 @@ func TestAReviewAddsUpAmountsOnlyWhereTheTotalIsTrue(t *testing.T) {
 	s := Install(t).Edit("\nactions:\n", `
 actions:
   pay:
-    input: {properties: {amount: {}, currency: {type: string}, case: {type: integer}}}
+    input: {properties: {amount: {}, currency: {type: string}, currencyCode: {}, case: {type: integer}}}
     steps: [{uses: shop.request, with: {method: POST, path: /pay, json: "${{ args }}"}}]
 `).Start()
 	bot, approver := s.Agent(BotKey), s.Person(Lee)
@@ -83,6 +83,9 @@ actions:
 	}{
 		{[]string{`"amount": "0.10"`, `"amount": 0.2`, `"amount": "90071992547409931.00"`}, "Amount: 90071992547409931.30 in all"},
 		{[]string{`"amount": "1.00", "currency": "eur"`, `"amount": "2.00", "currency": "USD"`, `"amount": "4.00", "currency": "EUR"`}, "Amount: 5.00 EUR and 2.00 USD in all"},
+		{[]string{`"amount": "1000", "currencyCode": "JPY"`, `"amount": "12.50", "currencyCode": "EUR"`}, "Amount: 12.50 EUR and 1000 JPY in all"},
+		{[]string{`"amount": "1", "currency": "EUR", "currencyCode": "JPY"`, `"amount": "2", "currency": "EUR"`}, ""},
+		{[]string{`"amount": "1", "currency": ""`, `"amount": "2", "currencyCode": null`}, ""},
 		{[]string{`"amount": "900.00"`, `"amount": "-899.00"`}, ""},
 		{[]string{`"amount": "1,000"`, `"amount": "1"`}, ""},
 		{[]string{`"amount": "1"`, `"currency": "EUR"`}, ""},
