@@ -102,6 +102,9 @@ func differences(all []approval.Difference) templ.Component {
 	})
 }
 
+// maxSideBySide is the longest value, in bytes, that a phone shows in half of its width.
+const maxSideBySide = 14
+
 // difference shows a value as it was and as it is now, with what changed marked in both.
 func difference(label string, d approval.Difference) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -129,7 +132,7 @@ func difference(label string, d approval.Difference) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			var templ_7745c5c3_Var6 = []any{"difference", templ.KV("long", !was.IsInline() || !now.IsInline())}
+			var templ_7745c5c3_Var6 = []any{"difference", templ.KV("long", max(len(d.Was), len(d.Now)) > maxSideBySide)}
 			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var6...)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -258,7 +258,7 @@ func editFieldGroup(f editField) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			var templ_7745c5c3_Var11 = []any{"field", templ.KV("invalid", f.advice != ""), templ.KV("changed", f.changedMeanwhile)}
+			var templ_7745c5c3_Var11 = []any{"field", templ.KV("invalid", f.advice != ""), templ.KV("changed-meanwhile", f.changedMeanwhile)}
 			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var11...)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

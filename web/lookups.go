@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
@@ -23,7 +24,10 @@ func viewLookup(l approval.Lookup) lookupView {
 	v := lookupView{Lookup: l, Whole: jsonview.ParseReceived(l.Value, l.Labels), Lead: jsonview.Value{Kind: jsonview.Group}}
 	// A list, a text or a number has no fields to choose among, unless the operator has named some.
 	isChosen := func(fact approval.Item) bool { return slices.Contains(l.Pins, fact.Label) }
-	if v.Whole.Kind != jsonview.Group && v.Whole.Kind != jsonview.Source && !slices.ContainsFunc(l.Facts, isChosen) {
+	hasFields := v.Whole.Kind == jsonview.Group || v.Whole.Kind == jsonview.Source
+	// Only an object can have a field of that name. Otherwise it stands for the whole value, cut short.
+	isWhole := func(fact approval.Item) bool { return fact.Label == "value" && !bytes.HasPrefix(l.Value, []byte("{")) }
+	if slices.ContainsFunc(l.Facts, isWhole) || !hasFields && !slices.ContainsFunc(l.Facts, isChosen) {
 		v.Lead, v.LeadIsWhole = v.Whole, true
 		return v
 	}

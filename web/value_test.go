@@ -139,6 +139,43 @@ func TestEveryChangeIsMarked(t *testing.T) {
 	}
 }
 
+func TestAChangeIsNeverFoldedAway(t *testing.T) {
+	foldedRow := regexp.MustCompile(`<li class="folded">.*?</li>|<tr class="folded">.*?</tr>`)
+	for _, item := range []string{`"user%d"`, `{"id": 1, "name": "user%d"}`} {
+		var items []string
+		for i := range 25 {
+			items = append(items, fmt.Sprintf(item, i))
+		}
+		was := "[" + strings.Join(items, ",") + "]"
+		page := drawn(t, difference("", approval.Difference{Was: was, Now: strings.Replace(was, "user22", "other", 1)}))
+		got := words(foldedRow.ReplaceAllString(page, ""))
+		if !strings.Contains(got, "[user22]") || !strings.Contains(got, "[other]") || strings.Contains(got, "user21") {
+			t.Errorf("before it is unfolded, the page shows: %s", got)
+		}
+	}
+}
+
+func TestALookupThatIsNoObjectIsShownWhole(t *testing.T) {
+	whole := approval.Item{Label: "value", Value: `[{"id":1},{"i…`}
+	for want, l := range map[string]approval.Lookup{
+		"2 rows ID 1 2":   {Value: []byte(`[{"id":1},{"id":2}]`), Pins: []string{"[0].id"}, Facts: []approval.Item{{Label: "[0].id", Value: "1"}, whole}},
+		"ID 1 Name Ada":   {Value: []byte(`"{\"id\":1,\"name\":\"Ada\"}"`), Facts: []approval.Item{whole}},
+		"Value its field": {Value: []byte(`{"id":1,"value":"its field"}`), Facts: []approval.Item{{Label: "value", Value: "its field"}}},
+	} {
+		if got := words(drawn(t, value(viewLookup(l).Lead))); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestOnlyAShortNumberIsKeptOnOneLineInACell(t *testing.T) {
+	for input, want := range map[string]bool{`2.50`: true, `"-1,240.00"`: true, `"1234567890123"`: false, `"Ada"`: false} {
+		if got := strings.Contains(drawn(t, cell("Amount", jsonview.Parse([]byte(input), nil))), "numeric"); got != want {
+			t.Errorf("%s: got %t, want %t", input, got, want)
+		}
+	}
+}
+
 func TestATableMarksItsChangedCellsAndLosesNone(t *testing.T) {
 	cell := func(value, was string) approval.Cell { return approval.Cell{Value: []byte(value), Was: []byte(was)} }
 	b := approval.Block{Kind: approval.TableBlock, Table: &approval.Table{

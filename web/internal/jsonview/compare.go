@@ -40,6 +40,11 @@ func Compare(was, now *Value) {
 	}
 }
 
+// HasChange reports whether Compare has marked the value, or anything in it.
+func (v Value) HasChange() bool {
+	return v.Changed || v.Parts != nil || slices.ContainsFunc(v.Items, Value.HasChange) || slices.ContainsFunc(v.Fields, Field.HasChange)
+}
+
 func compareGroups(was, now []Field) {
 	byKey := map[string]*Value{}
 	for i := range now {

@@ -1,6 +1,7 @@
 package jsonview
 
 import (
+	"regexp"
 	"slices"
 	"unicode/utf8"
 
@@ -116,10 +117,19 @@ func (t Table) Width() (width int) {
 	return width
 }
 
+var shortNumber = regexp.MustCompile(`^[\d.,+-]{1,12}$`)
+
+// IsShortNumber reports whether the value is a number, or the text of one, that a cell keeps on one line.
+// Broken in two, 12.50 would read as 12.5.
+func (v Value) IsShortNumber() bool { return shortNumber.MatchString(v.Text) }
+
 // width returns how many characters wide a cell has to be.
 func (v Value) width() int {
 	const ordinaryWord, shortLine = 32, 14
 	width := max(min(longestWord(v.Text), ordinaryWord), min(utf8.RuneCountInString(v.Text), shortLine))
+	if v.IsShortNumber() {
+		width += width / 3 // digits are wider than the average letter
+	}
 	for _, item := range v.Items {
 		width = max(width, item.width())
 	}
