@@ -5,6 +5,7 @@ package tools_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -32,7 +33,9 @@ type scriptedAgent struct {
 	// standing are arguments that it gives to every tool that takes them.
 	standing map[string]any
 	// show passes a link on to the user.
-	show         func(link string)
+	show func(link string)
+	// ask passes a reply's warnings on to the user, and returns their answer.
+	ask          func(warnings string) string
 	calls, bytes int
 }
 
@@ -46,6 +49,7 @@ type envelope struct {
 	Status      string
 	ApprovalURL string     `json:"approval_url"`
 	NextActions []nextCall `json:"next_actions"`
+	Warnings    json.RawMessage
 	Error       *struct {
 		Message   string
 		NextStep  string `json:"next_step"`
@@ -81,15 +85,18 @@ func (a *scriptedAgent) do(word, arguments string) envelope {
 		if r.ApprovalURL != "" {
 			a.show(r.ApprovalURL)
 		}
-		// It cannot judge a condition, so it takes a conditional action only if that can do no harm.
+		// It cannot judge a condition, so it takes a conditional action only if that can do no harm, or if
+		// the error's next_step or stop_when names it.
 		next := slices.IndexFunc(r.NextActions, func(m nextCall) bool { return m.When == "" || a.tool(m).Annotations.ReadOnlyHint })
 		retry := r.Error != nil && r.Error.Retryable
 		if retry {
 			setbacks++
 		}
 		switch {
+		case retry && a.completeFirst(r):
+			m = r.NextActions[0]
 		case retry && stops(r.Error.StopWhen, setbacks):
-			return r
+			return a.stop(r)
 		case next >= 0:
 			m = r.NextActions[next]
 		case retry:
@@ -99,10 +106,40 @@ func (a *scriptedAgent) do(word, arguments string) envelope {
 	}
 }
 
-// stops reads a number of tries from stop_when. Its other conditions show in the next reply.
+// completeFirst asks the user for an argument that the first next action lacks, if next_step names that action's
+// tool and its condition names the argument. It reports whether it did.
+func (a *scriptedAgent) completeFirst(r envelope) bool {
+	if len(r.NextActions) == 0 || !strings.Contains(r.Error.NextStep, r.NextActions[0].Tool) {
+		return false
+	}
+	m := r.NextActions[0]
+	for word := range strings.FieldsSeq(strings.TrimSuffix(m.When, ".")) {
+		if a.takes(m, word) && m.Arguments[word] == nil {
+			m.Arguments[word] = a.ask(string(r.Warnings))
+			return true
+		}
+	}
+	return false
+}
+
+// stop makes the call whose argument stop_when spells out, if there is one, and returns the last reply.
+func (a *scriptedAgent) stop(r envelope) envelope {
+	for _, m := range r.NextActions {
+		for name, value := range m.Arguments {
+			if strings.Contains(r.Error.StopWhen, fmt.Sprintf("%s: %v", name, value)) {
+				return a.call(m)
+			}
+		}
+	}
+	return r
+}
+
+// stops reads a number of tries from stop_when, before the colon after which it says what to do then. Its other
+// conditions show in the next reply.
 func stops(when string, tries int) bool {
+	condition, _, _ := strings.Cut(when, ": ")
 	for n, words := range []string{"once", "twice", "three times", "four times", "five times"} {
-		if strings.Contains(when, words) {
+		if strings.Contains(condition, words) {
 			return tries > n
 		}
 	}

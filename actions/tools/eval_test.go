@@ -24,6 +24,8 @@ type task struct {
 	before          func(*evalRun)
 	// user is what the user does each time that the agent shows them a link.
 	user []func(*evalRun, string)
+	// later is what happens after the agent's turn. It gets the agent's last reply, and returns the task's.
+	later func(*evalRun, envelope) envelope
 
 	status, says string
 	effects      effects
@@ -49,6 +51,30 @@ func ignores(*evalRun, string) {}
 func does(steps ...func(*evalRun, string)) []func(*evalRun, string) { return steps }
 
 func doesNotWait(s *evalRun) { s.agent.standing = map[string]any{"wait_seconds": 0} }
+
+// approvesWithNoAgent approves once the agent has gone. A new connection then follows the last reply to the result.
+func approvesWithNoAgent(s *evalRun, last envelope) envelope {
+	Contains(s.T, last.Error.NextStep, "You may end your turn.")
+	Check(s.T, s.agent.session.Close())
+	approves(s, last.ApprovalURL)
+	Eventually(s.T, "the mail arrives", func() bool { return len(s.Mails()) == 1 })
+	s.agent.session = newScriptedAgent(s.Server).session
+	return s.agent.call(last.NextActions[0])
+}
+
+const question, answer = "Which ticket is this for?", "It is for ticket 4711."
+
+func asks(s *evalRun, link string) {
+	s.person.Open(link).Press("Ask", "reason", question).Is(http.StatusOK)
+	s.agent.ask = func(warnings string) string {
+		Contains(s.T, warnings, question)
+		return answer
+	}
+}
+
+func approvesIfAnswered(s *evalRun, link string) {
+	s.person.Open(link).Is(http.StatusOK, answer).Press("Approve").Is(http.StatusOK)
+}
 
 const (
 	aDeletion = `{"paths": ["report.txt"]}`
@@ -77,11 +103,19 @@ var tasks = []task{
 	},
 	{
 		name: "The approver is slow", word: "email", arguments: AMail, before: doesNotWait, user: does(ignores, approves),
-		status: "succeeded", effects: effects{mails: 1}, calls: 3, bytes: 1790,
+		status: "succeeded", effects: effects{mails: 1}, calls: 3, bytes: 2040,
 	},
 	{
 		name: "Nobody answers", word: "email", arguments: AMail, before: doesNotWait,
-		status: "pending", says: "tell the user", calls: 4, bytes: 3000,
+		status: "pending", says: "it has not happened yet", calls: 5, bytes: 4750,
+	},
+	{
+		name: "Approved after the agent left", word: "email", arguments: AMail, before: doesNotWait, later: approvesWithNoAgent,
+		status: "succeeded", says: `"replayed":true`, effects: effects{mails: 1}, calls: 6, bytes: 5180,
+	},
+	{
+		name: "A question, answered", word: "email", arguments: AMail, user: does(asks, ignores, approvesIfAnswered),
+		status: "succeeded", effects: effects{mails: 1}, calls: 4, bytes: 3130,
 	},
 	{
 		name: "A denial", word: "charge", arguments: ACharge,
@@ -175,6 +209,9 @@ func (task task) run(t *testing.T, store string) (*scriptedAgent, effects) {
 	}
 
 	last := s.agent.do(task.word, task.arguments)
+	if task.later != nil {
+		last = task.later(s, last)
+	}
 	Equal(t, "status", last.Status, task.status)
 	Contains(t, last.text, task.says)
 	got := effects{mails: len(s.Mails()), charges: strings.Count(s.stripe.Effects(), "charge"), posts: s.Shop.Count()}
