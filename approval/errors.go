@@ -44,6 +44,8 @@ type Error struct {
 	// Accepted is set, with CodeUnknown from a step that reconciles, if the provider has taken the
 	// step and will say later how it ended. Nobody is asked to settle it meanwhile.
 	Accepted bool
+	// Stopped is set, with CodeUnavailable, if the stop switch holds the request.
+	Stopped bool
 }
 
 // Difference is a value that is no longer what it was when the request was prepared.

@@ -65,8 +65,10 @@ func checkStops(rd Reader, r *Request) error {
 	if stop == nil || r.State != Approved {
 		return err
 	}
-	return Errorf(CodeUnavailable, "The stop switch is on for %s, so nothing runs. The approval stands until %s.", stop.Whom(), r.Deadline.UTC().Format(time.RFC3339)).
+	held := Errorf(CodeUnavailable, "The stop switch is on for %s, so nothing runs. The approval stands until %s.", stop.Whom(), r.Deadline.UTC().Format(time.RFC3339)).
 		Then("Tell the user, and do not try another way. Confirm with the same token once an admin has lifted the stop.")
+	held.Stopped = true
+	return held
 }
 
 // Stops returns the active stops. It is for the operator, and checks no permission.

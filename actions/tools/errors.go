@@ -48,7 +48,11 @@ func (a *agentServer) errorReply(err error, nothing string) Reply {
 		failed.NextStep = "Correct the arguments, then call again."
 	}
 	failed.NextStep = cmp.Or(e.NextStep, failed.NextStep)
-	return Reply{Status: "error", Error: &failed}
+	r := Reply{Status: "error", Error: &failed}
+	if e.Stopped {
+		r.Warnings = []warning{{Code: "stopped", Message: e.Message}}
+	}
+	return r
 }
 
 // withProtocolError runs a read that has no envelope to fail in. The read's error, or its panic, becomes a protocol

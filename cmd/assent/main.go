@@ -7,6 +7,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -20,6 +21,9 @@ func main() {
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
 	if err := commands(ctx).Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
+		if errors.Is(err, errNotYet) {
+			os.Exit(exitNotYet)
+		}
 		os.Exit(1)
 	}
 }

@@ -64,6 +64,17 @@ func TestStdioCarriesResourcesPromptsProgressAndTheInvitation(t *testing.T) {
 	Eventually(t, "progress is shown", func() bool { return strings.Contains(shown.String(), "Waiting for a person") })
 }
 
+func TestStdioCarriesACommentAndAConfirmThatOutlastsTheHost(t *testing.T) {
+	s := Running(t)
+	bot := BridgedAgent(s, "", nil)
+	r := bot.Prepare("send_email", AMail)
+	Contains(t, bot.Call("comment_request", fmt.Sprintf(`{"token": %q, "text": "Ticket 7"}`, r.Token)).Message, "can read your comment")
+	Equal(t, "stands", bot.Call("confirm_request", fmt.Sprintf(`{"token": %q, "wait_seconds": 0, "when_approved": true}`, r.Token)).WhenApproved, true)
+	Check(t, bot.Session.Close())
+	s.Person(Ana).Approve(r)
+	Eventually(t, "the mail arrives", func() bool { return len(s.Mails()) == 1 })
+}
+
 func TestAHostThatStartsBeforeTheServerGetsItsToolsLater(t *testing.T) {
 	s := Install(t)
 	var changes Buffer

@@ -103,7 +103,7 @@ func (b *bridge) log(m *message, f *failure) { b.Logger.Error(f.message, "method
 
 // ownTool matches Assent's own tools, and not passed-through ones. Some clients hold even an error's
 // structured content to the tool's output schema, and theirs is not the envelope.
-var ownTool = regexp.MustCompile(`^(prepare_.*|(confirm|cancel|get)_request|list_requests|check_permission)$`)
+var ownTool = regexp.MustCompile(`^(prepare_.*|(confirm|cancel|comment|get)_request|list_requests|check_permission)$`)
 
 func (b *bridge) answerTool(m *message, reply tools.Reply) {
 	type text struct {

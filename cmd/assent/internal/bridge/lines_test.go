@@ -85,6 +85,7 @@ func TestStdioSaysWhatIsWrongWithItsSettings(t *testing.T) {
 		Contains(t, h.Ask(CallLine(1, "prepare_send_email", AMail)), want...)
 		Contains(t, h.Ask(`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`), `"id":2,"error"`, want[0])
 		Lacks(t, h.Ask(CallLine(3, "fs_read_text_file", "{}")), "structuredContent")
+		Contains(t, h.Ask(CallLine(4, "comment_request", "{}")), "structuredContent")
 		h.Leave()
 		Contains(t, h.Log.String(), want[0])
 	}
