@@ -90,11 +90,12 @@ func (d delivery) event() event {
 		if it.Kind == postponed {
 			data.Reason = r.Postponed
 		}
-		if r.State == approval.Approved {
+		switch {
+		case r.State == approval.Approved:
 			data.RunsAt = r.RunsAt
-		} else if r.State == approval.Pending {
+		case r.State == approval.Pending:
 			data.Needs = r.Requirement.String()
-		} else if r.State.Ran() {
+		case r.State.Ran():
 			for _, step := range r.Steps {
 				data.Steps = append(data.Steps, eventStep{step.Name, step.State})
 			}

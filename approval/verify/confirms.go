@@ -15,9 +15,9 @@ import (
 // hasKind reports whether an actor has the form KIND:NAME.
 func hasKind(actor, kind string) bool { return strings.HasPrefix(actor, kind+":") }
 
-// isAgent reports whether the actor is the plan's agent or, for an erased request, any agent.
+// isAgent reports whether the actor is the agent that prepared the request.
 func (req *requestState) isAgent(actor string) bool {
-	return hasKind(actor, "agent") && (req.erased || approval.Actor(actor).Name() == req.plan.Agent)
+	return hasKind(actor, "agent") && keyOf(actor) == req.preparedBy
 }
 
 // addConfirm checks a standing confirm, and gives it to the request.

@@ -78,6 +78,8 @@ func TestForgedConfirmsDelaysAndCommentsAreRejected(t *testing.T) {
 		{"confirm is not by the request's agent", concat(pending, by("agent:other", confirmed))},
 		{"confirm is not by the request's agent", concat(pending, by("person:bot", confirmed))},
 		{"confirm is not by the request's agent", erased(refund.prepared(), by(Server, confirmed))},
+		{"confirm is not by the request's agent", erased(refund.prepared(), by("agent:other", confirmed))},
+		{"confirm is not by the request's agent", []Event{by(Server, refund.prepared()), by(Server, confirmed)}},
 		{"allows no standing confirm", []Event{never.prepared(), confirmed}},
 		{"allows no standing confirm", []Event{withToken.prepared(), confirmed}},
 		{"confirm_ended is not by the server", concat(pending, confirmed, by("agent:bot", confirmEnded))},
@@ -92,7 +94,7 @@ func TestForgedConfirmsDelaysAndCommentsAreRejected(t *testing.T) {
 		{early, []Event{slow.prepared(), runsAfter(time.Minute, slow.vote("lee")), after(time.Minute, slow.started(1))}},
 		{early, []Event{slow.prepared(), runsAfter(2*time.Hour, slow.vote("lee")), after(time.Hour, slow.started(1))}},
 		{early, []Event{slowForTwo.prepared(), slowForTwo.vote("lee"), after(time.Minute, slowForTwo.vote("kim")), after(time.Hour, slowForTwo.started(1))}},
-		{early, []Event{slow.prepared(), slow.vote("lee"), lapsed(slow, "lee"), after(time.Minute, slow.vote("kim")), after(time.Hour, slow.started(1))}},
+		{early, []Event{slow.prepared(), slow.vote("kim"), lapsed(slow, "kim"), after(time.Minute, slow.vote("lee")), after(time.Hour, slow.started(1))}},
 		{early, concat(approved, slow.event(EventEdited), slow.vote("lee"), slow.started(1))},
 		{early, concat(halfDone, with(slowFollowUp.prepared(), func(e *Event) { e.Follows = refund.id }), slowFollowUp.vote("lee"), slowFollowUp.started(2))},
 	}

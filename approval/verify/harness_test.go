@@ -140,7 +140,7 @@ func (r request) event(typ approval.EventType) approval.Event {
 	return e
 }
 
-func (r request) prepared() approval.Event { return r.event(approval.EventPrepared) }
+func (r request) prepared() approval.Event { return by("agent:bot", r.event(approval.EventPrepared)) }
 
 func (r request) vote(person string, groups ...string) approval.Event {
 	e := r.event(approval.EventApproved)

@@ -59,8 +59,8 @@ func newLogChecker(passkeys Passkeys, isReceipt bool) *logChecker {
 	}
 }
 
-func keyOf(request string) [16]byte {
-	sum := sha256.Sum256([]byte(request))
+func keyOf(name string) [16]byte {
+	sum := sha256.Sum256([]byte(name))
 	return [16]byte(sum[:])
 }
 
@@ -91,6 +91,9 @@ func (lc *logChecker) add(entry audit.Entry, content json.RawMessage) error {
 	}
 	if !first && !known {
 		return errors.New("its request was never prepared")
+	}
+	if first {
+		req.preparedBy = keyOf(e.Actor)
 	}
 	err := lc.advance(&req, e)
 	lc.requests[key] = req

@@ -18,6 +18,8 @@ type requestState struct {
 	// missingFrom is 1 more than the index of the request's first entry whose content is missing with no logged
 	// erasure, or 0.
 	missingFrom int64
+	// preparedBy is the hash of the first entry's actor.
+	preparedBy [16]byte
 	// done is how many steps are known to have happened, inherited ones too. The next one runs, or is in doubt.
 	done  int32
 	phase phase
