@@ -63,9 +63,10 @@ type Action struct {
 	editable     []string
 	whenApproved approval.StandingPolicy
 	// needsGroups is set if the action may depend on the user's groups.
-	needsGroups     bool
-	lookups         []lookup // each after those that it mentions
-	rules           []rule
+	needsGroups bool
+	lookups     []lookup // each after those that it mentions
+	// rules apply before the steps are planned. rowRules mention rows, and apply after.
+	rules, rowRules ruleList
 	summary, target expr.Template
 	steps           []step
 	// warnings are about expressions that may not be meant.

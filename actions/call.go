@@ -39,7 +39,13 @@ func (co compiler) compileCall(uses string, with json.RawMessage, ranBefore func
 	}
 	for _, name := range slices.Sorted(maps.Keys(source)) {
 		c.with[name], err = jsonvalue.MapLeaves(source[name], func(leaf any) (any, error) {
-			text, _ := leaf.(string)
+			text, isText := leaf.(string)
+			if !isText {
+				return leaf, nil
+			}
+			if err := c.op.fields[name].checkLiteral(text); err != nil {
+				return nil, err
+			}
 			t, err := co.scope.Template(text)
 			if err != nil || t.Literal() {
 				return leaf, err
@@ -50,7 +56,36 @@ func (co compiler) compileCall(uses string, with json.RawMessage, ranBefore func
 			return c, under(err, "with", name)
 		}
 	}
+	co.warnOfSplices(c)
 	return c, under(cmp.Or(checkKeys(source), co.dryRun(c)), "with")
+}
+
+// compileReadingCall compiles a call that runs without approval. kind is "lookup" or "read".
+func (co compiler) compileReadingCall(kind, uses string, with json.RawMessage) (call, error) {
+	if op, err := co.findOperation(uses); err == nil && op.read == nil && op.list == nil {
+		return call{}, Mistakef("uses", "%s has effects, so it cannot be a %s; use an sql connector's query, an http connector's request with method: GET, or a tool that an mcp connector lists under read_only", uses, kind)
+	}
+	c, err := co.compileCall(uses, with, func(string) bool { return false })
+	if err != nil {
+		return c, err
+	}
+	for argument, field := range c.op.fields {
+		if given, _ := c.with[argument].(string); field.InLookups != "" && given != field.InLookups {
+			return c, Mistakef("with."+argument, "a %s runs without approval, so it must only read; write %s: %s", kind, argument, field.InLookups)
+		}
+	}
+	return c, nil
+}
+
+// checkLiteral checks one of the operator's strings in the field, if the field takes no expression.
+func (f Field) checkLiteral(text string) error {
+	if f.Literal == nil {
+		return nil
+	}
+	if strings.Contains(text, "${{") {
+		return errors.New("it takes no ${{ }}, since a value could change what it does; put values in params, and write $1, $2 and so on here")
+	}
+	return f.Literal(text)
 }
 
 // checkTemplate checks that a template may be used in a field, and records what the template mentions.

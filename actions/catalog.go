@@ -40,26 +40,41 @@ type Catalog struct {
 	AccountKey []byte
 
 	configs map[string]ActionConfig
+	reads   map[string]ReadConfig
 	// offConnectors gives, by name, the reason why each connector that is off was not opened.
 	offConnectors map[string]string
 	// types has the type of every connector, on or off, by name.
 	types map[string]string
 	// closers has the Close of each connector that was opened. Each runs at most once.
 	closers []func() error
+	trials  trialQueues
 
 	mu         sync.Mutex // orders changes to connectors
 	connectors map[string]*openConnector
 	current    atomic.Pointer[catalogSnapshot]
 }
 
-// NewCatalog opens the connectors that are on, and builds the actions that they make possible.
+// CatalogConfig is what a Catalog is made of. Each map is a section of the config.
+type CatalogConfig struct {
+	Site       Site
+	Connectors map[string]ConnectorConfig
+	Actions    map[string]ActionConfig
+	Reads      map[string]ReadConfig
+}
+
+// NewCatalog is OpenCatalog for connectors and actions alone.
+func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[string]ActionConfig) (*Catalog, error) {
+	return OpenCatalog(CatalogConfig{Site: site, Connectors: connectors, Actions: offered})
+}
+
+// OpenCatalog opens the connectors that are on, and builds the actions and reads that they make possible.
 // The error is Mistakes, keyed from the top of the config. It contacts nothing; Watch does.
 // If it fails, it closes the connectors that it has opened.
-func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[string]ActionConfig) (*Catalog, error) {
-	c := &Catalog{configs: offered, offConnectors: map[string]string{}, types: map[string]string{}, connectors: map[string]*openConnector{}}
+func OpenCatalog(config CatalogConfig) (*Catalog, error) {
+	c := &Catalog{configs: config.Actions, reads: config.Reads, offConnectors: map[string]string{}, types: map[string]string{}, connectors: map[string]*openConnector{}}
 	var mistakes Mistakes
-	for name, cfg := range connectors {
-		mistakes.add(c.open(name, cfg, site), "connectors", name)
+	for name, cfg := range config.Connectors {
+		mistakes.add(c.open(name, cfg, config.Site), "connectors", name)
 	}
 	if mistakes == nil {
 		c.current.Store(c.newSnapshot())
@@ -96,11 +111,9 @@ func (c *Catalog) open(name string, cfg ConnectorConfig, site Site) error {
 		return err
 	}
 	connector.lastCall = new(atomic.Pointer[callRecord])
-	conn := &openConnector{Connector: connector, name: name, operations: map[string]*operation{}, listed: connector.Watch == nil}
-	for opName, op := range connector.Operations {
-		if conn.operations[opName], err = op.bind(connector); err != nil {
-			return fmt.Errorf("operation %s: %w", opName, err)
-		}
+	conn := &openConnector{Connector: connector, name: name, operations: map[string]*operation{}, freeForm: map[string]*operation{}, listed: connector.Watch == nil}
+	if err := conn.bindOperations(); err != nil {
+		return err
 	}
 	c.connectors[name] = conn
 	return nil
@@ -135,7 +148,7 @@ func (c *Catalog) Version() int { return c.current.Load().version }
 // Actions returns the actions that are on, sorted by name.
 func (c *Catalog) Actions() []*Action { return sortedValues(c.current.Load().actions) }
 
-// ReadTools returns the tools that are passed through without approval, sorted by name.
+// ReadTools returns the tools that need no approval, sorted by name.
 func (c *Catalog) ReadTools() []*ReadTool { return sortedValues(c.current.Load().readTools) }
 
 // Knows reports whether name is an action, a read-only tool, or belongs to a connector that has not connected
@@ -149,8 +162,8 @@ func (c *Catalog) Knows(name string) bool {
 // be unintended.
 func (c *Catalog) Remarks() []string { return c.current.Load().remarks }
 
-// Mistakes returns the errors in actions that showed only once their connectors had listed their operations.
-// Such an action is off.
+// Mistakes returns the errors in actions and reads that showed only once their connectors had listed their operations.
+// Each of those is off.
 func (c *Catalog) Mistakes() Mistakes { return c.current.Load().mistakes }
 
 // Parse validates an agent's arguments for an action. It implements approval.Actions.
@@ -200,7 +213,7 @@ func (c *Catalog) Reconcile(ctx context.Context, d approval.Doubt) (json.RawMess
 	return result, err
 }
 
-// Pass calls a read-only tool, with no approval. It implements approval.Actions.
+// Pass calls another server's read-only tool, with no approval. It implements approval.Actions.
 func (c *Catalog) Pass(ctx context.Context, tool string, arguments []byte) (json.RawMessage, error) {
 	return c.current.Load().pass(ctx, tool, arguments)
 }

@@ -61,7 +61,7 @@ func (snap *catalogSnapshot) newAction(name string, cfg ActionConfig) (*Action, 
 	if cfg.Uses == "" {
 		a.input, err = schema.FromConfig(cfg.Input)
 	} else {
-		op, err := snap.findOperation(cfg.Uses)
+		op, err := snap.findShortForm(cfg.Uses)
 		if err != nil {
 			return nil, under(err, "uses")
 		}
@@ -111,12 +111,19 @@ func (co compiler) compileParts(a *Action, cfg ActionConfig) (err error) {
 	if err := a.allowEditing(cfg.Editable); err != nil {
 		return under(err, "editable")
 	}
+	if co, err = co.withRows(a); err != nil {
+		return err
+	}
 	for i, r := range cfg.Rules {
 		compiled, err := co.compileRule(r)
 		if err != nil {
 			return under(err, "rules", strconv.Itoa(i+1))
 		}
-		a.rules = append(a.rules, compiled)
+		if compiled.readsRows() {
+			a.rowRules = append(a.rowRules, compiled)
+		} else {
+			a.rules = append(a.rules, compiled)
+		}
 	}
 	if a.summary, err = co.compileText("summary", cfg.Summary); err != nil {
 		return err
@@ -138,6 +145,9 @@ func (co compiler) compileText(key, source string) (expr.Template, error) {
 func (co compiler) compileStep(a *Action, cfg StepConfig) (s step, err error) {
 	taken := func(name string) bool {
 		return slices.ContainsFunc(a.steps, func(s step) bool { return s.name == name })
+	}
+	if op, err := co.findOperation(cfg.Uses); err == nil && op.plan == nil {
+		return s, under(op.checkHasEffect(cfg.Uses), "uses")
 	}
 	if s.call, err = co.compileCall(cfg.Uses, cfg.With, taken); err != nil {
 		return s, err

@@ -72,7 +72,7 @@ func (snap *catalogSnapshot) conditionsFor(op *operation, planned approval.PlanS
 	}
 	for _, a := range snap.actions {
 		for _, s := range a.steps {
-			if s.op == op && s.conditionsID == planned.Conditions {
+			if s.uses == planned.Uses && s.conditionsID == planned.Conditions {
 				return s.conditions, nil
 			}
 		}

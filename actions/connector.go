@@ -163,6 +163,8 @@ type Field struct {
 	// each of the operator's strings there, when the config is loaded. The operation then has no short form,
 	// unless the connector's FreeForm has one of the same name.
 	Literal func(text string) error
+	// Script says that the other side may run the argument's text, so that a value among it gets a warning.
+	Script bool
 	// Later lets the argument refer to an earlier step's result. The operation is then planned a
 	// second time, just before it runs, so its Plan must depend on nothing but its arguments.
 	Later bool

@@ -38,9 +38,11 @@
 //	snapshot.go     what is on offer at one moment, and why something is not
 //	watch.go        following connectors whose operations change
 //	discovered.go   naming and offering those operations
+//	freeform.go     operations whose arguments agents write themselves
 //	action.go       an action and its config
 //	compile.go      turning that config into an action
 //	call.go         a step's or lookup's uses and with
+//	splice.go       warning of a value among text that the other side parses
 //	dryrun.go       finding at startup what would fail every prepare
 //	health.go       how each connector's last call ended
 //
@@ -49,8 +51,15 @@
 //	plan.go         making the plan
 //	lookups.go      reading facts; facts.go and diff.go show them
 //	rules.go        refusals and required approvals; permission.go applies them without arguments
+//	rows.go         the variable rows, and the rules that wait for it
+//	trial.go        steps that are tried out run one at a time
 //	edit.go         an approver's changes to the arguments; edittext.go keeps a text's line endings
 //	followup.go     continuing a request that was partly done
+//
+// Reading without approval:
+//
+//	reads.go        the operator's read tools, and the free-form ones
+//	readpage.go     giving their values in pages
 //
 // Running it:
 //

@@ -2,8 +2,6 @@ package actions
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/assent/assent/actions/expr"
@@ -33,7 +31,7 @@ func (co compiler) dryRun(c call) error {
 		return nil // only the sample values are at fault
 	}
 	// An operation that can be planned later depends on nothing but its arguments, so it can be planned now.
-	if slices.ContainsFunc(slices.Collect(maps.Values(c.op.fields)), func(f Field) bool { return f.Later }) {
+	if c.op.plan != nil && hasLaterField(c.op.fields) {
 		arguments, err := c.op.validArguments(sample)
 		if err == nil {
 			_, err = c.op.plan(context.Background(), arguments)

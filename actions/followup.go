@@ -42,9 +42,11 @@ func originalValue(done approval.Progress, name string) []byte {
 	return nil
 }
 
-// originalVars returns the expression variables with the lookups' values from when the action began.
+// originalVars returns the expression variables with the lookups' values from when the action began,
+// and with the plan's own rows.
 func originalVars(plan *approval.Plan, done approval.Progress) expr.Vars {
 	vars := newVars(plan)
+	vars[rowsVariable] = rowsValue(plan)
 	for _, l := range slices.Concat(plan.Lookups, done.First.Lookups) {
 		addLookup(vars, l)
 	}
@@ -52,8 +54,8 @@ func originalVars(plan *approval.Plan, done approval.Progress) expr.Vars {
 }
 
 // waiveRefusal turns today's refusal of a follow-up into a warning, if the rules allow the action as it began.
-func (a *Action) waiveRefusal(refusal error, plan *approval.Plan, done approval.Progress) error {
-	if refusal == nil || len(done.Results) == 0 || a.refusal(originalVars(plan, done)) != nil {
+func (rules ruleList) waiveRefusal(refusal error, plan *approval.Plan, done approval.Progress) error {
+	if refusal == nil || len(done.Results) == 0 || rules.refusal(originalVars(plan, done)) != nil {
 		return refusal
 	}
 	warnOfChange(plan, "The rules allowed this when it began. On today's facts they would refuse it: %v", refusal)
@@ -63,11 +65,11 @@ func (a *Action) waiveRefusal(refusal error, plan *approval.Plan, done approval.
 // addOriginalRequirements adds what the rules require on the facts that the action began with, so that the
 // finished steps' changes cannot lower what a follow-up needs. Unlike a refusal, a requirement is never
 // waived.
-func (a *Action) addOriginalRequirements(plan *approval.Plan, done approval.Progress) error {
+func (rules ruleList) addOriginalRequirements(plan *approval.Plan, done approval.Progress) error {
 	if len(done.Results) == 0 {
 		return nil
 	}
-	return a.addRequirements(plan, originalVars(plan, done))
+	return rules.addRequirements(plan, originalVars(plan, done))
 }
 
 // followUpSummary returns the summary of a follow-up, and warns if its steps have come out differently.
@@ -84,7 +86,7 @@ func (snap *catalogSnapshot) followUpSummary(a *Action, plan *approval.Plan, var
 	}
 	if len(changed) > 0 {
 		warnOfChange(plan, "On today's facts, this is not what was first approved for: %s. The finished steps may be the cause. %s", strings.Join(changed, ", "), describeChanges(first, vars))
-	} else if a.definition == done.First.Definition {
+	} else if a.definition == done.First.Definition && slices.Equal(rowCounts(plan), rowCounts(done.First)) {
 		return prefix + done.First.Summary
 	}
 	return prefix + plan.Summary

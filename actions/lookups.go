@@ -89,29 +89,21 @@ func (co compiler) compileLookup(name string, cfg LookupConfig) (l lookup, err e
 			return l, Mistakef(key, "give plain paths inside this lookup's value, such as total, items or items[0].sku")
 		}
 	}
-	if op, err := co.findOperation(cfg.Uses); err == nil && op.read == nil {
-		return l, Mistakef("uses", "%s has effects, so it cannot be a lookup; use an http connector's request with method: GET, or a tool that an mcp connector lists under read_only", cfg.Uses)
-	}
 	if l.diffs, err = co.compileDiffs(cfg.Diff); err != nil {
 		return l, under(err, "diff")
 	}
-	if l.call, err = co.compileCall(cfg.Uses, cfg.With, func(string) bool { return false }); err != nil {
+	if l.call, err = co.compileReadingCall("lookup", cfg.Uses, cfg.With); err != nil {
 		return l, err
 	}
-	for argument, field := range l.op.fields {
-		if given, _ := l.with[argument].(string); field.InLookups != "" && given != field.InLookups {
-			return l, Mistakef("with."+argument, "a lookup runs without approval, so it must only read; write %s: %s", argument, field.InLookups)
-		}
+	if l.op.read == nil {
+		return l, Mistakef("uses", "%s gives only pages, so it cannot be a lookup; use it under reads", cfg.Uses)
 	}
 	return l, nil
 }
 
 // read calls the lookup's operation.
 func (l lookup) read(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
-	if l.config.MayReportError {
-		return l.op.readAsIs(ctx, arguments)
-	}
-	return l.op.read(ctx, arguments)
+	return l.op.reader(l.config.MayReportError)(ctx, arguments)
 }
 
 // readLookups reads the action's lookups into the plan and into vars. amends is the plan that an approver has

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/assent/assent/actions/internal/outcome"
 	"github.com/assent/assent/actions/internal/schema"
@@ -23,6 +25,7 @@ type operation struct {
 	schema      *schema.Schema
 	fields      map[string]Field
 	valueAt     string
+	trial       bool
 
 	plan       func(ctx context.Context, arguments json.RawMessage) (Draft[json.RawMessage], error)
 	execute    func(ctx context.Context, step approval.PlanStep, key string, conditions outcome.Conditions) (json.RawMessage, error)
@@ -31,12 +34,41 @@ type operation struct {
 	read, pass readFunc
 	// readAsIs is read for a lookup with may_report_error.
 	readAsIs readFunc
+	list     func(ctx context.Context, arguments json.RawMessage, page Page) (Listing, error)
 }
 
 type readFunc func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error)
 
+// reader returns read, or readAsIs for may_report_error.
+func (op *operation) reader(mayReportError bool) readFunc {
+	if mayReportError {
+		return op.readAsIs
+	}
+	return op.read
+}
+
+// bindWhole binds an operation that is not free-form, and so has to execute what it plans.
+func bindWhole(o Operation, c *Connector) (*operation, error) {
+	op, err := o.bind(c)
+	if err == nil && (op.plan == nil) != (op.execute == nil) {
+		return nil, errors.New("it needs both Plan and Execute, or neither")
+	}
+	return op, err
+}
+
+// hasLaterField reports whether an argument may refer to an earlier step's result.
+func hasLaterField(fields map[string]Field) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(fields)), func(f Field) bool { return f.Later })
+}
+
 // bind wraps the Op's functions for use with JSON, and compiles its schema.
 func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
+	if o.Plan == nil && o.Read == nil && o.List == nil {
+		return nil, errors.New("it needs Plan, Read or List")
+	}
+	if o.Trial && hasLaterField(o.Fields) {
+		return nil, errors.New("a Trial depends on more than its arguments, so none of its Fields can be Later")
+	}
 	compile := schema.Compile
 	if c.Watch != nil {
 		// The other side wrote these, and may have put its settings in them.
@@ -44,7 +76,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		compile = func(source []byte) (*schema.Schema, error) { return schema.Import(source, c.redactValue) }
 	}
 	compiled, err := compile([]byte(o.Schema))
-	op := &operation{Connector: c, description: o.Description, schema: compiled, fields: o.Fields, valueAt: o.ValueAt}
+	op := &operation{Connector: c, description: o.Description, schema: compiled, fields: o.Fields, valueAt: o.ValueAt, trial: o.Trial}
 	query := func(ctx context.Context, call func(context.Context) (any, error)) (json.RawMessage, error) {
 		ctx, c, err := c.withUserToken(ctx)
 		if err != nil {
@@ -68,7 +100,7 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		}
 		input, err := approval.Encode(d.Input)
 		return Draft[json.RawMessage]{
-			Summary: d.Summary, Title: d.Title, Size: d.Size, Unpinned: d.Unpinned || o.Check == nil,
+			Summary: d.Summary, Title: d.Title, Size: d.Size, Unpinned: d.Unpinned,
 			Blocks: d.Blocks, Files: d.Files, Targets: d.Targets, Rows: d.Rows, Input: input,
 		}, err
 	}
@@ -86,6 +118,12 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 			err = conditions.Decide(reply, err)
 		}
 		return c.redactResult(result), c.recordStep(key, c.RedactError(err))
+	}
+	if o.Plan == nil {
+		op.plan = nil
+	}
+	if o.Execute == nil {
+		op.execute = nil
 	}
 	if o.Check != nil {
 		op.check = func(ctx context.Context, step approval.PlanStep) error {
@@ -122,6 +160,19 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		}
 	}
 	op.pass = reader(o.Pass)
+	if o.List != nil {
+		op.list = func(ctx context.Context, arguments json.RawMessage, page Page) (listing Listing, _ error) {
+			items, err := reader(func(ctx context.Context, args Args) (any, error) {
+				found, err := o.List(ctx, args, page)
+				listing.Total = found.Total
+				return append([]json.RawMessage{}, found.Items[:min(len(found.Items), page.Limit)]...), err
+			})(ctx, arguments)
+			if err == nil {
+				err = json.Unmarshal(items, &listing.Items)
+			}
+			return listing, err
+		}
+	}
 	if o.Read == nil {
 		return op, err
 	}

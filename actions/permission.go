@@ -21,7 +21,7 @@ func (c *Catalog) CheckRules(intent approval.Intent) (approval.Permission, error
 	delete(vars, "lookups")
 
 	p := approval.Permission{Requirement: approval.Requirement{Approvals: 1}}
-	for _, r := range a.rules {
+	for _, r := range slices.Concat(a.rules, a.rowRules) {
 		// CEL needs no arguments for agent == "intern" && args.amount > 5 if the agent is another.
 		applies, err := r.when.Holds(vars)
 		switch {
@@ -39,8 +39,10 @@ func (c *Catalog) CheckRules(intent approval.Intent) (approval.Permission, error
 	return p, nil
 }
 
-// needsArguments reports whether an expression reads args or lookups, which only a request has.
-func needsArguments(e *expr.Expr) bool { return e.Reads("args") || e.Reads("lookups") }
+// needsArguments reports whether an expression reads args, lookups or rows, which only a request has.
+func needsArguments(e *expr.Expr) bool {
+	return e.Reads("args") || e.Reads("lookups") || e.Reads(rowsVariable)
+}
 
 // withoutArguments returns the template with "…" for each value that only a request would have.
 func withoutArguments(t expr.Template) expr.Template {

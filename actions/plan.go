@@ -49,7 +49,7 @@ func (snap *catalogSnapshot) plan(ctx context.Context, intent approval.Intent) (
 			plan.Steps = append(plan.Steps, done.Plan.Steps[i])
 			continue
 		}
-		summary, err := snap.addStep(ctx, plan, s, vars, done)
+		summary, err := snap.addStep(ctx, plan, s, vars, done, intent.CheckStop)
 		if err != nil && len(a.steps) > 1 {
 			return nil, errorForAgent("Step "+s.name, err)
 		}
@@ -59,6 +59,10 @@ func (snap *catalogSnapshot) plan(ctx context.Context, intent approval.Intent) (
 		summaries = append(summaries, summary)
 	}
 
+	vars[rowsVariable] = rowsValue(plan)
+	if err := a.applyRowRules(plan, vars, done); err != nil {
+		return nil, errorForAgent("", err)
+	}
 	if err := a.addDiffs(plan, vars); err != nil {
 		return nil, errorForAgent("", err)
 	}
@@ -96,22 +100,21 @@ func (snap *catalogSnapshot) readLookupsAndApplyRules(ctx context.Context, a *Ac
 	// What is refused whatever the lookups say need not wait for them.
 	withoutLookups := maps.Clone(vars)
 	delete(withoutLookups, "lookups")
-	if err := a.refusal(withoutLookups); refuses(err) {
+	if err := a.rules.refusal(withoutLookups); refuses(err) {
 		return err
 	}
 	lookErr := snap.readLookups(ctx, a, plan, vars, done, amends)
-	ruleErr := a.refusal(vars)
-	switch {
-	case lookErr == nil:
-		return cmp.Or(a.waiveRefusal(ruleErr, plan, done), a.addRequirements(plan, vars), a.addOriginalRequirements(plan, done))
-	case refuses(lookErr) && refuses(ruleErr):
+	if lookErr == nil {
+		return a.rules.apply(plan, vars, done)
+	}
+	if ruleErr := a.rules.refusal(vars); refuses(lookErr) && refuses(ruleErr) {
 		return ruleErr // a lookup found nothing, and the operator has words for that
 	}
 	return lookErr
 }
 
 // addStep plans a step, and returns its summary.
-func (snap *catalogSnapshot) addStep(ctx context.Context, plan *approval.Plan, s step, vars expr.Vars, done approval.Progress) (string, error) {
+func (snap *catalogSnapshot) addStep(ctx context.Context, plan *approval.Plan, s step, vars expr.Vars, done approval.Progress, checkStop func() error) (string, error) {
 	arguments, open, err := snap.stepArguments(s, vars, done)
 	if err != nil {
 		return "", err
@@ -119,13 +122,13 @@ func (snap *catalogSnapshot) addStep(ctx context.Context, plan *approval.Plan, s
 	if isRedacted(arguments) && slices.ContainsFunc(plan.Lookups, func(l approval.Lookup) bool { return isRedacted(l.Value) }) {
 		return "", errRedacted
 	}
-	draft, err := s.op.plan(ctx, arguments)
+	draft, err := snap.catalog.planStep(ctx, plan, s.op, arguments, checkStop)
 	if err != nil {
 		return "", err
 	}
 	planned := approval.PlanStep{
 		Name: s.name, Uses: s.uses, Definition: s.definition, Conditions: s.conditionsID,
-		Title: draft.Title, Heading: s.title, Size: draft.Size, Rows: draft.Rows, Unpinned: draft.Unpinned, Files: draft.Files, Input: draft.Input,
+		Title: draft.Title, Heading: s.title, Size: draft.Size, Rows: draft.Rows, Unpinned: draft.Unpinned || s.op.check == nil, Files: draft.Files, Input: draft.Input,
 		Destination: s.op.Destination, Account: snap.accountHash(s.op), As: s.op.callsAs(plan.User), Timeout: s.op.Timeout,
 		Reconciles: s.op.reconcile != nil || s.probe != nil,
 	}

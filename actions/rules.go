@@ -77,9 +77,17 @@ func (co compiler) compileRule(cfg RuleConfig) (r rule, err error) {
 	return r, err
 }
 
+// ruleList is rules in the operator's order.
+type ruleList []rule
+
+// apply returns a refusal, or adds what the rules ask for to the plan's requirement.
+func (rules ruleList) apply(plan *approval.Plan, vars expr.Vars, done approval.Progress) error {
+	return cmp.Or(rules.waiveRefusal(rules.refusal(vars), plan, done), rules.addRequirements(plan, vars), rules.addOriginalRequirements(plan, done))
+}
+
 // refusal returns the refusal of the first rule that refuses, the failure of an expression, or nil.
-func (a *Action) refusal(vars expr.Vars) error {
-	for _, r := range a.rules {
+func (rules ruleList) refusal(vars expr.Vars) error {
+	for _, r := range rules {
 		if r.refuse == nil {
 			continue
 		}
@@ -102,8 +110,8 @@ func (r rule) refusal(vars expr.Vars) error {
 }
 
 // addRequirements adds what each matching rule asks for to the plan's requirement.
-func (a *Action) addRequirements(plan *approval.Plan, vars expr.Vars) error {
-	for _, r := range a.rules {
+func (rules ruleList) addRequirements(plan *approval.Plan, vars expr.Vars) error {
+	for _, r := range rules {
 		if r.refuse != nil {
 			continue
 		}

@@ -16,13 +16,13 @@ import (
 type catalogSnapshot struct {
 	catalog *Catalog
 	version int
-	// operations are keyed CONNECTOR.OPERATION.
-	operations map[string]*operation
-	actions    map[string]*Action
-	readTools  map[string]*ReadTool
+	// operations and freeForm are keyed CONNECTOR.OPERATION.
+	operations, freeForm map[string]*operation
+	actions              map[string]*Action
+	readTools            map[string]*ReadTool
 	// unlisted names the connectors that have yet to list their operations.
 	unlisted []string
-	// absent gives the reason why a configured action is not on offer.
+	// absent gives the reason why a configured action or read is not on offer.
 	absent   map[string]error
 	remarks  []string
 	mistakes Mistakes
@@ -31,7 +31,7 @@ type catalogSnapshot struct {
 // newSnapshot compiles every action against the connectors' current operations.
 func (c *Catalog) newSnapshot() *catalogSnapshot {
 	snap := &catalogSnapshot{
-		catalog: c, operations: map[string]*operation{},
+		catalog: c, operations: map[string]*operation{}, freeForm: map[string]*operation{},
 		actions: map[string]*Action{}, readTools: map[string]*ReadTool{}, absent: map[string]error{},
 	}
 	if last := c.current.Load(); last != nil {
@@ -54,9 +54,15 @@ func (c *Catalog) newSnapshot() *catalogSnapshot {
 		for name, op := range conn.operations {
 			snap.operations[conn.name+"."+name] = op
 		}
+		for name, op := range conn.freeForm {
+			snap.freeForm[conn.name+"."+name] = op
+		}
 	}
 	for name, cfg := range c.configs {
 		snap.addConfigured(name, cfg)
+	}
+	for name, cfg := range c.reads {
+		snap.addRead(name, cfg)
 	}
 	snap.addDiscovered()
 	slices.Sort(snap.remarks)
@@ -72,21 +78,26 @@ func (snap *catalogSnapshot) remark(format string, args ...any) {
 // addConfigured compiles an entry under "actions", or records why that action is not on offer.
 func (snap *catalogSnapshot) addConfigured(name string, cfg ActionConfig) {
 	action, err := snap.newAction(name, cfg)
-	if err == nil {
-		snap.actions[name] = action
-		for _, warning := range action.warnings {
-			snap.remark("Action %s: %s", name, warning)
-		}
+	if err != nil {
+		snap.addAbsent("actions", name, explainRows(err))
 		return
 	}
+	snap.actions[name] = action
+	for _, warning := range action.warnings {
+		snap.remark("Action %s: %s", name, warning)
+	}
+}
+
+// addAbsent records why an entry in the section "actions" or "reads" is not on offer.
+func (snap *catalogSnapshot) addAbsent(section, name string, err error) {
 	if off, ok := errors.AsType[offError](err); ok {
 		snap.absent[name] = off
-		snap.remark("Action %s is off: %v.", name, off)
+		snap.remark("%s %s is off: %v.", map[string]string{"actions": "Action", "reads": "Read"}[section], name, off)
 		return
 	}
 	snap.absent[name] = err
 	if _, waiting := errors.AsType[unlistedError](err); !waiting {
-		snap.mistakes.add(err, "actions", name)
+		snap.mistakes.add(err, section, name)
 	}
 }
 

@@ -29,7 +29,7 @@ func (snap *catalogSnapshot) check(ctx context.Context, plan *approval.Plan, fir
 			_, _, err = op.withUserToken(ctx) // now, while a failure can still leave the request approved
 		}
 		if err == nil && op.check != nil && step.Deferred == nil {
-			err = op.check(ctx, step)
+			err = snap.catalog.checkStep(ctx, plan, op, step)
 		}
 		if err != nil {
 			return err

@@ -15,6 +15,8 @@ type openConnector struct {
 	*Connector
 	name       string
 	operations map[string]*operation
+	// freeForm has the connector's FreeForm.
+	freeForm map[string]*operation
 	// listed is set once the connector has listed its operations.
 	listed bool
 	// discovered names the operations that are offered with no entry under "actions".
@@ -91,7 +93,7 @@ func (conn *openConnector) applyOffer(o Offer) {
 	conn.remarks = slices.Clone(o.Remarks)
 	for name, offered := range o.Operations {
 		hidden := slices.ContainsFunc(o.Hidden, func(entry string) bool { return conn.matchesHidden(entry, name) })
-		op, err := offered.bind(conn.Connector)
+		op, err := bindWhole(offered, conn.Connector)
 		if err != nil {
 			conn.remarks = append(conn.remarks, leftOutRemark(conn.name+"."+name, fmt.Errorf("its schema cannot be used: %w", err)))
 			continue

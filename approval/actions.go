@@ -23,6 +23,9 @@ type Intent struct {
 	Earlier *Progress
 	// Amends is the plan that an approver has edited into this intent, if any.
 	Amends *Plan
+	// CheckStop is set for Plan. It returns CodeUnavailable while a stop holds the agent. Plan asks it just
+	// before it tries a change out on the other side.
+	CheckStop func() error
 }
 
 // fingerprint returns a hash that is equal for the same agent, user, action and arguments.

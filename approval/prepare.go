@@ -135,6 +135,7 @@ func (s *Service) logRefusal(ctx context.Context, agent Agent, intent Intent, re
 
 // plan plans an intent and freezes the plan. It returns CodeRefused if too few people could approve it.
 func (s *Service) plan(ctx context.Context, intent Intent) (frozenPlan, error) {
+	intent.CheckStop = func() error { return s.checkTrialAllowed(ctx, intent.Agent) }
 	plan, err := s.actions.Plan(ctx, intent)
 	if err == nil {
 		err = s.ledger.Store.View(ctx, func(rd Reader) error {

@@ -71,6 +71,17 @@ func checkStops(rd Reader, r *Request) error {
 	return held
 }
 
+// checkTrialAllowed returns CodeUnavailable if a stop holds the agent. Like checkStops, it leaves out the reason.
+func (s *Service) checkTrialAllowed(ctx context.Context, agent string) error {
+	stops, err := s.ledger.Stops(ctx)
+	stop := stops.Holding(agent)
+	if stop == nil {
+		return err
+	}
+	return Errorf(CodeUnavailable, "The stop switch is on for %s, so this change cannot be tried out for its preview.", stop.Whom()).
+		Then("Tell the user, and do not try another way. Call again once an admin has lifted the stop.")
+}
+
 // Stops returns the active stops. It is for the operator, and checks no permission.
 func (l Ledger) Stops(ctx context.Context) (all Stops, err error) {
 	err = l.Store.View(ctx, func(rd Reader) (err error) {

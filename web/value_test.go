@@ -195,6 +195,19 @@ func TestATableMarksItsChangedCellsAndLosesNone(t *testing.T) {
 	}
 }
 
+func TestACellsNotesAreSetApartFromItsValues(t *testing.T) {
+	page := drawn(t, block(approval.Block{Kind: approval.TableBlock, Table: &approval.Table{
+		Columns: []string{"id", "hash", "made", "name"},
+		Rows:    [][]approval.Cell{{{Value: []byte("7"), Note: "new id"}, {Note: "hidden", WasNote: "hidden"}, {Note: "the time"}, {Value: []byte(`"hidden"`)}}},
+	}}, ""))
+	if got, want := words(page), "id hash made name 7 new id hidden becomes → hidden the time hidden"; !strings.HasSuffix(got, want) {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if notes, changed := strings.Count(page, `class="cell-note"`), strings.Count(page, "<ins>"); notes != 4 || changed != 1 {
+		t.Errorf("got %d notes and %d changed cells, want 4 and 1", notes, changed)
+	}
+}
+
 // The plans in testdata were stored by the release with bbolt format 3.
 func TestStoredPlansThatListJSONByPathAreShownInGroups(t *testing.T) {
 	for name, want := range map[string]string{

@@ -63,6 +63,8 @@ func (a adapter) NativeToValue(value any) ref.Val {
 		return types.NewStringInterfaceMap(a, v)
 	case []any:
 		return types.NewDynamicList(a, v)
+	case OpenMap:
+		return v.value()
 	}
 	return types.DefaultTypeAdapter.NativeToValue(value)
 }

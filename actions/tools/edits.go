@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/assent/assent/actions/internal/paging"
 	"github.com/assent/assent/approval"
 )
 
@@ -31,9 +32,9 @@ func (a *agentServer) addEditedArguments(ctx context.Context, r *Reply, cursor s
 	}
 	offset, err := strconv.Atoi(strings.TrimPrefix(cmp.Or(cursor, "0"), editCursor))
 	if cursor != "" && (err != nil || offset < 0 || offset >= len(whole)) {
-		return errCursor
+		return paging.ErrCursor
 	}
-	r.EditedArguments, cursor = pageOf(whole, offset, largePage, editCursor)
+	r.EditedArguments, cursor = paging.Text(whole, offset, paging.Large, editCursor)
 	r.offerPage(r.RequestID, cursor, "Only if you need more of the edited arguments.")
 	return nil
 }

@@ -7,13 +7,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/assent/assent/approval"
+	"github.com/assent/assent/actions/internal/paging"
 )
 
 const getName = "get_request"
-
-var errCursor = approval.Errorf(approval.CodeInvalidInput, "The cursor is not one that this tool returned.").
-	Then("Give next_cursor unchanged, or leave the cursor out to start over.")
 
 type getArgs struct {
 	RequestID string `json:"request_id"`
@@ -59,10 +56,10 @@ func (a *agentServer) get(ctx context.Context, args getArgs) (Reply, error) {
 		offset, err := strconv.Atoi(args.Cursor)
 		whole, _ := resultOf(s)
 		if err != nil || offset < 0 || offset >= len(whole) {
-			return Reply{}, errCursor
+			return Reply{}, paging.ErrCursor
 		}
 		r.NextActions = nil
-		r.addResult(s, offset, largePage)
+		r.addResult(s, offset, paging.Large)
 	}
 	if args.Detail == "full" {
 		events, err := a.Service.History(ctx, a.agent, s.ID)

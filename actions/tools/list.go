@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/assent/assent/actions/internal/paging"
 	"github.com/assent/assent/approval"
 )
 
@@ -116,7 +117,7 @@ func parseCursor(cursor string) (int64, error) {
 	}
 	n, err := strconv.ParseInt(cursor, 10, 64)
 	if err != nil || n <= 0 {
-		return 0, errCursor
+		return 0, paging.ErrCursor
 	}
 	return n, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/assent/assent/actions/internal/paging"
 	"github.com/assent/assent/approval"
 )
 
@@ -82,6 +83,8 @@ type nextAction struct {
 	} `json:"arguments"`
 	// When is the condition for an action that is not simply the next thing to do.
 	When string `json:"when,omitempty"`
+	// ownArguments is JSON that takes the place of Arguments for a read tool, whose arguments the operator has named.
+	ownArguments string
 }
 
 // ReplyError says what went wrong, and what the agent should do about it.
@@ -188,7 +191,7 @@ func (a *agentServer) describe(s approval.Snapshot) Reply {
 	if len(s.Steps) > 1 {
 		r.Steps = steps(s.Request)
 	}
-	r.addResult(s, 0, smallPage)
+	r.addResult(s, 0, paging.Small)
 	return r
 }
 

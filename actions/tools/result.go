@@ -2,23 +2,10 @@ package tools
 
 import (
 	"encoding/json"
-	"strconv"
-	"unicode/utf8"
 
+	"github.com/assent/assent/actions/internal/paging"
 	"github.com/assent/assent/approval"
 )
-
-// The most bytes of result in a reply: by default, and when the agent pages through it.
-const smallPage, largePage = 8 << 10, 32 << 10
-
-// resultPage is a piece of a result, or of edited arguments, that is too large for one reply.
-type resultPage struct {
-	Truncated  bool `json:"truncated"`
-	TotalBytes int  `json:"total_bytes"`
-	// Text, joined with that of the other pages, is the result as JSON.
-	Text       string `json:"text"`
-	NextCursor string `json:"next_cursor,omitempty"`
-}
 
 // resultOf returns the only step's result, or else the steps' results by name.
 func resultOf(s approval.Snapshot) (_ json.RawMessage, artifacts []artifact) {
@@ -47,32 +34,8 @@ func (r *Reply) addResult(s approval.Snapshot, offset, size int) {
 		r.Artifacts = artifacts
 	}
 	var cursor string
-	r.Result, cursor = pageOf(whole, offset, size, "")
+	r.Result, cursor = paging.Text(whole, offset, size, "")
 	r.offerPage(s.ID, cursor, "Only if you need more of the result.")
-}
-
-// pageOf returns whole if it fits in size bytes, and else its resultPage from byte offset on.
-// The cursor for the next page, if there is one, starts with prefix.
-func pageOf(whole json.RawMessage, offset, size int, prefix string) (_ json.RawMessage, nextCursor string) {
-	if offset == 0 && len(whole) <= size {
-		return whole, ""
-	}
-	page := resultPage{Truncated: true, TotalBytes: len(whole)}
-	// Escaping makes text longer, by an amount that only trying can tell.
-	for n := size; ; n = n * 9 / 10 {
-		end := min(offset+n, len(whole))
-		for end < len(whole) && !utf8.RuneStart(whole[end]) {
-			end--
-		}
-		page.Text, page.NextCursor = string(whole[offset:end]), ""
-		if end < len(whole) {
-			page.NextCursor = prefix + strconv.Itoa(end)
-		}
-		data, _ := approval.Encode(page)
-		if len(data) <= size {
-			return data, page.NextCursor
-		}
-	}
 }
 
 // offerPage adds the call for the page at a cursor to the next actions, unless the cursor is empty.

@@ -45,7 +45,7 @@ func (a *agentServer) newServer() *mcp.Server {
 	}
 	for _, t := range a.Catalog.ReadTools() {
 		if a.mayUse(t.Name) {
-			all = append(all, passThroughTool(t))
+			all = append(all, readTool(t))
 		}
 	}
 	for _, t := range all {

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assent/assent/actions/internal/paging"
 	"github.com/assent/assent/approval"
 )
 
@@ -173,12 +174,12 @@ func TestALongResultComesInPagesThatAddUp(t *testing.T) {
 	value := `{"n":9007199254740993,"text":"` + strings.Repeat(`é\"😀`, 20_000) + `"}`
 	a := f.run("prepare_call_api", `{"method": "POST", "path": "/", "json": `+value+`}`)
 	f.equal(a.Status, "succeeded")
-	if len(a.Result) > smallPage {
-		t.Fatalf("the first page has %d bytes, want at most %d", len(a.Result), smallPage)
+	if len(a.Result) > paging.Small {
+		t.Fatalf("the first page has %d bytes, want at most %d", len(a.Result), paging.Small)
 	}
 	var whole []string
 	for {
-		var page resultPage
+		var page paging.Page
 		f.must(json.Unmarshal(a.Result, &page))
 		whole = append(whole, page.Text)
 		if len(a.NextActions) == 0 {

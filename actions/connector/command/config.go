@@ -51,7 +51,7 @@ func (c *Config) Open(site actions.Site) (*actions.Connector, error) {
 	}
 	p := program{
 		Program: found,
-		timeout: cmp.Or(c.Timeout, defaultTimeout), allowOptions: c.AllowOptions, didNothing: c.DidNothing,
+		timeout: cmp.Or(c.Timeout, defaultTimeout), allowOptions: c.AllowOptions, takesScript: takesScript(c.Command), didNothing: c.DidNothing,
 		// Both, since a value such as "Bearer ${TOKEN}" can be printed whole or in part.
 		secrets: newSecrets(slices.Concat(slices.Collect(maps.Values(c.Env)), site.Secrets)),
 	}

@@ -37,6 +37,7 @@ type program struct {
 	child.Program
 	timeout      time.Duration
 	allowOptions bool
+	takesScript  bool
 	didNothing   []int
 	secrets      secrets
 }
@@ -45,10 +46,12 @@ func (p program) operation() actions.Operation {
 	description := fmt.Sprintf("Runs the program %s, and returns its exit code and output."+
 		" There is no shell, so pipes, wildcards and variables are plain text. It is stopped after %v.", filepath.Base(p.Path), p.timeout)
 	op := actions.Op[input, input]{Description: description, Schema: schema, Plan: p.plan, Execute: p.execute}
+	args := actions.Field{Script: p.takesScript}
 	if !p.allowOptions {
 		op.Description += " No argument may start with " + optionPrefixesInWords() + "."
-		op.Fields = map[string]actions.Field{"args": {Guard: refuseOption}}
+		args.Guard = refuseOption
 	}
+	op.Fields = map[string]actions.Field{"args": args, "stdin": {Script: p.takesScript}}
 	return op
 }
 

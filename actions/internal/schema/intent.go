@@ -19,22 +19,33 @@ var commonArguments = map[string]json.RawMessage{
 }
 
 var commonSchema = func() *Schema {
-	properties, _ := approval.Encode(commonArguments)
-	schema, err := Compile([]byte(`{"properties":` + string(properties) + `}`))
+	schema, err := OfProperties(commonArguments)
 	if err != nil {
 		panic(err)
 	}
 	return schema
 }()
 
+// OfProperties compiles a schema that checks the given arguments, and allows any others.
+func OfProperties(properties map[string]json.RawMessage) (*Schema, error) {
+	source, err := approval.Encode(properties)
+	if err != nil {
+		return nil, err
+	}
+	return Compile([]byte(`{"properties":` + string(source) + `}`))
+}
+
 // WithCommonArguments returns a copy of the schema whose Source also lists agent_note and repeat_of. The copy
 // still validates only the action's own arguments.
-func (s Schema) WithCommonArguments() (_ *Schema, err error) {
+func (s Schema) WithCommonArguments() (*Schema, error) { return s.WithArguments(commonArguments) }
+
+// WithArguments is like WithCommonArguments, for any arguments that are for Assent itself.
+func (s Schema) WithArguments(added map[string]json.RawMessage) (_ *Schema, err error) {
 	doc, _ := expr.Decode(s.Source)
 	root, _ := doc.(map[string]any)
 	own, _ := root["properties"].(map[string]any)
 	properties := map[string]any{}
-	for name, schema := range commonArguments {
+	for name, schema := range added {
 		if own[name] != nil {
 			return nil, keypath.Under(errors.New("every action has this argument already, so it cannot be one of its own too"), "properties", name)
 		}
@@ -55,12 +66,8 @@ func (s *Schema) ParseIntent(arguments []byte) (approval.Intent, error) {
 	}
 	var intent approval.Intent
 	intent.Note, intent.RepeatOf, err = takeCommonArguments(object)
-	if err := cmp.Or(s.validate(object), err); err != nil {
+	if err := cmp.Or(s.Complete(object), err); err != nil {
 		return approval.Intent{}, err
-	}
-	if !s.imported { // an upstream server gets exactly what the agent sent
-		s.addDefaults(object)
-		plainIntegers(s.compiled, object)
 	}
 	if intent.Arguments, err = approval.Encode(object); err != nil {
 		return approval.Intent{}, err
@@ -68,6 +75,16 @@ func (s *Schema) ParseIntent(arguments []byte) (approval.Intent, error) {
 	canonical, _ := jsonvalue.MapLeaves(object, canonicalNumber) // which never fails
 	intent.Identity, err = approval.Encode(canonical)
 	return intent, err
+}
+
+// Complete validates parsed arguments, and then adds their defaults and writes their integers plainly.
+func (s *Schema) Complete(object map[string]any) error {
+	err := s.validate(object)
+	if err == nil && !s.imported { // an upstream server gets exactly what the agent sent
+		s.addDefaults(object)
+		plainIntegers(s.compiled, object)
+	}
+	return err
 }
 
 // addDefaults sets each top-level argument that is missing and has a default.

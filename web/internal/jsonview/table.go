@@ -91,16 +91,23 @@ func NewTable(source approval.Table) Table {
 	for _, cells := range source.Rows {
 		row := make([]Value, len(t.Columns))
 		for i, cell := range cells {
-			if len(cell.Value) > 0 {
-				row[i] = Parse(cell.Value, nil)
-			}
-			if len(cell.Was) > 0 {
-				row[i].Was = new(Parse(cell.Was, nil))
+			row[i] = cellValue(cell.Value, cell.Note)
+			if len(cell.Was) > 0 || cell.WasNote != "" {
+				row[i].Was = new(cellValue(cell.Was, cell.WasNote))
 			}
 		}
 		t.Rows = append(t.Rows, row)
 	}
 	return t
+}
+
+// cellValue returns one side of a cell. Its data may be empty.
+func cellValue(data []byte, note string) (v Value) {
+	if len(data) > 0 {
+		v = Parse(data, nil)
+	}
+	v.Note = note
+	return v
 }
 
 // Width returns about how many characters wide the table has to be, so that no label and no ordinary
@@ -130,6 +137,7 @@ func (v Value) width() int {
 	if v.IsShortNumber() {
 		width += width / 3 // digits are wider than the average letter
 	}
+	width = max(width, min(utf8.RuneCountInString(v.Note), shortLine))
 	for _, item := range v.Items {
 		width = max(width, item.width())
 	}

@@ -43,6 +43,8 @@ type Value struct {
 	Parts []Part
 	// Was is set on a table's cell that changes.
 	Was *Value
+	// Note is Assent's own words about a table's cell, such as "new id". It stands alone if the Kind is Absent.
+	Note string
 }
 
 // Field is a value with its name.

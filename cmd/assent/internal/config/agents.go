@@ -68,9 +68,10 @@ func (f *File) checkAgentActions(name string) {
 }
 
 func (f *File) checkActionNames(path yamlstrict.Path, entries []string) {
+	known := f.toolNames()
 	for i, action := range entries {
-		if !f.mayOffer(action) {
-			f.doc.Mistakef(path.To(strconv.Itoa(i+1)), `there is no action %q; use "*" or any of: %s`, action, SortedKeys(f.Actions))
+		if !f.mayOffer(action, known) {
+			f.doc.Mistakef(path.To(strconv.Itoa(i+1)), `there is no action %q; use "*" or any of: %s`, action, strings.Join(known, ", "))
 		}
 	}
 }

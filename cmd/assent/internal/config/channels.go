@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -157,9 +158,10 @@ func (f *File) checkChannel(channel notify.Channel, path yamlstrict.Path) {
 
 func (f *File) checkChannelActions(channel notify.Channel) {
 	path := yamlstrict.Path{"notify", channel.Name}
+	known := f.actionNames()
 	for i, action := range channel.Actions {
-		if !f.mayOffer(action) {
-			f.doc.Mistakef(path.To("actions", strconv.Itoa(i+1)), "there is no action %q; use any of: %s", action, SortedKeys(f.Actions))
+		if !f.mayOffer(action, known) {
+			f.doc.Mistakef(path.To("actions", strconv.Itoa(i+1)), "there is no action %q; use any of: %s", action, strings.Join(known, ", "))
 		}
 	}
 }

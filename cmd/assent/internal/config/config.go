@@ -90,7 +90,11 @@ func (c *Config) Remarks() (remarks []string) {
 		remarks = append(remarks, legible.Line(remark))
 	}
 	for _, m := range c.Catalog.Mistakes() {
-		remarks = append(remarks, legible.Line(fmt.Sprintf("Action %s is off: %v", m.Key[1], c.locate(actions.Mistakes{m}))))
+		kind := "Action"
+		if m.Key[0] == "reads" {
+			kind = "Read"
+		}
+		remarks = append(remarks, legible.Line(fmt.Sprintf("%s %s is off: %v", kind, m.Key[1], c.locate(actions.Mistakes{m}))))
 	}
 	return append(remarks, c.networkRemarks()...)
 }

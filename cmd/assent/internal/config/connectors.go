@@ -54,7 +54,9 @@ func (c *Config) loadCatalog(added connectorTypes) error {
 	if err := c.doc.Err(); err != nil {
 		return err
 	}
-	catalog, err := actions.NewCatalog(actions.Site{Dir: filepath.Dir(c.Path), Config: c.Path, Data: c.Data}, connectors, c.Actions)
+	catalog, err := actions.OpenCatalog(actions.CatalogConfig{
+		Site: actions.Site{Dir: filepath.Dir(c.Path), Config: c.Path, Data: c.Data}, Connectors: connectors, Actions: c.Actions, Reads: c.Reads,
+	})
 	if mistakes, ok := errors.AsType[actions.Mistakes](err); ok {
 		return c.locate(mistakes)
 	}
@@ -74,6 +76,12 @@ func (c *Config) recheckActionNames(connectors map[string]actions.ConnectorConfi
 	c.hasFixedOperations = map[string]bool{}
 	for name, connector := range connectors {
 		c.hasFixedOperations[name] = connector.Off() == "" && !c.Catalog.Knows(name+"_")
+	}
+	for _, action := range c.Catalog.Actions() {
+		c.catalogActions = append(c.catalogActions, action.Name)
+	}
+	for _, tool := range c.Catalog.ReadTools() {
+		c.catalogReads = append(c.catalogReads, tool.Name)
 	}
 	for name := range c.Agents {
 		c.checkAgentActions(name)
@@ -116,8 +124,23 @@ func (f *File) locate(mistakes actions.Mistakes) error {
 	return doc.Err()
 }
 
-// mayOffer reports whether an entry in a list of actions, which may end in *, can name an action.
-func (f *File) mayOffer(entry string) bool {
+// actionNames returns the names of the actions that are known so far, sorted.
+func (f *File) actionNames() []string {
+	return sortedNames(slices.Collect(maps.Keys(f.Actions)), f.catalogActions)
+}
+
+// toolNames returns the names of the actions and reads that are known so far, sorted.
+func (f *File) toolNames() []string {
+	return sortedNames(f.actionNames(), slices.Collect(maps.Keys(f.Reads)), f.catalogReads)
+}
+
+func sortedNames(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+// mayOffer reports whether an entry in a list of actions, which may end in *, can mean one of the known
+// names, or one that a connector has yet to offer.
+func (f *File) mayOffer(entry string, known []string) bool {
 	agent := approval.Agent{Actions: []string{entry}}
 	for name, node := range f.deferred.Connectors {
 		if f.hasFixedOperations[name] || !mayDiscoverOperations(node) {
@@ -128,12 +151,12 @@ func (f *File) mayOffer(entry string) bool {
 			return true
 		}
 	}
-	return entry == "*" || slices.ContainsFunc(slices.Collect(maps.Keys(f.Actions)), agent.May)
+	return entry == "*" || slices.ContainsFunc(known, agent.May)
 }
 
-// mayDiscoverOperations reports whether a connector's operations may be known only once it runs.
-// That is so for an MCP server, and can be so for a type that a program has added.
+// mayDiscoverOperations reports whether a connector's operations may be known only once it is open.
+// That is so for an MCP server and a database's free_form, and can be so for a type that a program has added.
 func mayDiscoverOperations(n *yaml.Node) bool {
 	var connector struct{ Type string }
-	return n.Decode(&connector) == nil && (connector.Type == mcpType || builtInConnectors[connector.Type] == nil)
+	return n.Decode(&connector) == nil && (connector.Type == mcpType || connector.Type == "sql" || builtInConnectors[connector.Type] == nil)
 }

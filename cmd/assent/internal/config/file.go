@@ -40,6 +40,7 @@ type File struct {
 	People  approval.People                 `yaml:"people"`
 	Agents  map[string]tools.AgentConfig    `yaml:"agents"`
 	Actions map[string]actions.ActionConfig `yaml:"actions"`
+	Reads   map[string]actions.ReadConfig   `yaml:"reads"`
 
 	TLS            *tlsFiles       `yaml:"tls"`
 	TrustedProxies []string        `yaml:"trusted_proxies"`
@@ -58,6 +59,8 @@ type File struct {
 	deferred deferredSections
 	// hasFixedOperations is by connector. It is nil until Load has opened them.
 	hasFixedOperations map[string]bool
+	// catalogActions and catalogReads name what is on offer, free-form tools too, once Load has opened the connectors.
+	catalogActions, catalogReads []string
 }
 
 // deferredSections are decoded only when they are used, so that other commands work without their secrets.
@@ -96,9 +99,11 @@ func Read(name string, getenv func(string) string) (*File, error) {
 	return f, nil
 }
 
+// literalSections have no ${NAME} filled in, so that no secret can enter a plan or a reply.
+var literalSections = []string{"actions", "reads"}
+
 func readDocument(name string, getenv func(string) string) (*yamlstrict.Document, error) {
-	// Nothing is filled in under actions, so that no secret can enter a plan.
-	doc, err := yamlstrict.Read(name, yamlstrict.Options{Getenv: getenv, LiteralKey: "actions"})
+	doc, err := yamlstrict.Read(name, yamlstrict.Options{Getenv: getenv, LiteralKeys: literalSections})
 	switch {
 	case errors.Is(err, os.ErrNotExist):
 		return nil, fmt.Errorf("%s does not exist; name the config with --config FILE, or run assent serve alone to get a starter", name)

@@ -22,8 +22,8 @@ var ErrEmpty = errors.New("the file is empty")
 type Options struct {
 	// Getenv supplies the value of each ${NAME}.
 	Getenv func(name string) string
-	// LiteralKey is the top-level key under which ${NAME} is left as it is.
-	LiteralKey string
+	// LiteralKeys are the top-level keys under which ${NAME} is left as it is.
+	LiteralKeys []string
 }
 
 // Document is a parsed YAML file, and the mistakes that have been found in it so far.

@@ -2,6 +2,7 @@ package yamlstrict
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -23,7 +24,7 @@ func (d *Document) Secrets() []string { return d.secrets }
 // Expand returns a scalar's text with each ${NAME} filled in, and whether that found no mistake. What
 // comes from the environment is not looked into again.
 func (d *Document) Expand(n *yaml.Node, path Path) (text string, ok bool) {
-	if path[0] == d.options.LiteralKey {
+	if slices.Contains(d.options.LiteralKeys, path[0]) {
 		return n.Value, true
 	}
 	before := len(d.mistakes)
