@@ -110,7 +110,7 @@ func historyItem(f frame, d approval.Dossier, e approval.Event) templ.Component 
 			return templ_7745c5c3_Err
 		}
 		if e.Type == approval.EventDenied && isUndone(d.Request) {
-			templ_7745c5c3_Err = actorLine(e, "undid it before it ran").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = actorLine(e, "undid it, so it did not run").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -25,7 +25,7 @@ func TestThePagesSayWhatApproveDoes(t *testing.T) {
 	}{
 		{
 			refund("A", "1.00"), "it runs only if support-bot confirms it within 1 hour.",
-			"only if the stop is lifted and support-bot confirms it within 1 hour.", "It has not run yet. It runs once, if support-bot confirms it by",
+			"only if the stop is lifted and support-bot confirms it within 1 hour.", "It has not run yet. It runs once, when support-bot confirms it. Without a confirm it expires at",
 		},
 		{
 			ConfirmInAdvance(bot, refund("B", "1.00")), "It runs at once when you approve.",
@@ -117,7 +117,7 @@ func TestTheEndOfADelayShowsAndALateUndoIsToldSo(t *testing.T) {
 	Eventually(t, "the version tells that the delay has ended", func() bool {
 		return !strings.Contains(approver.Open(r.ApprovalURL+"/version").Source, "scheduled")
 	})
-	Equal(t, "buttons", approver.Open(r.ApprovalURL).Is(http.StatusOK, "It has not run yet").Texts("button"), "Deny")
+	Equal(t, "buttons", approver.Open(r.ApprovalURL).Is(http.StatusOK, "It has not run yet", " UTC.").Texts("button"), "Deny")
 	Equal(t, "status", bot.Confirm(r).Status, "succeeded")
 	// Undo sends what Deny sends.
 	page.Press("Deny", "reason", "Wrong order.").Is(http.StatusConflict, "too late", "It has happened", "Wrong order.")

@@ -36,7 +36,7 @@ func screens() []screen {
 }
 
 // brokenLabels is a script that lists the words of labels that are broken over two lines.
-const brokenLabels = `[...document.querySelectorAll("dt, th")].flatMap((label) => [...label.childNodes])
+const brokenLabels = `[...document.querySelectorAll("dt, th, .buttons > *")].flatMap((label) => [...label.childNodes])
 	.filter((node) => node.nodeType === Node.TEXT_NODE)
 	.flatMap((node) => [...node.data.matchAll(/\w+/g)].filter((word) => {
 		const range = new Range();
