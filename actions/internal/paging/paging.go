@@ -10,7 +10,10 @@ import (
 )
 
 // Small and Large are the most bytes of result in a reply: by default, and when the agent asks for more.
-const Small, Large = 8 << 10, 32 << 10
+const (
+	Small = 8 << 10
+	Large = 32 << 10
+)
 
 // ErrCursor refuses a cursor that names no page.
 var ErrCursor = approval.Errorf(approval.CodeInvalidInput, "The cursor is not one that this tool returned.").
