@@ -45,7 +45,7 @@ func TestRacingCallsAreLinearizableOnTwoReplicas(t *testing.T) {
 	h := &harness{t: t, limits: Limits{OpenRequests: 1000, PreparesPerMinute: 1000}, spareDisk: ampleDisk}
 	address, err := postgres.ParseAddress(pgtest.New(t).Database())
 	h.must(err)
-	var replicas []*Service
+	r := newRace(h)
 	var listeners sync.WaitGroup
 	t.Cleanup(listeners.Wait)
 	for range 2 {
@@ -55,13 +55,11 @@ func TestRacingCallsAreLinearizableOnTwoReplicas(t *testing.T) {
 		h.store = &faultyStore{Store: store}
 		ledger, err := h.ledger().Join(t.Context(), map[string]string{"rule": "same"}, func(map[string]string) error { return nil })
 		h.must(err)
-		h.Service = h.serviceWithRules(ledger, directory())
-		defer h.Shutdown()
-		service := h.Service
+		service := r.join(ledger)
+		defer service.Shutdown()
 		listeners.Go(func() { store.Listen(t.Context(), ledger.Logger, service.Changed) })
-		replicas = append(replicas, h.Service)
 	}
-	h.checkLinearizable(t, replicas...)
+	r.checkLinearizable(t)
 	h.checkInvariants()
 }
 
