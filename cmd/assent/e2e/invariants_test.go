@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	. "github.com/assent/assent/cmd/assent/testdata/fixture"
 )
@@ -25,8 +26,14 @@ type invariantChecker struct {
 type requestRecord struct {
 	order    order
 	prepared Reply
-	// voting and settling are set before the first such form is sent.
-	voting, settling bool
+	// voted and settling are set before the first such form is sent.
+	voted    time.Time
+	settling bool
+	// confirms counts those that have been sent, less the live ones that were answered as too early.
+	confirms int
+	// stands is set once a standing confirm has been acknowledged, and due once the end of the delay has.
+	stands bool
+	due    time.Time
 	// status is the furthest that has been acknowledged.
 	status string
 	// outcome is the first reply of a confirm that nothing can change.
@@ -70,6 +77,14 @@ func (w *invariantChecker) prepared(o order, r Reply) {
 	w.acknowledged(r.RequestID, r.Status)
 }
 
+func (w *invariantChecker) voting(id string) {
+	w.update(id, func(t *requestRecord) {
+		if t.voted.IsZero() {
+			t.voted = time.Now()
+		}
+	})
+}
+
 func (w *invariantChecker) acknowledged(id, status string) {
 	t := w.update(id, func(t *requestRecord) {
 		if stages[status] > stages[t.status] {
@@ -83,17 +98,30 @@ func (w *invariantChecker) acknowledged(id, status string) {
 
 // asked holds an answer against what had been acknowledged before the question.
 func (w *invariantChecker) asked(id string, ask func() Reply) Reply {
-	before, got := w.record(id).status, ask()
-	if got.Error.Code == "not_found" || got.RequestID != "" && stages[got.Status] < stages[before] {
-		w.breach("lost: %s was %s, and now: %s", id, before, got.Text)
+	before, got := w.record(id), ask()
+	if got.Error.Code == "not_found" || got.RequestID != "" && stages[got.Status] < stages[before.status] {
+		w.breach("lost: %s was %s, and now: %s", id, before.status, got.Text)
 	}
+	if before.stands && !got.WhenApproved && (got.Status == "pending" || got.Status == "approved") {
+		w.breach("lost: %s had a standing confirm, and now: %s", id, got.Text)
+	}
+	w.update(id, func(t *requestRecord) {
+		t.stands = t.stands || got.WhenApproved
+		if got.RunsAt != "" {
+			t.due = runsAt(got)
+		}
+	})
 	w.acknowledged(id, got.Status)
 	return got
 }
 
-func (w *invariantChecker) confirmed(id string, confirm func() Reply) Reply {
+func (w *invariantChecker) confirmed(id string, whenApproved bool, confirm func() Reply) Reply {
+	w.update(id, func(t *requestRecord) { t.confirms++ })
 	got := w.asked(id, confirm)
 	t := w.update(id, func(t *requestRecord) {
+		if !whenApproved && (got.Status == "pending" || got.Error.Code == "scheduled") {
+			t.confirms--
+		}
 		if !got.Replayed && slices.Contains([]string{"succeeded", "failed", "partial", "unknown"}, got.Status) {
 			t.firsts++
 		}
@@ -111,11 +139,19 @@ func (w *invariantChecker) confirmed(id string, confirm func() Reply) Reply {
 	return got
 }
 
-// dispatched judges a call as it arrives, so that no later vote can excuse it.
+// dispatched judges a call as it arrives, so that no later vote or confirm can excuse it.
 func (w *invariantChecker) dispatched(d dispatch) {
 	id := d.key[:max(0, strings.LastIndex(d.key, "-"))]
-	if t := w.record(id); !t.voting || !strings.HasPrefix(d.path, t.order.path("")) {
-		w.breach("no approval: %s under the key %s", d.path, d.key)
+	t, now := w.record(id), time.Now()
+	for name, breached := range map[string]bool{
+		"no approval":   t.voted.IsZero() || !strings.HasPrefix(d.path, t.order.path("")),
+		"no confirm":    t.confirms == 0,
+		"too early":     now.Before(t.due) || t.order.delayed() && now.Before(t.voted.Add(shippingDelay)),
+		"after its end": t.status == "denied" || t.status == "cancelled",
+	} {
+		if breached {
+			w.breach("%s: %s under the key %s", name, d.path, d.key)
+		}
 	}
 }
 
@@ -138,22 +174,16 @@ func (c *loadGenerator) findBreaches() (statuses map[string]int, breaches string
 	ids := slices.Collect(maps.Keys(c.requests))
 	c.mu.Unlock()
 
-	statuses, standing := map[string]int{}, map[order]int{}
+	statuses, holding := map[string]int{}, map[order]int{}
 	for _, id := range ids {
-		var got Reply
-		Eventually(s.T, id+" comes to rest", func() bool {
-			if t := c.record(id); stages[t.status] >= stages["unknown"] {
-				got = c.confirmed(id, func() Reply { return bot.Confirm(t.prepared) })
-			} else { // a confirm could run it
-				got = c.asked(id, func() Reply { return bot.Call("get_request", fmt.Sprintf(`{"request_id": %q}`, id)) })
-			}
-			return got.Status != "running" && got.Error.Code != "unavailable"
-		})
+		got := c.awaitRest(bot, id)
 		statuses[got.Status]++
 		t := c.record(id)
-		c.compareSteps(t, got)
+		if got.Status != "approved" || !got.WhenApproved { // or the server may have started it since
+			c.compareSteps(t, got)
+		}
 		if !slices.Contains([]string{"failed", "partial", "cancelled", "stale"}, got.Status) {
-			if standing[t.order]++; standing[t.order] > 1 {
+			if holding[t.order]++; holding[t.order] > 1 {
 				c.breach("two requests: %s was prepared anew while another stood", t.order.name)
 			}
 		}
@@ -169,6 +199,34 @@ func (c *loadGenerator) findBreaches() (statuses map[string]int, breaches string
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return statuses, strings.Join(c.breaches, "\n")
+}
+
+// awaitRest returns a request once it is neither running nor due on a standing confirm. It runs nothing itself.
+func (c *loadGenerator) awaitRest(bot Agent, id string) (got Reply) {
+	Eventually(bot.T, id+" comes to rest with no further confirm", func() bool {
+		asked := time.Now()
+		if t := c.record(id); stages[t.status] >= stages["unknown"] {
+			got = c.confirmed(id, false, func() Reply { return bot.Confirm(t.prepared) })
+		} else { // a confirm could run it
+			got = c.asked(id, func() Reply { return bot.Call("get_request", fmt.Sprintf(`{"request_id": %q}`, id)) })
+		}
+		due := got.Status == "approved" && got.WhenApproved && !asked.Before(runsAt(got))
+		return got.Status != "running" && !due && got.Error.Code != "unavailable"
+	})
+	return got
+}
+
+// awaitDelays waits until the delay of every standing confirm has ended, so that the next inspection leaves none out.
+func (w *invariantChecker) awaitDelays() {
+	var last time.Time
+	w.mu.Lock()
+	for _, t := range w.requests {
+		if t.stands && t.due.After(last) {
+			last = t.due
+		}
+	}
+	w.mu.Unlock()
+	time.Sleep(time.Until(last))
 }
 
 // compareSteps checks that all that a reply says of its steps is so at the sink.

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,6 +22,8 @@ const (
 	workers, rivals = 4, 3
 	// callTimeout is after how long a caller tries again, perhaps at another replica.
 	callTimeout = 3 * time.Second
+	// shippingDelay is that of the rule below. The server rounds its end up to a whole second.
+	shippingDelay = 300 * time.Millisecond
 )
 
 const shipping = `
@@ -32,6 +35,7 @@ actions:
     steps:
       - {name: charge, uses: sink.request, with: {method: POST, path: "/${{ args.order }}/charge"}}
       - {name: ship, uses: sink.request, with: {method: POST, path: "/${{ args.order }}/ship"}}
+    rules: [{if: 'args.order.startsWith("delayed")', delay: 300ms}]
 `
 
 // order is something that an agent wants done once. After a failure, that takes another request.
@@ -39,7 +43,37 @@ type order struct {
 	name string
 	// decision is approve, ignore, or one of deny and cancel, which race with an approval.
 	decision string
+	confirms confirmStyle
 }
+
+// confirmStyle is how an order's agent confirms.
+type confirmStyle int
+
+const (
+	live confirmStyle = iota
+	// liveAndStanding has one caller leave a standing confirm, while its rivals confirm live.
+	liveAndStanding
+	// standingOnly and earlyOnly confirm before the vote and never again, with and without when_approved.
+	standingOnly
+	earlyOnly
+)
+
+var confirmStyles = []confirmStyle{live, live, live, liveAndStanding, liveAndStanding, standingOnly, standingOnly, earlyOnly}
+
+// newOrder returns the nth order of a run. One in four has a delay.
+func newOrder(seed, n uint64) order {
+	dice := rand.New(rand.NewPCG(seed, n))
+	o := order{fmt.Sprint("order-", n), decisions[dice.IntN(len(decisions))], confirmStyles[dice.IntN(len(confirmStyles))]}
+	if dice.IntN(4) == 0 {
+		o.name, o.decision = "delayed-"+o.name, []string{"approve", "approve", "deny", "deny", "cancel"}[dice.IntN(5)]
+	}
+	return o
+}
+
+func (o order) delayed() bool { return strings.HasPrefix(o.name, "delayed") }
+
+// stays reports whether the agent goes on confirming after the vote.
+func (o order) stays() bool { return o.confirms == live || o.confirms == liveAndStanding }
 
 var decisions = []string{"approve", "approve", "approve", "approve", "approve", "ignore", "deny", "cancel"}
 
@@ -53,16 +87,21 @@ type loadGenerator struct {
 	sink     *sink
 	replicas []*Server
 	browser  *http.Client
+	// scheduled has the orders that wait for the end of their delay.
+	scheduled chan scheduledOrder
 
 	reached         [workers]uint64 // each lane's order
 	calls, finished atomic.Int32
 	// unavailable counts the calls that were told to try again.
 	unavailable atomic.Int32
+	// undone and tooLate count the answers to Undo.
+	undone, tooLate atomic.Int32
 }
 
 // newLoadGenerator adds its action to the config, starts the server, and signs in.
 func newLoadGenerator(s *Server, seed uint64) *loadGenerator {
 	c := &loadGenerator{invariantChecker: &invariantChecker{requests: map[string]*requestRecord{}}, seed: seed, replicas: []*Server{s}}
+	c.scheduled = make(chan scheduledOrder, 10_000)
 	c.sink = newSink(s.T, seed, c.dispatched)
 	s.Edit("connectors:\n", fmt.Sprintf("connectors:\n  sink: {type: http, base_url: %q, timeout: 1s}\n", c.sink.URL))
 	s.Edit("\nactions:\n", shipping).Edit("people:\n", "limits: {open_requests: 100000, prepares_per_minute: 100000}\npeople:\n").Start()
@@ -86,10 +125,12 @@ func (c *loadGenerator) work() (stop func()) {
 	for lane := range uint64(workers) {
 		load.Go(func() {
 			for ctx.Err() == nil {
-				n := c.reached[lane]*workers + lane
-				o := order{fmt.Sprint("order-", n), decisions[rand.New(rand.NewPCG(c.seed, n)).IntN(len(decisions))]}
+				o := newOrder(c.seed, c.reached[lane]*workers+lane)
 				var callers sync.WaitGroup
 				for rival := range rivals {
+					if rival > 0 && !o.stays() {
+						break // a rival's early confirm could come after the vote
+					}
 					callers.Go(func() {
 						for ctx.Err() == nil && !c.advance(bots, o, rival == 0) {
 							time.Sleep(5 * time.Millisecond)
@@ -110,6 +151,7 @@ func (c *loadGenerator) work() (stop func()) {
 			}
 		}
 	})
+	load.Go(func() { c.meetScheduled(ctx, bots) })
 	stop = func() { cancel(); load.Wait() }
 	c.replicas[0].T.Cleanup(stop)
 	return stop
@@ -122,38 +164,74 @@ func (c *loadGenerator) awaitOrders(when string, more int32) {
 	Eventually(t, "orders finish "+when, func() bool { return c.finished.Load() >= target })
 }
 
-// advance takes an order as far as it can, while others do the same, and reports whether it has ended.
-func (c *loadGenerator) advance(bots []Agent, o order, objector bool) bool {
+// advance takes an order as far as it can, while others do the same, and reports whether the caller is done with it.
+// One of the callers is the leader, who also objects and leaves the standing confirm.
+func (c *loadGenerator) advance(bots []Agent, o order, leader bool) bool {
 	r := c.call(bots, "prepare_ship", fmt.Sprintf(`{"order": %q}`, o.name))
 	if r.RequestID == "" {
 		return false
 	}
 	c.prepared(o, r)
-	got := c.confirm(bots, r) // too early, unless a rival has voted
+	got := r
+	if o.stays() || r.Status == "pending" { // too early, unless a rival has voted
+		got = c.confirm(bots, r, leader && (o.confirms == liveAndStanding || o.confirms == standingOnly))
+	}
 	if got.Status == "pending" {
 		if o.decision == "ignore" {
 			return true
 		}
-		c.approve(r.RequestID)
-		switch {
-		case objector && o.decision == "deny" && c.decide(r.RequestID, url.Values{"decision": {"deny"}}):
-			c.acknowledged(r.RequestID, "denied")
-		case objector && o.decision == "cancel":
-			c.acknowledged(r.RequestID, c.call(bots, "cancel_request", fmt.Sprintf(`{"token": %q}`, r.Token)).Status)
+		c.approve(c.anyReplica(), r.RequestID)
+		if leader && !o.delayed() {
+			c.object(bots, o, r)
 		}
-		got = c.confirm(bots, r)
+		if o.stays() {
+			got = c.confirm(bots, r, false)
+		} else {
+			got = c.look(bots, r.RequestID)
+		}
+	}
+	if got.Status == "approved" && (o.delayed() || !o.stays()) {
+		if leader && o.delayed() {
+			c.scheduled <- scheduledOrder{o, r, runsAt(got)}
+		}
+		return true
 	}
 	for i, step := range got.Steps {
 		// Only an effect is proof: a call that has not arrived may yet.
 		if step.Status == "unknown" && len(c.sink.effects(o.path(step.Name))) > 0 {
 			c.update(r.RequestID, func(t *requestRecord) { t.settling = true })
-			if c.decide(r.RequestID, url.Values{"decision": {"happened"}, "step": {fmt.Sprint(i + 1)}, "reason": {"The provider has it."}}) {
+			form := url.Values{"decision": {"happened"}, "step": {fmt.Sprint(i + 1)}, "reason": {"The provider has it."}}
+			if acknowledged, _ := c.decide(c.anyReplica(), r.RequestID, form); acknowledged {
 				c.acknowledged(r.RequestID, []string{"partial", "succeeded"}[i])
 			}
 			return false
 		}
 	}
 	return slices.Contains([]string{"running", "succeeded", "unknown", "denied", "cancelled"}, got.Status)
+}
+
+// object denies or cancels the request, if that is the order's decision.
+func (c *loadGenerator) object(bots []Agent, o order, r Reply) {
+	if o.decision == "cancel" {
+		c.acknowledged(r.RequestID, c.call(bots, "cancel_request", fmt.Sprintf(`{"token": %q}`, r.Token)).Status)
+	}
+	if o.decision != "deny" {
+		return
+	}
+	acknowledged, refused := c.decide(c.anyReplica(), r.RequestID, url.Values{"decision": {"deny"}})
+	count := &c.undone
+	switch {
+	case acknowledged:
+		c.acknowledged(r.RequestID, "denied")
+	case refused: // which is true only if it has started
+		c.acknowledged(r.RequestID, "running")
+		count = &c.tooLate
+	default:
+		return
+	}
+	if o.delayed() {
+		count.Add(1)
+	}
 }
 
 func (c *loadGenerator) call(bots []Agent, tool, arguments string) Reply {
@@ -168,8 +246,14 @@ func (c *loadGenerator) call(bots []Agent, tool, arguments string) Reply {
 	return r
 }
 
-func (c *loadGenerator) confirm(bots []Agent, r Reply) Reply {
-	return c.confirmed(r.RequestID, func() Reply { return c.call(bots, "confirm_request", Confirmation(r, 0)) })
+func (c *loadGenerator) confirm(bots []Agent, r Reply, whenApproved bool) Reply {
+	arguments := fmt.Sprintf(`{"token": %q, "wait_seconds": 0, "when_approved": %t}`, r.Token, whenApproved)
+	return c.confirmed(r.RequestID, whenApproved, func() Reply { return c.call(bots, "confirm_request", arguments) })
+}
+
+// look reads a request, which runs nothing.
+func (c *loadGenerator) look(bots []Agent, id string) Reply {
+	return c.asked(id, func() Reply { return c.call(bots, "get_request", fmt.Sprintf(`{"request_id": %q}`, id)) })
 }
 
 func (c *loadGenerator) anyReplica() string { return c.replicas[rand.N(len(c.replicas))].URL }
@@ -190,21 +274,24 @@ func (c *loadGenerator) get(path string) string {
 
 var digestField = regexp.MustCompile(`name="digest" value="(\w+)"`)
 
-func (c *loadGenerator) approve(id string) {
-	if digest := digestField.FindStringSubmatch(c.get("/r/" + id)); digest != nil {
-		c.update(id, func(t *requestRecord) { t.voting = true })
-		if c.decide(id, url.Values{"decision": {"approve"}, "digest": {digest[1]}}) {
-			c.acknowledged(id, "approved")
-		}
+func (c *loadGenerator) approve(replica, id string) {
+	digest := digestField.FindStringSubmatch(c.get("/r/" + id))
+	if digest == nil {
+		return
+	}
+	c.voting(id)
+	if acknowledged, _ := c.decide(replica, id, url.Values{"decision": {"approve"}, "digest": {digest[1]}}); acknowledged {
+		c.acknowledged(id, "approved")
 	}
 }
 
-func (c *loadGenerator) decide(id string, form url.Values) (acknowledged bool) {
+// decide posts a request's form. refused means that the request's state does not allow the decision.
+func (c *loadGenerator) decide(replica, id string, form url.Values) (acknowledged, refused bool) {
 	c.calls.Add(1)
-	resp, err := c.browser.PostForm(c.anyReplica()+"/r/"+id, form)
+	resp, err := c.browser.PostForm(replica+"/r/"+id, form)
 	if err != nil {
-		return false
+		return false, false
 	}
 	resp.Body.Close()
-	return resp.Header.Get("Location") == "/r/"+id
+	return resp.Header.Get("Location") == "/r/"+id, resp.StatusCode == http.StatusConflict
 }

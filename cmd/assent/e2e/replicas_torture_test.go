@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
@@ -11,7 +12,11 @@ import (
 	. "github.com/assent/assent/cmd/assent/testdata/fixture"
 )
 
-func TestThreeReplicasKeepThePromisesThroughAKillAFreezeAndADatabaseRestart(t *testing.T) {
+// killsPerReplicaKill scales the flag -kills down, since one database keeps all the requests of this test.
+const killsPerReplicaKill = 10
+
+// Of three replicas under load, one is killed and one frozen, and then the database restarts.
+func TestTortureOfReplicas(t *testing.T) {
 	first, cluster, database := installReplica(t)
 	c := newLoadGenerator(first.Edit("    type: http\n", "    type: http\n    timeout: 5s\n"), *tortureSeed)
 	killed, frozen := newReplica(first).Start(), newReplica(first).Start()
@@ -23,9 +28,10 @@ func TestThreeReplicasKeepThePromisesThroughAKillAFreezeAndADatabaseRestart(t *t
 	c.awaitOrders("at first", 20)
 	ConfirmInBackground(killed.Agent(BotKey), inFlight)
 	Eventually(t, "a step is in flight", func() bool { return strings.Contains(first.Shop.Calls.String(), "/slow") })
-	killed.Kill()
-	c.awaitOrders("with a replica dead", 20)
-	killed.Start()
+	for kill := range max(*tortureKills/killsPerReplicaKill, 1) {
+		c.killAfterApproval(killed, first.Agent(BotKey), order{fmt.Sprint("delayed-orphan-", kill), "approve", standingOnly})
+		killed.Start()
+	}
 	// The worst moment to freeze is with the head's lock.
 	Eventually(t, "a replica is frozen with the lock", func() bool {
 		const holders = `SELECT count(*) FROM pg_stat_activity, head WHERE backend_xid = head.xmax AND state_change < now() - '200ms'::interval`
@@ -50,10 +56,28 @@ func TestThreeReplicasKeepThePromisesThroughAKillAFreezeAndADatabaseRestart(t *t
 	for _, s := range c.replicas {
 		Eventually(t, "each replica is ready", func() bool { return isReady(s) })
 	}
+	c.awaitDelays()
 	statuses := c.requireNoBreach()
-	t.Log(statuses)
-	Greater(t, "orders that succeeded", statuses["succeeded"], int(c.finished.Load())/3)
+	t.Log(statuses, "with undos in time:", c.undone.Load(), "and too late:", c.tooLate.Load())
+	Greater(t, "orders that succeeded", statuses["succeeded"], int(c.finished.Load())/5)
 	bot := killed.Agent(BotKey)
 	Eventually(t, "the killed replica's step is unknown", func() bool { return bot.Confirm(inFlight).Status == "unknown" })
 	Equal(t, "its calls", first.Shop.Count(), 1)
+}
+
+// killAfterApproval kills a replica that has just taken the order's approval, and waits until another starts it.
+func (c *loadGenerator) killAfterApproval(replica *Server, bot Agent, o order) {
+	t, bots := bot.T, []Agent{bot}
+	r := bot.Prepare("ship", fmt.Sprintf(`{"order": %q}`, o.name))
+	c.prepared(o, r)
+	Eventually(t, "the confirm stands", func() bool { return c.confirm(bots, r, true).WhenApproved })
+	Eventually(t, "it is approved", func() bool {
+		c.approve(replica.URL, r.RequestID)
+		return c.record(r.RequestID).status != "pending"
+	})
+	replica.Kill()
+	c.awaitOrders("with a replica dead", 20)
+	Eventually(t, "another replica starts what the dead one approved", func() bool {
+		return stages[c.look(bots, r.RequestID).Status] >= stages["running"]
+	})
 }

@@ -103,12 +103,27 @@ func torture(s *Server, seed uint64, kills int, total *tally) {
 	stop := c.work()
 	c.awaitOrders("after the last kill", workers)
 	stop()
+	c.awaitDelays()
 	statuses := c.requireNoBreach()
 	Greater(s.T, "requests that succeeded", statuses["succeeded"], 0)
 
 	total.add("calls by agents and approvers", int(c.calls.Load()))
 	total.add("steps that a kill left in doubt", strings.Count(s.Read("log.jsonl"), `"type":"step_lost"`))
 	total.add("steps that a person settled", strings.Count(s.Read("log.jsonl"), `"type":"settled"`))
+	total.add("standing confirms", strings.Count(s.Read("log.jsonl"), `"type":"confirmed"`))
+	total.add("undos, in time", int(c.undone.Load()))
+	total.add("undos, too late", int(c.tooLate.Load()))
+	for id, t := range c.requests {
+		if len(c.sink.find(func(d dispatch) bool { return strings.HasPrefix(d.key, id) })) == 0 {
+			continue
+		}
+		if t.order.confirms == standingOnly {
+			total.add("requests that ran on a standing confirm alone", 1)
+		}
+		if t.order.delayed() {
+			total.add("requests that ran after a delay", 1)
+		}
+	}
 	total.add("log entries", strings.Count(s.Read("log.jsonl"), `{"entry":`))
 	for status, n := range statuses {
 		total.add("requests", n)
@@ -129,14 +144,14 @@ func torture(s *Server, seed uint64, kills int, total *tally) {
 func TestTheInspectionNoticesEachBreach(t *testing.T) {
 	s := Install(t)
 	c := newLoadGenerator(s, 6) // with which the sink answers both of the first two calls to each path
-	bots, o := []Agent{s.Agent(BotKey)}, order{"chosen", "approve"}
+	bots, o := []Agent{s.Agent(BotKey)}, order{"chosen", "approve", live}
 	r := bots[0].Prepare("ship", `{"order": "chosen"}`)
 	c.prepared(o, r)
-	c.approve(r.RequestID)
+	c.approve(s.URL, r.RequestID)
 	s.Kill()
 	old, oldMark := s.Read("assent-data/"+datadir.StoreFile), s.Read("assent-data/"+MarkFile)
 	bots[0] = s.Start().Agent(BotKey)
-	c.confirmed(r.RequestID, func() Reply { return <-ConfirmInBackground(bots[0], r) })
+	c.confirmed(r.RequestID, false, func() Reply { return <-ConfirmInBackground(bots[0], r) })
 	c.checkpoint = c.get("/checkpoint")
 	Equal(t, "requests that succeeded", c.requireNoBreach()["succeeded"], 1)
 
@@ -145,11 +160,18 @@ func TestTheInspectionNoticesEachBreach(t *testing.T) {
 	s.Write("assent-data/"+MarkFile, oldMark)
 	bots[0] = s.Start().Agent(BotKey)
 	c.asked(r.RequestID, func() Reply { return bots[0].Call("get_request", fmt.Sprintf(`{"request_id": %q}`, r.RequestID)) })
-	c.confirmed(r.RequestID, func() Reply { return <-ConfirmInBackground(bots[0], r) })
+	c.confirmed(r.RequestID, false, func() Reply { return <-ConfirmInBackground(bots[0], r) })
 
 	unseen := bots[0].Prepare("ship", `{"order": "unseen"}`)
 	c.prepared(o, unseen)
 	s.Stranger().Send(http.MethodPost, c.sink.URL+o.path("ship"), nil, "Idempotency-Key", unseen.RequestID+"-2")
+
+	undone, late := order{"delayed", "deny", standingOnly}, bots[0].Prepare("ship", `{"order": "delayed"}`)
+	c.prepared(undone, late)
+	c.object(bots, undone, late)
+	c.update(late.RequestID, func(t *requestRecord) { t.due = time.Now().Add(time.Hour) })
+	s.Stranger().Send(http.MethodPost, c.sink.URL+undone.path("ship"), nil, "Idempotency-Key", late.RequestID+"-2")
 	_, breaches := c.findBreaches()
-	Contains(t, breaches, "lost:", "twice:", "unequal replay:", "log:", "no approval:", "untrue:", "two requests:")
+	Contains(t, breaches, "lost:", "twice:", "unequal replay:", "log:", "no approval:", "untrue:", "two requests:",
+		"no confirm:", "too early:", "after its end:")
 }

@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	. "github.com/assent/assent/cmd/assent/testdata/fixture"
+)
+
+// scheduledOrder is an order whose request is approved, and in its delay.
+type scheduledOrder struct {
+	order   order
+	request Reply
+	due     time.Time
+}
+
+// runsAt returns when the delay of a reply's request ends, or the zero time.
+func runsAt(r Reply) time.Time {
+	due, _ := time.Parse(time.RFC3339, r.RunsAt)
+	return due
+}
+
+// meetScheduled calls about each scheduled order as its delay ends, until ctx ends. The orders that are then
+// still waiting stay in the queue.
+func (c *loadGenerator) meetScheduled(ctx context.Context, bots []Agent) {
+	var waiting sync.WaitGroup
+	defer waiting.Wait()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case s := <-c.scheduled:
+			waiting.Go(func() {
+				select {
+				case <-ctx.Done():
+					c.scheduled <- s
+				case <-time.After(time.Until(s.due) - rand.N(10*time.Millisecond)):
+					c.raceWithDueTime(bots, s)
+				}
+			})
+		}
+	}
+}
+
+// raceWithDueTime makes the order's objection, if any, a moment before it is due. If its agent is still there,
+// that confirms just before and just after.
+func (c *loadGenerator) raceWithDueTime(bots []Agent, s scheduledOrder) {
+	var objecting sync.WaitGroup
+	defer objecting.Wait()
+	objecting.Go(func() { c.object(bots, s.order, s.request) })
+	if s.order.stays() {
+		c.confirm(bots, s.request, false)
+		time.Sleep(time.Until(s.due))
+		c.confirm(bots, s.request, false)
+	}
+}
