@@ -46,6 +46,10 @@ type replica struct {
 }
 
 func newDeployment(database string, replicas int) *deployment {
+	return newDeploymentOf(baseConfig, database, replicas)
+}
+
+func newDeploymentOf(job, database string, replicas int) *deployment {
 	d := &deployment{client: &http.Client{
 		Transport:     &http.Transport{MaxIdleConnsPerHost: 64},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -60,7 +64,7 @@ func newDeployment(database string, replicas int) *deployment {
 		r := &replica{dir: must(os.MkdirTemp(workDir, "")), address: free.Addr().String()}
 		d.replicas = append(d.replicas, r)
 		d.url = "http://" + d.replicas[0].address
-		config := fmt.Sprintf("%surl: %s\nlisten: %s\n", baseConfig, d.url, r.address)
+		config := fmt.Sprintf("%surl: %s\nlisten: %s\n", job, d.url, r.address)
 		if database != "" {
 			config += fmt.Sprintf("database: %q\n", database)
 		}

@@ -71,9 +71,9 @@ func (d *deployment) signIn(invitation string) {
 	}
 }
 
-func (d *deployment) prepare() (page, confirmation string) {
+func (d *deployment) prepare() (page, token string) {
 	reply := expect(http.StatusOK, d.tool("prepare_refund", fmt.Sprintf(`{"order":"A-%d","amount":"12.50","email":"ada@example.com"}`, d.orders.Add(1))))
-	return approval.RequestPath(valueAfter(reply, `"request_id":"`)), `{"token":"` + valueAfter(reply, `"token":"`) + `","wait_seconds":50}`
+	return approval.RequestPath(valueAfter(reply, `"request_id":"`)), valueAfter(reply, `"token":"`)
 }
 
 func (d *deployment) approve(page string) {
@@ -81,9 +81,9 @@ func (d *deployment) approve(page string) {
 	expect(http.StatusSeeOther, d.browse(http.MethodPost, page, "decision=approve&reason=&digest="+digest))
 }
 
-func (d *deployment) confirm(confirmation string) {
+func (d *deployment) confirm(token string) {
 	for status := "pending"; status != "succeeded"; {
-		reply := expect(http.StatusOK, d.tool("confirm_request", confirmation))
+		reply := expect(http.StatusOK, d.tool("confirm_request", `{"token":"`+token+`","wait_seconds":50}`))
 		status = valueAfter(reply, `"status":"`)
 		if status != "pending" && status != "succeeded" {
 			log.Panicf("%s", reply)
@@ -92,9 +92,9 @@ func (d *deployment) confirm(confirmation string) {
 }
 
 func (d *deployment) cycle() {
-	page, confirmation := d.prepare()
+	page, token := d.prepare()
 	d.approve(page)
-	d.confirm(confirmation)
+	d.confirm(token)
 }
 
 // repeat has each client do cycles while more holds, and returns their times in milliseconds.
@@ -137,12 +137,12 @@ func (d *deployment) measure(clients int) (r run) {
 // holdConfirms leaves n confirms waiting. The returned function approves them, and expects each to succeed.
 func (d *deployment) holdConfirms(n int) (release func()) {
 	var wg sync.WaitGroup
-	pages, confirmations := make([]string, n), make([]string, n)
+	pages, tokens := make([]string, n), make([]string, n)
 	for i := range pages {
-		pages[i], confirmations[i] = d.prepare()
+		pages[i], tokens[i] = d.prepare()
 	}
-	for _, confirmation := range confirmations {
-		wg.Go(func() { d.confirm(confirmation) })
+	for _, token := range tokens {
+		wg.Go(func() { d.confirm(token) })
 	}
 	time.Sleep(3 * time.Second) // for the last ones to arrive
 	return func() {

@@ -19,7 +19,7 @@ import (
 var (
 	pairs    = flag.Int("pairs", 5, "runs of each kind")
 	seconds  = flag.Int("seconds", 6, "length of a run, after a second of warm-up")
-	only     = flag.String("only", "floor,langgraph,filled,memory,postgres", "the parts to run")
+	only     = flag.String("only", "floor,langgraph,filled,memory,standing,postgres", "the parts to run")
 	database = flag.String("database", "", "the URL of an empty PostgreSQL database; without one, that part is left out")
 )
 
@@ -49,6 +49,8 @@ func main() {
 			benchFilledStore()
 		case "memory":
 			benchMemory()
+		case "standing":
+			benchStanding()
 		case "postgres":
 			benchPostgres()
 		default:
