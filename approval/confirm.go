@@ -68,7 +68,7 @@ func (s *Service) confirm(ctx context.Context, agent Agent, token string, wait t
 		select {
 		case <-changed:
 		case <-time.After(time.Until(waitUntil)):
-			if !snap.Scheduled || snap.Request.Scheduled(s.ledger.Now()) {
+			if !snap.Scheduled || !time.Now().Before(c.until) && snap.Request.Scheduled(s.ledger.Now()) {
 				return snap, nil
 			}
 		case <-shutdown:

@@ -60,3 +60,11 @@ func TestAnUndoWakesAConfirmThatWaitsOutTheDelay(t *testing.T) {
 		h.equal("effects", h.effectCount(), 0)
 	})
 }
+
+func TestAConfirmWaitsOnIfItsTimerEndsBeforeTheDelay(t *testing.T) {
+	scenario(t, func(h *harness) {
+		waiting := h.startConfirm(h.t.Context(), h.approve(h.prepare("delayed")))
+		h.moveClock(-time.Millisecond)
+		h.equal("state", (<-waiting).State, Succeeded)
+	})
+}

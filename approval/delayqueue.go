@@ -20,29 +20,31 @@ type delayQueue struct {
 type taskKey struct{ lane, name string }
 
 type waitingTask struct {
+	key   taskKey
+	run   func()
 	due   time.Time
 	timer *time.Timer
 }
 
 // lane has the tasks that are due, oldest first, and counts the goroutines that run them.
 type lane struct {
-	due     []func()
+	due     []*waitingTask
 	workers int
 }
 
-// add runs the task after the pause. If a task with that key is already waiting, only the earlier one runs.
+// add runs the task after the pause. If a task with that key has yet to begin, only the earlier one runs.
 func (q *delayQueue) add(key taskKey, pause time.Duration, task func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.waiting == nil {
 		q.waiting, q.lanes = map[taskKey]*waitingTask{}, map[string]*lane{}
 	}
-	w := &waitingTask{due: time.Now().Add(pause)}
+	w := &waitingTask{key: key, run: task, due: time.Now().Add(pause)}
 	if other := q.waiting[key]; other != nil && (!other.due.After(w.due) || !other.timer.Stop()) {
 		return
 	}
 	w.timer = time.AfterFunc(pause, func() {
-		if l := q.enqueue(key, task); l != nil {
+		if l := q.enqueue(w); l != nil {
 			q.work(l)
 		}
 	})
@@ -50,16 +52,15 @@ func (q *delayQueue) add(key taskKey, pause time.Duration, task func()) {
 }
 
 // enqueue moves a task that is due to its lane. It returns the lane if the caller is to be one of its workers.
-func (q *delayQueue) enqueue(key taskKey, task func()) *lane {
+func (q *delayQueue) enqueue(w *waitingTask) *lane {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	delete(q.waiting, key)
-	l := q.lanes[key.lane]
+	l := q.lanes[w.key.lane]
 	if l == nil {
 		l = &lane{}
-		q.lanes[key.lane] = l
+		q.lanes[w.key.lane] = l
 	}
-	l.due = append(l.due, task)
+	l.due = append(l.due, w)
 	if l.workers == laneWidth {
 		return nil
 	}
@@ -83,7 +84,8 @@ func (q *delayQueue) next(l *lane) func() {
 		l.workers--
 		return nil
 	}
-	task := l.due[0]
+	w := l.due[0]
 	l.due = l.due[1:]
-	return task
+	delete(q.waiting, w.key)
+	return w.run
 }
