@@ -60,13 +60,14 @@ actions:
     rules:
       - {if: double(args.amount) > 5000.0, refuse: Refunds stop at 5000 EUR.}
       - {if: double(args.amount) > 500.0, approvals: 2, from: [finance]}
+      - {if: args.order == "A-5", delay: 1ms}
 `, tools.KeyHash(BotKey), tools.KeyHash(OtherKey), fixtureShop, HookSecret)
 
 func refundThen(order, amount, then string) string {
 	return fmt.Sprintf(`{"order": %q, "amount": %q, "then": %q, "agent_note": "Zoë’s parcel arrived broken."}`, order, amount, then)
 }
 
-// fillStore leaves a killed server, with a request in every state.
+// fillStore leaves a killed server, with a request in every state, a delay, a standing confirm and an answered question.
 func fillStore(s *Server) {
 	bot, first, second := s.Start().Agent(BotKey), s.Person(Ana), s.Person(Lee)
 	s.Invite(Raj)
@@ -86,7 +87,11 @@ func fillStore(s *Server) {
 	bot.Call("prepare_hurried", PostTo("/expired"))
 	bot.Call("prepare_refund", refundThen("A-4", "9000.00", "tell"))
 	second.Approve(bot.Prepare("refund", refundThen("A-5", "50.00", "tell")))
-	second.Approve(bot.Prepare("refund", refundThen("A-6", "600.00", "tell")))
+	standing := bot.Prepare("refund", refundThen("A-6", "600.00", "tell"))
+	bot.Call("confirm_request", fmt.Sprintf(`{"token": %q, "wait_seconds": 0, "when_approved": true}`, standing.Token))
+	second.Open(standing.ApprovalURL).Press("Ask", "reason", "Which ticket is this for?")
+	bot.Call("comment_request", fmt.Sprintf(`{"token": %q, "text": "Ticket 4711."}`, standing.Token))
+	second.Approve(standing)
 	s.Succeeds("stop-switch", "on", "--agent", "other-bot")
 	s.Write("receipt.jsonl", first.Open(done.ApprovalURL).Follow("Download a receipt").Source)
 	s.Write("key", first.Open("/checkpoint/key").Source)

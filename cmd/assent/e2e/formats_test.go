@@ -196,6 +196,11 @@ func TestWorkGoesOnInAnEarlierStore(t *testing.T) {
 
 		for _, r := range requests {
 			approver.Open("/r/" + r.ID).Is(http.StatusOK)
+			if r.Stands() {
+				Eventually(t, "the standing confirm runs its request", func() bool {
+					return bot.Call("get_request", fmt.Sprintf(`{"request_id": %q}`, r.ID)).Status == "succeeded"
+				})
+			}
 			want := r.State
 			if r.State == approval.Running {
 				want = approval.Unknown

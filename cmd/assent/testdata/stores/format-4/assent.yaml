@@ -39,3 +39,4 @@ actions:
     rules:
       - {if: double(args.amount) > 5000.0, refuse: Refunds stop at 5000 EUR.}
       - {if: double(args.amount) > 500.0, approvals: 2, from: [finance]}
+      - {if: args.order == "A-5", delay: 1ms}
