@@ -53,15 +53,20 @@ func (s *Service) Edit(ctx context.Context, by Session, id, digest string, value
 	encoded, _ := Encode(values) // they are strings
 	record := Edit{Person: by.Email, Form: digestOf(append(encoded, digest...))}
 	err := s.saveEdit(ctx, by, id, digest, values, record)
+	if errors.Is(err, errRepeatedEdit) {
+		return nil
+	}
 	if CodeOf(err) == "" {
 		return err
 	}
-	// Only now, since the first click may have been saved at any time during the second.
+	// The first click may have been saved while the second failed to plan.
 	if r, peekErr := s.Peek(ctx, by.Person, id); peekErr == nil && r.endsWithEdit(record) {
 		return nil
 	}
 	return err
 }
+
+var errRepeatedEdit = errors.New("the edit has been saved already")
 
 // endsWithEdit reports whether the request's last edit is the same person's, from the same form.
 func (r *Request) endsWithEdit(e Edit) bool {
@@ -83,6 +88,9 @@ func (s *Service) saveEdit(ctx context.Context, by Session, id, digest string, v
 		r, err := findByID(rd, id)
 		if err != nil {
 			return err
+		}
+		if r.endsWithEdit(record) {
+			return errRepeatedEdit
 		}
 		if err := checkEditable(r, by, digest); err != nil {
 			return err // first, since a finished request's plan may have been erased
@@ -106,10 +114,13 @@ func (s *Service) saveEdit(ctx context.Context, by Session, id, digest string, v
 	logged := wholeChanges(changes, old.Plan, plan.Plan)
 	return s.write(ctx, func(tx *Tx) error {
 		r, err := findByID(tx, id)
-		if err == nil {
-			err = checkNoDuplicate(tx, r, fingerprint)
-		}
 		if err != nil {
+			return err
+		}
+		if r.endsWithEdit(record) {
+			return errRepeatedEdit
+		}
+		if err := checkNoDuplicate(tx, r, fingerprint); err != nil {
 			return err
 		}
 		events, err := apply(r, tx.Now, edit(by, digest, plan, record, logged, fingerprint, s.expiry.Decide))
