@@ -42,8 +42,9 @@ KILLS = 500
 SEED = 1
 
 # Kills the built binary under load, and checks every promise after each restart. make test does so 10 times.
+# TAGS=outside adds replicas on PostgreSQL, with a tenth of the kills.
 torture:
-	go test -C cmd/assent/e2e -run '^TestTorture$$' -v -timeout 2h -kills $(KILLS) -seed $(SEED)
+	go test -C cmd/assent/e2e -tags '$(TAGS)' -run '^TestTorture' -v -timeout 2h -kills $(KILLS) -seed $(SEED)
 
 # A count, since go test can report its own deadline as a failure when given a time.
 FUZZTIME = 100000x

@@ -32,11 +32,13 @@ func (c *loadGenerator) meetScheduled(ctx context.Context, bots []Agent) {
 		case <-ctx.Done():
 			return
 		case s := <-c.scheduled:
+			// From a millisecond to a second, so that on any machine some calls are just in time and some just too late.
+			lead := time.Millisecond << rand.N(11)
 			waiting.Go(func() {
 				select {
 				case <-ctx.Done():
 					c.scheduled <- s
-				case <-time.After(time.Until(s.due) - rand.N(10*time.Millisecond)):
+				case <-time.After(time.Until(s.due) - lead):
 					c.raceWithDueTime(bots, s)
 				}
 			})
@@ -45,7 +47,7 @@ func (c *loadGenerator) meetScheduled(ctx context.Context, bots []Agent) {
 }
 
 // raceWithDueTime makes the order's objection, if any, a moment before it is due. If its agent is still there,
-// that confirms just before and just after.
+// that confirms then, and again when it is due.
 func (c *loadGenerator) raceWithDueTime(bots []Agent, s scheduledOrder) {
 	var objecting sync.WaitGroup
 	defer objecting.Wait()
