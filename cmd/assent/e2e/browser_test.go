@@ -8,43 +8,55 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/css"
 	"github.com/chromedp/chromedp"
 
 	. "github.com/assent/assent/cmd/assent/testdata/fixture"
 )
 
-// browser is a headless Chromium with a phone's screen.
+// browser is a window of a headless Chromium, with a phone's screen, and cookies and storage of its own.
 type browser struct {
 	t   *testing.T
 	ctx context.Context
 }
 
-// chromium returns the program to run. The headless build takes 40% less processor time.
-func chromium(t *testing.T) string {
-	if path, err := exec.LookPath("chromium-headless-shell"); err == nil {
-		return path
+// chromium starts the one Chromium that all tests share, and returns its context.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	program, err := exec.LookPath("chromium-headless-shell") // takes 40% less processor time
+	if err != nil {
+		program = "chromium"
 	}
-	return NeedProgram(t, "chromium")
-}
-
-func newBrowser(t *testing.T) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium(t)),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
+		// No page lives long enough to gain from optimized scripts, or from collecting their garbage.
+		chromedp.Flag("js-flags", "--no-opt --no-maglev --single-threaded --min-semi-space-size=32"))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	stopChromium = stop
+	ctx, _ = chromedp.NewContext(ctx) // stop ends this too
+	return ctx, chromedp.Do(ctx)
+})
+
+func newBrowser(t *testing.T) browser {
+	ctx, err := chromium()
+	if err != nil {
+		t.Fatal("this test needs Chromium; .ci/run shows how to install it: ", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, 4*time.Minute)
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
+	ctx, cancel = chromedp.NewContext(ctx, chromedp.WithNewBrowserContext())
 	t.Cleanup(cancel)
 	b := browser{t, ctx}
 	b.do(chromedp.EmulateViewport(360, 740))
+	_, err = chromedp.Call(ctx, css.Disable, struct{}{}) // no test needs the driver to follow the style sheets
+	Check(t, err)
 	return b
 }
 

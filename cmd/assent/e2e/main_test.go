@@ -15,6 +15,9 @@ import (
 // race is whether these tests, and so the binary, have the race detector.
 var race bool
 
+// stopChromium ends the browser, if a test has started it.
+var stopChromium = func() {}
+
 // TestMain builds the binary.
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "assent")
@@ -29,4 +32,5 @@ func TestMain(m *testing.M) {
 		panic(string(out))
 	}
 	m.Run()
+	stopChromium()
 }

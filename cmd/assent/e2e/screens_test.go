@@ -26,14 +26,19 @@ type screen struct {
 	width, height, scale int64
 }
 
-// screens returns those on which pages are checked. The fourth shows nothing new to a check, only to a person.
+// screens returns those on which pages are checked. A person also gets a sharper phone and a fourth screen,
+// which show nothing new to a check.
 func screens() []screen {
-	all := []screen{{"phone", "light", 360, 740, 2}, {"dark", "dark", 360, 740, 1}, {"desktop", "light", 1280, 800, 1}, {"desktop-dark", "dark", 1280, 800, 1}}
+	phone, dark, desktop := screen{"phone", "light", 360, 740, 1}, screen{"dark", "dark", 360, 740, 1}, screen{"desktop", "light", 1280, 800, 1}
 	if *screenshots == "" {
-		return all[:3]
+		return []screen{phone, dark, desktop}
 	}
-	return all
+	phone.scale = 2
+	return []screen{phone, dark, desktop, {"desktop-dark", "dark", 1280, 800, 1}}
 }
+
+// axeRules has the rules to check in each scheme. A dark screen differs from a light one only in its colours.
+var axeRules = map[string]string{"light": "undefined", "dark": `["color-contrast", "link-in-text-block"]`}
 
 // brokenLabels is a script that lists the words of labels that are broken over two lines.
 const brokenLabels = `[...document.querySelectorAll("dt, th, .buttons > *")].flatMap((label) => [...label.childNodes])
@@ -63,7 +68,7 @@ func (b browser) look(name string) {
 		if broken := b.script(brokenLabels); broken != "" {
 			b.t.Errorf("%s breaks these labels on a %s screen: %s", name, screen.name, broken)
 		}
-		if violations := b.axe(); violations != "" {
+		if violations := b.axe(screen.scheme); violations != "" {
 			b.t.Errorf("axe-core finds, in %s on a %s screen:\n%s", name, screen.name, violations)
 		}
 		if *screenshots != "" {
@@ -79,22 +84,15 @@ func (b browser) look(name string) {
 }
 
 // axe returns the page's violations, a line for each. It leaves out a mail's preview, which is the sender's HTML.
-func (b browser) axe() string {
+func (b browser) axe(scheme string) string {
 	b.t.Helper()
 	b.loadAxe()
-	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`
-		window.violations = null;
-		axe.run({iframes: false, preload: false}).then(
-			r => window.violations = r.violations.map(v => v.id + ": " + v.nodes.map(n => n.html + n.failureSummary).join(" ")).join("\n"),
-			e => window.violations = "" + e);
-		true`))
+	violations, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`
+		axe.run({runOnly: `+axeRules[scheme]+`, resultTypes: ["violations"], iframes: false, preload: false}).then(
+			r => r.violations.map(v => v.id + ": " + v.nodes.map(n => n.html + n.failureSummary).join(" ")).join("\n"))`,
+		chromedp.EvalAwaitPromise))
 	Check(b.t, err)
-	var violations *string
-	Eventually(b.t, "axe-core has finished", func() bool {
-		violations, _ = chromedp.Run(b.ctx, chromedp.Evaluate[*string](`window.violations`))
-		return violations != nil
-	})
-	return *violations
+	return violations
 }
 
 // loadAxe adds axe-core to the page, unless it is there.
