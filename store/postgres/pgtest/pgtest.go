@@ -169,3 +169,10 @@ func (c *Cluster) Exec(url, sql string) string {
 	}
 	return ""
 }
+
+// AsSuperuser returns a URL with which the superuser reaches the same database as url.
+func (c *Cluster) AsSuperuser(url string) string {
+	config, err := pgx.ParseConfig(url)
+	c.must(err)
+	return fmt.Sprintf("postgres://postgres@/%s?host=%s&port=%d", config.Database, c.dir, c.port)
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/actions/connector/email"
 	"github.com/assent/assent/actions/connector/files"
 	"github.com/assent/assent/actions/connector/httpapi"
+	"github.com/assent/assent/actions/connector/sqldb"
 	"github.com/assent/assent/actions/connector/stripe"
 	"github.com/assent/assent/actions/connector/upstream"
 	"github.com/assent/assent/approval"
@@ -32,6 +33,7 @@ var builtInConnectors = connectorTypes{
 	"files":   func() actions.Config { return new(files.Config) },
 	"http":    func() actions.Config { return new(httpapi.Config) },
 	mcpType:   func() actions.Config { return new(upstream.Config) },
+	"sql":     func() actions.Config { return new(sqldb.Config) },
 	"stripe":  func() actions.Config { return new(stripe.Config) },
 }
 

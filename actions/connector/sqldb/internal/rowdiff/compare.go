@@ -1,0 +1,125 @@
+package rowdiff
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/assent/assent/approval"
+)
+
+// maxDifferences is how many differences Compare names.
+const maxDifferences = 5
+
+// Compare returns the first few ways in which a trial differs from what is expected, or nil. It reorders the trial's rows.
+func (e Expected) Compare(t Trial) (all []approval.Difference) {
+	tables := map[string][2]Table{}
+	for _, table := range e {
+		tables[table.Name] = [2]Table{table, {Name: table.Name, Columns: table.Columns}}
+	}
+	for _, table := range t.Tables {
+		pair, expected := tables[table.Name]
+		if !expected {
+			pair[0] = Table{Name: table.Name, Columns: table.Columns}
+		}
+		tables[table.Name] = [2]Table{pair[0], table}
+	}
+	m := matcher{trial: t, ids: t.newIDs()}
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		all = append(all, m.compareTable(tables[name][0], tables[name][1])...)
+	}
+	return all[:min(len(all), maxDifferences)]
+}
+
+// matcher holds a trial's values to markers.
+type matcher struct {
+	trial Trial
+	ids   idSet
+}
+
+func (m matcher) compareTable(want, got Table) (all []approval.Difference) {
+	if !sameColumns(want, got) {
+		return []approval.Difference{{Label: "The columns of " + want.Name, Was: columnNames(want), Now: columnNames(got)}}
+	}
+	got.sortRows(want.Columns, m.ids)
+	if want.Count() != got.Count() {
+		all = append(all, approval.Difference{Label: "The change to " + want.Name, Was: describeCount(want.Count()), Now: describeCount(got.Count())})
+	}
+	if !slices.EqualFunc(want.Rows, got.Rows, sameRow) {
+		all = append(all, otherRows(want, got)...)
+		if all == nil { // as for copies of one row in a table with no key
+			all = append(all, approval.Difference{Label: "The rows of " + want.Name, Was: "those that were shown", Now: "others"})
+		}
+		return all
+	}
+	for r, row := range want.Rows {
+		for c, v := range row.After {
+			if now := got.Rows[r].After[c]; !m.matches(v, now) {
+				label := fmt.Sprintf("The new %s of %s", want.Columns[c].Name, want.describeRow(row))
+				all = append(all, approval.Difference{Label: label, Was: v.String(), Now: now.String()})
+			}
+		}
+	}
+	return all
+}
+
+// otherRows names the existing rows that only one of the tables changes, or that no longer hold what they did.
+func otherRows(want, got Table) (all []approval.Difference) {
+	left := map[string]Row{}
+	for _, row := range got.Rows {
+		if row.Before != nil {
+			left[want.describeRow(row)] = row
+		}
+	}
+	for _, row := range want.Rows {
+		if row.Before == nil {
+			continue
+		}
+		name := want.describeRow(row)
+		now, found := left[name]
+		delete(left, name)
+		if !found || len(now.After) != len(row.After) {
+			all = append(all, approval.Difference{Label: name, Was: describeChange(row), Now: describeChange(now)})
+			continue
+		}
+		for c, v := range row.Before {
+			if v != now.Before[c] {
+				all = append(all, approval.Difference{Label: fmt.Sprintf("The %s of %s", want.Columns[c].Name, name), Was: v.String(), Now: now.Before[c].String()})
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(left)) {
+		all = append(all, approval.Difference{Label: name, Was: describeChange(Row{}), Now: describeChange(left[name])})
+	}
+	return all
+}
+
+// matches reports whether a value of the trial is the expected one, or is what its markers stand for.
+func (m matcher) matches(want, got Value) bool {
+	if want == got {
+		return true
+	}
+	if kind, detail := parseMarker(string(want)); kind == newID || kind == reference {
+		return got != Null && !got.has(large) && (m.ids[got.bare()] || string(got) == detail)
+	}
+	return want.HasMarker() && slices.EqualFunc(want.tokens(), got.tokens(), m.matchesToken)
+}
+
+func (m matcher) matchesToken(want, got string) bool {
+	switch kind, detail := parseMarker(want); kind {
+	case reference:
+		return m.ids[got]
+	case newUUID:
+		return uuidRegexp.MatchString(got)
+	case newHidden:
+		gotKind, _ := parseMarker(got)
+		return gotKind == hiddenID
+	case newTime:
+		offset, _ := time.ParseDuration(detail)
+		since, isTime := m.trial.sinceStart(got)
+		// A month can be a ninth longer than another.
+		return isTime && (since-offset).Abs() <= time.Minute+m.trial.Took+offset.Abs()/9
+	}
+	return want == got
+}
