@@ -69,6 +69,9 @@ type Action struct {
 	rules, rowRules ruleList
 	summary, target expr.Template
 	steps           []step
+	// scope is that of the rules, in which budgets are compiled too.
+	scope   *expr.Scope
+	budgets []budgetRule
 	// warnings are about expressions that may not be meant.
 	warnings []string
 }

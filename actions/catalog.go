@@ -41,6 +41,9 @@ type Catalog struct {
 
 	configs map[string]ActionConfig
 	reads   map[string]ReadConfig
+	// budgets are made from budgetConfigs, and sorted by name.
+	budgetConfigs map[string]BudgetConfig
+	budgets       []approval.Budget
 	// offConnectors gives, by name, the reason why each connector that is off was not opened.
 	offConnectors map[string]string
 	// types has the type of every connector, on or off, by name.
@@ -60,6 +63,7 @@ type CatalogConfig struct {
 	Connectors map[string]ConnectorConfig
 	Actions    map[string]ActionConfig
 	Reads      map[string]ReadConfig
+	Budgets    map[string]BudgetConfig
 }
 
 // NewCatalog is OpenCatalog for connectors and actions alone.
@@ -71,8 +75,11 @@ func NewCatalog(site Site, connectors map[string]ConnectorConfig, offered map[st
 // The error is Mistakes, keyed from the top of the config. It contacts nothing; Watch does.
 // If it fails, it closes the connectors that it has opened.
 func OpenCatalog(config CatalogConfig) (*Catalog, error) {
-	c := &Catalog{configs: config.Actions, reads: config.Reads, offConnectors: map[string]string{}, types: map[string]string{}, connectors: map[string]*openConnector{}}
-	var mistakes Mistakes
+	c := &Catalog{
+		configs: config.Actions, reads: config.Reads, budgetConfigs: config.Budgets,
+		offConnectors: map[string]string{}, types: map[string]string{}, connectors: map[string]*openConnector{},
+	}
+	mistakes := c.checkBudgets()
 	for name, cfg := range config.Connectors {
 		mistakes.add(c.open(name, cfg, config.Site), "connectors", name)
 	}
@@ -162,8 +169,8 @@ func (c *Catalog) Knows(name string) bool {
 // be unintended.
 func (c *Catalog) Remarks() []string { return c.current.Load().remarks }
 
-// Mistakes returns the errors in actions and reads that showed only once their connectors had listed their operations.
-// Each of those is off.
+// Mistakes returns the errors in actions, reads and budgets that showed only once their connectors had listed their operations.
+// The actions and reads that they concern are off.
 func (c *Catalog) Mistakes() Mistakes { return c.current.Load().mistakes }
 
 // Parse validates an agent's arguments for an action. It implements approval.Actions.

@@ -114,6 +114,7 @@ func (co compiler) compileParts(a *Action, cfg ActionConfig) (err error) {
 	if co, err = co.withRows(a); err != nil {
 		return err
 	}
+	a.scope = co.scope
 	for i, r := range cfg.Rules {
 		compiled, err := co.compileRule(r)
 		if err != nil {

@@ -11,7 +11,10 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-var _ approval.PacedActions = (*Catalog)(nil)
+var (
+	_ approval.PacedActions      = (*Catalog)(nil)
+	_ approval.ConcurrentActions = (*Catalog)(nil)
+)
 
 // setConcurrency gives the connector the operator's concurrency, or else keeps its own default.
 func (c *Connector) setConcurrency(configured *int) error {
@@ -23,6 +26,21 @@ func (c *Connector) setConcurrency(configured *int) error {
 		c.slots = semaphore.NewWeighted(int64(c.Concurrency))
 	}
 	return nil
+}
+
+// Concurrency returns the lowest concurrency of an action's connectors, or 0. It implements approval.ConcurrentActions.
+func (c *Catalog) Concurrency(action string) (lowest int) {
+	a := c.current.Load().actions[action]
+	if a == nil {
+		return 0
+	}
+	for _, uses := range a.Uses() {
+		name, _, _ := strings.Cut(uses, ".")
+		if n := c.connectors[name].Concurrency; n > 0 && (lowest == 0 || n < lowest) {
+			lowest = n
+		}
+	}
+	return lowest
 }
 
 // Acquire waits for a slot on each connector that the steps use. It implements approval.PacedActions.

@@ -51,6 +51,8 @@
 //	plan.go         making the plan
 //	lookups.go      reading facts; facts.go and diff.go show them
 //	rules.go        refusals and required approvals; permission.go applies them without arguments
+//	requirement.go  what a rule or a budget asks for
+//	budgets.go      each request's shares of the budgets
 //	rows.go         the variable rows, and the rules that wait for it
 //	trial.go        steps that are tried out run one at a time
 //	edit.go         an approver's changes to the arguments; edittext.go keeps a text's line endings

@@ -21,6 +21,8 @@ func (c *Catalog) CheckRules(intent approval.Intent) (approval.Permission, error
 	delete(vars, "lookups")
 
 	p := approval.Permission{Requirement: approval.Requirement{Approvals: 1}}
+	shares, exact := c.sharesWithoutArguments(a, vars)
+	p.Shares, p.Provisional = shares, !exact
 	for _, r := range slices.Concat(a.rules, a.rowRules) {
 		// CEL needs no arguments for agent == "intern" && args.amount > 5 if the agent is another.
 		applies, err := r.when.Holds(vars)

@@ -63,6 +63,10 @@ func (snap *catalogSnapshot) plan(ctx context.Context, intent approval.Intent) (
 	if err := a.applyRowRules(plan, vars, done); err != nil {
 		return nil, errorForAgent("", err)
 	}
+	plan.Shares, err = snap.catalog.shares(a, vars)
+	if err != nil {
+		return nil, err
+	}
 	if err := a.addDiffs(plan, vars); err != nil {
 		return nil, errorForAgent("", err)
 	}

@@ -2,7 +2,7 @@ package actions
 
 import (
 	"cmp"
-	"slices"
+	"reflect"
 	"strings"
 	"time"
 
@@ -29,11 +29,6 @@ type RuleConfig struct {
 	ConfirmWithin time.Duration `yaml:"confirm_within" json:",omitempty"`
 }
 
-const (
-	maxApprovals = 20
-	maxWait      = 365 * 24 * time.Hour
-)
-
 // rule is a compiled RuleConfig.
 type rule struct {
 	when expr.Condition
@@ -46,29 +41,17 @@ func (co compiler) compileRule(cfg RuleConfig) (r rule, err error) {
 	if r.when, err = co.scope.Condition(*cmp.Or(cfg.If, new("true"))); err != nil {
 		return r, under(err, "if")
 	}
-	approvals := *cmp.Or(cfg.Approvals, new(1))
+	required := RequirementConfig{cfg.Approvals, cfg.From, cfg.NotRequester, cfg.Passkey, cfg.ExpiresIn, cfg.Delay, cfg.ConfirmWithin}
 	refuses := strings.TrimSpace(cfg.Refuse) != ""
-	requires := cfg.Approvals != nil || cfg.From != nil || cfg.NotRequester || cfg.Passkey || cfg.ExpiresIn != 0 || cfg.Delay != 0 || cfg.ConfirmWithin != 0
+	requires := !reflect.ValueOf(required).IsZero()
 	switch {
 	case !refuses && !requires:
 		return r, Mistakef("refuse", "the rule does nothing; add refuse, with the reason to give the agent, or approvals, from, not_requester, passkey, expires_in, delay or confirm_within")
 	case requires && (refuses || cfg.NextStep != ""):
 		return r, &Mistake{Problem: "a rule either refuses, with refuse and next_step, or asks for approvals; make it two rules"}
-	case approvals < 1 || approvals > maxApprovals:
-		return r, Mistakef("approvals", "give a number from 1 to %d; nothing runs without a person's yes", maxApprovals)
-	case cfg.From != nil && (len(cfg.From) == 0 || slices.Contains(cfg.From, "")):
-		return r, Mistakef("from", "name the groups whose members may approve, or leave it out")
-	case cfg.Delay < 0 || cfg.Delay > maxWait:
-		return r, Mistakef("delay", "give a length of time up to a year, such as 10m")
-	case cfg.ConfirmWithin < 0 || cfg.ConfirmWithin > maxWait:
-		return r, Mistakef("confirm_within", "give a length of time up to a year, such as 8h")
 	}
-	r.requires = approval.Requirement{
-		Approvals: approvals, NotRequester: cfg.NotRequester, Passkey: cfg.Passkey,
-		ExpiresIn: cfg.ExpiresIn, Delay: cfg.Delay, ConfirmWithin: cfg.ConfirmWithin,
-	}
-	if cfg.From != nil {
-		r.requires.Quorums = []approval.Quorum{{Approvals: approvals, From: slices.Compact(slices.Sorted(slices.Values(cfg.From)))}}
+	if r.requires, err = required.compile(); err != nil {
+		return r, err
 	}
 	if r.refuse, err = co.compileText("refuse", cfg.Refuse); err != nil {
 		return r, err

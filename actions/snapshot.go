@@ -65,6 +65,7 @@ func (c *Catalog) newSnapshot() *catalogSnapshot {
 		snap.addRead(name, cfg)
 	}
 	snap.addDiscovered()
+	snap.addBudgets()
 	slices.Sort(snap.remarks)
 	snap.remarks = slices.Compact(snap.remarks)
 	return snap

@@ -10,12 +10,15 @@ type Permission struct {
 	Summary string
 	// Provisional is set if no arguments were given, and a rule that depends on them may yet refuse or ask for more.
 	Provisional bool
+	// Shares are what it would take of budgets, as far as that is known. Budgets has their use so far.
+	Shares  []Share
+	Budgets []BudgetUse
 }
 
 // RuleChecker is an optional interface of Actions. Without it, every Permission for no arguments is Provisional.
 type RuleChecker interface {
 	// CheckRules applies the rules that need no arguments to an intent that has none, and returns
-	// the Requirement and Provisional. A refusal is CodeRefused. It does not look at the world.
+	// the Requirement, Shares and Provisional. A refusal is CodeRefused. It does not look at the world.
 	CheckRules(intent Intent) (Permission, error)
 }
 
@@ -35,6 +38,7 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 		if err != nil {
 			return Permission{}, err
 		}
+		plan.Plan = &Plan{User: agent.User, Requirement: p.Requirement, Shares: p.Shares}
 	case err != nil:
 		return Permission{}, err
 	default:
@@ -45,9 +49,12 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 		if err != nil {
 			return Permission{}, err
 		}
-		p.Summary, p.Requirement = plan.Summary, plan.Requirement
+		p.Summary = plan.Summary
 	}
 	err = s.view(ctx, func(rd Reader) (err error) {
+		if err := s.checkBudgets(rd, &p, intent, plan); err != nil {
+			return err
+		}
 		p.Approvers, err = s.approversFor(rd, p.Requirement, agent.User)
 		if err != nil {
 			return err
@@ -55,9 +62,30 @@ func (s *Service) CheckPermission(ctx context.Context, agent Agent, action strin
 		if _, err := s.checkBytes(rd, agent, s.ledger.Now(), len(plan.data)+len(intent.Note)); err != nil {
 			return err
 		}
-		return s.checkOpenLimit(rd, agent)
+		return s.checkOpenLimit(rd, agent, 1)
 	})
 	return p, err
+}
+
+// checkBudgets completes a Permission with what the plan needs once its shares are counted.
+func (s *Service) checkBudgets(rd Reader, p *Permission, intent Intent, plan frozenPlan) (err error) {
+	book := s.newBudgetBook(rd, s.ledger.Now())
+	p.Budgets, err = book.uses(plan.Shares)
+	if err != nil {
+		return err
+	}
+	var before priorRequest
+	if plan.Shares != nil && intent.Identity != nil { // a request that a prepare would return or follow holds its share already
+		before, err = findPriorRequest(rd, book.now, intent.fingerprint(), intent.RepeatOf)
+		if err != nil {
+			return err
+		}
+	}
+	plan, err = s.takeShares(book, plan, "", before.Request)
+	if err == nil {
+		p.Requirement, p.Shares = plan.Requirement, plan.Shares
+	}
+	return err
 }
 
 func (s *Service) checkRules(agent Agent, action string) (Permission, error) {

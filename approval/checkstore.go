@@ -149,7 +149,7 @@ func (c *storeChecker) checkContent(r *Request) error {
 	if err != nil {
 		return err
 	}
-	if plan.digest != r.Digest || plan.Summary != r.Summary || len(plan.Steps) != len(r.Steps) {
+	if plan.digest != r.Digest || plan.Summary != r.Summary || len(plan.Steps) != len(r.Steps) || !slices.Equal(plan.Shares, r.Shares) {
 		return errors.New("it does not match its plan")
 	}
 	position, found, err := first(c.rd.Containing(nil, r.Seq()+1))

@@ -17,6 +17,8 @@ type requestHistory struct {
 	standing bool
 	// comments are the entries of the questions and comments.
 	comments []int64
+	// batches are the ids of those that took it in.
+	batches []string
 	// steps has each step's last outcome, by its number.
 	steps map[int]State
 }
@@ -32,6 +34,10 @@ func (h *requestHistory) add(e Event) {
 	switch e.Type {
 	case EventErased:
 		h.erasure = e.Index
+	case EventPrepared, EventBatched:
+		if e.Batch != "" {
+			h.batches = append(h.batches, e.Batch)
+		}
 	case EventConfirmed:
 		h.standing = true
 	case EventConfirmEnded, EventRestored:
@@ -63,6 +69,9 @@ func (h *requestHistory) compare(r *Request) error {
 	}
 	if !slices.EqualFunc(r.Comments, h.comments, func(c Comment, entry int64) bool { return c.Entry == entry }) {
 		return errors.New("its comments are not those that the log has")
+	}
+	if !slices.EqualFunc(r.Batches, h.batches, func(m Membership, id string) bool { return m.Batch == id }) {
+		return errors.New("its batches are not those that the log has")
 	}
 	for _, vote := range r.Votes {
 		if !slices.Contains(h.voters, vote.Person) || vote.Digest != r.Digest {

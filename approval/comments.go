@@ -94,11 +94,8 @@ func ask(by Session, text string) command {
 // comment, the Snapshot is Replayed. If the request has started or ended, nothing is added, and the error comes
 // with a Snapshot whose state says why.
 func (s *Service) Comment(ctx context.Context, agent Agent, token, text string) (Snapshot, error) {
-	if err := checkRemark(text); err != nil {
+	if err := checkComment(text); err != nil {
 		return Snapshot{}, err
-	}
-	if strings.TrimSpace(text) == "" {
-		return Snapshot{}, Errorf(CodeInvalidInput, "The text is empty.")
 	}
 	snap, err := s.GetByToken(ctx, agent, token)
 	if err != nil {
@@ -111,6 +108,13 @@ func (s *Service) Comment(ctx context.Context, agent Agent, token, text string) 
 	}
 	snap.Replayed = !added && refusal == nil
 	return snap, refusal
+}
+
+func checkComment(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return Errorf(CodeInvalidInput, "The text is empty.")
+	}
+	return checkRemark(text)
 }
 
 // addComment adds a comment of the agent's, unless the request has it already. Only Text and FromNote need be set.

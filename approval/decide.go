@@ -16,7 +16,11 @@ func (s *Service) Approve(ctx context.Context, by Session, id, digest, reason st
 // ApproveAsSeen is Approve for a vote from a page that may be out of date. It returns CodeStale, and records no
 // vote, if the page lacked something that the person has to know, such as a duplicate that has run.
 func (s *Service) ApproveAsSeen(ctx context.Context, by Session, id, digest, reason string, seen Seen) error {
-	return s.decide(ctx, id, reason, func(rd Reader, r *Request) (command, error) {
+	return s.decide(ctx, id, reason, s.approveAsSeen(by, digest, reason, seen))
+}
+
+func (s *Service) approveAsSeen(by Session, digest, reason string, seen Seen) commandBuilder {
+	return func(rd Reader, r *Request) (command, error) {
 		missed, err := missedNews(rd, s.ledger.Now(), r, seen)
 		if err != nil {
 			return nil, err
@@ -24,7 +28,7 @@ func (s *Service) ApproveAsSeen(ctx context.Context, by Session, id, digest, rea
 		return s.afterRecount(func(voters People) command {
 			return approve(by, digest, reason, missed, voters, s.expiry.Confirm)
 		})(rd, r)
-	})
+	}
 }
 
 // Deny ends a request that has not been claimed, even an approved one. The agent reads the reason.

@@ -5,10 +5,11 @@ import (
 	"time"
 )
 
-// WithDefaults returns the limits that a Service applies: OpenRequests and PreparesPerMinute get their defaults if they are 0.
+// WithDefaults returns the limits that a Service applies: OpenRequests and the rates get their defaults if they are 0.
 func (l Limits) WithDefaults() Limits {
 	l.OpenRequests = cmp.Or(l.OpenRequests, 1000)
 	l.PreparesPerMinute = cmp.Or(l.PreparesPerMinute, 600)
+	l.BatchItemsPerMinute = cmp.Or(l.BatchItemsPerMinute, 3*MaxBatch)
 	return l
 }
 

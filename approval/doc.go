@@ -32,6 +32,8 @@
 //	limits.go           open requests, rates and waiting confirms
 //	limits_storage.go   bytes a day, and a nearly full disk
 //	memory.go           the memory budget for large requests
+//	budget.go           budgets; budget_take.go takes a share, or refuses it
+//	budget_index.go     which requests hold a share; budget_account.go adds those up
 //	stopswitch.go       keeping steps from starting
 //
 // A request's life:
@@ -45,6 +47,16 @@
 //	claim.go            the last checks, and the commit that lets a request run once
 //	run.go              running the steps; retry.go resends one that its provider refused for now
 //	reconcile.go        finding out what became of a step in doubt
+//
+// Batches:
+//
+//	batch.go            a batch's items, and what they add up to
+//	batch_prepare.go    storing all of them or none; batch_refusal.go names those that were refused
+//	batch_duplicates.go when a prepare returns an earlier batch
+//	batch_decide.go     a person's votes on its items
+//	batch_agent.go      reading, cancelling and commenting on it
+//	batch_confirm.go    waiting for the decisions and the results
+//	batch_run.go        running its items, until too many fail in a row
 //
 // Erasing:
 //
@@ -91,6 +103,6 @@
 //	email.go            what a plain email address is
 //	loopback.go         which hosts are loopback
 //	tokenclaims.go      reading groups_claim
-//	requestpath.go      the path of a request's page
+//	requestpath.go      the paths of a request's and a batch's page
 //	encoding.go         encoding and decoding stored JSON
 package approval

@@ -123,6 +123,13 @@ func (s *Service) saveEdit(ctx context.Context, by Session, id, digest string, v
 		if err := checkNoDuplicate(tx, r, fingerprint); err != nil {
 			return err
 		}
+		if err := checkEditable(r, by, digest); err != nil {
+			return err // first, since only an open request has shares to exchange
+		}
+		plan, err := s.takeShares(s.newBudgetBook(tx, tx.Now), plan, r.ID, r)
+		if err != nil {
+			return err
+		}
 		events, err := apply(r, tx.Now, edit(by, digest, plan, record, logged, fingerprint, s.expiry.Decide))
 		if err != nil {
 			return err
@@ -192,6 +199,6 @@ func edit(by Session, digest string, plan frozenPlan, record Edit, logged []Diff
 // setPlan makes the request pending on a plan, and starts the time in which people must decide.
 func (r *Request) setPlan(plan frozenPlan, now time.Time, decideWithin time.Duration) {
 	r.Summary, r.Digest, r.Requirement, r.Targets, r.Warnings = plan.Summary, plan.digest, plan.Requirement, plan.Targets, plan.Warnings
-	r.WhenApproved = plan.WhenApproved
+	r.WhenApproved, r.Shares = plan.WhenApproved, plan.Shares
 	r.setState(now, Pending, "", now.Add(cmp.Or(plan.Requirement.ExpiresIn, decideWithin)))
 }

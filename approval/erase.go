@@ -172,7 +172,10 @@ func (r *Request) erasedCopy() *Request {
 		ID: r.ID, Token: r.Token, Agent: r.Agent, User: r.User, Subject: r.Subject, Action: r.Action, RepeatOf: r.RepeatOf, Follows: r.Follows,
 		Summary: r.Action + " (erased)", PlanEntry: r.PlanEntry, Requirement: r.Requirement, State: r.State,
 		Created: r.Created, Changed: r.Changed, Entries: r.Entries, Asides: r.Asides, StoredToday: r.StoredToday,
-		Fingerprint: r.Fingerprint, EditedFingerprint: r.EditedFingerprint, Lapsed: r.Lapsed,
+		Fingerprint: r.Fingerprint, EditedFingerprint: r.EditedFingerprint, Lapsed: r.Lapsed, Origin: r.Origin, Batches: r.Batches,
+	}
+	for _, share := range r.Shares { // so that an erasure refills no budget
+		erased.Shares = append(erased.Shares, Share{Budget: share.Budget, Amount: share.Amount, Key: share.Key})
 	}
 	for _, v := range r.Votes {
 		erased.Votes = append(erased.Votes, Vote{Person: v.Person, At: v.At})

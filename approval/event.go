@@ -34,6 +34,7 @@ const (
 	EventPostponed    EventType = "postponed" // the server could not start the request, and will try again
 	EventAsked        EventType = "asked"     // a person's question
 	EventCommented    EventType = "commented" // by the agent
+	EventBatched      EventType = "batched"   // a batch asked for it again, and took it in
 
 	// These two are logged for each request that they concern, and also with no request.
 	EventErased   EventType = "erased"
@@ -116,6 +117,7 @@ type Detail struct {
 	Note        string       `json:"note,omitempty"`
 	RepeatOf    string       `json:"repeat_of,omitempty"`
 	Follows     string       `json:"follows,omitempty"`
+	Batch       string       `json:"batch,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
 	// Entries are the entries that an erasure with no request erased, or the entry that set a lifted stop.
 	Entries []int64 `json:"entries,omitempty"`

@@ -18,6 +18,8 @@ type Limits struct {
 	OpenRequests int `yaml:"open_requests"`
 	// PreparesPerMinute is how fast it may make new ones. Repeats of a prepare are free. 0 means 600.
 	PreparesPerMinute int `yaml:"prepares_per_minute"`
+	// BatchItemsPerMinute is the same for the items of its batches, whether or not those are refused. 0 means 3000.
+	BatchItemsPerMinute int `yaml:"batch_items_per_minute"`
 	// BytesPerDay is how much its requests, refusals and comments may add to the store in a day, from 00:00 UTC. 0 is no limit.
 	BytesPerDay ByteSize `yaml:"bytes_per_day"`
 	// WaitingConfirms is how many of its confirms may wait for a decision at once. 0 is no limit.
@@ -38,21 +40,41 @@ func (b *ByteSize) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (s *Service) checkOpenLimit(rd Reader, agent Agent) error {
+// checkOpenLimit returns CodeLimitExceeded if the agent may not have that many more open requests.
+func (s *Service) checkOpenLimit(rd Reader, agent Agent, more int) error {
 	open, err := rd.Count(openByAgent(agent))
-	if err == nil && open >= s.limits.OpenRequests {
-		return Errorf(CodeLimitExceeded, "You are at the limit of %d open requests (open_requests).", s.limits.OpenRequests).
+	limit := s.limits.OpenRequests
+	switch {
+	case err != nil || more == 0 || open+more <= limit:
+		return err
+	case open >= limit:
+		return Errorf(CodeLimitExceeded, "You are at the limit of %d open requests (open_requests).", limit).
 			Then("Confirm or cancel some of them first; list_requests shows them.")
 	}
-	return err
+	return Errorf(CodeLimitExceeded, "This would make %d new requests. You have %d open, and the limit is %d (open_requests).", more, open, limit).
+		Then("Ask for fewer, or first confirm or cancel some that are open; list_requests shows them.")
 }
 
 // checkRate returns CodeLimitExceeded if the agent plans too often, since planning reads from providers.
 // Each kind of call is counted separately.
 func (s *Service) checkRate(agent Agent, kind string) error {
 	n := s.limits.PreparesPerMinute
-	if !s.rates.allow(rateKey{agent.limitKey(), kind}, n, s.ledger.Now()) {
+	if !s.rates.allow(rateKey{agent.limitKey(), kind}, 1, n, s.ledger.Now()) {
 		return Errorf(CodeLimitExceeded, "You are past the limit of %d %s a minute (prepares_per_minute).", n, kind).
+			Then("Wait a minute before you ask for more.")
+	}
+	return nil
+}
+
+// checkBatchRate is checkRate for the items of a batch, which have a rate of their own.
+func (s *Service) checkBatchRate(agent Agent, items int) error {
+	n := s.limits.BatchItemsPerMinute
+	if items > n {
+		return Errorf(CodeLimitExceeded, "The batch has %d items, and the limit is %d a minute (batch_items_per_minute).", items, n).
+			Then("Make smaller batches of it, a minute apart.")
+	}
+	if !s.rates.allow(rateKey{agent.limitKey(), "batch items"}, items, n, s.ledger.Now()) {
+		return Errorf(CodeLimitExceeded, "You are past the limit of %d batch items a minute (batch_items_per_minute). Refused batches count too.", n).
 			Then("Wait a minute before you ask for more.")
 	}
 	return nil
@@ -67,9 +89,9 @@ type rateLimiters struct {
 	swept time.Time
 }
 
-// allow reports whether one more call fits in the key's rate. Once a minute it drops the limiters
+// allow reports whether n more fit in the key's rate. Once a minute it drops the limiters
 // that have filled up again, which are no different from new ones.
-func (l *rateLimiters) allow(key rateKey, perMinute int, now time.Time) bool {
+func (l *rateLimiters) allow(key rateKey, n, perMinute int, now time.Time) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if now.Sub(l.swept).Abs() >= time.Minute {
@@ -84,7 +106,7 @@ func (l *rateLimiters) allow(key rateKey, perMinute int, now time.Time) bool {
 	if l.byKey[key] == nil {
 		l.byKey[key] = rate.NewLimiter(rate.Limit(perMinute)/60, perMinute)
 	}
-	return l.byKey[key].AllowN(now, 1)
+	return l.byKey[key].AllowN(now, n)
 }
 
 // admitWaiter counts a confirm that wants to wait, and reports whether it may. Each holds a

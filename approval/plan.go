@@ -20,6 +20,8 @@ type Plan struct {
 	Requirement Requirement `json:"requirement"`
 	// WhenApproved says whether confirms stand.
 	WhenApproved StandingPolicy `json:"when_approved,omitempty"`
+	// Shares are what it takes of budgets.
+	Shares []Share `json:"shares,omitempty"`
 	// Warnings concern the whole plan; a step's own are among its blocks.
 	Warnings []Warning `json:"warnings,omitempty"`
 	// Targets name what the request is about, so that near-duplicates can be found.
@@ -44,6 +46,7 @@ type WarningCode string
 const (
 	NoPreview    WarningCode = "no_preview"    // a lookup or a pinned value is missing
 	FactsChanged WarningCode = "facts_changed" // between the start of an action and its follow-up
+	OverBudget   WarningCode = "over_budget"   // so it needs what the budget then asks for
 )
 
 // PlanStep is one effect.

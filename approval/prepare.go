@@ -40,66 +40,85 @@ func (s *Service) repeatPrepare(ctx context.Context, agent Agent, r *Request, no
 	return snap, err
 }
 
-func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent) (Snapshot, error) {
-	fingerprint := intent.fingerprint()
+// draft is an intent on its way to becoming a request.
+type draft struct {
+	intent Intent
+	// before is the earlier request with the same arguments, as last read.
+	before priorRequest
+	// plan is set by planDraft, and inherits that many steps.
+	plan      frozenPlan
+	inherited int
+}
 
+func (s *Service) findOrPrepare(ctx context.Context, agent Agent, intent Intent) (Snapshot, error) {
+	d := &draft{intent: intent}
 	// Look before planning: once a delete has succeeded, its files can no longer be planned for.
-	var before priorRequest
 	err := s.view(ctx, func(rd Reader) (err error) {
 		now := s.ledger.Now()
-		before, err = findPriorRequest(rd, now, fingerprint, intent.RepeatOf)
-		if err == nil && !before.replay {
+		d.before, err = findPriorRequest(rd, now, intent.fingerprint(), intent.RepeatOf)
+		if err == nil && !d.before.replay {
 			// What could not be stored is not planned, and leaves no refusal in the log.
 			_, err = s.checkBytes(rd, agent, now, len(intent.Arguments)+len(intent.Note))
 		}
 		return err
 	})
-	if err != nil || before.replay {
-		return before.Snapshot, err
+	if err != nil || d.before.replay {
+		return d.before.Snapshot, err
 	}
 	if err := s.checkRate(agent, "new requests"); err != nil {
 		return Snapshot{}, err
 	}
-	intent.Earlier = before.unfinished
-	if intent.Earlier != nil && before.Edits != nil {
-		intent.Arguments = intent.Earlier.Plan.Arguments // on which the finished steps ran
+	var prepared Snapshot
+	err = s.planDraft(ctx, d)
+	if err == nil {
+		err = s.write(ctx, func(tx *Tx) (err error) {
+			prepared, err = s.storeDraft(tx, agent, d)
+			return err
+		})
 	}
-	plan, err := s.plan(ctx, intent)
 	if CodeOf(err) == CodeRefused {
 		s.logRefusal(ctx, agent, intent, err)
 	}
+	return prepared, err
+}
+
+// planDraft plans a draft, as the rest of its earlier request if that was partly done.
+func (s *Service) planDraft(ctx context.Context, d *draft) (err error) {
+	intent := d.intent
+	intent.Earlier, d.inherited = d.before.unfinished, d.before.inheritedSteps()
+	if intent.Earlier != nil && d.before.Edits != nil {
+		intent.Arguments = intent.Earlier.Plan.Arguments // on which the finished steps ran
+	}
+	d.plan, err = s.plan(ctx, intent)
+	return err
+}
+
+// storeDraft saves a planned draft as a new request, or returns the request that it turns out to repeat.
+func (s *Service) storeDraft(tx *Tx, agent Agent, d *draft) (_ Snapshot, err error) {
+	// Planning held no lock, so an identical call may have got here first.
+	d.before, err = findPriorRequest(tx, tx.Now, d.intent.fingerprint(), d.intent.RepeatOf)
+	if err != nil || d.before.replay {
+		return d.before.Snapshot, err
+	}
+	if err := s.checkOpenLimit(tx, agent, 1); err != nil {
+		return Snapshot{}, err
+	}
+	r, err := s.newRequest(tx, s.newBudgetBook(tx, tx.Now), agent, d)
 	if err != nil {
 		return Snapshot{}, err
 	}
+	r.StoredToday, err = s.checkBytes(tx, agent, tx.Now, len(d.plan.data)+len(r.Note))
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return Snapshot{Request: r}, tx.saveNew(r, agent, d.plan)
+}
 
-	var prepared Snapshot
-	err = s.write(ctx, func(tx *Tx) error {
-		// Planning held no lock, so an identical call may have got here first.
-		latest, err := findPriorRequest(tx, tx.Now, fingerprint, intent.RepeatOf)
-		switch {
-		case err != nil || latest.replay:
-			prepared = latest.Snapshot
-			return err
-		case latest.inheritedSteps() != before.inheritedSteps():
-			return Errorf(CodeUnavailable, "An earlier request with the same arguments changed just now.")
-		}
-		if err := s.checkOpenLimit(tx, agent); err != nil {
-			return err
-		}
-		r, err := s.newRequest(tx, agent, intent, plan, latest)
-		if err != nil {
-			return err
-		}
-		r.StoredToday, err = s.checkBytes(tx, agent, tx.Now, len(plan.data)+len(r.Note))
-		if err != nil {
-			return err
-		}
-		prepared = Snapshot{Request: r}
-		return tx.save(r, r.event(EventPrepared, agent.actor(), Detail{
-			Digest: plan.digest, Person: r.User, Note: r.Note, RepeatOf: r.RepeatOf, Follows: r.Follows, Plan: plan.data,
-		}))
-	})
-	return prepared, err
+// saveNew stores a new request with its plan.
+func (tx *Tx) saveNew(r *Request, agent Agent, plan frozenPlan) error {
+	return tx.save(r, r.event(EventPrepared, agent.actor(), Detail{
+		Digest: plan.digest, Person: r.User, Note: r.Note, RepeatOf: r.RepeatOf, Follows: r.Follows, Batch: r.LastBatch(), Plan: plan.data,
+	}))
 }
 
 func (s *Service) parse(agent Agent, action string, arguments []byte) (Intent, error) {
@@ -149,7 +168,12 @@ func (s *Service) plan(ctx context.Context, intent Intent) (frozenPlan, error) {
 	return freeze(plan)
 }
 
-func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan, before priorRequest) (*Request, error) {
+// newRequest makes a planned draft's request, and takes its shares. That can make the draft's plan stricter.
+func (s *Service) newRequest(tx *Tx, book *budgetBook, agent Agent, d *draft) (*Request, error) {
+	intent, before := d.intent, d.before
+	if d.plan.Plan == nil || before.inheritedSteps() != d.inherited {
+		return nil, Errorf(CodeUnavailable, "An earlier request with the same arguments changed just now.")
+	}
 	id, err := uuid.NewRandomFromReader(tx.rand)
 	if err != nil {
 		return nil, err
@@ -165,7 +189,7 @@ func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan
 	if before.unfinished != nil && before.Edits != nil {
 		r.Edits, r.Fingerprint, r.EditedFingerprint = before.Edits, before.Fingerprint, before.EditedFingerprint
 	}
-	for i, planned := range plan.Steps {
+	for i, planned := range d.plan.Steps {
 		step := Step{Name: planned.Name, State: Pending, Reconciles: planned.Reconciles}
 		if i < before.inheritedSteps() {
 			step = before.Steps[i]
@@ -173,6 +197,14 @@ func (s *Service) newRequest(tx *Tx, agent Agent, intent Intent, plan frozenPlan
 		}
 		r.Steps = append(r.Steps, step)
 	}
-	r.setPlan(plan, tx.Now, s.expiry.Decide)
+	var followed *Request
+	if r.Follows != "" && d.plan.Shares != nil {
+		followed, r.Origin = before.Request, before.origin()
+	}
+	d.plan, err = s.takeShares(book, d.plan, r.ID, followed)
+	if err != nil {
+		return nil, err
+	}
+	r.setPlan(d.plan, tx.Now, s.expiry.Decide)
 	return r, nil
 }

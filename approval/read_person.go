@@ -51,6 +51,8 @@ type Dossier struct {
 	Decisive bool
 	// ConfirmWithin is how long the agent has to confirm, once the request is approved and due.
 	ConfirmWithin time.Duration
+	// Budgets has the use of each budget in which it has a share, until it is claimed.
+	Budgets []BudgetUse
 	// Twins are the last request with the same arguments that ran, and the last denied one since.
 	Twins []*Request
 	// AcrossRestore is set if the request continues one from before a restore, which may have been finished
@@ -103,6 +105,12 @@ func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int6
 		d.Restores, err = recentRestores(rd, r)
 		if err != nil {
 			return err
+		}
+		if r.State.Unclaimed() {
+			d.Budgets, err = s.newBudgetBook(rd, s.ledger.Now()).uses(r.Shares)
+			if err != nil {
+				return err
+			}
 		}
 		d.Notices, err = rd.NoticesAbout(id)
 		if err != nil {
@@ -168,6 +176,9 @@ func (t tokenHider) Requests(term Term, before int64) iter.Seq2[*Request, error]
 		for r, err := range t.Reader.Requests(term, before) {
 			if r != nil {
 				r.Token = ""
+				for i := range r.Batches {
+					r.Batches[i].Token = ""
+				}
 			}
 			if !yield(r, err) {
 				return

@@ -62,6 +62,10 @@ type Request struct {
 	RepeatOf string `json:"repeat_of,omitempty"`
 	// Follows is the request whose finished steps this one inherits.
 	Follows string `json:"follows,omitempty"`
+	// Origin is the first request of those that it follows, if it has Shares.
+	Origin string `json:"origin,omitempty"`
+	// Batches are those that it is an item of, oldest first.
+	Batches []Membership `json:"batches,omitempty"`
 
 	Summary     string      `json:"summary"`
 	Note        string      `json:"note,omitempty"` // the agent's own, unverified words
@@ -71,8 +75,9 @@ type Request struct {
 	Targets     []string    `json:"targets,omitempty"`
 	// Warnings are the plan's.
 	Warnings []Warning `json:"warnings,omitempty"`
-	// WhenApproved is the plan's too.
+	// WhenApproved and Shares are the plan's too.
 	WhenApproved StandingPolicy `json:"when_approved,omitempty"`
+	Shares       []Share        `json:"shares,omitempty"`
 
 	State State `json:"state"`
 	// Reason says why the request is in a state other than the one that the agent wanted.

@@ -19,6 +19,13 @@ func (r *Request) Terms() []Term {
 	for _, target := range r.Targets {
 		terms = append(terms, byTarget(target, r.State.similarityRank()))
 	}
+	for _, m := range r.Batches {
+		terms = append(terms, inBatch(m.Batch))
+		if m.Token != "" {
+			terms = append(terms, byBatchToken(m.Token))
+		}
+	}
+	terms = append(terms, r.shareTerms()...)
 	if r.State.Open() {
 		terms = append(terms, openByAgent(owner))
 	}
@@ -76,6 +83,8 @@ func term(parts ...string) Term {
 
 func byID(id string) Term                { return term("id", id) }
 func byToken(token string) Term          { return term("token", token) }
+func inBatch(id string) Term             { return term("batch", id) }
+func byBatchToken(token string) Term     { return term("batch-token", token) }
 func byFingerprint(f string) Term        { return term("same", f) }
 func byTarget(t, rank string) Term       { return term("target", digestOf([]byte(t))[:32], rank) }
 func byState(s State) Term               { return term("state", string(s)) }

@@ -17,9 +17,11 @@ type Filter struct {
 	State State
 	// Approver has made the Decision on the request, or without one any decision.
 	Action, Agent, User, Approver string
+	// Batch is the id of a batch.
+	Batch string
 	// Decision is EventApproved, EventDenied, EventEdited or EventSettled.
 	Decision EventType
-	// Text is words that must all be found, each anywhere in a word of the item, or else a request's id.
+	// Text is words that must all be found, each anywhere in a word of the item, or else a request's or a batch's id.
 	// A part in quotes is found only as a whole. A word for the item's state or type, such as "denied", finds it too.
 	Text string
 	// Since and Until bound when an item began. Until is not included.
@@ -35,6 +37,7 @@ func (f Filter) terms() (terms []Term) {
 	}
 	add(string(f.State), byState(f.State))
 	add(f.Action, actionFacet.term(f.Action))
+	add(f.Batch, inBatch(f.Batch))
 	add(f.Agent, agentFacet.term(f.Agent))
 	add(f.User, userFacet.term(f.User))
 	if f.Decision != "" {
@@ -66,7 +69,7 @@ var requestID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // newFinder returns the finder of the items that pass the filter and have all the terms. holder is who asks.
 func (s *Service) newFinder(rd Reader, holder Actor, f Filter, terms ...Term) (finder, error) {
-	for _, text := range []string{f.Action, f.Agent, f.User, f.Approver, f.Text} {
+	for _, text := range []string{f.Action, f.Agent, f.User, f.Approver, f.Batch, f.Text} {
 		if utf8.RuneCountInString(text) > MaxSearch {
 			return finder{}, Errorf(CodeLimitExceeded, "The search is longer than the limit of %d characters.", MaxSearch)
 		}
@@ -75,12 +78,14 @@ func (s *Service) newFinder(rd Reader, holder Actor, f Filter, terms ...Term) (f
 	terms = append(terms, f.terms()...)
 	// An id is found inside a link, a Message-ID or an idempotency key too, and after an erasure.
 	if id := requestID.FindString(strings.ToLower(f.Text)); id != "" {
-		_, known, err := first(rd.Positions(byID(id), Newest))
-		if err != nil {
-			return finder{}, err
-		}
-		if known {
-			terms, found.text = append(terms, byID(id)), textQuery{}
+		for _, t := range []Term{byID(id), inBatch(id)} {
+			_, known, err := first(rd.Positions(t, Newest))
+			if err != nil {
+				return finder{}, err
+			}
+			if known {
+				terms, found.text = append(terms, t), textQuery{}
+			}
 		}
 	}
 	if terms == nil {

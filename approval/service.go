@@ -57,6 +57,9 @@ type Service struct {
 	measuring sync.Mutex // held by measure
 	scanning  sync.Mutex // held by an erasure search while it reads
 
+	batchRuns     batchRuns
+	batchPrepares keyLocks // by agent
+
 	inbox      inboxSummary
 	statistics statisticsCache
 

@@ -11,6 +11,8 @@ type StandingConfirm struct {
 	// KeyID is that of the Agent who left it. The confirm ends with that key.
 	KeyID string    `json:"key_id"`
 	At    time.Time `json:"at"`
+	// Batch is set if it was left on that batch, whose items then run as one pass.
+	Batch string `json:"batch,omitempty"`
 	// Used is set if the server started the request, and not a confirm that was still connected.
 	Used bool `json:"used,omitempty"`
 }
@@ -45,7 +47,7 @@ func (s *Service) storeConfirm(ctx context.Context, agent Agent, r *Request) (st
 		return false, nil
 	}
 	_, err := s.applyCommand(ctx, r.ID, func(r *Request, now time.Time) ([]Event, error) {
-		events := leaveConfirm(r, now, agent)
+		events := leaveConfirm(r, now, agent, "")
 		stored = events != nil
 		return events, nil
 	})
@@ -55,12 +57,12 @@ func (s *Service) storeConfirm(ctx context.Context, agent Agent, r *Request) (st
 func (r *Request) standsWith(keyID string) bool { return r.Stands() && r.Standing.KeyID == keyID }
 
 // leaveConfirm gives an unclaimed request a standing confirm, unless it has one with the agent's key.
-func leaveConfirm(r *Request, now time.Time, agent Agent) []Event {
+func leaveConfirm(r *Request, now time.Time, agent Agent, batch string) []Event {
 	if !r.State.Unclaimed() || r.standsWith(agent.KeyID) {
 		return nil
 	}
-	r.Standing = &StandingConfirm{KeyID: agent.KeyID, At: now}
-	return r.event(EventConfirmed, agent.actor(), Detail{})
+	r.Standing = &StandingConfirm{KeyID: agent.KeyID, At: now, Batch: batch}
+	return r.event(EventConfirmed, agent.actor(), Detail{Batch: batch})
 }
 
 // endConfirm returns the command that takes away a standing confirm whose key no longer is its agent's.
@@ -69,10 +71,17 @@ func endConfirm(keyID string) command {
 		if !r.standsWith(keyID) {
 			return nil, nil
 		}
-		r.Standing, r.Postponed = nil, ""
-		const reason = "The agent's key has been replaced or removed, or now acts for somebody else."
-		return r.event(EventConfirmEnded, Server, Detail{Reason: reason}), nil
+		return dropConfirm(r, "The agent's key has been replaced or removed, or now acts for somebody else."), nil
 	}
+}
+
+// dropConfirm takes away a request's standing confirm, if it still stands.
+func dropConfirm(r *Request, reason string) []Event {
+	if !r.Stands() {
+		return nil
+	}
+	r.Standing, r.Postponed = nil, ""
+	return r.event(EventConfirmEnded, Server, Detail{Reason: reason})
 }
 
 // postpone returns the command that records why the server could not start an approved request. Only the

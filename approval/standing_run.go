@@ -101,14 +101,21 @@ func (s *Service) scheduleStart(r *Request, pause time.Duration) {
 	if r.State != Approved || r.Standing == nil {
 		return
 	}
-	id := r.ID // so that the timer does not hold the request
+	id, batch := r.ID, r.Standing.Batch // so that the timer does not hold the request
 	pause = max(pause, r.RunsAt.Sub(s.ledger.Now()))
-	s.schedule(taskKey{r.Action, id}, pause, func(ctx context.Context) error { return s.startStanding(ctx, id) })
+	if batch != "" {
+		s.schedule(taskKey{r.Action, batch}, pause, func(ctx context.Context) error { return s.startStandingBatch(ctx, batch) })
+		return
+	}
+	s.schedule(taskKey{r.Action, id}, pause, func(ctx context.Context) error {
+		_, err := s.startStanding(ctx, id)
+		return err
+	})
 }
 
 // startStanding tries to start a request on its standing confirm, and returns when the run has ended.
 // If the request cannot start yet, it schedules the next try.
-func (s *Service) startStanding(ctx context.Context, id string) error {
+func (s *Service) startStanding(ctx context.Context, id string) (ran bool, _ error) {
 	var r *Request
 	var stops Stops
 	err := s.view(ctx, func(rd Reader) (err error) {
@@ -119,33 +126,33 @@ func (s *Service) startStanding(ctx context.Context, id string) error {
 		return err
 	})
 	if err != nil || r.State != Approved || r.Standing == nil {
-		return err
+		return false, err
 	}
 	if r.Scheduled(s.ledger.Now()) {
 		s.scheduleStart(r, 0)
-		return nil
+		return false, nil
 	}
 	if stop := stops.Holding(r.Agent); stop != nil {
 		s.scanAfterStop(stop.Entry)
-		return nil
+		return false, nil
 	}
 	agent, err := s.keyHolder(ctx, r.Standing.KeyID)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if !agent.owns(r) {
 		_, err := s.applyCommand(ctx, id, endConfirm(r.Standing.KeyID))
-		return err
+		return false, err
 	}
 	ended, err := s.tryStart(ctx, agent, Server, r, time.Now().Add(ownRunWait))
 	if ended != nil {
 		<-ended // so that a lane bounds the runs too
-		return nil
+		return true, nil
 	}
 	overdue := s.ledger.Now().Sub(later(later(r.Changed, r.RunsAt), r.Standing.At))
 	s.scheduleStart(r, min(max(overdue/4, shortestStartPause), longestStartPause))
 	s.recordPostponed(ctx, r, err)
-	return nil
+	return false, nil
 }
 
 // recordPostponed records why a try did not start the request, if people need to know.

@@ -16,6 +16,8 @@ type Status struct {
 	// Backlogs are those of the channels that have one, by name.
 	Backlogs []Backlog
 	Stops    Stops
+	// Budgets is set only by Service.Status.
+	Budgets []BudgetUse
 }
 
 // Backlog is the notifications that a channel should have sent by now.
@@ -110,6 +112,7 @@ func (s *Service) Status(ctx context.Context, p Person) (Status, []ConnectorHeal
 	status, err := s.ledger.Status(ctx)
 	if err == nil {
 		s.forgetErasedProblems(ctx) // another replica may have erased
+		status.Budgets, err = s.ledger.BudgetUse(ctx, s.budgets())
 	}
 	return status, s.actions.Health(), err
 }

@@ -8,24 +8,28 @@ type watchers struct {
 	byID map[string]map[chan struct{}]bool
 }
 
-// watch returns a channel that receives after any later change to the request.
-func (w *watchers) watch(id string) (changed <-chan struct{}, stop func()) {
+// watch returns a channel that receives after any later change to one of the requests.
+func (w *watchers) watch(ids ...string) (changed <-chan struct{}, stop func()) {
 	ch := make(chan struct{}, 1)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.byID == nil {
 		w.byID = map[string]map[chan struct{}]bool{}
 	}
-	if w.byID[id] == nil {
-		w.byID[id] = map[chan struct{}]bool{}
+	for _, id := range ids {
+		if w.byID[id] == nil {
+			w.byID[id] = map[chan struct{}]bool{}
+		}
+		w.byID[id][ch] = true
 	}
-	w.byID[id][ch] = true
 	return ch, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		delete(w.byID[id], ch)
-		if len(w.byID[id]) == 0 {
-			delete(w.byID, id)
+		for _, id := range ids {
+			delete(w.byID[id], ch)
+			if len(w.byID[id]) == 0 {
+				delete(w.byID, id)
+			}
 		}
 	}
 }

@@ -56,6 +56,7 @@ var waitingEventTexts = map[approval.EventType]string{
 	approval.EventPostponed:    "could not start it yet",
 	approval.EventAsked:        "asked the agent a question",
 	approval.EventCommented:    "added a comment",
+	approval.EventBatched:      "asked for it again, in a batch",
 }
 
 // operationEventText describes an event about operating the server, and returns "" for any other.

@@ -2,13 +2,9 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize/english"
 )
 
 // formatDuration formats a duration, rounded down to one unit.
@@ -23,22 +19,6 @@ func formatDuration(d time.Duration) string {
 	default:
 		return fmt.Sprintf("%d days", d/(24*time.Hour))
 	}
-}
-
-// exactDuration formats a duration to the second, as in "1 hour 30 minutes".
-func exactDuration(d time.Duration) string {
-	units := []struct {
-		name   string
-		length time.Duration
-	}{{"day", 24 * time.Hour}, {"hour", time.Hour}, {"minute", time.Minute}, {"second", time.Second}}
-	var parts []string
-	for _, unit := range units {
-		if d >= unit.length {
-			parts = append(parts, english.Plural(int(d/unit.length), unit.name, ""))
-			d %= unit.length
-		}
-	}
-	return cmp.Or(strings.Join(parts, " "), "a moment")
 }
 
 func ago(t, now time.Time) string {

@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/legible"
 )
 
 // approvalEffect says what the reader's approval of a pending request does.
 func approvalEffect(f frame, d approval.Dossier) string {
-	delay, within := exactDuration(d.Requirement.Delay), exactDuration(d.ConfirmWithin)
+	delay, within := legible.Period(d.Requirement.Delay), legible.Period(d.ConfirmWithin)
 	delayed, held := d.Requirement.Delay > 0, f.Stops.Holding(d.Agent) != nil
 	switch {
 	case !d.Decisive && delayed:
@@ -35,9 +36,9 @@ func heldEffect(d approval.Dossier) string {
 	if !d.Stands() {
 		condition += " and " + d.Agent + " confirms it"
 	}
-	text := fmt.Sprintf("The stop switch holds it. After you approve, it runs only if %s within %s.", condition, exactDuration(d.Requirement.Delay+d.ConfirmWithin))
+	text := fmt.Sprintf("The stop switch holds it. After you approve, it runs only if %s within %s.", condition, legible.Period(d.Requirement.Delay+d.ConfirmWithin))
 	if d.Requirement.Delay > 0 {
-		text += fmt.Sprintf(" It waits at least %s, and you can undo until then.", exactDuration(d.Requirement.Delay))
+		text += fmt.Sprintf(" It waits at least %s, and you can undo until then.", legible.Period(d.Requirement.Delay))
 	}
 	return text
 }

@@ -186,12 +186,27 @@ func (e *Expr) Eval(vars Vars) (any, error) {
 // Condition is an expression that is true or false.
 type Condition struct{ *Expr }
 
-// Condition compiles a condition, written with or without ${{ }} around it.
-func (s *Scope) Condition(source string) (Condition, error) {
+// Bare compiles an expression that is a whole value of the config, written with or without ${{ }} around it.
+func (s *Scope) Bare(source string) (*Expr, error) {
+	source = unwrap(source)
+	if source == "" {
+		return nil, errors.New("the expression is empty; write one, or leave the key out")
+	}
+	return s.Compile(source)
+}
+
+// unwrap removes the ${{ }} around an expression, if it has them.
+func unwrap(source string) string {
 	source = strings.TrimSpace(source)
 	if inner, ok := strings.CutPrefix(source, opening); ok {
-		source = strings.TrimSpace(strings.TrimSuffix(inner, closing))
+		return strings.TrimSpace(strings.TrimSuffix(inner, closing))
 	}
+	return source
+}
+
+// Condition compiles a condition, written with or without ${{ }} around it.
+func (s *Scope) Condition(source string) (Condition, error) {
+	source = unwrap(source)
 	if source == "" {
 		return Condition{}, errors.New("the condition is empty; write one, in quotes")
 	}

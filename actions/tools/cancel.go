@@ -26,6 +26,9 @@ var cancelTool = defineTool(tool{
 	}
 }`, func(ctx context.Context, a *agentServer, _ *mcp.CallToolRequest, args cancelArgs) Reply {
 	s, err := a.Service.Cancel(ctx, a.agent, args.Token)
+	if isNoRequest(s, err) {
+		return a.withBatch(ctx, args.Token, func(id string) Reply { return a.cancelBatch(ctx, id) })
+	}
 	if err != nil {
 		return a.errorReply(err, nothingDone)
 	}

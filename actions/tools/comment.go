@@ -36,6 +36,9 @@ var commentTool = defineTool(tool{
 	}
 }`, func(ctx context.Context, a *agentServer, _ *mcp.CallToolRequest, args commentArgs) Reply {
 	s, err := a.Service.Comment(ctx, a.agent, args.Token, args.Text)
+	if isNoRequest(s, err) {
+		return a.withBatch(ctx, args.Token, func(id string) Reply { return a.commentOnBatch(ctx, id, args.Text) })
+	}
 	if approval.CodeOf(err) == approval.CodeRefused && s.Request != nil {
 		r, state := a.describe(s), describeState(s)
 		r.Error = new(finalError(approval.CodeRefused, "Tell the user, if the comment mattered. get_request shows where the request stands.",
@@ -59,11 +62,11 @@ func questionWarnings(r *approval.Request) (all []warning) {
 }
 
 // describeNote says in a repeated prepare's reply what became of its agent_note, if that was new.
-func describeNote(r *Reply, s approval.Snapshot) {
-	if s.NoteAdded {
+func describeNote(r *Reply, added bool, refusal error) {
+	if added {
 		r.Message = join(r.Message, "Your new agent_note was added as a comment.", commentStopsNothing)
 	}
-	if s.NoteRefusal != nil {
-		r.Warnings = append(r.Warnings, warning{Code: "note_not_added", Message: join("Nobody will see your new agent_note.", s.NoteRefusal.Error())})
+	if refusal != nil {
+		r.Warnings = append(r.Warnings, warning{Code: "note_not_added", Message: join("Nobody will see your new agent_note.", refusal.Error())})
 	}
 }

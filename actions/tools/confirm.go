@@ -46,12 +46,11 @@ var confirmTool = defineTool(tool{
 	if args.WaitSeconds != nil {
 		seconds = min(*args.WaitSeconds, maxWaitSeconds)
 	}
-	defer a.reportProgress(ctx, call, args.Token)()
-	confirm := a.Service.Confirm
-	if args.WhenApproved {
-		confirm = a.Service.ConfirmWhenApproved
+	wait := time.Duration(seconds * float64(time.Second))
+	s, err := a.confirm(ctx, call, args, wait)
+	if isNoRequest(s, err) {
+		return a.withBatch(ctx, args.Token, func(id string) Reply { return a.confirmBatch(ctx, call, id, wait, args.WhenApproved) })
 	}
-	s, err := confirm(ctx, a.agent, args.Token, time.Duration(seconds*float64(time.Second)))
 	if approval.CodeOf(err) == approval.CodeForbidden && s.Request != nil { // the user's token was turned down
 		return a.errorReply(err, join(nothingDone, "The approval is not used up: once that is mended, confirm again."))
 	}
@@ -69,13 +68,24 @@ var confirmTool = defineTool(tool{
 	}
 	a.explainStanding(&r, s, args.WhenApproved)
 	if s.TooManyWaiting {
-		r.Warnings = append(r.Warnings, warning{
-			Code:    "too_many_waiting",
-			Message: "This call did not wait, because too many of your confirms are waiting already (waiting_confirms). Pause before you confirm again.",
-		})
+		r.Warnings = append(r.Warnings, tooManyWaiting)
 	}
 	return r
 })
+
+// confirm confirms one request, and reports its progress meanwhile.
+func (a *agentServer) confirm(ctx context.Context, call *mcp.CallToolRequest, args confirmArgs, wait time.Duration) (approval.Snapshot, error) {
+	defer a.reportProgress(ctx, call, func() (string, error) { return a.progressOf(ctx, args.Token) })()
+	if args.WhenApproved {
+		return a.Service.ConfirmWhenApproved(ctx, a.agent, args.Token, wait)
+	}
+	return a.Service.Confirm(ctx, a.agent, args.Token, wait)
+}
+
+var tooManyWaiting = warning{
+	Code:    "too_many_waiting",
+	Message: "This call did not wait, because too many of your confirms are waiting already (waiting_confirms). Pause before you confirm again.",
+}
 
 // postponedReply returns the reply to a confirm that could not start a request, which the server will try again.
 func (a *agentServer) postponedReply(s approval.Snapshot, cause error) Reply {
@@ -101,7 +111,7 @@ func (a *agentServer) explainStanding(r *Reply, s approval.Snapshot, asked bool)
 	}
 	if refusal == nil && r.RequestID != "" && s.Shortfall == "" {
 		offer := nextAction{Tool: confirmName, When: "Call this before you stop waiting or end your turn: Assent then runs it by itself when it may."}
-		offer.Arguments.Token, offer.Arguments.WhenApproved = s.Token, true
+		offer.Arguments.Token, offer.Arguments.WhenApproved = r.Token, true
 		r.NextActions = append(r.NextActions, offer)
 		r.Error.StopWhen = strings.Replace(r.Error.StopWhen, confirmLater, "then confirm once with when_approved: true, and tell the user.", 1)
 	}

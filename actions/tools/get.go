@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/assent/assent/actions/internal/paging"
+	"github.com/assent/assent/approval"
 )
 
 const getName = "get_request"
@@ -42,6 +43,9 @@ var getTool = defineTool(tool{
 
 func (a *agentServer) get(ctx context.Context, args getArgs) (Reply, error) {
 	s, err := a.Service.Get(ctx, a.agent, args.RequestID)
+	if approval.CodeOf(err) == approval.CodeNotFound {
+		return a.getBatch(ctx, args.RequestID)
+	}
 	if err != nil {
 		return Reply{}, err
 	}

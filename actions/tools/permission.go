@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/legible"
 )
 
 type permissionArgs struct {
@@ -23,7 +24,8 @@ type permission struct {
 	Needs     string   `json:"needs,omitempty"`
 	Approvers []string `json:"approvers,omitempty"`
 	// DelaySeconds is how long after its approval it could run.
-	DelaySeconds float64 `json:"delay_seconds,omitempty"`
+	DelaySeconds float64     `json:"delay_seconds,omitempty"`
+	Budgets      []budgetUse `json:"budgets,omitempty"`
 	// Provisional and Note say that rules which depend on the arguments have yet to count.
 	Provisional bool   `json:"provisional,omitempty"`
 	Note        string `json:"note,omitempty"`
@@ -31,6 +33,36 @@ type permission struct {
 	Code     approval.Code `json:"code,omitempty"`
 	Reason   string        `json:"reason,omitempty"`
 	NextStep string        `json:"next_step,omitempty"`
+}
+
+// budgetUse is a budget as it stands without the request. Its amounts are decimal text, so that no client rounds them.
+type budgetUse struct {
+	Name string `json:"name"`
+	For  string `json:"for,omitempty"`
+	Max  string `json:"max"`
+	Per  string `json:"per"`
+	Left string `json:"left"`
+	Used string `json:"used"`
+	// Pending is the part of Used that has not started. Frees is how much comes free at FreesAt.
+	Pending string `json:"pending"`
+	Frees   string `json:"frees,omitempty"`
+	FreesAt string `json:"frees_at,omitempty"`
+	// Over is what a request past Max needs, if it is not refused.
+	Over string `json:"over,omitempty"`
+}
+
+func describeBudgets(uses []approval.BudgetUse) (all []budgetUse) {
+	for _, u := range uses {
+		b := budgetUse{Name: u.Name, For: u.Share.For, Max: u.Max, Per: legible.Period(u.Per), Left: u.Left, Used: u.Used, Pending: u.Pending, Frees: u.Frees}
+		if u.Frees != "" {
+			b.FreesAt = timestamp(u.FreesAt)
+		}
+		if u.Over != nil {
+			b.Over = u.Over.String()
+		}
+		all = append(all, b)
+	}
+	return all
 }
 
 var permissionTool = defineTool(tool{
@@ -59,7 +91,7 @@ func (a *agentServer) permission(ctx context.Context, action string, arguments [
 	p, err := a.Service.CheckPermission(ctx, a.agent, action, arguments)
 	if err == nil {
 		yes := permission{Allowed: true, Summary: p.Summary, Approvals: p.Requirement.Approvals, Needs: describeRequirement(p.Requirement), Approvers: p.Approvers}
-		yes.DelaySeconds = p.Requirement.Delay.Seconds()
+		yes.DelaySeconds, yes.Budgets = p.Requirement.Delay.Seconds(), describeBudgets(p.Budgets)
 		if p.Provisional {
 			yes.Provisional = true
 			yes.Note = "Other rules depend on the arguments, and may refuse or ask for more. To be sure, call check_permission with the arguments."

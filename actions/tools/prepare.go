@@ -47,7 +47,7 @@ func prepare(action string) handler {
 		default: // decided while the elicitation was open
 			r.Message = join(o.Message, o.NextStep)
 		}
-		describeNote(&r, s)
+		describeNote(&r, s.NoteAdded, s.NoteRefusal)
 		if (s.State == approval.Succeeded || s.State == approval.Denied) && s.Edits == nil {
 			again := nextAction{Tool: preparePrefix + action, When: "Only if the user wants it asked for a second time. Add the same arguments."}
 			if s.Follows != "" {

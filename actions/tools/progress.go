@@ -13,23 +13,23 @@ import (
 
 const progressInterval = 3 * time.Second
 
-// reportProgress tells a caller that asked for it what its confirm waits for, now and then regularly.
-// Nothing is sent once stop has returned.
-func (a *agentServer) reportProgress(ctx context.Context, call *mcp.CallToolRequest, token string) (stop func()) {
+// reportProgress tells a caller that asked for it what its call waits for, now and then regularly. An empty
+// message is not sent. Nothing is sent once stop has returned.
+func (a *agentServer) reportProgress(ctx context.Context, call *mcp.CallToolRequest, describe func() (string, error)) (stop func()) {
 	progressToken := call.Params.GetProgressToken()
 	if progressToken == nil {
 		return func() {}
 	}
 	sent := 0.0
 	report := func() error {
-		s, err := a.Service.GetByToken(ctx, a.agent, token)
-		if err == nil && s.State.Open() {
+		message, err := describe()
+		if err == nil && message != "" {
 			sent++
-			_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: progressToken, Progress: sent, Message: a.progressMessage(s)})
+			_ = call.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: progressToken, Progress: sent, Message: message})
 		}
 		return err
 	}
-	_ = report() // the confirm meets the same error, and its reply tells of it
+	_ = report() // the call meets the same error, and its reply tells of it
 
 	var reporter sync.WaitGroup
 	stopped := make(chan struct{})
@@ -47,6 +47,15 @@ func (a *agentServer) reportProgress(ctx context.Context, call *mcp.CallToolRequ
 		close(stopped)
 		reporter.Wait()
 	}
+}
+
+// progressOf returns the progressMessage of the request with that token, or "" if it has ended.
+func (a *agentServer) progressOf(ctx context.Context, token string) (string, error) {
+	s, err := a.Service.GetByToken(ctx, a.agent, token)
+	if err != nil || !s.State.Open() {
+		return "", err
+	}
+	return a.progressMessage(s), nil
 }
 
 // progressMessage says what an open request waits for, in words for the user.

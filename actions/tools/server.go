@@ -35,8 +35,8 @@ func (a *agentServer) newServer() *mcp.Server {
 		// Every list and resource depends on the caller.
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
-	// Of two tools with one name the later is served, so an operator's own comment_request keeps its name.
-	all := []tool{confirmTool, cancelTool, commentTool, getTool, listTool, permissionTool}
+	// Of two tools with one name the later is served, so an operator's own comment_request or prepare_batch keeps its name.
+	all := []tool{confirmTool, cancelTool, commentTool, getTool, listTool, permissionTool, batchTool}
 	for _, action := range a.Catalog.Actions() {
 		if a.mayUse(action.Name) {
 			a.offered = append(a.offered, action.Name)

@@ -62,3 +62,11 @@ func Line(s string) string {
 	}
 	return b.String()
 }
+
+// Clip shortens text to that many bytes, without splitting a character, and marks the cut.
+func Clip(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:bytes], "") + "…"
+}

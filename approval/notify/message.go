@@ -120,11 +120,7 @@ func (d delivery) details(it *item) string {
 // sanitize returns untrusted text as one short line, with invisible characters spelled out. It breaks up
 // URLs, which a reader's program would turn into links that look like Assent's own.
 func sanitize(text string) string {
-	text = strings.ReplaceAll(legible.Line(text), "://", "[:]//")
-	if len(text) > maxTextBytes {
-		return strings.ToValidUTF8(text[:maxTextBytes], "") + "…"
-	}
-	return text
+	return legible.Clip(strings.ReplaceAll(legible.Line(text), "://", "[:]//"), maxTextBytes)
 }
 
 func formatDuration(d time.Duration) string {

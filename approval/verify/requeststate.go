@@ -118,6 +118,10 @@ func (lc *logChecker) advance(req *requestState, e event) error {
 		if !hasKind(e.Actor, "person") {
 			return errors.New("the question is not a person's")
 		}
+	case approval.EventBatched:
+		if !req.isAgent(e.Actor) {
+			return errors.New("the batch is not that of the request's agent")
+		}
 	case approval.EventCommented:
 		if !req.isAgent(e.Actor) {
 			return errors.New("the comment is not by the request's agent")

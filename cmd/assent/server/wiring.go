@@ -39,6 +39,9 @@ func agentByKey(c *config.Config, groups userGroups) func(context.Context, strin
 
 func newMetrics(c *config.Config, ledger approval.Ledger, store *datadir.Store) *metrics.Metrics {
 	sources := metrics.Config{Version: c.Version, Agents: c.AgentNames(), Status: ledger.Status, Connectors: c.Catalog.Health, StoreSize: store.Size}
+	sources.Budgets = func(ctx context.Context) ([]approval.BudgetUse, error) {
+		return ledger.BudgetUse(ctx, c.Catalog.Budgets())
+	}
 	if !c.HasDatabase() {
 		sources.FreeDisk = func() (int64, error) { return datadir.FreeDisk(c.Data) }
 	}

@@ -90,11 +90,12 @@ func (c *Config) Remarks() (remarks []string) {
 		remarks = append(remarks, legible.Line(remark))
 	}
 	for _, m := range c.Catalog.Mistakes() {
-		kind := "Action"
-		if m.Key[0] == "reads" {
-			kind = "Read"
-		}
-		remarks = append(remarks, legible.Line(fmt.Sprintf("%s %s is off: %v", kind, m.Key[1], c.locate(actions.Mistakes{m}))))
+		format := map[string]string{
+			"actions": "Action %s is off: %v",
+			"reads":   "Read %s is off: %v",
+			"budgets": "Budget %s has a mistake, and any action that it cannot count is off: %v",
+		}[m.Key[0]]
+		remarks = append(remarks, legible.Line(fmt.Sprintf(format, m.Key[1], c.locate(actions.Mistakes{m}))))
 	}
 	return append(remarks, c.networkRemarks()...)
 }

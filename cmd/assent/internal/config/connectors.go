@@ -57,7 +57,8 @@ func (c *Config) loadCatalog(added connectorTypes) error {
 		return err
 	}
 	catalog, err := actions.OpenCatalog(actions.CatalogConfig{
-		Site: actions.Site{Dir: filepath.Dir(c.Path), Config: c.Path, Data: c.Data}, Connectors: connectors, Actions: c.Actions, Reads: c.Reads,
+		Site:       actions.Site{Dir: filepath.Dir(c.Path), Config: c.Path, Data: c.Data},
+		Connectors: connectors, Actions: c.Actions, Reads: c.Reads, Budgets: c.Budgets,
 	})
 	if mistakes, ok := errors.AsType[actions.Mistakes](err); ok {
 		return c.locate(mistakes)

@@ -41,6 +41,7 @@ type File struct {
 	Agents  map[string]tools.AgentConfig    `yaml:"agents"`
 	Actions map[string]actions.ActionConfig `yaml:"actions"`
 	Reads   map[string]actions.ReadConfig   `yaml:"reads"`
+	Budgets map[string]actions.BudgetConfig `yaml:"budgets"`
 
 	TLS            *tlsFiles       `yaml:"tls"`
 	TrustedProxies []string        `yaml:"trusted_proxies"`
@@ -100,7 +101,7 @@ func Read(name string, getenv func(string) string) (*File, error) {
 }
 
 // literalSections have no ${NAME} filled in, so that no secret can enter a plan or a reply.
-var literalSections = []string{"actions", "reads"}
+var literalSections = []string{"actions", "reads", "budgets"}
 
 func readDocument(name string, getenv func(string) string) (*yamlstrict.Document, error) {
 	doc, err := yamlstrict.Read(name, yamlstrict.Options{Getenv: getenv, LiteralKeys: literalSections})

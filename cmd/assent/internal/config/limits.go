@@ -22,6 +22,7 @@ func (f *File) checkLimits() {
 	}
 	for key, limit := range map[string]int{
 		"open_requests": f.Limits.OpenRequests, "prepares_per_minute": f.Limits.PreparesPerMinute, "waiting_confirms": f.Limits.WaitingConfirms,
+		"batch_items_per_minute": f.Limits.BatchItemsPerMinute,
 	} {
 		if limit < 1 {
 			f.doc.Mistakef(yamlstrict.Path{"limits", key}, "must be at least 1")

@@ -16,19 +16,19 @@ import (
 
 // plainSections hold no secret but a key_sha256 and a client_secret, so the log shows their values.
 var plainSections = []string{
-	"url", "listen", "tls", "trusted_proxies", "metrics", "log_format", "data", "revision", "limits", "expiry", "retain", "people", "sign_in", "agents", "actions", "reads",
+	"url", "listen", "tls", "trusted_proxies", "metrics", "log_format", "data", "revision", "limits", "expiry", "retain", "people", "sign_in", "agents", "actions", "reads", "budgets",
 }
 
 // ownSections say where one replica runs, and nothing about what it allows. Replicas may differ in them.
 var ownSections = []string{"listen", "data", "database", "tls", "trusted_proxies", "metrics", "log_format"}
 
-// Settings describes the config for the log, with a key for each person, agent, connector, action and read.
+// Settings describes the config for the log, with a key for each person, agent, connector, action, read and budget.
 // Comments, order and anchors make no difference. A value that may be a secret is hashed with hashKey.
 func (c *Config) Settings(hashKey []byte) map[string]string {
 	all := map[string]string{"version": c.Version}
 	d := describer{doc: c.doc.Fork(), hashKey: hashKey}
 	for _, section := range sections(d.doc) {
-		if !slices.Contains([]string{"people", "agents", "connectors", "actions", "reads"}, section.Key) {
+		if !slices.Contains([]string{"people", "agents", "connectors", "actions", "reads", "budgets"}, section.Key) {
 			all[section.Key] = d.describe(section.Value, yamlstrict.Path{section.Key})
 			continue
 		}

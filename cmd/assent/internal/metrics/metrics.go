@@ -7,6 +7,7 @@ import (
 	"runtime"
 	runtimemetrics "runtime/metrics"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -19,6 +20,8 @@ type Config struct {
 	Agents     []string
 	Status     func(context.Context) (approval.Status, error)
 	Connectors func() []approval.ConnectorHealth
+	// Budgets may be nil.
+	Budgets func(context.Context) ([]approval.BudgetUse, error)
 	// StoreSize and FreeDisk are in bytes. FreeDisk is nil with a database, whose disk is out of sight.
 	StoreSize func(context.Context) (int64, error)
 	FreeDisk  func() (int64, error)
@@ -88,6 +91,7 @@ func (m *Metrics) Text(ctx context.Context) []byte {
 	w.gauge("store_up", "1 if the store answered this scrape.", boolValue(err == nil))
 	if err == nil {
 		m.writeStatus(&w, status)
+		m.writeBudgets(ctx, &w)
 		m.writeSpace(ctx, &w)
 	}
 	m.writeProcess(&w)
@@ -125,6 +129,27 @@ func (m *Metrics) writeStatus(w *textWriter, s approval.Status) {
 	w.gauge("oldest_pending_seconds", "How long the oldest pending request has waited, or 0.", age)
 	w.gauge("outbox_depth", "Notifications that are due and have not arrived.", float64(notices))
 	w.family("stop_switch", "gauge", "1 if the stop switch holds the agent.", held)
+}
+
+func (m *Metrics) writeBudgets(ctx context.Context, w *textWriter) {
+	if m.Budgets == nil {
+		return
+	}
+	uses, err := m.Budgets(ctx)
+	if err != nil || uses == nil {
+		return
+	}
+	limits, used, pending := series{}, series{}, series{}
+	for _, use := range uses {
+		name := label("budget", use.Name)
+		// They are decimals, so they parse.
+		limits[name], _ = strconv.ParseFloat(use.Max, 64)
+		used[name], _ = strconv.ParseFloat(use.Used, 64)
+		pending[name], _ = strconv.ParseFloat(use.Pending, 64)
+	}
+	w.family("budget_max", "gauge", "What the budget allows.", limits)
+	w.family("budget_used", "gauge", "How much of it is taken. With by, that is for the value which takes most.", used)
+	w.family("budget_pending", "gauge", "The part of budget_used whose requests have not started.", pending)
 }
 
 func (m *Metrics) writeSpace(ctx context.Context, w *textWriter) {

@@ -1,0 +1,160 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/legible"
+)
+
+type batchArgs struct {
+	Action string            `json:"action"`
+	Items  []json.RawMessage `json:"items"`
+	Note   string            `json:"agent_note"`
+}
+
+// batchRefusal is the result of a batch in which items were refused.
+type batchRefusal struct {
+	Total   int `json:"total"`
+	Refused int `json:"refused"`
+	// Positions are those of the first that were refused, from 1.
+	Positions []int `json:"positions"`
+}
+
+const maxPositionsListed = 50
+
+var batchTool = defineTool(tool{
+	name:  preparePrefix + "batch",
+	title: "Prepare a batch",
+	description: "Asks for one approval of up to 1,000 uses of one action, in place of a prepare for each. If any item is refused, none is prepared." +
+		" Show the user the approval_url, then call confirm_request with the token. The same items give the same batch, so a retry is safe.",
+	hints: recordsOnlyHints,
+}, `{
+	"type": "object",
+	"required": ["action", "items"],
+	"additionalProperties": false,
+	"properties": {
+		"action": {"type": "string", "maxLength": 64, "description": "The action's name: its tool's, without prepare_."},
+		"items": {"type": "array", "minItems": 1, "items": {"type": "object"}, "description": "For each use, the arguments that the action's own tool takes. At most 1,000."},
+		"agent_note": {"type": "string", "maxLength": 2000, "description": "Why you ask, for the approver. Shown as your unverified claim."}
+	}
+}`, func(ctx context.Context, a *agentServer, call *mcp.CallToolRequest, args batchArgs) Reply {
+	var planned atomic.Int64
+	stop := a.reportProgress(ctx, call, func() (string, error) {
+		return fmt.Sprintf("Checked %d of %d items.", planned.Load(), len(args.Items)), nil
+	})
+	defer stop()
+	b, err := a.Service.PrepareBatch(ctx, a.agent, approval.BatchIntent{Action: args.Action, Items: args.Items, Note: args.Note, Planned: func() { planned.Add(1) }})
+	if err != nil {
+		r := a.errorReply(err, nothingPrepared)
+		if e, ok := errors.AsType[*approval.BatchRefusal](err); ok {
+			r.Result, _ = approval.Encode(batchRefusal{e.Total, len(e.Refused), e.Refused[:min(len(e.Refused), maxPositionsListed)]})
+		}
+		return r
+	}
+	r, o := a.describeBatch(b), describeBatchState(b)
+	switch {
+	case b.Replayed:
+		r.Message = join("You have already asked for this, so no new request was made.", o.Message, o.NextStep)
+	case b.State() == approval.Pending:
+		r.Message = "Nothing new has happened yet. Show the user the approval_url, then call confirm_request."
+	default:
+		r.Message = join(o.Message, o.NextStep)
+	}
+	describeNote(&r, b.NoteAdded, b.NoteRefusal)
+	return r
+})
+
+// isNoRequest reports whether a call found that its token is no request's, so that it may be a batch's.
+func isNoRequest(s approval.Snapshot, err error) bool {
+	return s.Request == nil && approval.CodeOf(err) == approval.CodeNotFound
+}
+
+// withBatch answers with the batch that has the token, or says that nothing has it.
+func (a *agentServer) withBatch(ctx context.Context, token string, handle func(id string) Reply) Reply {
+	id, err := a.Service.BatchOfToken(ctx, a.agent, token)
+	if err != nil {
+		return a.errorReply(err, nothingDone)
+	}
+	return handle(id)
+}
+
+func (a *agentServer) confirmBatch(ctx context.Context, call *mcp.CallToolRequest, id string, wait time.Duration, stand bool) Reply {
+	defer a.reportProgress(ctx, call, func() (string, error) { return a.progressOfBatch(ctx, id) })()
+	b, err := a.Service.ConfirmBatch(ctx, a.agent, id, wait, stand)
+	if err != nil {
+		return a.errorReply(err, "Some items may have run. None runs twice, so it is safe to repeat.")
+	}
+	r := a.describeBatch(b)
+	if b.State() == approval.Succeeded {
+		return r
+	}
+	r.Error = new(describeBatchState(b))
+	if b.Held != nil && !b.Paused && b.State() == approval.Approved {
+		held := a.errorReply(b.Held, "")
+		held.Error.Message = join(countsSentence(b.Batch), "Those that are approved could not be started:", legible.Clip(held.Error.Message, maxCause))
+		r.Error, r.Warnings = held.Error, append(r.Warnings, held.Warnings...)
+	}
+	if waiting := b.Where(func(r *approval.Request) bool { return r.State.Unclaimed() && !r.Stands() }); len(waiting) > 0 && !b.Paused && b.State().Unclaimed() {
+		a.explainStanding(&r, approval.Snapshot{Request: waiting[0].Request}, stand)
+	}
+	if b.TooManyWaiting {
+		r.Warnings = append(r.Warnings, tooManyWaiting)
+	}
+	return r
+}
+
+// progressOfBatch says what an open batch waits for, in words for the user.
+func (a *agentServer) progressOfBatch(ctx context.Context, id string) (string, error) {
+	b, err := a.Service.GetBatch(ctx, a.agent, id)
+	switch {
+	case err != nil || !b.State().Open():
+		return "", err
+	case b.State() == approval.Pending:
+		return "Waiting for a person to approve it at " + a.URL + approval.BatchPath(id), nil
+	case !b.RunsAt().IsZero():
+		return "Approved. It can be undone until " + timestamp(b.RunsAt()) + ".", nil
+	}
+	return countsSentence(b.Batch), nil
+}
+
+func (a *agentServer) cancelBatch(ctx context.Context, id string) Reply {
+	b, err := a.Service.CancelBatch(ctx, a.agent, id)
+	if err != nil {
+		return a.errorReply(err, nothingDone)
+	}
+	r := a.describeBatch(b)
+	if b.Counts()[approval.Cancelled] > 0 {
+		r.Message = join("The items that had not started are cancelled.", countsSentence(b.Batch))
+		return r
+	}
+	r.Error = new(finalError(approval.CodeRefused, "Tell the user that it was too late.", "No item is left to cancel.", countsSentence(b.Batch)))
+	return r
+}
+
+func (a *agentServer) commentOnBatch(ctx context.Context, id, text string) Reply {
+	b, err := a.Service.CommentOnBatch(ctx, a.agent, id, text)
+	if err != nil {
+		return a.errorReply(err, "No comment was added.")
+	}
+	r, o := a.describeBatch(b), describeBatchState(b)
+	r.Message = join("The approvers can read your comment.", commentStopsNothing, o.Message, o.NextStep)
+	return r
+}
+
+func (a *agentServer) getBatch(ctx context.Context, id string) (Reply, error) {
+	b, err := a.Service.GetBatch(ctx, a.agent, id)
+	if err != nil {
+		return Reply{}, err
+	}
+	r, o := a.describeBatch(b), describeBatchState(b)
+	r.Message = join(o.Message, o.NextStep, "For any item, call list_requests with this request_id as text.")
+	return r, nil
+}

@@ -1,0 +1,65 @@
+package approval
+
+import "context"
+
+// PeekBatch returns the items of a batch that the person may see, and how many others it has.
+func (s *Service) PeekBatch(ctx context.Context, p Person, id string) (b Batch, hidden int, err error) {
+	inProgress := s.batchRuns.active(id) != nil
+	err = s.viewAs(ctx, p, func(rd Reader) (err error) {
+		b, err = readBatch(rd, id, s.ledger.Now())
+		return err
+	})
+	if err != nil {
+		return Batch{}, 0, err
+	}
+	visible := b.Where(p.maySee)
+	if len(visible) == 0 {
+		return Batch{}, 0, errNotEligible(p, b.Items[0].Request)
+	}
+	hidden = len(b.Items) - len(visible)
+	b.Items, b.InProgress = visible, inProgress
+	return b, hidden, nil
+}
+
+// ItemVote is a person's decision on one item of a batch.
+type ItemVote struct {
+	Approve bool
+	// Digest names the plan that they were shown. It may be empty in a denial.
+	Digest string
+}
+
+// DecideBatch records a person's votes, which are by request id, in one transaction. Each is what ApproveAsSeen or
+// Deny would make of it, with a log entry of its own. It returns the refusals of those that were not recorded.
+func (s *Service) DecideBatch(ctx context.Context, by Session, id string, votes map[string]ItemVote, reason string, seen Seen) (refusals map[string]error, _ error) {
+	if err := checkRemark(reason); err != nil {
+		return nil, err
+	}
+	refusals = map[string]error{}
+	err := s.applyToBatch(ctx, id, func(tx *Tx, b Batch) error {
+		for requestID := range votes {
+			refusals[requestID] = errNoRequest
+		}
+		for _, item := range b.Items {
+			vote, given := votes[item.ID]
+			if !given {
+				continue
+			}
+			build := always(deny(by, vote.Digest, reason))
+			if vote.Approve {
+				build = s.approveAsSeen(by, vote.Digest, reason, seen)
+			}
+			cmd, err := build(tx, item.Request)
+			if err == nil {
+				refusals[item.ID], err = tx.applyAndSave(item.Request, cmd)
+			}
+			if err != nil {
+				return err
+			}
+			if refusals[item.ID] == nil {
+				delete(refusals, item.ID)
+			}
+		}
+		return nil
+	})
+	return refusals, err
+}

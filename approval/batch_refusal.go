@@ -1,0 +1,62 @@
+package approval
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/assent/assent/approval/legible"
+)
+
+// These keep a refusal short enough for an agent's context. The first item's reason gets the most room.
+const (
+	maxItemsNamed                      = 5
+	firstReasonBytes, laterReasonBytes = 500, 160
+)
+
+// BatchRefusal is the error of a batch in which some items were refused. It wraps an Error that names the first five.
+type BatchRefusal struct {
+	// Total is how many items were given, and Refused has the positions of all that were refused, from 1.
+	Total   int
+	Refused []int
+
+	cause *Error
+}
+
+func (e *BatchRefusal) Error() string { return e.cause.Message }
+
+func (e *BatchRefusal) Unwrap() error { return e.cause }
+
+// newBatchRefusal returns the error for drafts of which some have a refusal. Its code is that of the first.
+func newBatchRefusal(drafts []*batchDraft, given int) error {
+	refusal := &BatchRefusal{Total: given}
+	var reasons []string
+	for _, d := range drafts {
+		e, refused := errors.AsType[*Error](d.refusal)
+		if !refused {
+			continue
+		}
+		refusal.Refused = append(refusal.Refused, d.position)
+		room := laterReasonBytes
+		if refusal.cause == nil {
+			refusal.cause, room = &Error{Code: e.Code, NextStep: legible.Clip(e.NextStep, laterReasonBytes)}, firstReasonBytes
+		}
+		if len(reasons) < maxItemsNamed {
+			reasons = append(reasons, fmt.Sprintf("Item %d: %s", d.position, legible.Clip(e.Message, room)))
+		}
+	}
+	refusal.cause.Message = fmt.Sprintf("Refused items: %d of %d. %s", len(refusal.Refused), given, strings.Join(reasons, " "))
+	refusal.cause.NextStep = strings.TrimSpace(refusal.cause.NextStep + " To go on, correct those items or leave them out, and prepare the batch again.")
+	return refusal
+}
+
+// atPosition returns an error that says which item it concerns.
+func atPosition(position int, err error) error {
+	e, ok := errors.AsType[*Error](err)
+	if !ok || errors.Is(err, ErrOutdated) {
+		return err
+	}
+	named := *e
+	named.Message = fmt.Sprintf("Item %d: %s", position, legible.Clip(e.Message, firstReasonBytes))
+	return &named
+}
