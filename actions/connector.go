@@ -137,6 +137,9 @@ type Op[Args, Input any] struct {
 	// Trial says that Plan and Check try the change out on the other side, and undo it. Such calls run one at a
 	// time for each agent, and Plan is not called while the stop switch holds the agent.
 	Trial bool
+	// Tables is optional, and lists every table that a Draft's Rows can name. With it, an expression that
+	// asks rows.tables for any other refuses the request, and does not count zero.
+	Tables func(context.Context) ([]string, error)
 	// Fields has, by name, the arguments in which a value could be taken for syntax.
 	Fields map[string]Field
 	// ValueAt is the field of a result in which steps.NAME.result starts, if not at its top.
@@ -151,6 +154,8 @@ type Listing struct {
 	Items []json.RawMessage
 	// Total is how many items the whole list has.
 	Total int
+	// More is set if counting stopped early, and the list has more than Total.
+	More bool
 }
 
 // Field says how values from agents, lookups and results enter one argument.

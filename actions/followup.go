@@ -46,7 +46,7 @@ func originalValue(done approval.Progress, name string) []byte {
 // and with the plan's own rows.
 func originalVars(plan *approval.Plan, done approval.Progress) expr.Vars {
 	vars := newVars(plan)
-	vars[rowsVariable] = rowsValue(plan)
+	vars[rowsVariable] = rowsValue(plan, nil)
 	for _, l := range slices.Concat(plan.Lookups, done.First.Lookups) {
 		addLookup(vars, l)
 	}

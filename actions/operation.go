@@ -35,6 +35,7 @@ type operation struct {
 	// readAsIs is read for a lookup with may_report_error.
 	readAsIs readFunc
 	list     func(ctx context.Context, arguments json.RawMessage, page Page) (Listing, error)
+	tables   func(ctx context.Context) ([]string, error)
 }
 
 type readFunc func(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error)
@@ -160,17 +161,30 @@ func (o Op[Args, Input]) bind(c *Connector) (*operation, error) {
 		}
 	}
 	op.pass = reader(o.Pass)
+	if o.Tables != nil {
+		op.tables = func(ctx context.Context) ([]string, error) {
+			names, err := o.Tables(ctx)
+			return names, c.RedactError(err)
+		}
+	}
 	if o.List != nil {
-		op.list = func(ctx context.Context, arguments json.RawMessage, page Page) (listing Listing, _ error) {
-			items, err := reader(func(ctx context.Context, args Args) (any, error) {
-				found, err := o.List(ctx, args, page)
-				listing.Total = found.Total
-				return append([]json.RawMessage{}, found.Items[:min(len(found.Items), page.Limit)]...), err
-			})(ctx, arguments)
-			if err == nil {
-				err = json.Unmarshal(items, &listing.Items)
+		op.list = func(ctx context.Context, arguments json.RawMessage, page Page) (none Listing, _ error) {
+			args, err := decodeAs[Args](arguments, approval.CodeInvalidInput)
+			if err != nil {
+				return none, err
 			}
-			return listing, err
+			ctx, c, err := c.withUserToken(ctx)
+			if err != nil {
+				return none, err
+			}
+			found, err := o.List(ctx, args, page)
+			if err := c.recordRead(ctx, c.RedactError(err)); err != nil {
+				return none, err
+			}
+			items := c.redactInOrder(found.Items[:min(len(found.Items), page.Limit)])
+			found.Items = nil // so that decoding does not write into the connector's own
+			err = json.Unmarshal(items, &found.Items)
+			return found, err
 		}
 	}
 	if o.Read == nil {

@@ -59,7 +59,8 @@ func (snap *catalogSnapshot) plan(ctx context.Context, intent approval.Intent) (
 		summaries = append(summaries, summary)
 	}
 
-	vars[rowsVariable] = rowsValue(plan)
+	namedTables := map[string]bool{}
+	vars[rowsVariable] = rowsValue(plan, func(name string) { namedTables[name] = true })
 	if err := a.applyRowRules(plan, vars, done); err != nil {
 		return nil, errorForAgent("", err)
 	}
@@ -74,6 +75,9 @@ func (snap *catalogSnapshot) plan(ctx context.Context, intent approval.Intent) (
 	target, targetErr := renderSentence(a.target, vars)
 	if err := cmp.Or(summaryErr, targetErr); err != nil {
 		return nil, errorForAgent("", err)
+	}
+	if err := a.checkTableNames(ctx, plan, slices.Sorted(maps.Keys(namedTables))); err != nil {
+		return nil, err
 	}
 	plan.Summary = cmp.Or(summary, strings.Join(summaries, "; "))
 	if len(done.Results) > 0 {

@@ -159,9 +159,11 @@ func pageOfList(items []any, page Page, beside any) (found readValue, err error)
 
 // rowsPage is the result of a read whose value is a list.
 type rowsPage struct {
-	Rows       []json.RawMessage `json:"rows"`
-	Total      int               `json:"total"`
-	NextCursor string            `json:"next_cursor,omitempty"`
+	Rows []json.RawMessage `json:"rows"`
+	// Only one of Total and MoreThan is set.
+	Total      *int   `json:"total,omitempty"`
+	MoreThan   int    `json:"total_more_than,omitempty"`
+	NextCursor string `json:"next_cursor,omitempty"`
 	// Beside is the rest of the object that held the list, such as an API's own link to more.
 	Beside json.RawMessage `json:"beside,omitempty"`
 }
@@ -194,7 +196,10 @@ func (asked pageRequest) answerWithText(whole json.RawMessage) (reading approval
 // answerWithRows returns as many rows as fit. A row that is too long for any page has one to itself, with its start.
 func (asked pageRequest) answerWithRows(found readValue) (reading approval.Reading, err error) {
 	const ownFields = 100 // bytes for the total, the cursor and the keys
-	page := rowsPage{Rows: []json.RawMessage{}, Total: found.Total, Beside: paging.Start(found.beside, maxBeside)}
+	page := rowsPage{Rows: []json.RawMessage{}, Total: &found.Total, Beside: paging.Start(found.beside, maxBeside)}
+	if found.More {
+		page.Total, page.MoreThan = nil, found.Total
+	}
 	room := asked.size - ownFields - len(page.Beside)
 	for _, row := range found.Items {
 		if len(row) > room && len(page.Rows) > 0 {
@@ -208,7 +213,7 @@ func (asked pageRequest) answerWithRows(found readValue) (reading approval.Readi
 		page.Rows = append(page.Rows, row)
 		room -= len(row) + 1
 	}
-	if next := asked.Offset + len(page.Rows); len(page.Rows) > 0 && next < found.Total {
+	if next := asked.Offset + len(page.Rows); len(page.Rows) > 0 && (next < found.Total || found.More) {
 		page.NextCursor = strconv.Itoa(next)
 	}
 	reading.NextCursor = page.NextCursor

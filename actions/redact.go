@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,6 +68,15 @@ func (c *Connector) redactResult(result any) json.RawMessage {
 	}
 	data, _ = approval.Encode(c.redactValue(value))
 	return data
+}
+
+// jsonLiteral matches a string or a number in valid JSON.
+var jsonLiteral = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
+
+// redactInOrder is redactResult for a result whose objects have to keep the order of their keys.
+func (c *Connector) redactInOrder(result any) json.RawMessage {
+	data, _ := approval.Encode(result)
+	return jsonLiteral.ReplaceAllFunc(data, func(literal []byte) []byte { return c.redactResult(json.RawMessage(literal)) })
 }
 
 // redactValue blanks the secrets out of decoded JSON, keys included.

@@ -2,6 +2,7 @@ package actions
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -54,7 +55,7 @@ func (a *Action) applyRowRules(plan *approval.Plan, vars expr.Vars, done approva
 		return err
 	}
 	first := originalVars(plan, done)
-	first[rowsVariable] = rowsValue(done.First)
+	first[rowsVariable] = rowsValue(done.First, nil)
 	return a.rowRules.addRequirements(plan, first)
 }
 
@@ -67,9 +68,10 @@ func rowCounts(plan *approval.Plan) (all []approval.RowCount) {
 }
 
 // rowsValue returns the variable rows for a plan. Its tables lists those that change, and has zeros for any other name.
-func rowsValue(plan *approval.Plan) map[string]any {
+// It tells asked, unless that is nil, each name that an expression uses.
+func rowsValue(plan *approval.Plan, asked func(name string)) map[string]any {
 	counts := rowCounts(plan)
-	tables := expr.OpenMap{Get: func(name string) any {
+	tables := expr.OpenMap{Asked: asked, Get: func(name string) any {
 		return sumRows(slices.DeleteFunc(slices.Clone(counts), func(c approval.RowCount) bool { return !namesTable(name, c.Table) }))
 	}}
 	for _, c := range counts {
@@ -80,6 +82,38 @@ func rowsValue(plan *approval.Plan) map[string]any {
 	value := sumRows(counts)
 	value["tables"] = tables
 	return value
+}
+
+// checkTableNames refuses a request if its expressions have used a name that means no table. A rule about a
+// misspelt or renamed table would otherwise never apply.
+func (a *Action) checkTableNames(ctx context.Context, plan *approval.Plan, names []string) error {
+	for _, c := range rowCounts(plan) {
+		names = withoutNamesOf(c.Table, names)
+	}
+	for _, s := range a.steps {
+		if !s.op.trial {
+			continue
+		}
+		if len(names) == 0 || s.op.tables == nil {
+			return nil
+		}
+		tables, err := s.op.tables(ctx)
+		if err != nil {
+			return err
+		}
+		for _, table := range tables {
+			names = withoutNamesOf(table, names)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return approval.Errorf(approval.CodeRefused, "The action counts the rows of %.200q, and no table has that name.", names[0]).
+		Then("Tell the user that the operator has to correct the name in rows.tables.")
+}
+
+func withoutNamesOf(table string, names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return namesTable(name, table) })
 }
 
 // namesTable reports whether a name in an expression means a table. Letter case makes no difference, and the

@@ -12,12 +12,14 @@ type OpenMap struct {
 	Keys []string
 	// Get returns the value of any key.
 	Get func(key string) any
+	// Asked, if it is set, is told each key that an expression selects, or tests with in.
+	Asked func(key string)
 }
 
 // openMapValue is an OpenMap as CEL sees it.
 type openMapValue struct {
 	traits.Mapper
-	get func(key string) any
+	open OpenMap
 }
 
 func (m OpenMap) value() openMapValue {
@@ -25,14 +27,26 @@ func (m OpenMap) value() openMapValue {
 	for _, key := range m.Keys {
 		listed[key] = m.Get(key)
 	}
-	return openMapValue{types.NewStringInterfaceMap(adapter{}, listed), m.Get}
+	return openMapValue{types.NewStringInterfaceMap(adapter{}, listed), m}
 }
 
 func (m openMapValue) Find(key ref.Val) (ref.Val, bool) {
 	if name, ok := key.(types.String); ok {
-		return adapter{}.NativeToValue(m.get(string(name))), true
+		m.note(key)
+		return adapter{}.NativeToValue(m.open.Get(string(name))), true
 	}
 	return m.Mapper.Find(key)
+}
+
+func (m openMapValue) Contains(key ref.Val) ref.Val {
+	m.note(key)
+	return m.Mapper.Contains(key)
+}
+
+func (m openMapValue) note(key ref.Val) {
+	if name, ok := key.(types.String); ok && m.open.Asked != nil {
+		m.open.Asked(string(name))
+	}
 }
 
 func (m openMapValue) Get(key ref.Val) ref.Val {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/assent/assent/actions"
 	"github.com/assent/assent/actions/connector/sqldb/internal/engine"
@@ -41,11 +42,11 @@ func (c *connector) execute(ctx context.Context, call actions.Call[change]) (any
 	err := c.db.Change(ctx, call.Input.Statements, func(trial rowdiff.Trial) (_ *engine.Receipt, err error) {
 		c.hidden.Hide(trial, c.hash)
 		if differences := call.Input.Expected.Compare(trial); differences != nil {
-			message := otherChanges
+			sentences := []string{otherChanges}
 			for _, d := range differences {
-				message += fmt.Sprintf(" %s was %q, and is now %q.", d.Label, d.Was, d.Now)
+				sentences = append(sentences, fmt.Sprintf("%s was %q, and is now %q.", d.Label, d.Was, d.Now))
 			}
-			return nil, approval.Errorf(approval.CodeStale, "%s", message)
+			return nil, approval.Errorf(approval.CodeStale, "%s", strings.Join(sentences, " "))
 		}
 		result, err = approval.Encode(resultOf(trial))
 		return &engine.Receipt{Key: call.Key, Result: result}, err

@@ -22,6 +22,8 @@ type database struct {
 	t      testing.TB
 	config sqldb.Config
 	exec   fixture.ExecSQL
+	// rules are those of the action "own".
+	rules []actions.RuleConfig
 }
 
 // engines makes an empty database of each kind. The tag outside adds PostgreSQL.
@@ -83,7 +85,7 @@ func onEach(t *testing.T, test func(*database)) {
 func (d *database) catalog(with string) (*actions.Catalog, error) {
 	offered := map[string]actions.ActionConfig{}
 	if with != "" {
-		offered["own"] = actions.ActionConfig{Steps: []actions.StepConfig{{Uses: "db.execute", With: json.RawMessage(with)}}}
+		offered["own"] = actions.ActionConfig{Rules: d.rules, Steps: []actions.StepConfig{{Uses: "db.execute", With: json.RawMessage(with)}}}
 	}
 	site := actions.Site{Dir: d.t.TempDir(), Data: "/nowhere"}
 	catalog, err := actions.NewCatalog(site, map[string]actions.ConnectorConfig{"db": {Settings: new(d.config)}}, offered)

@@ -50,7 +50,7 @@ func (c *connector) operations() map[string]actions.Operation {
 		"execute": actions.Op[arguments, change]{
 			Description: "Changes rows in a database.", Schema: schemaWith(anyStatements),
 			Fields: map[string]actions.Field{"sql": {Literal: operatorsChanges.check}},
-			Trial:  true, Plan: c.planner(false), Check: c.check, Execute: c.execute, Reconcile: c.reconcile,
+			Trial:  true, Tables: c.tableNames, Plan: c.planner(false), Check: c.check, Execute: c.execute, Reconcile: c.reconcile,
 		},
 		"query": actions.Op[arguments, struct{}]{
 			Description: "Reads rows from a database.", Schema: schemaWith(oneStatement + oneRow),
@@ -67,7 +67,7 @@ func (c *connector) freeFormOperations(name, dialect string) map[string]actions.
 			Description: fmt.Sprintf("Runs one INSERT, UPDATE or DELETE on the %s database %s. The approver sees every row that it changes, and only those change."+
 				" Give times and ids as params, or leave them to the columns' defaults.", dialect, name),
 			Schema: schemaWith(oneStatement),
-			Trial:  true, Plan: c.planner(true), Check: c.check, Execute: c.execute, Reconcile: c.reconcile,
+			Trial:  true, Tables: c.tableNames, Plan: c.planner(true), Check: c.check, Execute: c.execute, Reconcile: c.reconcile,
 		},
 		"query": actions.Op[arguments, struct{}]{
 			Description: fmt.Sprintf("Runs one SELECT on the %s database %s, and returns a page of rows with the total. It needs no approval."+

@@ -22,8 +22,6 @@ var (
 			Then("Check the condition and the values. If they are right, tell the user that there is nothing to do.")
 	errOtherRows = approval.Errorf(approval.CodeRefused, "Two previews in a row changed different rows. Either the statement picks them by chance, or they are being changed just now.").
 			Then("Name the rows by their keys. If you have, try once more, and then tell the user.")
-	errOwnClock = approval.Errorf(approval.CodeRefused, "Your SQL reads the clock, and a time that it writes differs from run to run, so it cannot be shown.").
-			Then("Give the time itself in params.")
 )
 
 // planner returns the Plan of the operator's statements, or of an agent's own.
@@ -69,13 +67,14 @@ func (c *connector) preview(ctx context.Context, s engine.Statements) (rowdiff.E
 	switch {
 	case isColumn && column.TooLarge:
 		return nil, approval.Errorf(approval.CodeLimitExceeded, "It would write a value of more than 64 KiB to %s.%s, which is too long to show.", column.Table, column.Column)
+	case isColumn && column.ByAgent:
+		return nil, approval.Errorf(approval.CodeRefused, "The new value of %s.%s differs from run to run, and your SQL sets it or reads the clock, so it cannot be shown.", column.Table, column.Column).
+			Then("Give times and other values in params, and leave out the columns that the database fills in.")
 	case isColumn:
 		return nil, approval.Errorf(approval.CodeRefused, "The new value of %s.%s differs from run to run, and is no id or time, so it cannot be shown.", column.Table, column.Column).
 			Then("Give that column's value yourself if you can, and otherwise tell the user.")
 	case err != nil:
 		return nil, errOtherRows
-	case second.UsesClock && expected.SetsTime():
-		return nil, errOwnClock
 	}
 	return expected, nil
 }

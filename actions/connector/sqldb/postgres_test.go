@@ -64,6 +64,24 @@ func TestPostgresShowsWhatTriggersDoInSubtransactionsAndAtCommit(t *testing.T) {
 		"1 row inserted into notes: task_id|body", "2|At commit").run()
 }
 
+func TestPostgresMarksTheSessionsNumbersInAnAuditRow(t *testing.T) {
+	d := onPostgres(t)
+	d.exec("create table history (transaction bigint, session text)")
+	d.trigger("audit", "after update on tasks", "insert into history values (txid_current(), concat(pg_backend_pid(), ' at ', inet_client_port()))")
+	r := d.agents("update tasks set status = 'closed' where id = 2", "")
+	d.contains(r.shown(), "(new id)|⟨new id⟩ at ")
+	r.run()
+}
+
+func TestPostgresTellsAnAgentsValuesFromThoseOfDefaultsAndTriggers(t *testing.T) {
+	d := onPostgres(t)
+	d.create(`create table history (id ID, "1st {time} seen" timestamptz default now())`)
+	d.trigger("audit", "after update on tasks", "insert into history default values")
+	d.agents("update tasks set id = 20 where id = 2 and now() > '2020-01-01'", "").run()
+	d.agents("with made as (insert into projects values (default, 'News') returning id) insert into tasks (project_id, title) select id, 'Plan' from made", "").run()
+	d.agents(`insert into history ("1st {time} seen") values ('now')`, "").refused(approval.CodeRefused, "your SQL sets it")
+}
+
 func TestPostgresFindsARowThatAnotherSessionHasLockedToo(t *testing.T) {
 	d := onPostgres(t)
 	fixture.OpenPostgres(t, d.config.URL)("begin; select from tasks for key share")

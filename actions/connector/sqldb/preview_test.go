@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assent/assent/actions"
 	"github.com/assent/assent/approval"
 )
 
@@ -89,6 +90,29 @@ func TestWhatCannotRunIsRefusedAtPrepare(t *testing.T) {
 	})
 }
 
+func TestARuleAboutNoTableRefusesTheRequest(t *testing.T) {
+	onEach(t, func(d *database) {
+		d.exec("create view open_tasks as select * from tasks")
+		prepare := func(condition string) request {
+			d.rules = []actions.RuleConfig{{If: &condition, Approvals: new(2)}}
+			return d.operators("delete from tasks where id = 2", "")
+		}
+		for condition, name := range map[string]string{
+			"rows.tables.taks.deleted > 0":            "taks",
+			"'taks' in rows.tables":                   "taks",
+			"rows.tables.open_tasks.deleted > 0":      "open_tasks",
+			"rows.tables['public.tasks'].deleted > 0": "public.tasks",
+		} {
+			prepare(condition).refused(approval.CodeRefused, `"`+name+`", and no table has that name`)
+		}
+		for condition, approvals := range map[string]string{"rows.tables.Tasks.deleted > 0": "2", "rows.tables.projects.deleted > 0": "1"} {
+			r := prepare(condition)
+			d.must(r.err)
+			d.equal(fmt.Sprint(r.plan.Requirement.Approvals), approvals)
+		}
+	})
+}
+
 func TestAnAgentCannotTouchTheReceipts(t *testing.T) {
 	onEach(t, func(d *database) {
 		d.agents("delete from notes", "").run()
@@ -122,6 +146,23 @@ func TestHiddenColumnsStayOutOfThePlanAndAreStillPinned(t *testing.T) {
 
 		d.config.HideColumns = []string{"users.pasword"}
 		d.agents("delete from users", "").refused(approval.CodeRefused, "users.pasword")
+	})
+}
+
+func TestHiddenColumnsStayOutOfWhatAnAuditTriggerWrites(t *testing.T) {
+	onEach(t, func(d *database) {
+		d.create(`create table users (id ID, name text, hash text, pin integer, born ` + d.either("text", "timestamp") + `); create table history (was text, note text);
+			insert into users (name, hash, pin, born) values ('Ada', 'first-secret', 1234, '1971-02-03 04:05:06')`)
+		asJSON := d.either("json_object", "json_build_object") + "('pin', old.pin, 'was', old.hash, 'born', old.born, 'name', old.name)"
+		d.trigger("keep", "after update on users", "insert into history values ("+asJSON+", 'hash was ' || old.hash)")
+		d.config.HideColumns = []string{"users.hash", "users.pin", "users.born"}
+		for _, name := range []string{`"Eve"`, `"Ada"`} { // with the second, only history changes
+			r := d.operators("update users set name = $1", name)
+			d.contains(strings.ReplaceAll(r.shown(), " ", ""), `{"pin":⟨hidden⟩,"was":"⟨hidden⟩","born":⟨hidden⟩,"name":"Ada"}`, "hashwas⟨hidden⟩")
+			d.must(r.check())
+			d.exec("update users set pin = pin + 1")
+			d.fails(r.check(), approval.CodeStale, "The new was of a row inserted into history")
+		}
 	})
 }
 

@@ -27,7 +27,7 @@ func (c *connector) lookUp(ctx context.Context, args arguments) (any, error) {
 	case args.One && page.Total == 0:
 		return nil, approval.Errorf(approval.CodeNotFound, "No row matches.")
 	case args.One && page.Total > 1:
-		return nil, approval.Errorf(approval.CodeRefused, "%d rows match, and there has to be one.", page.Total)
+		return nil, approval.Errorf(approval.CodeRefused, "Several rows match, and there has to be one.")
 	case page.Total > len(page.Rows) || slices.ContainsFunc(page.Rows, tooLarge):
 		return nil, approval.Errorf(approval.CodeLimitExceeded, "A lookup may have %d rows, 1 MiB, and 64 KiB in one value.", maxLookupRows)
 	case args.One:
@@ -49,7 +49,8 @@ func (c *connector) lister(freeForm bool) func(context.Context, arguments, actio
 		if err := c.query(ctx, args.statements(freeForm), page); err != nil {
 			return actions.Listing{}, err
 		}
-		return actions.Listing{Items: c.objects(page), Total: page.Total}, nil
+		total, more := page.Count()
+		return actions.Listing{Items: c.objects(page), Total: total, More: more}, nil
 	}
 }
 
@@ -109,6 +110,17 @@ func (c *connector) listTables(ctx context.Context, args tablesArguments, page a
 		listing.Items = append(listing.Items, item)
 	}
 	return listing, err
+}
+
+// tableNames returns the names under which changed rows are counted. A view's are counted under its tables.
+func (c *connector) tableNames(ctx context.Context) (names []string, _ error) {
+	tables, err := c.tables(ctx)
+	for _, table := range tables {
+		if !table.View {
+			names = append(names, table.Name)
+		}
+	}
+	return names, err
 }
 
 func (c *connector) tables(ctx context.Context) (tables []engine.Table, _ error) {

@@ -21,6 +21,21 @@ func TestAQueryGivesAPageAndTheTotal(t *testing.T) {
 	})
 }
 
+func TestAQueryKeepsItsColumnsInOrderAndStopsCounting(t *testing.T) {
+	onEach(t, func(d *database) {
+		for rows, want := range map[string]string{
+			"where i < 10001": `"total":10001`,
+			"where i < 10002": `"total_more_than":10001`,
+			"":                `"total_more_than":10001`,
+		} {
+			sql := "with recursive n(i) as (select 1 union all select i + 1 from n " + rows + ") select i as z, -1.5 as a from n"
+			page, err := d.read("db_query", `{"limit": 1, "sql": "`+sql+`"}`)
+			d.must(err)
+			d.equal(page, `{"rows":[{"z":1,"a":-1.5}],`+want+`,"next_cursor":"1"}`)
+		}
+	})
+}
+
 func TestAQueryChangesNothing(t *testing.T) {
 	onEach(t, func(d *database) {
 		before := d.dump()

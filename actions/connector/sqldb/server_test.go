@@ -25,13 +25,13 @@ func TestTheTaskManagerExample(t *testing.T) {
 	Equal(t, "heading", bot.Prepare("delete_category", `{"name": "work"}`).Summary, "Delete the category “work”, and the tasks in it: 1")
 
 	for _, c := range [][3]string{
-		{"list_tasks", `{"tag": "sent"}`, `"status":"done","tags":"finance, sent"`},
+		{"list_tasks", `{"tag": "sent"}`, `"category":"Work","tags":"finance, sent"`},
 		{"search_tasks", `{"text": "KITCHEN"}`, `"id":3`},
 		{"overdue_tasks", `{}`, `"title":"Call Ada"`},
 	} {
 		Contains(t, bot.Call(c[0], c[1]).Text, c[2], `"total":1`)
 	}
-	Contains(t, bot.Call("task_summary", "{}").Text, `{"category":"Sales","doing":0,"done":0,"open":1,"overdue":1}`)
+	Contains(t, bot.Call("task_summary", "{}").Text, `{"category":"Sales","open":1,"doing":0,"done":0,"overdue":1}`)
 }
 
 func TestRulesCountTheRowsOfFreeFormSQLAndAStopHoldsPreviews(t *testing.T) {

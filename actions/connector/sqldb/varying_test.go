@@ -42,13 +42,34 @@ func TestARowThatRefersToANewRowFollowsItsID(t *testing.T) {
 
 func TestOnlyTheOperatorsStatementMayWriteTheClock(t *testing.T) {
 	onEach(t, func(d *database) {
-		d.create("create table visits (at " + d.either("text", "timestamptz") + "); insert into visits values ('2020-01-01 00:00:00')")
+		d.create("create table visits (at " + d.either("text", "timestamptz(1)") + "); insert into visits values ('2020-01-01 00:00:00')")
 		sql := "update visits set at = " + d.either("strftime('%Y-%m-%d %H:%M:%f', 'now')", "now()")
 		d.agents(sql, "").refused(approval.CodeRefused, "reads the clock")
 		r := d.operators(sql, "")
 		d.contains(r.shown(), "-> (time of the run)")
 		r.run()
 		d.agents("delete from visits where at < "+d.either("datetime('now', '+1 day')", "now() + interval '1 day'"), "").run()
+	})
+}
+
+func TestAnAgentsOwnValueNeverPassesForANewID(t *testing.T) {
+	onEach(t, func(d *database) {
+		d.exec("create view renamed as select id, name as label from projects")
+		varying := d.either("strftime/* later */('%H:%M:%f', 'now')", "md5(now()::text)")
+		statements := []string{
+			"update projects set name = " + varying + " where id = 1",
+			"insert into projects (name) values (" + varying + ")",
+			"insert into projects values (1, 'x') on conflict (id) do update set name = " + varying,
+		}
+		if !d.isSQLite() {
+			statements = append(statements,
+				"update projects set name = md5('now'::timestamptz::text) where id = 1",
+				"with made as (insert into projects values (default, 'No. ' || txid_current()) returning id) insert into tasks (project_id, title) select id, 'x' from made",
+				"update renamed set label = "+varying+" where id = 1")
+		}
+		for _, sql := range statements {
+			d.agents(sql, "").refused(approval.CodeRefused, "projects.name differs from run to run, and your SQL")
+		}
 	})
 }
 
@@ -68,10 +89,10 @@ func TestAnyOtherValueThatVariesIsRefused(t *testing.T) {
 
 func TestATimeThatIsSetWhenItRunsKeepsItsDistance(t *testing.T) {
 	onEach(t, func(d *database) {
-		d.create("create table terms (days integer); insert into terms values (7); create table loans (due " + d.either("text", "timestamptz") + ")")
+		d.create("create table terms (days real); insert into terms values (7); create table loans (due " + d.either("text", "timestamptz") + ")")
 		due := d.either("strftime('%Y-%m-%dT%H:%M:%fZ', 'now', days || ' days')", "now() + days * interval '24 hours'")
 		r := d.operators("insert into loans select "+due+" from terms", "").shows("1 row inserted into loans: due", "(7 days after the run)")
-		d.exec("update terms set days = 700")
+		d.exec("update terms set days = 7.5")
 		d.fails(r.check(), approval.CodeStale, "The new due of a row inserted into loans")
 	})
 }

@@ -37,7 +37,10 @@ func (b *Budget) AddBytes(n int) error {
 	return nil
 }
 
-// Page collects some of a query's rows, and counts them all.
+// maxCounted is how many rows are counted after a page. To count them all, a query would have to read a large table whole.
+const maxCounted = 10_000
+
+// Page collects some of a query's rows, and counts them up to its CountLimit.
 type Page struct {
 	Offset, Limit int
 
@@ -45,6 +48,17 @@ type Page struct {
 	Rows    [][]rowdiff.Value
 	Total   int
 	bytes   int
+}
+
+// CountLimit returns the Total at which to stop reading.
+func (p *Page) CountLimit() int { return p.Offset + p.Limit + maxCounted + 1 }
+
+// Count returns how many rows the query has or, with more, a number that it exceeds.
+func (p *Page) Count() (n int, more bool) {
+	if p.Total >= p.CountLimit() {
+		return p.Total - 1, true
+	}
+	return p.Total, false
 }
 
 // Wants reports whether the next row belongs on the page. If it does not, count it in Total.

@@ -31,7 +31,8 @@ func (d *Database) change(ctx context.Context, s engine.Statements, decide func(
 	if err := after.checkReceipts(); err != nil {
 		return err
 	}
-	start, err := after.one(`SELECT pg_export_snapshot(), pg_current_xact_id()::xid, to_json(now()) #>> '{}'`)
+	start, err := after.one(`SELECT pg_export_snapshot(), pg_current_xact_id()::xid, to_json(now()) #>> '{}',
+		pg_current_xact_id(), pg_backend_pid(), coalesce(inet_client_port(), -1)`)
 	if err != nil {
 		return err
 	}
@@ -47,8 +48,8 @@ func (d *Database) change(ctx context.Context, s engine.Statements, decide func(
 		return err
 	}
 	views := snapshots{before: before, after: after, xid: start[1], budget: &engine.Budget{MaxRows: d.MaxRows}}
-	trial.Tables, err = views.changedTables(touched)
-	if err != nil {
+	trial.SessionIDs = start[3:]
+	if err := views.addTables(&trial, touched); err != nil {
 		return err
 	}
 	receipt, err := decide(trial)
@@ -73,7 +74,7 @@ func (c *conn) apply(s engine.Statements, now string) (trial rowdiff.Trial, _ []
 	}
 	for _, sql := range s.SQL {
 		if s.FreeForm {
-			trial.UsesClock, err = c.guard(sql, len(s.Params))
+			trial.Agent, err = c.guard(sql, len(s.Params))
 		}
 		if err == nil {
 			err = c.run(sql, s.Params)

@@ -5,7 +5,7 @@
 //
 //	database.go   connections and errors
 //	statement.go  binding and running a statement
-//	guard.go      what an agent's own SQL may call and use
+//	guard.go      what an agent's own SQL may call and use; assigned.go finds the columns that it sets
 //	change.go     running statements; touched.go finds the tables that they changed, and rows.go the rows
 //	receipts.go   committing, and finding out whether that happened
 //	schema.go     tables and columns

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/assent/assent/actions/connector/sqldb/internal/engine"
+	"github.com/assent/assent/actions/connector/sqldb/internal/rowdiff"
 	"github.com/assent/assent/approval"
 )
 
@@ -42,16 +43,16 @@ var (
 	relationField = regexp.MustCompile(`:relid\s+(\d+)`)
 )
 
-// guard refuses an agent's statement if anything that it does could outlive a rollback. It reports whether the
-// statement reads the clock.
-func (c *conn) guard(sql string, params int) (usesClock bool, _ error) {
+// guard refuses an agent's statement if anything that it does could outlive a rollback. It returns what
+// the statement itself sets.
+func (c *conn) guard(sql string, params int) (own rowdiff.AgentsPart, _ error) {
 	tree, err := c.parseTree(sql, params)
 	if err != nil {
-		return false, err
+		return own, err
 	}
-	rules, err := c.rulesBehind(tree)
+	rules, tables, err := c.rulesBehind(tree)
 	if err != nil {
-		return false, err
+		return own, err
 	}
 	// Anybody can declare a function of their own to be stable, so only PostgreSQL's are believed, and those that an
 	// extension has written in C. The *_to_xml functions read whatever table or view they are told to.
@@ -59,14 +60,15 @@ func (c *conn) guard(sql string, params int) (usesClock bool, _ error) {
 			provolatile <> 'v' AND proname NOT LIKE '%\_to\_xml%'
 				AND (p.oid < 16384 OR prokind = 'f' AND lanname IN ('c', 'internal'))
 		FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE p.oid = ANY ($1::oid[]) ORDER BY 1`, arrayOf(oidsIn(tree+rules, functionField)))
-	usesClock = strings.Contains(tree, "{SQLVALUEFUNCTION")
+	usesClock := strings.Contains(tree, "{SQLVALUEFUNCTION")
 	for _, function := range functions {
 		if function[1] != "t" {
-			return false, engine.Refusef("It calls %s(), itself or through a view. Your own SQL may call only built-in functions that change nothing and are not random.", function[0])
+			return own, engine.Refusef("It calls %s(), itself or through a view. Your own SQL may call only built-in functions that change nothing and are not random.", function[0])
 		}
 		usesClock = usesClock || slices.Contains([]string{"now", "transaction_timestamp", "statement_timestamp"}, function[0])
 	}
-	return usesClock, err
+	// A view can rename a column, so through one the assigned names do not say where the clock's value goes.
+	return rowdiff.AgentsPart{Tables: tables, Columns: assignedColumns(tree), MaySetAny: usesClock && strings.Contains(rules, "{QUERY")}, err
 }
 
 // parseTree returns the statement as the server has parsed it.
@@ -90,35 +92,36 @@ func (c *conn) parseTree(sql string, params int) (tree string, _ error) {
 var queryTree = regexp.MustCompile(`^\s*\{QUERY\s+:commandType\s+[1-4]\s`)
 
 const relationsQuery = `
-SELECT relname, relkind,
+SELECT coalesce((SELECT relname FROM pg_class WHERE oid = pg_partition_root(c.oid)), relname), relkind,
 	(SELECT string_agg(ev_action::text || ev_qual::text, ' ') FROM pg_rewrite WHERE ev_class = c.oid),
 	(SELECT string_agg(':relid ' || inhrelid, ' ') FROM pg_inherits WHERE inhparent = c.oid)
 FROM pg_class c WHERE oid = ANY ($1::oid[])`
 
-// rulesBehind returns the trees of the views and rules that a tree reaches, at any depth. It refuses a relation
-// that an agent may not use.
-func (c *conn) rulesBehind(tree string) (rules string, _ error) {
+// rulesBehind returns the trees of the views and rules that a tree reaches, at any depth, and the names of all
+// those relations. A partition has its table's name. It refuses a relation that an agent may not use.
+func (c *conn) rulesBehind(tree string) (rules string, names []string, _ error) {
 	seen := map[string]bool{}
 	for {
 		oids := slices.DeleteFunc(oidsIn(tree, relationField), func(oid string) bool { return seen[oid] })
 		if len(oids) == 0 {
-			return rules, nil
+			return rules, names, nil
 		}
 		for _, oid := range oids {
 			seen[oid] = true
 		}
 		relations, err := c.all(relationsQuery, arrayOf(oids))
 		if err != nil {
-			return "", err
+			return "", nil, err
 		}
 		tree = ""
 		for _, relation := range relations {
 			name, kind, ownRules, children := relation[0], relation[1], relation[2], relation[3]
+			names = append(names, name)
 			switch {
 			case name == engine.ReceiptsTable:
-				return "", engine.ErrReceipts
+				return "", nil, engine.ErrReceipts
 			case kind == "f":
-				return "", engine.Refusef("It uses the foreign table %s, where a rollback may not undo what it does.", name)
+				return "", nil, engine.Refusef("It uses the foreign table %s, where a rollback may not undo what it does.", name)
 			case kind != "m": // whose rule does not run when it is read
 				tree += " " + ownRules + " " + children
 			}

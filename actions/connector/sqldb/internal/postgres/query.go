@@ -25,7 +25,7 @@ func (d *Database) query(ctx context.Context, s engine.Statements, page *engine.
 	if err := checkAllUsed(s); err != nil {
 		return err
 	}
-	c, err := d.begin(ctx, "BEGIN READ ONLY; SET LOCAL cursor_tuple_fraction = 1")
+	c, err := d.begin(ctx, "BEGIN READ ONLY")
 	if err != nil {
 		return err
 	}
@@ -42,19 +42,19 @@ func (d *Database) query(ctx context.Context, s engine.Statements, page *engine.
 		return err
 	}
 	if page.Offset > 0 {
-		if err := c.skip(fmt.Sprint(page.Offset), page); err != nil {
+		if err := c.skip(page.Offset, page); err != nil {
 			return err
 		}
 	}
 	if err := c.fetch(page); err != nil {
 		return err
 	}
-	return c.skip("ALL", page)
+	return c.skip(page.CountLimit()-page.Total, page)
 }
 
 // skip moves the cursor on, and counts the rows that it passes.
-func (c *conn) skip(count string, page *engine.Page) error {
-	tag, err := c.ExecParams(c.ctx, "MOVE FORWARD "+count+" FROM page", nil, nil, nil, nil).Close()
+func (c *conn) skip(count int, page *engine.Page) error {
+	tag, err := c.ExecParams(c.ctx, fmt.Sprintf("MOVE FORWARD %d FROM page", count), nil, nil, nil, nil).Close()
 	page.Total += int(tag.RowsAffected())
 	return err
 }

@@ -22,15 +22,15 @@ type snapshots struct {
 	budget *engine.Budget
 }
 
-// changedTables returns the changed rows by table. A partition's are listed under its partitioned table.
-func (s snapshots) changedTables(touched []touchedTable) (tables []rowdiff.Table, _ error) {
+// addTables adds the written rows to a trial. A partition's are listed under its partitioned table.
+func (s snapshots) addTables(trial *rowdiff.Trial, touched []touchedTable) error {
 	byRoot := map[string][]touchedTable{}
 	for _, t := range touched {
 		byRoot[t.root] = append(byRoot[t.root], t)
 	}
 	described, err := s.after.describeTables(slices.Collect(maps.Keys(byRoot)))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, root := range described {
 		table := rowdiff.Table{Name: root.Name, Aliases: root.Aliases}
@@ -40,18 +40,16 @@ func (s snapshots) changedTables(touched []touchedTable) (tables []rowdiff.Table
 		for _, t := range byRoot[root.oid] {
 			rows, err := s.changedRows(t, root.columns)
 			if err != nil {
-				return nil, err
+				return err
 			}
 			table.Rows = append(table.Rows, rows...)
 		}
-		if len(table.Rows) > 0 {
-			tables = append(tables, table)
-		}
+		trial.Add(table)
 	}
-	return tables, nil
+	return nil
 }
 
-// changedRows returns the changed rows of one table or partition.
+// changedRows returns the written rows of one table or partition.
 func (s snapshots) changedRows(t touchedTable, columns []column) (rows []rowdiff.Row, _ error) {
 	removed, added, err := s.changedVersions(t)
 	if err != nil {
@@ -79,9 +77,11 @@ func (s snapshots) changedRows(t touchedTable, columns []column) (rows []rowdiff
 		delete(newValues, pair[1])
 	}
 	for _, version := range added {
-		rows = append(rows, rowdiff.Row{After: newValues[strings.Trim(version, `"`)]})
+		if values, inserted := newValues[strings.Trim(version, `"`)]; inserted {
+			rows = append(rows, rowdiff.Row{After: values})
+		}
 	}
-	return slices.DeleteFunc(rows, rowdiff.Row.Unchanged), nil
+	return rows, nil
 }
 
 // changedVersions returns the versions that only before sees, and those that only after does, each in quotes.

@@ -118,8 +118,27 @@ func (m matcher) matchesToken(want, got string) bool {
 	case newTime:
 		offset, _ := time.ParseDuration(detail)
 		since, isTime := m.trial.sinceStart(got)
-		// A month can be a ninth longer than another.
-		return isTime && (since-offset).Abs() <= time.Minute+m.trial.Took+offset.Abs()/9
+		return isTime && m.trial.keepsDistance(offset, since)
 	}
 	return want == got
+}
+
+// keepsDistance reports whether a time that is since after the trial's start is as far from it as the one that was
+// shown. That may have been a count of days or months, whose length depends on the date.
+func (t Trial) keepsDistance(shown, since time.Duration) bool {
+	const day, month = 24 * time.Hour, 2_629_746 * time.Second
+	distances := []time.Duration{shown}
+	if months := int(shown.Round(month) / month); months != 0 && (since-shown).Abs() < 4*day {
+		// From 31 January, SQLite's next month runs over into March, and PostgreSQL's stops at the end of February.
+		over := t.Clock.AddDate(0, months, 0)
+		distances = append(distances, over.Sub(t.Clock))
+		if over.Day() != t.Clock.Day() {
+			distances = append(distances, over.AddDate(0, 0, -over.Day()).Sub(t.Clock))
+		}
+	}
+	return slices.ContainsFunc(distances, func(distance time.Duration) bool {
+		off, slack := (since - distance).Abs(), time.Minute+t.Took
+		// Daylight saving time makes a day an hour longer or shorter.
+		return off <= slack || shown.Abs() >= day-time.Hour && (off-time.Hour).Abs() <= slack
+	})
 }

@@ -18,8 +18,9 @@ var ErrOtherRows = errors.New("the trials changed different rows")
 // ColumnError names a column whose new value cannot be shown.
 type ColumnError struct {
 	Table, Column string
-	// TooLarge is set if the value is longer than MaxValue. Otherwise it varies, and is no id or time.
-	TooLarge bool
+	// TooLarge is set if the value is longer than MaxValue, and ByAgent if it varies and an agent's own statement
+	// sets it. Otherwise it varies, and is no id or time.
+	TooLarge, ByAgent bool
 }
 
 func (e *ColumnError) Error() string { return fmt.Sprintf("%s.%s cannot be shown", e.Table, e.Column) }
@@ -32,6 +33,9 @@ func Expect(first, second Trial) (Expected, error) {
 		return nil, ErrOtherRows
 	}
 	p := trialPair{first: first, second: second, idPairs: map[[2]string]bool{}}
+	for i, id := range second.SessionIDs {
+		p.idPairs[[2]string{first.SessionIDs[i], id}] = true
+	}
 	firstIDs, secondIDs := first.newIDs(), second.newIDs()
 	for i, table := range second.Tables {
 		other := first.Tables[i]
@@ -95,8 +99,10 @@ func (p trialPair) markTable(first, second Table) error {
 			default:
 				row.After[c], ok = p.markValue(other, v)
 			}
-			if !ok {
-				return &ColumnError{Table: second.Name, Column: column.Name}
+			// An agent may copy one of the run's new ids, which is a reference.
+			byAgent := v != other && p.second.Agent.sets(second, column) && slices.ContainsFunc([]markerKind{newID, newUUID, newTime, newHidden}, row.After[c].has)
+			if !ok || byAgent {
+				return &ColumnError{Table: second.Name, Column: column.Name, ByAgent: byAgent}
 			}
 		}
 	}
@@ -153,10 +159,4 @@ func (p trialPair) markToken(first, second string) string {
 		return marker(newTime, since.Round(time.Minute).String())
 	}
 	return ""
-}
-
-// SetsTime reports whether any value has a time that is set when it runs.
-func (e Expected) SetsTime() bool {
-	hasTime := func(r Row) bool { return slices.ContainsFunc(r.After, func(v Value) bool { return v.has(newTime) }) }
-	return slices.ContainsFunc(e, func(t Table) bool { return slices.ContainsFunc(t.Rows, hasTime) })
 }

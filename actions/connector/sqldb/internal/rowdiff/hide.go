@@ -2,7 +2,9 @@ package rowdiff
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -31,52 +33,93 @@ func (h Hidden) Covers(column string, tableNames ...string) bool {
 // Hide replaces each value of a hidden column by its hash, also where a trigger has copied it into another value.
 // NULL stays as it is.
 func (h Hidden) Hide(t Trial, hash func([]byte) string) {
-	copies := map[string]string{}
-	for _, table := range t.Tables {
+	if len(h) == 0 {
+		return
+	}
+	copies := copyHider{columns: h, hash: hash, idColumns: map[string]bool{}}
+	markers := map[string]string{}
+	for _, table := range slices.Concat(t.Tables, t.Rewritten) {
 		for c, column := range table.Columns {
 			if !h.Covers(column.Name, append([]string{table.Name}, table.Aliases...)...) {
 				continue
 			}
+			copies.idColumns[column.Name] = copies.idColumns[column.Name] || column.ID
 			table.replaceValues(c, func(v Value) Value {
 				if v == Null {
 					return v
 				}
-				kind, text := hidden, v.bare()
-				if column.ID || uuidRegexp.MatchString(text) || timeRegexp.MatchString(text) {
-					kind = hiddenID
-				}
-				m := marker(kind, hash([]byte(v)))
-				if len(text) >= minCopied {
-					copies[text] = m
-					copies[Text(text).bare()] = m // as JSON inside a string has it
+				m := hiddenMarker(v, column.ID, hash)
+				if text := v.bare(); len(text) >= minCopied {
+					markers[text] = m
+					markers[Text(text).bare()] = m // as JSON inside a string has it
 				}
 				return Value(m)
 			})
 		}
 	}
-	if len(copies) > 0 {
-		hideCopies(t, copies)
+	copies.texts = newReplacer(markers)
+	for _, table := range t.Tables {
+		for c := range table.Columns {
+			table.replaceValues(c, copies.hide)
+		}
 	}
 }
 
-// hideCopies replaces texts by their markers in every value that has no marker yet.
-func hideCopies(t Trial, markers map[string]string) {
+func hiddenMarker(v Value, isID bool, hash func([]byte) string) string {
+	if isID || uuidRegexp.MatchString(v.bare()) || timeRegexp.MatchString(v.bare()) {
+		return marker(hiddenID, hash([]byte(v)))
+	}
+	return marker(hidden, hash([]byte(v)))
+}
+
+// newReplacer returns a replacer of texts by their markers, which tries the longest first.
+func newReplacer(markers map[string]string) *strings.Replacer {
 	var pairs []string
 	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
 	for _, text := range slices.SortedFunc(maps.Keys(markers), longestFirst) {
 		pairs = append(pairs, text, markers[text])
 	}
-	replacer := strings.NewReplacer(pairs...)
-	for _, table := range t.Tables {
-		for c := range table.Columns {
-			table.replaceValues(c, func(v Value) Value {
-				if v.HasMarker() {
-					return v
-				}
-				return Value(replacer.Replace(string(v)))
-			})
-		}
+	return strings.NewReplacer(pairs...)
+}
+
+// copyHider hides the copies of hidden values in other columns.
+type copyHider struct {
+	columns Hidden
+	hash    func([]byte) string
+	// idColumns says which hidden columns hold ids.
+	idColumns map[string]bool
+	// texts replaces the long values that the trial's hidden columns have.
+	texts *strings.Replacer
+}
+
+// fieldName matches the start of a field of JSON or of an hstore.
+var fieldName = regexp.MustCompile(`"([^"\\]+)"\s*(?::|=>)\s*`)
+
+// hide replaces the known texts in a value, and each field that is named like a hidden column. The name finds what
+// the text cannot: a short value, and one that JSON spells differently, such as a time or an array.
+func (h copyHider) hide(v Value) Value {
+	if v.HasMarker() {
+		return v
 	}
+	var text, kept string
+	_ = json.Unmarshal([]byte(v), &text) // only a string has fields
+	end := 0
+	for _, match := range fieldName.FindAllStringSubmatchIndex(text, -1) {
+		name, start := text[match[2]:match[3]], match[1]
+		if start < end || !h.columns.Covers(name) {
+			continue
+		}
+		var field json.RawMessage
+		if json.NewDecoder(strings.NewReader(text[start:])).Decode(&field) != nil || Value(field) == Null {
+			continue
+		}
+		kept += h.texts.Replace(Text(text[end:start]).bare()) + hiddenMarker(Value(field), h.idColumns[name], h.hash)
+		end = start + len(field)
+	}
+	if end == 0 {
+		return Value(h.texts.Replace(string(v)))
+	}
+	return Value(`"` + kept + h.texts.Replace(Text(text[end:]).bare()) + `"`)
 }
 
 // replaceValues replaces a column's values, both before and after.

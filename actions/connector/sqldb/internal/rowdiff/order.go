@@ -14,9 +14,12 @@ import (
 // idSet has new ids, without quotes.
 type idSet map[string]bool
 
-// newIDs returns the values that the trial has written into columns of ids.
+// newIDs returns the values that the trial has written into columns of ids, and its SessionIDs.
 func (t Trial) newIDs() idSet {
 	ids := idSet{}
+	for _, id := range t.SessionIDs {
+		ids[id] = true
+	}
 	for _, table := range t.Tables {
 		for c, column := range table.Columns {
 			for _, row := range table.Rows {

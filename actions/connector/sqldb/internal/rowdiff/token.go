@@ -60,9 +60,10 @@ func (t Trial) sinceStart(token string) (_ time.Duration, isTime bool) {
 	return 0, false
 }
 
-// PauseForClock returns how long to wait before a second trial, so that a time in whole seconds which was read from
+// PauseForClock returns how long to wait before a second trial, so that a rounded time which was read from
 // the clock differs in it. Such a time has the clock's own second, whatever minutes or days were added.
-func (t Trial) PauseForClock() (pause time.Duration) {
+func (t Trial) PauseForClock() time.Duration {
+	pause := 2 * time.Millisecond // SQLite's clock counts milliseconds, and a trial can take less than one
 	for _, table := range t.Tables {
 		for _, row := range table.Rows {
 			for _, v := range row.After {
@@ -77,12 +78,15 @@ func (t Trial) pauseFor(v Value) (pause time.Duration) {
 	const slack = 20 * time.Millisecond
 	for _, token := range tokenRegexp.FindAllString(string(v), -1) {
 		since, isTime := t.sinceStart(token)
-		if !isTime || t.Clock.Add(since).Nanosecond() != 0 {
+		if !isTime {
 			continue
 		}
+		fraction := time.Duration(t.Clock.Add(since).Nanosecond())
 		since -= since.Round(time.Minute)
-		if since > -time.Second && since < t.Took+time.Second {
-			pause = max(pause, since+time.Second+slack-t.Took)
+		for _, unit := range []time.Duration{time.Second, time.Second / 10, time.Second / 100} {
+			if fraction%unit == 0 && since > -unit && since < t.Took+unit {
+				pause = max(pause, since+unit+slack-t.Took)
+			}
 		}
 	}
 	return pause

@@ -12,12 +12,42 @@ import (
 type Trial struct {
 	// Tables are sorted by name. Each has a row.
 	Tables []Table
+	// Rewritten has the rows that were updated to the values that they had. A trigger can still have copied a hidden one.
+	Rewritten []Table
+	// SessionIDs are the numbers that the database has for this run, such as its transaction id, in a fixed order.
+	// Audit triggers record them.
+	SessionIDs []string
 	// Clock is the database's time at the start, in the zone of its times that name none.
 	Clock time.Time
 	// Took is how long the statements ran.
 	Took time.Duration
-	// UsesClock is set if a free-form statement reads the clock itself.
-	UsesClock bool
+	// Agent is empty for the operator's statements.
+	Agent AgentsPart
+}
+
+// AgentsPart is what an agent's own statement sets, as against defaults and triggers. None of it may pass for an id or
+// a time that is set when it runs, or the agent could commit a value that was never shown.
+type AgentsPart struct {
+	// Columns are those that it assigns, in any of Tables.
+	Tables, Columns []string
+	// MaySetAny is set if it reads the clock, and the columns that it assigns are not known.
+	MaySetAny bool
+}
+
+func (a AgentsPart) sets(t Table, column Column) bool {
+	isNamed := func(name string) bool { return slices.Contains(a.Tables, name) }
+	return a.MaySetAny || slices.Contains(a.Columns, column.Name) && slices.ContainsFunc(t.Aliases, isNamed)
+}
+
+// Add sorts a table's rows into Tables and Rewritten.
+func (t *Trial) Add(table Table) {
+	changed, rewritten := table, table
+	changed.Rows = slices.DeleteFunc(slices.Clone(table.Rows), Row.Unchanged)
+	rewritten.Rows = slices.DeleteFunc(table.Rows, func(r Row) bool { return !r.Unchanged() })
+	if len(changed.Rows) > 0 {
+		t.Tables = append(t.Tables, changed)
+	}
+	t.Rewritten = append(t.Rewritten, rewritten)
 }
 
 // Table is the changed rows of one table. It is part of the stored format.

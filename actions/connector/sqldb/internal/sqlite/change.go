@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -23,17 +24,16 @@ func (d *Database) Change(ctx context.Context, s engine.Statements, decide func(
 		g := &guard{writes: true}
 		trial := rowdiff.Trial{Clock: time.Now().UTC()}
 		c.PreUpdateHook(rec.record)
-		err := c.run(s, g, func(*sqlite3.Stmt) {})
+		err := c.run(s, g, func(*sqlite3.Stmt) bool { return true })
 		c.PreUpdateHook(nil)
 		if err := cmp.Or(rec.err, err); err != nil {
 			return err // and the rollback takes with it the rows that OR FAIL has left
 		}
-		trial.Took, trial.UsesClock = time.Since(trial.Clock), g.usesClock
+		trial.Took, trial.Agent.MaySetAny = time.Since(trial.Clock), g.usesClock
 		if broken, _, err := c.Status(sqlite3.DBSTATUS_DEFERRED_FKS, false); err != nil || broken > 0 {
 			return cmp.Or(err, engine.Rejected("a deferred FOREIGN KEY constraint failed"))
 		}
-		trial.Tables, err = c.changedTables(rec.events, d.MaxRows, s)
-		if err != nil {
+		if err := c.addTables(&trial, rec.events, d.MaxRows, s); err != nil {
 			return err
 		}
 		receipt, err := decide(trial)
@@ -98,44 +98,43 @@ func (rec *recorder) values(count int, read func(int) (sqlite3.Value, error)) []
 	return values
 }
 
-// changedTables turns the events into tables with one change for each row.
-func (c *conn) changedTables(events map[string][]event, maxRows int, s engine.Statements) (tables []rowdiff.Table, _ error) {
-	budget := engine.Budget{MaxRows: maxRows}
+// addTables adds the events to a trial, as one change for each row.
+func (c *conn) addTables(trial *rowdiff.Trial, events map[string][]event, maxRows int, s engine.Statements) error {
 	columnsByTable := map[string][]column{}
 	for _, name := range slices.Sorted(maps.Keys(events)) {
 		columns, err := c.columnsOf(name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		table := rowdiff.Table{Name: name, Rows: merge(withoutVirtual(events[name], columns), stored(columns))}
-		if table.Rows == nil {
-			continue
-		}
 		columnsByTable[name] = stored(columns)
 		for _, col := range stored(columns) {
 			table.Columns = append(table.Columns, rowdiff.Column{Name: col.Name, Key: col.Key, ID: (col.rowid || col.unique) && col.References == ""})
 		}
+		trial.Add(table)
+	}
+	budget := engine.Budget{MaxRows: maxRows}
+	for _, table := range trial.Tables {
 		for _, row := range table.Rows {
 			if err := cmp.Or(budget.AddRows(1), budget.AddBytes(row.Size())); err != nil {
-				return nil, err
+				return err
 			}
 		}
-		tables = append(tables, table)
 	}
-	return tables, c.markNumbered(tables, columnsByTable, s.Params)
+	return c.markNumbered(trial.Tables, columnsByTable, s.Params)
 }
 
 // merge returns one change for each row, from its values before the first event to those after the last.
 func merge(events []event, columns []column) (rows []rowdiff.Row) {
 	// A table WITHOUT ROWID has a key, and its events all have the rowid 0.
 	identity := func(rowID int64, values []rowdiff.Value) string {
-		id := fmt.Sprint(rowID)
+		parts := []string{fmt.Sprint(rowID)}
 		for i, col := range columns {
 			if col.Key {
-				id += "\x00" + string(values[i])
+				parts = append(parts, string(values[i]))
 			}
 		}
-		return id
+		return strings.Join(parts, "\x00")
 	}
 	current := map[string]int{} // the index in rows of each row that now exists
 	for _, e := range events {
@@ -153,10 +152,6 @@ func merge(events []event, columns []column) (rows []rowdiff.Row) {
 		if e.After != nil {
 			current[identity(e.newRowID, e.After)] = i
 		}
-	}
-	rows = slices.DeleteFunc(rows, rowdiff.Row.Unchanged)
-	if len(rows) == 0 {
-		return nil
 	}
 	return rows
 }

@@ -12,10 +12,10 @@ import (
 // Query implements engine.Database.
 func (d *Database) Query(ctx context.Context, s engine.Statements, page *engine.Page) error {
 	return d.read(ctx, func(c *conn) error {
-		return c.run(s, &guard{}, func(row *sqlite3.Stmt) {
+		return c.run(s, &guard{}, func(row *sqlite3.Stmt) bool {
 			if !page.Wants() {
 				page.Total++
-				return
+				return page.Total < page.CountLimit()
 			}
 			values := make([]rowdiff.Value, row.ColumnCount())
 			for i := range values {
@@ -25,6 +25,7 @@ func (d *Database) Query(ctx context.Context, s engine.Statements, page *engine.
 				}
 			}
 			page.Add(values)
+			return true
 		})
 	})
 }

@@ -59,10 +59,10 @@ func (g *guard) authorize(action sqlite3.AuthorizerActionCode, name, detail, _, 
 }
 
 // agentCalls reports whether a call of the function is in the agent's own SQL, and not only in a default or a
-// trigger. A call that this misses is still held to what the preview shows.
+// trigger.
 func (g *guard) agentCalls(function string) bool {
 	if !strings.HasPrefix(function, "current_") {
-		function += `\W*\(`
+		function += `\W*(\(|/\*|--)` // a comment can come before the bracket
 	}
 	return regexp.MustCompile(`\b` + function).MatchString(g.agentsSQL)
 }
@@ -81,8 +81,8 @@ func (g *guard) checkWrite(table string) error {
 	return nil
 }
 
-// run runs the statements under a guard, and calls row for each row that they return.
-func (c *conn) run(s engine.Statements, g *guard, row func(*sqlite3.Stmt)) error {
+// run runs the statements under a guard, and calls row for each row that they return, until that returns false.
+func (c *conn) run(s engine.Statements, g *guard, row func(*sqlite3.Stmt) bool) error {
 	if s.FreeForm {
 		g.agentsSQL = strings.ToLower(s.SQL[0])
 	}
@@ -108,7 +108,7 @@ func (c *conn) run(s engine.Statements, g *guard, row func(*sqlite3.Stmt)) error
 }
 
 // runOne runs one statement, and returns the number of the highest parameter that it uses.
-func (c *conn) runOne(sql string, params []json.RawMessage, row func(*sqlite3.Stmt)) (highest int, _ error) {
+func (c *conn) runOne(sql string, params []json.RawMessage, row func(*sqlite3.Stmt) bool) (highest int, _ error) {
 	stmt, tail, err := c.Prepare(sql)
 	if err != nil {
 		return 0, err
@@ -123,7 +123,9 @@ func (c *conn) runOne(sql string, params []json.RawMessage, row func(*sqlite3.St
 		return 0, err
 	}
 	for stmt.Step() {
-		row(stmt)
+		if !row(stmt) {
+			break
+		}
 	}
 	return highest, stmt.Err()
 }
