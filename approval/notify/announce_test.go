@@ -20,7 +20,7 @@ func TestMailGoesToThoseWhoCanActWhenItFallsDue(t *testing.T) {
 	r := h.prepare("refund", "Refund A")
 	h.advance(time.Minute)
 	h.equal(box.take(), []string{"ana: Approval needed: Refund A", "lee: Approval needed: Refund A"})
-	h.contains(box.text, "From bot. It needs 2 approvals from finance. It expires in 47 h.\nhttps://assent.test/r/"+r.ID)
+	h.contains(box.text, "From bot. It needs 2 approvals from finance. It expires in 47 h. Once approved, it may run at once.\nhttps://assent.test/r/"+r.ID)
 
 	h.elapsed.Add(int64(30 * time.Minute))
 	h.must(h.Edit(t.Context(), sessionOf("ana"), r.ID, r.Digest, map[string]string{"summary": "Refund B"}))
@@ -210,4 +210,19 @@ func TestAWebhookGetsEveryEventOnceAndInOrder(t *testing.T) {
 	h.must(h.Sweep(t.Context()))
 	h.advance(0)
 	h.equal(hook.events(), []string{"expired D"})
+}
+
+func TestARequestForApprovalSaysHowSoonItRuns(t *testing.T) {
+	var box mailbox
+	h := newHarness(t, box.channel("mail"))
+	mailFor := func(action, summary string) string {
+		_, err := h.ConfirmWhenApproved(t.Context(), bot, h.prepare(action, summary).Token, 0)
+		h.must(err)
+		h.advance(time.Minute)
+		return box.text
+	}
+	h.contains(mailFor("send", "A"), "Once approved, it runs at once.")
+	h.contains(mailFor("slow", "B"), "Once approved, it can be undone until its delay ends.")
+	h.must(h.Ledger.Switch(t.Context(), approval.Switch{On: true}))
+	h.contains(mailFor("send", "C"), "Once approved, it may run at once.")
 }

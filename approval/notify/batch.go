@@ -25,7 +25,11 @@ type batch struct {
 func (w worker) collect(ctx context.Context) (*batch, error) {
 	b := &batch{id: rand.Text()}
 	now := w.Ledger.Now()
-	err := w.Ledger.Store.View(ctx, func(rd approval.Reader) error {
+	stops, err := w.Ledger.Stops(ctx)
+	if err != nil {
+		return b, err
+	}
+	err = w.Ledger.Store.View(ctx, func(rd approval.Reader) error {
 		notices, err := w.due(rd, now)
 		if err != nil {
 			return err
@@ -58,7 +62,7 @@ func (w worker) collect(ctx context.Context) (*batch, error) {
 				if !found || !w.forPeople() {
 					i = len(b.deliveries)
 					deliveryIndex[to.Email] = i
-					b.deliveries = append(b.deliveries, delivery{to: to, base: w.URL})
+					b.deliveries = append(b.deliveries, delivery{to: to, base: w.URL, stops: stops})
 				}
 				b.deliveries[i].items = append(b.deliveries[i].items, it)
 			}

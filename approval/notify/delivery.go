@@ -15,6 +15,7 @@ type delivery struct {
 	items []*item
 	base  string
 	now   time.Time
+	stops approval.Stops
 }
 
 // item is a notice with its request and its progress during a round. With email, several deliveries share it.

@@ -27,7 +27,7 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 
 	h.equal(box.take()[0], "ana: Approval needed: "+strings.Replace(sanitizedText, "=?", "= ?", 1))
 
-	const details = "From bot. It needs 1 approval. It expires in 47 h."
+	const details = "From bot. It needs 1 approval. It expires in 47 h. Once approved, it may run at once."
 	const escaped = "Pay &lt;!channel&gt; &lt;https[:]//example.com|here&gt; *now* :tada: &amp;amp;[U+000D][U+000A]Bcc: x [U+202E]fdp =?utf-8?q?hi?="
 	plain := func(text string) string { return `{"type":"plain_text","text":"` + text + `","emoji":false}` }
 	h.equal(slack.take()[0].body, `{"text":"Approval needed: `+escaped+`","mrkdwn":false,"unfurl_links":false,"unfurl_media":false,"blocks":[`+

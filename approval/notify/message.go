@@ -107,6 +107,7 @@ func (d delivery) details(it *item) string {
 		text += ". It may or may not have happened. Somebody has to check at the other end, and settle it."
 	default:
 		text += fmt.Sprintf(". It needs %s. It expires in %s.", sanitize(r.Requirement.String()), formatDuration(r.Deadline.Sub(d.now)))
+		text += " " + d.approvalEffect(r)
 		if r.Lapsed != nil {
 			text += " An earlier approval no longer counts."
 		}
@@ -115,6 +116,19 @@ func (d delivery) details(it *item) string {
 		text += " You cannot do that yourself, so please find somebody who can."
 	}
 	return text
+}
+
+// approvalEffect says how soon a pending request runs once it is approved. The agent can confirm, and a stop can
+// be lifted, after the message has gone, so only a delay rules out that it runs at once.
+func (d delivery) approvalEffect(r *approval.Request) string {
+	switch {
+	case r.Requirement.Delay > 0:
+		return "Once approved, it can be undone until its delay ends."
+	case r.Stands() && d.stops.Holding(r.Agent) == nil:
+		return "Once approved, it runs at once."
+	default:
+		return "Once approved, it may run at once."
+	}
 }
 
 // sanitize returns untrusted text as one short line, with invisible characters spelled out. It breaks up
