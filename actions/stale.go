@@ -14,8 +14,30 @@ import (
 // check returns CodeStale if the action, its connectors, the targets of its steps from index first on, or its
 // pinned values are no longer as planned.
 func (snap *catalogSnapshot) check(ctx context.Context, plan *approval.Plan, first int) error {
-	a, err := snap.unchangedAction(plan)
-	if err != nil {
+	if err := snap.checkConfig(plan, first); err != nil {
+		return err
+	}
+	for _, step := range plan.Steps[first:] {
+		op := snap.operations[step.Uses]
+		_, _, err := op.withUserToken(ctx) // now, while a failure can still leave the request approved
+		if err == nil && op.check != nil && step.Deferred == nil {
+			err = snap.catalog.checkStep(ctx, plan, op, step)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return snap.checkPins(ctx, snap.actions[plan.Action], plan.Lookups)
+}
+
+// CheckConfig is the part of Check that calls no connector. The Service uses it for requests with a standing confirm.
+func (c *Catalog) CheckConfig(plan *approval.Plan, first int) error {
+	return c.current.Load().checkConfig(plan, first)
+}
+
+// checkConfig returns CodeStale if the action, or a connector of its steps from index first on, is no longer as planned.
+func (snap *catalogSnapshot) checkConfig(plan *approval.Plan, first int) error {
+	if _, err := snap.unchangedAction(plan); err != nil {
 		return err
 	}
 	for _, l := range plan.Lookups {
@@ -24,18 +46,11 @@ func (snap *catalogSnapshot) check(ctx context.Context, plan *approval.Plan, fir
 		}
 	}
 	for _, step := range plan.Steps[first:] {
-		op, err := snap.unchangedOperation(step.Uses, step.Destination, step.Account)
-		if err == nil {
-			_, _, err = op.withUserToken(ctx) // now, while a failure can still leave the request approved
-		}
-		if err == nil && op.check != nil && step.Deferred == nil {
-			err = snap.catalog.checkStep(ctx, plan, op, step)
-		}
-		if err != nil {
+		if _, err := snap.unchangedOperation(step.Uses, step.Destination, step.Account); err != nil {
 			return err
 		}
 	}
-	return snap.checkPins(ctx, a, plan.Lookups)
+	return nil
 }
 
 // unchangedAction returns a plan's action, if the operator has not changed or removed it.

@@ -118,9 +118,10 @@ func (s *Service) readBeforeClaim(ctx context.Context, id string) (earlier *Requ
 // checkNotStale returns CodeStale if something that the approvers were shown has changed, and
 // CodeUnavailable if it cannot tell. A standing confirm can wait, so it also needs its connectors to be in reach.
 func (s *Service) checkNotStale(ctx context.Context, agent Agent, r *Request, plan frozenPlan, earlier *Request) error {
+	if err := checkStillAllowed(agent, r); err != nil {
+		return err
+	}
 	switch {
-	case !agent.May(r.Action):
-		return Errorf(CodeStale, "The agent may no longer use the action %s.", r.Action)
 	case plan.Groups != nil && !slices.Equal(plan.Groups, agent.Groups):
 		return Errorf(CodeStale, "The action depends on the groups of %s, and they have changed.", r.User)
 	case earlier != nil && earlier.Finished() > r.Finished() && slices.Max(earlier.Entries) > r.Seq():

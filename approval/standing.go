@@ -51,6 +51,9 @@ func (s *Service) storeConfirm(ctx context.Context, agent Agent, r *Request) (st
 		stored = events != nil
 		return events, nil
 	})
+	if stored && err == nil {
+		err = s.markOutdated(ctx, agent, []string{r.ID})
+	}
 	return stored, err
 }
 

@@ -21,7 +21,8 @@ const (
 	housekeeping = ""
 )
 
-// ResumeConfirms schedules the requests that have a standing confirm, and ends the confirms whose key has gone.
+// ResumeConfirms schedules the requests that have a standing confirm, ends the confirms whose key has gone,
+// and marks as stale the requests that the config now rules out.
 // Call it once the Service may run steps. If the store fails, it goes on trying in the background.
 func (s *Service) ResumeConfirms() { s.runTask(s.scanConfirms) }
 
@@ -77,7 +78,11 @@ func (s *Service) scanConfirms(ctx context.Context) error {
 	}
 	for o, ids := range idsByOwner {
 		agent, err := s.keyHolder(ctx, o.keyID)
-		if err == nil && !agent.owns(&Request{Agent: o.agent, User: o.user}) {
+		switch {
+		case err != nil:
+		case agent.owns(&Request{Agent: o.agent, User: o.user}):
+			err = s.markOutdated(ctx, agent, ids)
+		default:
 			err = s.applyEach(ctx, ids, always(endConfirm(o.keyID)))
 		}
 		if err != nil {

@@ -71,6 +71,35 @@ func TestAStandingConfirmEndsWhenTheConfigHasAnotherKey(t *testing.T) {
 	Contains(t, got.Text, "confirm_ended")
 }
 
+func TestNoConfirmStandsOnARequestThatTheConfigRulesOut(t *testing.T) {
+	for why, edit := range map[string]func(*Server){
+		"changed the action":       func(s *Server) { s.Edit("{delay: 1h}]", "{delay: 1h}], when_approved: never") },
+		"no longer leads to":       func(s *Server) { s.Edit(s.Shop.URL, s.Shop.URL+"/v2") },
+		"no longer use the action": func(s *Server) { s.Edit(`actions: ["*"]`, "actions: [send_email]") },
+	} {
+		t.Run(why, func(t *testing.T) {
+			s := Install(t).Edit("{uses: shop.request}", "{uses: shop.request, rules: [{delay: 1h}]}").Start()
+			bot := s.Agent(BotKey)
+			pending := standingConfirm(bot, bot.Prepare("call_shop", PostTo("/pending")))
+			scheduled := standingConfirm(bot, bot.Prepare("call_shop", PostTo("/scheduled")))
+			s.Person(Ana).Approve(scheduled)
+			unconfirmed := bot.Prepare("call_shop", PostTo("/unconfirmed"))
+			unaffected := standingConfirm(bot, bot.Prepare("send_email", AMail))
+			edit(s)
+			s.Restart()
+
+			bot = s.Agent(BotKey)
+			Equal(t, "without a standing confirm", bot.Confirm(unconfirmed).Status, "pending")
+			Contains(t, standingConfirm(bot, unconfirmed).Error.Message, "can no longer run as it was prepared", why)
+			for _, r := range []Reply{pending, scheduled, unconfirmed} {
+				Equal(t, "status", get(bot, r).Status, "stale")
+				s.Person(Ana).Open(r.ApprovalURL).Is(http.StatusOK, "it did not run", why)
+			}
+			Equal(t, "another action's confirm stands", get(bot, unaffected).WhenApproved, true)
+		})
+	}
+}
+
 func TestAStandingConfirmWaitsForAnAPIThatIsDown(t *testing.T) {
 	s := Install(t)
 	address := fmt.Sprint("127.0.0.1:", servertest.FreePort(t))
@@ -96,6 +125,7 @@ func TestADelayedRequestIsScheduled(t *testing.T) {
 	bot := s.Agent(BotKey)
 	Contains(t, bot.Call("check_permission", `{"action": "send_email"}`).Text, `"delay_seconds":3600`)
 	r := bot.Prepare("send_email", AMail)
+	Contains(t, bot.Confirm(r).Error.Message, "Your confirm stands", "first waits 3600 seconds")
 	s.Person(Ana).Approve(r)
 	got := <-ConfirmInBackground(bot, r)
 	Equal(t, "status, code, retryable", fmt.Sprint(got.Status, " ", got.Error.Code, " ", got.Error.Retryable), "approved scheduled true")

@@ -60,7 +60,11 @@ func describeState(s approval.Snapshot) ReplyError {
 	case approval.Expired:
 		return finalError(approval.CodeExpired, prepareAgain, r.Reason, nothing)
 	case approval.Stale:
-		return finalError(approval.CodeStale, prepareAgain, "It no longer matches what was approved.", r.Reason, describeDifferences(r.Differences), nothing)
+		mismatch := "It no longer matches what was approved."
+		if len(r.Votes) == 0 {
+			mismatch = "It can no longer run as it was prepared."
+		}
+		return finalError(approval.CodeStale, prepareAgain, mismatch, r.Reason, describeDifferences(r.Differences), nothing)
 	case approval.Failed:
 		return finalError(approval.CodeFailed, "Mend the cause if you can, then "+again, "It failed.", failureReason(r), nothing)
 	case approval.Partial:
@@ -102,6 +106,9 @@ func describePending(s approval.Snapshot) ReplyError {
 		e.Message = "It is not approved yet. Your confirm stands: Assent runs it once it is, even if you are gone."
 		e.NextStep = "Show the user the approval_url, and say that it has not happened yet, but will once it is approved. " + mayLeave
 		e.StopWhen = needNotWait
+	}
+	if delay := s.Requirement.Delay; delay > 0 {
+		e.Message = join(e.Message, fmt.Sprintf("After approval it first waits %.0f seconds, in which an approver can undo it.", delay.Seconds()))
 	}
 	if s.OpenQuestions() != nil {
 		e.Message = join("An approver has a question; see warnings.", e.Message)
