@@ -11,10 +11,10 @@ func TestIdleRateLimitersAreFreedAndBusyOnesKept(t *testing.T) {
 	var limiters rateLimiters
 	began, busy := time.Now(), rateKey{caller: "busy"}
 	for user := range 1000 {
-		limiters.allow(rateKey{caller: strconv.Itoa(user)}, 1, began)
+		limiters.allow(rateKey{caller: strconv.Itoa(user)}, 1, 1, began)
 	}
-	limiters.allow(busy, 1, began.Add(59*time.Second))
-	if limiters.allow(busy, 1, began.Add(61*time.Second)) {
+	limiters.allow(busy, 1, 1, began.Add(59*time.Second))
+	if limiters.allow(busy, 1, 1, began.Add(61*time.Second)) {
 		t.Error("the sweep gave a busy user a new allowance")
 	}
 	if got := len(limiters.byKey); got != 1 {
