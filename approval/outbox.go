@@ -65,6 +65,9 @@ func (n Notice) ID() string {
 // About returns the notice's request as it now stands, without its token.
 func (n Notice) About(rd Reader) (*Request, error) { return findByID(tokenHider{rd}, n.Request) }
 
+// BatchTerm returns the term of a batch's items, whose notices package notify sends together.
+func BatchTerm(id string) Term { return inBatch(id) }
+
 // Lease keeps everybody but its Holder from sending through a channel. With no Holder it is a pause.
 // Package notify also keeps one for each recipient of a channel, which names the last round to reach them.
 type Lease struct {

@@ -81,21 +81,32 @@ func kindsOf(e approval.Event, was approval.State, steps []approval.Step) (kinds
 // and escalations are written at once, and dropped if the request has moved on when they fall due. A step
 // that its provider has accepted needs no person.
 func (c Channel) schedule(notice approval.Notice, r *approval.Request, accepted bool) (notices []approval.Notice) {
-	add := func(kind string, after time.Duration) {
+	add := func(kind string) {
 		n := notice
-		n.Channel, n.Kind, n.Due = c.Name, kind, notice.Time.Add(after)
+		n.Channel, n.Kind, n.Due = c.Name, kind, notice.Time.Add(c.delay(kind))
 		notices = append(notices, n)
 	}
 	needsPerson := slices.Contains([]string{pending, edited, unknown}, notice.Kind) && !accepted
 	tellsPeople := needsPerson || notice.Kind == partial || notice.Kind == corrected || participants(notice, r) != nil
 	if c.EscalateAfter == 0 && (tellsPeople || !c.forPeople()) {
-		add(notice.Kind, 0)
+		add(notice.Kind)
 	}
 	if needsPerson && c.EscalateAfter > 0 {
-		add(escalated, c.EscalateAfter)
+		add(escalated)
 	}
 	if needsPerson && c.RemindAfter > 0 {
-		add(reminder, c.EscalateAfter+c.RemindAfter)
+		add(reminder)
 	}
 	return notices
+}
+
+// delay returns how long after its event a notice of that kind falls due.
+func (c Channel) delay(kind string) time.Duration {
+	switch kind {
+	case escalated:
+		return c.EscalateAfter
+	case reminder:
+		return c.EscalateAfter + c.RemindAfter
+	}
+	return 0
 }

@@ -1,138 +1,113 @@
 package notify
 
 import (
-	"context"
-	"crypto/rand"
+	"fmt"
 	"slices"
-	"strings"
-	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/assent/assent/approval"
 )
 
-// batch is the work of one round, which is one pass of a worker over the notices that are due.
-type batch struct {
-	id string
-	// items are the notices that have an audience. obsolete notices have none.
-	items, obsolete []*item
-	// deliveries have yet to be attempted.
-	deliveries []delivery
-	// reached are the people who have got their delivery, on a per-recipient channel.
-	reached []string
+// topic is what one entry of a message is about: a request, or the items of a batch that have the same heading.
+type topic []*item
+
+// topics returns a delivery's topics, most urgent first.
+func (d delivery) topics() (topics []topic) {
+	type key struct{ id, heading string }
+	index := map[key]int{}
+	for _, it := range d.byUrgency() {
+		k := key{it.Request, it.heading()}
+		if it.batchSize > 0 {
+			k.id = it.request.LastBatch()
+		}
+		if _, found := index[k]; !found {
+			index[k], topics = len(topics), append(topics, nil)
+		}
+		topics[index[k]] = append(topics[index[k]], it)
+	}
+	return topics
 }
 
-// collect turns the notices that are due into deliveries.
-func (w worker) collect(ctx context.Context) (*batch, error) {
-	b := &batch{id: rand.Text()}
-	now := w.Ledger.Now()
-	stops, err := w.Ledger.Stops(ctx)
-	if err != nil {
-		return b, err
-	}
-	err = w.Ledger.Store.View(ctx, func(rd approval.Reader) error {
-		notices, err := w.due(rd, now)
-		if err != nil {
-			return err
-		}
-		var known approval.People
-		if w.perRecipient() {
-			known, _, err = w.People.Roster(rd)
-			if err != nil {
-				return err
-			}
-			if err := w.loadTold(rd, notices, known); err != nil {
-				return err
-			}
-		}
-		deliveryIndex := map[string]int{}
-		for _, n := range notices {
-			r, err := n.About(rd)
-			if err != nil {
-				return err
-			}
-			audience := w.audience(n, r, known, now)
-			it := &item{Notice: n, request: r, unsent: len(audience)}
-			if audience == nil {
-				b.obsolete = append(b.obsolete, it)
-				continue
-			}
-			b.items = append(b.items, it)
-			for _, to := range audience {
-				i, found := deliveryIndex[to.Email]
-				if !found || !w.forPeople() {
-					i = len(b.deliveries)
-					deliveryIndex[to.Email] = i
-					b.deliveries = append(b.deliveries, delivery{to: to, base: w.URL, stops: stops})
-				}
-				b.deliveries[i].items = append(b.deliveries[i].items, it)
-			}
-		}
-		return nil
-	})
-	slices.SortStableFunc(b.deliveries, func(x, y delivery) int { return strings.Compare(x.to.Email, y.to.Email) })
-	return b, err
+// isOfBatch reports whether the topic is told as part of a batch. For the outcome, edit or comment of a single item,
+// its own page says more.
+func (t topic) isOfBatch() bool {
+	it := t[0]
+	asksForDecision := it.State == approval.Pending && it.Kind != edited && it.Kind != commented
+	return len(t) > 1 || it.batchSize > 1 && asksForDecision
 }
 
-// due returns up to maxBatch notices that are due. It returns more only to keep together notices that
-// share a Told list.
-func (w worker) due(rd approval.Reader, now time.Time) (notices []approval.Notice, _ error) {
-	for n, err := range rd.Notices(w.Name) {
-		if err != nil {
-			return nil, err
-		}
-		if n.Due.After(now) {
-			break
-		}
-		if len(notices) >= maxBatch {
-			last := notices[len(notices)-1]
-			if n.ToldKey == "" || !n.Due.Equal(last.Due) {
-				break
-			}
-		}
-		notices = append(notices, n)
-	}
-	return notices, nil
+func (d delivery) batchLink(r *approval.Request) link {
+	return link{d.base + approval.BatchPath(r.LastBatch()), "Open the batch"}
 }
 
-// begin removes the batch's obsolete notices and, on a per-recipient channel, marks the others with the batch's id.
-func (c Channel) begin(tx *approval.Tx, b *batch) error {
-	for _, it := range b.obsolete {
-		if err := c.remove(tx, it); err != nil {
-			return err
-		}
+func (t topic) summary() string {
+	size, action := t[0].batchSize, sanitize(t[0].request.Action)
+	if len(t) == size {
+		return fmt.Sprintf("A batch of %s requests: %s", count(size), action)
 	}
-	if !c.perRecipient() {
-		return nil
-	}
-	var notices []approval.Notice
-	for _, it := range b.items {
-		n := it.Notice
-		n.Round = b.id
-		notices = append(notices, n)
-	}
-	saveWithSharedLists(tx, notices)
-	return nil
+	return fmt.Sprintf("%s in a batch of %s: %s", english.Plural(len(t), "request", ""), count(size), action)
 }
 
-// finish schedules a retry for the notices of a per-recipient channel that missed somebody. If the round
-// stopped early, it leaves them as a crash would.
-func (c Channel) finish(tx *approval.Tx, b *batch) error {
-	if !c.perRecipient() || len(b.deliveries) > 0 {
-		return nil
+// batchDetails is details for items of a batch. It says only what is true of all of them.
+func (d delivery) batchDetails(t topic) string {
+	it := t[0]
+	text := origin(it.request) + ". "
+	switch {
+	case len(t) == 1:
+		return d.details(it)
+	case it.Kind == corrected:
+		return text + "The provider has contradicted the people who settled them. Check what was done since."
+	case it.Kind == commented:
+		return text + "Its words are on each request's page, and you can stop a request until it starts."
+	case forParticipants(it.Notice) && d.to.Email != "":
+		return text + "You approved them, but they were not carried out. The page says why."
+	case forParticipants(it.Notice):
+		return text + "Somebody approved them, but they were not carried out. The page says why."
+	case it.State == approval.Partial:
+		return text + "Only part of each happened."
+	case it.State == approval.Unknown:
+		text += "Each may or may not have happened. Somebody has to check at the other end, and settle them."
+	default:
+		text += d.batchNeeds(t)
 	}
-	var notices []approval.Notice
-	lists := toldLists{}
-	for _, it := range b.items {
-		if it.failure == nil {
-			continue
-		}
-		n, again := c.scheduleRetry(it, tx.Now)
-		if again {
-			notices = append(notices, lists.extend(n, b.reached))
-		} else if err := tx.GiveUp(n); err != nil {
-			return err
+	switch others := t.count(func(r *approval.Request) bool { return !r.Awaits(d.to) }); {
+	case d.to.Email == "" || others == 0:
+		return text
+	case others == len(t):
+		return text + " You cannot do that yourself, so please find somebody who can."
+	default:
+		return text + " You cannot do that yourself for " + count(others) + " of them, so please find somebody who can."
+	}
+}
+
+// batchNeeds says what pending items need, by when, and how soon they then run.
+func (d delivery) batchNeeds(t topic) string {
+	first := t[0].request
+	needs := first.Requirement.String()
+	text := "Each needs " + sanitize(needs) + "."
+	if t.count(func(r *approval.Request) bool { return r.Requirement.String() != needs }) > 0 {
+		text = "They differ in what approval they need."
+	}
+	soonest := slices.MinFunc(t, func(x, y *item) int { return x.request.Deadline.Compare(y.request.Deadline) })
+	text += " The first expires in " + formatDuration(soonest.request.Deadline.Sub(d.now)) + "."
+	effect := "each " + d.approvalEffect(first)
+	if t.count(func(r *approval.Request) bool { return d.approvalEffect(r) != d.approvalEffect(first) }) > 0 {
+		effect = "some " + mayRunAtOnce
+	}
+	text += " Once approved, " + effect + "."
+	if lapsed := t.count(func(r *approval.Request) bool { return r.Lapsed != nil }); lapsed > 0 {
+		text += " An earlier approval no longer counts for " + count(lapsed) + " of them."
+	}
+	return text
+}
+
+// count returns how many of the topic's requests pass a test.
+func (t topic) count(test func(*approval.Request) bool) (n int) {
+	for _, it := range t {
+		if test(it.request) {
+			n++
 		}
 	}
-	saveWithSharedLists(tx, notices)
-	return nil
+	return n
 }

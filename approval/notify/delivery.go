@@ -22,9 +22,11 @@ type delivery struct {
 type item struct {
 	approval.Notice
 	request *approval.Request
-	unsent  int
-	failure *failure
-	missed  []string
+	// batchSize is how many items the request's last batch has, or 0.
+	batchSize int
+	unsent    int
+	failure   *failure
+	missed    []string
 }
 
 // id returns the delivery's message id, which is the same on every attempt.

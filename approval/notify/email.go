@@ -27,10 +27,10 @@ func (e *Email) send(ctx context.Context, d delivery) *failure {
 	subject := m.title
 	var text strings.Builder
 	for _, entry := range m.entries {
-		fmt.Fprintf(&text, "%s: %s\n%s\n%s\n\n", entry.heading, entry.summary, entry.details, entry.link)
+		fmt.Fprintf(&text, "%s: %s\n%s\n%s\n\n", entry.heading, entry.summary, entry.details, entry.link.url)
 	}
 	if m.digest {
-		fmt.Fprintf(&text, "%s\n%s\n\n", strings.TrimSpace(m.more+" Open the inbox:"), m.link)
+		fmt.Fprintf(&text, "%s\n%s\n\n", strings.TrimSpace(m.more+" "+m.link.label+":"), m.link.url)
 	} else {
 		// Mail programs would decode what starts like an encoded word.
 		subject += ": " + strings.ReplaceAll(m.entries[0].summary, "=?", "= ?")

@@ -84,7 +84,7 @@ func (h *harness) Update(ctx context.Context, fn func(approval.Reader) (approval
 }
 
 // fakeActions is an approval.Actions that uses the arguments as the summary. A refund needs two people from finance,
-// and the action slow has a delay of a day.
+// as do arguments that start with "large", and the action slow has a delay of a day.
 type fakeActions struct {
 	*harness
 	approval.Actions
@@ -100,7 +100,7 @@ func (fakeActions) Parse(action string, arguments []byte) (approval.Intent, erro
 
 func (fakeActions) Plan(_ context.Context, i approval.Intent) (*approval.Plan, error) {
 	plan := &approval.Plan{Action: i.Action, Summary: i.Note, Steps: []approval.PlanStep{{Name: "only", Timeout: time.Minute, Reconciles: i.Note == "debit"}}}
-	if i.Action == "refund" {
+	if i.Action == "refund" || strings.HasPrefix(i.Note, "large") {
 		plan.Requirement.Quorums = []approval.Quorum{{Approvals: 2, From: []string{"finance"}}}
 	}
 	if i.Action == "slow" {
@@ -126,6 +126,9 @@ func (fakeActions) Resolve(_ context.Context, done approval.Progress) (approval.
 func (o fakeActions) Execute(context.Context, approval.PlanStep, string) (json.RawMessage, error) {
 	return nil, o.execute()
 }
+
+// Concurrency has the items of a batch run one after another.
+func (fakeActions) Concurrency(string) int { return 1 }
 
 func (h *harness) must(err error) {
 	h.t.Helper()

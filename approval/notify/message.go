@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/assent/assent/approval"
 	"github.com/assent/assent/approval/legible"
 )
@@ -19,16 +21,21 @@ const (
 // message is the text of a delivery, for any medium that people read.
 type message struct {
 	title string
-	// entries has one for each request, most urgent first, up to maxListed.
+	// entries has one for each topic, most urgent first, up to maxListed.
 	entries []entry
-	// more says how many were left out, if any were.
+	// more says how many requests were left out, if any were.
 	more string
-	// link leads to the request or, in a digest, to the inbox.
-	link           string
+	// link leads to the request or the batch that it is all about, or else to the inbox.
+	link           link
 	digest, urgent bool
 }
 
-type entry struct{ heading, summary, details, link string }
+type entry struct {
+	heading, summary, details string
+	link                      link
+}
+
+type link struct{ url, label string }
 
 // kindsByUrgency lists the kinds of notice that people get, most urgent first.
 var kindsByUrgency = []string{corrected, unknown, partial, escalated, edited, commented, pending, reminder, failed, stale, expired}
@@ -55,20 +62,39 @@ func (d delivery) byUrgency() []*item {
 }
 
 func (d delivery) message() message {
-	items := d.byUrgency()
-	m := message{urgent: items[0].urgent(), digest: len(items) > 1}
-	for _, it := range items[:min(len(items), maxListed)] {
-		m.entries = append(m.entries, entry{it.heading(), sanitize(it.request.Summary), d.details(it), d.link(it.request)})
+	topics := d.topics()
+	first := topics[0][0]
+	m := message{urgent: first.urgent(), digest: len(topics) > 1}
+	requests, listed, oneBatch := 0, 0, first.batchSize > 0
+	for i, t := range topics {
+		requests += len(t)
+		oneBatch = oneBatch && t[0].request.LastBatch() == first.request.LastBatch()
+		if i < maxListed {
+			m.entries, listed = append(m.entries, d.entry(t)), listed+len(t)
+		}
 	}
 	m.title, m.link = m.entries[0].heading, m.entries[0].link
 	if m.digest {
-		m.title, m.link = fmt.Sprintf("%d requests need attention", len(items)), d.base+"/"
+		m.title, m.link = count(requests)+" requests need attention", link{d.base + "/", "Open the inbox"}
+		if oneBatch {
+			m.link = d.batchLink(first.request)
+		}
 	}
-	if len(items) > maxListed {
-		m.more = fmt.Sprintf("And %d more.", len(items)-maxListed)
+	if requests > listed {
+		m.more = "And " + count(requests-listed) + " more."
 	}
 	return m
 }
+
+func (d delivery) entry(t topic) entry {
+	it := t[0]
+	if t.isOfBatch() {
+		return entry{it.heading(), t.summary(), d.batchDetails(t), d.batchLink(it.request)}
+	}
+	return entry{it.heading(), sanitize(it.request.Summary), d.details(it), link{d.link(it.request), "Open the request"}}
+}
+
+func count(n int) string { return humanize.Comma(int64(n)) }
 
 func (it *item) heading() string {
 	still := "Still waiting"
@@ -88,10 +114,7 @@ func (it *item) heading() string {
 // details returns the sentences that say who asked, and what the reader is to do.
 func (d delivery) details(it *item) string {
 	r := it.request
-	text := "From " + sanitize(r.Agent)
-	if r.User != "" {
-		text += ", acting for " + sanitize(r.User)
-	}
+	text := origin(r)
 	switch {
 	case it.Kind == corrected:
 		return fmt.Sprintf("%s. The provider has contradicted the person who settled it, and it now stands as %s. Check what was done since.", text, r.State)
@@ -107,7 +130,7 @@ func (d delivery) details(it *item) string {
 		text += ". It may or may not have happened. Somebody has to check at the other end, and settle it."
 	default:
 		text += fmt.Sprintf(". It needs %s. It expires in %s.", sanitize(r.Requirement.String()), formatDuration(r.Deadline.Sub(d.now)))
-		text += " " + d.approvalEffect(r)
+		text += " Once approved, it " + d.approvalEffect(r) + "."
 		if r.Lapsed != nil {
 			text += " An earlier approval no longer counts."
 		}
@@ -118,16 +141,26 @@ func (d delivery) details(it *item) string {
 	return text
 }
 
+// origin says who asked, without a full stop.
+func origin(r *approval.Request) string {
+	if r.User == "" {
+		return "From " + sanitize(r.Agent)
+	}
+	return "From " + sanitize(r.Agent) + ", acting for " + sanitize(r.User)
+}
+
+const mayRunAtOnce = "may run at once"
+
 // approvalEffect says how soon a pending request runs once it is approved. The agent can confirm, and a stop can
 // be lifted, after the message has gone, so only a delay rules out that it runs at once.
 func (d delivery) approvalEffect(r *approval.Request) string {
 	switch {
 	case r.Requirement.Delay > 0:
-		return "Once approved, it can be undone until its delay ends."
+		return "can be undone until its delay ends"
 	case r.Stands() && d.stops.Holding(r.Agent) == nil:
-		return "Once approved, it runs at once."
+		return "runs at once"
 	default:
-		return "Once approved, it may run at once."
+		return mayRunAtOnce
 	}
 }
 

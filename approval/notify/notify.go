@@ -14,8 +14,8 @@ const (
 	pollInterval = 250 * time.Millisecond
 	// storeErrorPause keeps a broken store from filling the server's log.
 	storeErrorPause = 5 * time.Second
-	// maxBatch bounds a transaction, and with it a digest.
-	maxBatch = 1000
+	// maxNotices bounds a transaction, and with it a digest.
+	maxNotices = 1000
 )
 
 // Notifier delivers the outbox. Several can share a store.

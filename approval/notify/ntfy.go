@@ -58,7 +58,7 @@ const ntfyHigh = 4
 func (n *Ntfy) send(ctx context.Context, d delivery) *failure {
 	m := d.message()
 	root, topic := n.split()
-	out := ntfyMessage{Topic: topic, Title: m.title, Message: m.entries[0].summary + "\n" + m.entries[0].details, Click: m.link}
+	out := ntfyMessage{Topic: topic, Title: m.title, Message: m.entries[0].summary + "\n" + m.entries[0].details, Click: m.link.url}
 	if m.digest {
 		var lines strings.Builder
 		for _, e := range m.entries {

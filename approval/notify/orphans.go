@@ -7,9 +7,9 @@ import (
 	"github.com/assent/assent/approval"
 )
 
-// dropOrphans removes the notices of channels that are no longer configured, maxBatch in each transaction.
+// dropOrphans removes the notices of channels that are no longer configured, maxNotices in each transaction.
 func (n Notifier) dropOrphans(ctx context.Context) error {
-	for dropped := maxBatch; dropped == maxBatch; {
+	for dropped := maxNotices; dropped == maxNotices; {
 		dropped = 0
 		err := n.Ledger.Write(ctx, func(tx *approval.Tx) error {
 			names, err := tx.Channels()
@@ -18,7 +18,7 @@ func (n Notifier) dropOrphans(ctx context.Context) error {
 					continue
 				}
 				for notice, err := range tx.Notices(name) {
-					if err != nil || dropped == maxBatch {
+					if err != nil || dropped == maxNotices {
 						return err
 					}
 					if err := dropOrphan(tx, notice); err != nil {

@@ -28,7 +28,7 @@ func shortHash(text string) string {
 }
 
 // markReached writes the receipt for a delivery that has arrived.
-func (c Channel) markReached(tx *approval.Tx, b *batch, email string) {
+func (c Channel) markReached(tx *approval.Tx, b *workload, email string) {
 	b.reached = append(b.reached, email)
 	tx.Hold(approval.Lease{Channel: c.receiptKey(email), Holder: b.id})
 }

@@ -179,7 +179,7 @@ func TestABatchDoesNotPartNoticesThatShareAList(t *testing.T) {
 	queue(0, 10)
 	m.refuses = func(try int) bool { return try == 0 }
 	m.advance(time.Minute)
-	queue(10, maxBatch-5) // which come before the ten that are tried again
+	queue(10, maxNotices-5) // which come before the ten that are tried again
 	m.advance(time.Minute)
 	m.advance(time.Minute)
 	m.equal(m.received, map[string]int{address(0): 1, address(1): 2})

@@ -63,11 +63,11 @@ func (s *Slack) send(ctx context.Context, d delivery) *failure {
 		}
 		out.Blocks = append(out.Blocks,
 			slackBlock{Type: "section", Text: new(slackPlain(e.summary))},
-			slackBlock{Type: "context", Elements: []slackText{slackPlain(e.details), slackLink(e.link, "Open the request")}})
+			slackBlock{Type: "context", Elements: []slackText{slackPlain(e.details), slackLink(e.link.url, e.link.label)}})
 	}
 	if m.digest {
-		inbox := slackLink(m.link, strings.TrimSpace(m.more+" Open the inbox"))
-		out.Blocks = append(out.Blocks, slackBlock{Type: "section", Text: &inbox})
+		all := slackLink(m.link.url, strings.TrimSpace(m.more+" "+m.link.label))
+		out.Blocks = append(out.Blocks, slackBlock{Type: "section", Text: &all})
 	}
 	body, _ := approval.Encode(out) // strings always encode
 	_, f := s.post(ctx, body, http.Header{})

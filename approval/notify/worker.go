@@ -52,7 +52,7 @@ func (w worker) round(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(b.obsolete) > 0 || w.perRecipient() {
+	if len(b.obsolete)+len(b.keptBack) > 0 || w.perRecipient() {
 		if err := w.save(ctx, w.lease, func(tx *approval.Tx) error { return w.begin(tx, b) }); err != nil {
 			return err
 		}
@@ -65,9 +65,9 @@ func (w worker) round(ctx context.Context) error {
 	return w.save(ctx, release, func(tx *approval.Tx) error { return w.finish(tx, b) })
 }
 
-// deliver sends the batch's deliveries, and returns how long the channel is to pause afterwards.
+// deliver sends the round's deliveries, and returns how long the channel is to pause afterwards.
 // If it stops early, the next round collects what is left.
-func (w worker) deliver(ctx context.Context, b *batch) (pause time.Duration, _ error) {
+func (w worker) deliver(ctx context.Context, b *workload) (pause time.Duration, _ error) {
 	for len(b.deliveries) > 0 && ctx.Err() == nil {
 		next := b.deliveries[0]
 		erased, err := w.erasedSinceCollected(ctx, next)
@@ -104,9 +104,10 @@ func (w worker) deliver(ctx context.Context, b *batch) (pause time.Duration, _ e
 
 // erasedSinceCollected reports whether a delivery would show content that has been erased meanwhile.
 func (w worker) erasedSinceCollected(ctx context.Context, d delivery) (erased bool, err error) {
-	items := d.byUrgency()
+	topics := d.topics()
 	err = w.Ledger.Unfenced().Store.View(context.WithoutCancel(ctx), func(rd approval.Reader) error {
-		for _, it := range items[:min(len(items), maxListed)] {
+		for _, t := range topics[:min(len(topics), maxListed)] {
+			it := t[0] // the only one whose content is shown
 			r, err := it.About(rd)
 			if err != nil {
 				return err

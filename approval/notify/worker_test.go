@@ -201,7 +201,7 @@ func TestAStartDropsTheNoticesOfARemovedChannel(t *testing.T) {
 	h := newHarness(t, kept)
 	r := h.prepare("send", "A")
 	h.must(h.Ledger.Write(t.Context(), func(tx *approval.Tx) error {
-		for i := range int64(maxBatch + 1) {
+		for i := range int64(maxNotices + 1) {
 			tx.Keep(approval.Notice{Request: r.ID, Channel: "removed", Entry: i, Due: tx.Now})
 		}
 		return nil
