@@ -142,7 +142,11 @@ func (a *agentServer) cancelBatch(ctx context.Context, id string) Reply {
 func (a *agentServer) commentOnBatch(ctx context.Context, id, text string) Reply {
 	b, err := a.Service.CommentOnBatch(ctx, a.agent, id, text)
 	if err != nil {
-		return a.errorReply(err, "No comment was added.")
+		r := a.errorReply(err, "No comment was added.")
+		if approval.CodeOf(err) == approval.CodeRefused { // too late, which names the batch as it would a request
+			r.RequestID = id
+		}
+		return r
 	}
 	r, o := a.describeBatch(b), describeBatchState(b)
 	r.Message = join("The approvers can read your comment.", commentStopsNothing, o.Message, o.NextStep)
