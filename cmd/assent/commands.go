@@ -42,16 +42,17 @@ func commands(ctx context.Context) *cobra.Command {
 	c.Flags().BoolVar(&metrics, "metrics", false, "Make the key with which Prometheus reads /metrics, in place of an agent's.")
 
 	var request requestCommand
-	c = add(root, "request ACTION JSON", "Prepare an action as an agent would, wait for the decision, and confirm.",
+	c = add(root, "request ACTION [JSON]", "Prepare an action as an agent would, wait for the decision, and confirm.",
 		func(args []string) error { return request.run(ctx, args[0], args[1]) },
 		"ACTION is a name such as send_email. JSON is its arguments as an object, or - to read them from standard input.", agentHelp,
 		"The link to approve goes to standard error, and the last reply to standard output as JSON.\n"+
 			"The exit status is 0 only if the action has happened, 75 if --no-wait or --timeout left the request open, and otherwise 1.\n"+
 			"Running the same command again takes up the same request.")
-	c.Flags().BoolVar(&request.whenApproved, "when-approved", false, "Leave a confirm that stands: the server runs the request once it is approved, even after this command has ended.")
-	c.Flags().BoolVar(&request.noWait, "no-wait", false, "Confirm once, and do not wait for people, a delay or a stop.")
+	c.Flags().Func("batch", "In place of JSON, ask for one approval of up to 1,000 items, from a `FILE` of JSON Lines or CSV, or - for standard input.", given(&request.batch))
+	c.Flags().BoolVar(&request.WhenApproved, "when-approved", false, "Leave a confirm that stands: the server runs the request once it is approved, even after this command has ended.")
+	c.Flags().BoolVar(&request.NoWait, "no-wait", false, "Confirm once, and do not wait for people, a delay or a stop.")
 	c.Flags().Func("timeout", "Stop waiting after this `DURATION`, such as 90s or 10m. The request stays open.", request.setTimeout)
-	c.Flags().Func("comment", "Add this `TEXT` to the request before confirming. It answers the approvers' questions.", given(&request.comment))
+	c.Flags().Func("comment", "Add this `TEXT` to the request before confirming. It answers the approvers' questions.", given(&request.Comment))
 
 	add(root, "stdio", "Connect a host that speaks MCP over standard input and output to the server.",
 		func([]string) error { return runStdio(ctx) }, agentHelp,

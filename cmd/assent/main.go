@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/assent/assent/cmd/assent/internal/config"
+	"github.com/assent/assent/cmd/assent/internal/requester"
 )
 
 func main() {
@@ -21,7 +22,7 @@ func main() {
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
 	if err := commands(ctx).Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		if errors.Is(err, errNotYet) {
+		if errors.Is(err, requester.ErrNotYet) {
 			os.Exit(exitNotYet)
 		}
 		os.Exit(1)

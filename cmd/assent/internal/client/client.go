@@ -35,6 +35,9 @@ func keyClient(transport http.RoundTripper) *http.Client {
 
 // Client calls a server's tools with an agent's key.
 type Client struct {
+	// Progress, if it is set before the first call, gets the server's progress messages, on another goroutine.
+	Progress func(message string)
+
 	endpoint, key, version string
 	// session is nil after a call has failed, and is then made anew.
 	session *mcp.ClientSession
@@ -58,32 +61,62 @@ func New(version string) (*Client, error) {
 
 // Call calls a tool. A refusal by the tool is in the reply, and is no error.
 func (c *Client) Call(ctx context.Context, tool string, arguments any) (reply Reply, err error) {
-	defer func() {
-		if e, ok := errors.AsType[*url.Error](err); ok {
-			err = fmt.Errorf("%s: %w", c.endpoint, e.Err)
-		}
+	params := &mcp.CallToolParams{Name: tool, Arguments: arguments}
+	if c.Progress != nil {
+		params.SetProgressToken(tool)
+	}
+	err = c.withSession(ctx, func() error {
+		result, err := c.session.CallTool(ctx, params)
 		if err != nil {
-			c.Close()
+			return err
 		}
-	}()
-	if c.session == nil {
-		c.session, err = mcp.NewClient(&mcp.Implementation{Name: "assent", Version: c.version}, nil).
-			Connect(ctx, &mcp.StreamableClientTransport{Endpoint: c.endpoint, HTTPClient: keyClient(c), DisableStandaloneSSE: true}, nil)
-		if err != nil {
-			return reply, err
+		for _, content := range result.Content {
+			if text, ok := content.(*mcp.TextContent); ok {
+				reply.Text = text.Text
+			}
 		}
-	}
-	result, err := c.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
-	if err != nil {
-		return reply, err
-	}
-	for _, content := range result.Content {
-		if text, ok := content.(*mcp.TextContent); ok {
-			reply.Text = text.Text
-		}
-	}
-	err = json.Unmarshal([]byte(reply.Text), &reply.Reply)
+		return json.Unmarshal([]byte(reply.Text), &reply.Reply)
+	})
 	return reply, err
+}
+
+// InputSchema returns the schema of a tool's arguments, or nil if the agent has no such tool.
+func (c *Client) InputSchema(ctx context.Context, name string) (schema json.RawMessage, err error) {
+	err = c.withSession(ctx, func() error {
+		for tool, err := range c.session.Tools(ctx, nil) {
+			if err == nil && tool.Name == name {
+				schema, err = json.Marshal(tool.InputSchema)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return schema, err
+}
+
+// withSession connects if need be, and then calls use. An error ends the session.
+func (c *Client) withSession(ctx context.Context, use func() error) (err error) {
+	if c.session == nil {
+		options := &mcp.ClientOptions{ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
+			if c.Progress != nil {
+				c.Progress(r.Params.Message)
+			}
+		}}
+		c.session, err = mcp.NewClient(&mcp.Implementation{Name: "assent", Version: c.version}, options).
+			Connect(ctx, &mcp.StreamableClientTransport{Endpoint: c.endpoint, HTTPClient: keyClient(c), DisableStandaloneSSE: true}, nil)
+	}
+	if err == nil {
+		err = use()
+	}
+	if err != nil {
+		c.Close()
+	}
+	if e, ok := errors.AsType[*url.Error](err); ok {
+		return fmt.Errorf("%s: %w", c.endpoint, e.Err)
+	}
+	return err
 }
 
 // RoundTrip adds the key, and keeps the server's explanation of a refusal, which the SDK drops.

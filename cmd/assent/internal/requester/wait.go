@@ -1,4 +1,4 @@
-package main
+package requester
 
 import (
 	"context"
@@ -35,6 +35,14 @@ type waiter struct {
 	shown []string
 }
 
+// withDeadline returns a context that ends resultGrace after the waiter's time is up.
+func (w *waiter) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	if w.until.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, w.until.Add(resultGrace))
+}
+
 // finish waits, prints the last reply, and returns nil only if the action has happened.
 func (w *waiter) finish(ctx context.Context) error {
 	reply, err := w.wait(ctx)
@@ -48,10 +56,10 @@ func (w *waiter) finish(ctx context.Context) error {
 	case !w.timeIsUp():
 		return fmt.Errorf("gave up: %w\n%s", err, w.leftBehind())
 	case w.whenApproved && !w.request.WhenApproved && w.request.Status != string(approval.Running):
-		// Not errNotYet, which a script would take to mean that the server will run it.
+		// Not ErrNotYet, which a script would take to mean that the server will run it.
 		return fmt.Errorf("stopped waiting, with no confirm that stands\n%s", w.leftBehind())
 	}
-	return fmt.Errorf("%w: stopped waiting\n%s", errNotYet, w.leftBehind())
+	return fmt.Errorf("%w: stopped waiting\n%s", ErrNotYet, w.leftBehind())
 }
 
 // wait confirms until asking again would not change the answer, its time is up, or too many tries have failed.
