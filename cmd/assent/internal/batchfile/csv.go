@@ -18,6 +18,9 @@ const separators = ",;\t"
 // separatorLine matches the first line with which a file tells Excel its separator.
 var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([\t -~])"?[,;\t]*\n`)
 
+// totalLabel matches the first value of a row that sums up the others.
+var totalLabel = regexp.MustCompile(`(?i)^\s*(grand total|totals?|sum):?\s*$`)
+
 // column is an argument that the header names. A column with no header has no name.
 type column struct {
 	name string
@@ -30,10 +33,11 @@ func readCSV(text string, inputSchema json.RawMessage) (items []Item, _ error) {
 		return nil, err
 	}
 	var columns []column
+	var firstValue string
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
-			return items, nil
+			break
 		}
 		if e, ok := errors.AsType[*csv.ParseError](err); ok {
 			return nil, fmt.Errorf(`line %d: a quotation mark is out of place or not closed; put the whole cell in "…", and write each " inside it as ""`, e.StartLine)
@@ -48,6 +52,7 @@ func readCSV(text string, inputSchema json.RawMessage) (items []Item, _ error) {
 			return nil, errTooMany
 		}
 		line, _ := reader.FieldPos(0)
+		firstValue = cells[slices.IndexFunc(cells, hasValue)]
 		if columns == nil {
 			columns, err = readHeader(cells, inputSchema)
 		} else {
@@ -59,6 +64,10 @@ func readCSV(text string, inputSchema json.RawMessage) (items []Item, _ error) {
 			return nil, fmt.Errorf("line %d: %w", line, err)
 		}
 	}
+	if len(items) > 1 && totalLabel.MatchString(firstValue) {
+		return nil, fmt.Errorf("line %d begins with %s, as a row of totals does; remove it or, if it is an item, move it up", items[len(items)-1].Line, quote(firstValue))
+	}
+	return items, nil
 }
 
 // newCSVReader returns a reader with the separator that the file declares, or else the one in its header.
@@ -79,6 +88,10 @@ func newCSVReader(text string) (*csv.Reader, error) {
 	if len(found) == 1 {
 		reader.Comma = found[0]
 	}
+	// In a file that is typed as "id, name", the space belongs to the separator.
+	header, separator := firstRow(text), string(reader.Comma)
+	spaced := strings.Count(header, separator+" ")
+	reader.TrimLeadingSpace = hasValue(separator) && spaced > 0 && spaced == strings.Count(header, separator)
 	return reader, nil
 }
 
