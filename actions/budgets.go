@@ -25,9 +25,18 @@ type BudgetConfig struct {
 	By *string `yaml:"by"`
 	// Per is how long a request counts after it ran.
 	Per time.Duration `yaml:"per"`
-	Max string        `yaml:"max"`
+	Max Amount        `yaml:"max"`
 	// Over is what a request past Max needs. Without it, such a request is refused.
 	Over *RequirementConfig `yaml:"over"`
+}
+
+// Amount is a decimal number in the config, just as it is written there, with or without quotes.
+type Amount string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (a *Amount) UnmarshalText(text []byte) error {
+	*a = Amount(text)
+	return nil
 }
 
 // Budgets returns the budgets, sorted by name. It implements approval.Budgeter.
@@ -44,7 +53,7 @@ func (c *Catalog) checkBudgets() (mistakes Mistakes) {
 }
 
 func newBudget(name string, cfg BudgetConfig) (approval.Budget, error) {
-	limit, limitErr := expr.Amount(cfg.Max)
+	limit, limitErr := expr.Amount(string(cfg.Max))
 	b := approval.Budget{Name: name, Max: limit, Per: cfg.Per, By: *cmp.Or(cfg.By, new(""))}
 	switch {
 	case !validName.MatchString(name):

@@ -23,6 +23,8 @@ type account struct {
 	max, used apd.Decimal
 	// byOrigin has the holdings of each request and its follow-ups. Only the largest of those counts.
 	byOrigin map[string][]holding
+	// figures is what use has worked out since the last add, or nil.
+	figures *BudgetUse
 }
 
 func newAccount(b Budget) *account {
@@ -39,11 +41,19 @@ func (a *account) zero() *apd.Decimal { return apd.New(0, min(a.max.Exponent, 0)
 func (a *account) add(origin string, h holding) {
 	a.used.Set(plus(&a.used, a.growth(origin, h.amount)))
 	a.byOrigin[origin] = append(a.byOrigin[origin], h)
+	a.figures = nil
 }
 
 // growth returns how much more would be used if the origin held that amount.
 func (a *account) growth(origin string, amount *apd.Decimal) *apd.Decimal {
 	return a.above(amount, a.largest(a.byOrigin[origin], func(holding) bool { return true }))
+}
+
+// usedWith returns how much would be used if the origin's request that has yet to start held that amount.
+func (a *account) usedWith(origin string, amount *apd.Decimal) *apd.Decimal {
+	held := a.largest(a.byOrigin[origin], func(holding) bool { return true })
+	started := a.largest(a.byOrigin[origin], func(h holding) bool { return !h.pending })
+	return plus(a.above(&a.used, held), plus(started, a.above(amount, started)))
 }
 
 // largest returns the largest amount of the holdings that pass the test, or zero.
@@ -96,6 +106,9 @@ func (a *account) firstTimeWhen(test func(used *apd.Decimal) bool) time.Time {
 
 // use returns the account's figures.
 func (a *account) use() BudgetUse {
+	if a.figures != nil {
+		return *a.figures
+	}
 	started := a.sum(func(h holding) bool { return !h.pending })
 	use := BudgetUse{
 		Budget: a.budget, Used: a.used.Text('f'), Pending: a.above(&a.used, started).Text('f'), Left: a.above(&a.max, &a.used).Text('f'),
@@ -104,6 +117,7 @@ func (a *account) use() BudgetUse {
 	if !use.FreesAt.IsZero() {
 		use.Frees = a.above(&a.used, a.usedAt(use.FreesAt)).Text('f')
 	}
+	a.figures = &use
 	return use
 }
 

@@ -33,8 +33,7 @@ func (s *Service) takeShares(book *budgetBook, plan frozenPlan, id string, earli
 		}
 		amounts[a] = amount
 		wasOver := slices.ContainsFunc(earlierShares, func(e Share) bool { return e.Over && e.Budget == share.Budget })
-		growth := a.growth(origin, amount)
-		total := plus(&a.used, growth)
+		growth, total := a.growth(origin, amount), a.usedWith(origin, amount)
 		switch {
 		case total.Cmp(&a.max) <= 0:
 		case a.budget.Over == nil && !growth.IsZero():

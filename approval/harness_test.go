@@ -33,12 +33,16 @@ var (
 // harness is a Service on the real store, with fake actions that count effects. An action's
 // arguments are its steps' names, separated by spaces, then optionally "#" and a repeat_of, or " // " and a note.
 // A step named "refuse" is refused at prepare, "delayed" brings a delay, and "always" or "never" sets when_approved.
+// One named "pay:AMOUNT:KEY" takes that share of the first budget.
 type harness struct {
 	*Service
 	t         testingT
 	store     *faultyStore
 	limits    Limits
 	spareDisk int64
+	budgets   []Budget
+	// concurrency is that of every action.
+	concurrency int
 
 	mu      sync.Mutex
 	skew    time.Duration
@@ -170,10 +174,17 @@ func (o fakeActions) Plan(_ context.Context, intent Intent) (*Plan, error) {
 		case "always", "never":
 			plan.WhenApproved = StandingPolicy(name)
 		}
+		if parts := strings.Split(name, ":"); parts[0] == "pay" {
+			plan.Shares = []Share{{Budget: o.budgets[0].Name, Amount: parts[1], Key: parts[2]}}
+		}
 		plan.Steps = append(plan.Steps, PlanStep{Name: name, Timeout: time.Minute, Reconciles: o.onReconcile != nil})
 	}
 	return plan, err
 }
+
+func (o fakeActions) Budgets() []Budget { return o.budgets }
+
+func (o fakeActions) Concurrency(string) int { return o.concurrency }
 
 func (o fakeActions) Check(context.Context, *Plan, int) error {
 	o.mu.Lock()

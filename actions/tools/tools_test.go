@@ -60,7 +60,7 @@ func TestAnAgentIsOfferedOnlyItsOwnActions(t *testing.T) {
 		f.must(err)
 		names = append(names, tool.Name)
 	}
-	f.equal(names, []string{"cancel_request", "check_permission", "comment_request", "confirm_request", "get_request", "list_requests", "prepare_send_email"})
+	f.equal(names, []string{"cancel_request", "check_permission", "comment_request", "confirm_request", "get_request", "list_requests", "prepare_batch", "prepare_send_email"})
 	f.wantContains(f.call("prepare_call_api", `{"method": "POST", "path": "/"}`).text, `"code":"forbidden"`, "Your actions are: send_email.")
 }
 
