@@ -25,16 +25,29 @@ type Membership struct {
 	Batch string `json:"batch"`
 	// Position counts from 1, in the items as the agent gave them.
 	Position int `json:"position"`
+	// Size is how many requests the batch has.
+	Size int `json:"size"`
 	// Token is the batch's. Only its first item has it.
 	Token string `json:"token,omitempty"`
 }
 
 // LastBatch returns the id of the batch that last took the request in, or "".
-func (r *Request) LastBatch() string {
+func (r *Request) LastBatch() string { return r.lastMembership().Batch }
+
+func (r *Request) lastMembership() Membership {
 	if len(r.Batches) == 0 {
-		return ""
+		return Membership{}
 	}
-	return r.Batches[len(r.Batches)-1].Batch
+	return r.Batches[len(r.Batches)-1]
+}
+
+// ListedWith returns the batch that stands for the request in people's lists, if there is one.
+// A batch of one request stands for nothing.
+func (r *Request) ListedWith() (_ Membership, ok bool) {
+	if m := r.lastMembership(); m.Size > 1 {
+		return m, true
+	}
+	return Membership{}, false
 }
 
 // BatchItem is a request at its position in a batch.

@@ -2,25 +2,6 @@ package approval
 
 import "context"
 
-// PeekBatch returns the items of a batch that the person may see, and how many others it has.
-func (s *Service) PeekBatch(ctx context.Context, p Person, id string) (b Batch, hidden int, err error) {
-	inProgress := s.batchRuns.active(id) != nil
-	err = s.viewAs(ctx, p, func(rd Reader) (err error) {
-		b, err = readBatch(rd, id, s.ledger.Now())
-		return err
-	})
-	if err != nil {
-		return Batch{}, 0, err
-	}
-	visible := b.Where(p.maySee)
-	if len(visible) == 0 {
-		return Batch{}, 0, errNotEligible(p, b.Items[0].Request)
-	}
-	hidden = len(b.Items) - len(visible)
-	b.Items, b.InProgress = visible, inProgress
-	return b, hidden, nil
-}
-
 // ItemVote is a person's decision on one item of a batch.
 type ItemVote struct {
 	Approve bool

@@ -48,7 +48,7 @@ func findPriorBatch(rd Reader, now time.Time, drafts []*batchDraft) (id string, 
 
 // sameBatch returns the newest batch that has just the drafts' arguments, in any order, or a zero Batch.
 func sameBatch(rd Reader, now time.Time, drafts []*batchDraft) (Batch, error) {
-	if firstRefused(drafts).refusal != nil {
+	if slices.ContainsFunc(drafts, (*batchDraft).isRefused) {
 		return Batch{}, nil
 	}
 	wanted := map[string]bool{}

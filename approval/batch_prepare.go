@@ -157,6 +157,8 @@ func (s *Service) planBatch(ctx context.Context, drafts []*batchDraft, planned f
 	return group.Wait()
 }
 
+func (d *batchDraft) isRefused() bool { return d.refusal != nil }
+
 func (d *batchDraft) needsRequest() bool { return d.refusal == nil && !d.before.replay }
 
 // checkRoom checks the agent's limits for the batch's new requests, and returns its bytes of the day with them.
@@ -196,7 +198,7 @@ func (s *Service) storeBatch(tx *Tx, agent Agent, drafts []*batchDraft, given in
 			return "", atPosition(d.position, d.refusal)
 		}
 	}
-	if firstRefused(drafts).refusal != nil {
+	if slices.ContainsFunc(drafts, (*batchDraft).isRefused) {
 		return "", newBatchRefusal(drafts, given)
 	}
 	batchID, idErr := uuid.NewRandomFromReader(tx.rand)
@@ -205,12 +207,17 @@ func (s *Service) storeBatch(tx *Tx, agent Agent, drafts []*batchDraft, given in
 		return "", err
 	}
 	id = batchID.String()
+	// Two items can have the same request, by its arguments from before an edit and after it.
+	distinct := map[*Request]bool{}
+	for _, r := range requests {
+		distinct[r] = true
+	}
 	for i, d := range drafts {
 		r := requests[i]
-		if r.LastBatch() == id { // another item has the same request, from before an edit or after it
+		if r.LastBatch() == id {
 			continue
 		}
-		m := Membership{Batch: id, Position: d.position}
+		m := Membership{Batch: id, Position: d.position, Size: len(distinct)}
 		if i == 0 {
 			m.Token = token.String()
 		}
@@ -246,5 +253,5 @@ func (s *Service) addBatchNotes(ctx context.Context, agent Agent, id string, dra
 
 // firstRefused returns the first item that has a refusal or, if none has, the first of all.
 func firstRefused(drafts []*batchDraft) *batchDraft {
-	return drafts[max(slices.IndexFunc(drafts, func(d *batchDraft) bool { return d.refusal != nil }), 0)]
+	return drafts[max(slices.IndexFunc(drafts, (*batchDraft).isRefused), 0)]
 }

@@ -16,6 +16,7 @@ var needsPerson = []State{Pending, Unknown}
 const recentScan = 200
 
 // Browse returns up to limit of the requests in q.State that the person may see, from the cursor on.
+// Among those that need a person, a batch is listed once, by its newest item. Total counts all of its items.
 func (s *Service) Browse(ctx context.Context, p Person, q Query, cursor int64, limit int) (page Page, err error) {
 	state, t := q.State, byState(q.State)
 	if q.Accepted {
@@ -45,13 +46,26 @@ func (s *Service) Browse(ctx context.Context, p Person, q Query, cursor int64, l
 func (s *Service) readInboxPage(rd Reader, p Person, cursor int64, limit int, test func(*Request) bool) (page Page, _ error) {
 	limit = min(limit, math.MaxInt-1) // one more shows whether there is a following page
 	var seqs []int64
+	batches, newestOf := map[string]BatchCount{}, map[string]int64{}
 	err := s.inbox.read(rd, func(g *inboxGroup) {
-		selected := g.selectFor(p, test)
+		selected, batch := g.selectFor(p, test), g.sample.LastBatch()
 		page.Total += selected.count()
-		seqs = append(seqs, selected.newest(cursor, limit+1)...)
+		if batch == "" {
+			seqs = append(seqs, selected.newest(cursor, limit+1)...)
+		} else if selected.count() > 0 {
+			awaiting := g.selectFor(p, func(r *Request) bool { return test(r) && r.Awaits(p) })
+			batches[batch] = BatchCount{batches[batch].Listed + selected.count(), batches[batch].Awaiting + awaiting.count()}
+			newestOf[batch] = max(newestOf[batch], selected.newest(Newest, 1)[0])
+		}
 	})
 	if err != nil {
 		return Page{}, err
+	}
+	for _, seq := range newestOf {
+		page.Batches = batches
+		if seq < cursor {
+			seqs = append(seqs, seq)
+		}
 	}
 	slices.Sort(seqs)
 	slices.Reverse(seqs)
@@ -72,16 +86,17 @@ func (s *Service) readInboxPage(rd Reader, p Person, cursor int64, limit int, te
 	return page, nil
 }
 
-// Recent returns the newest requests that need nothing from anybody.
+// Recent returns the newest requests that need nothing from anybody. Of a batch it returns one.
 func (s *Service) Recent(ctx context.Context, p Person, q Query, limit int) (recent []*Request, err error) {
 	q.viewer = &p
 	err = s.viewAs(ctx, p, func(rd Reader) error {
+		listed := map[string]bool{}
 		for _, state := range allStates {
 			if slices.Contains(needsPerson, state) {
 				continue
 			}
 			scanned := 0
-			for r, err := range rd.Requests(byState(state), Newest) {
+			for r, err := range onePerBatch(rd, byState(state), Newest, listed, q.matches) {
 				if err != nil {
 					return err
 				}

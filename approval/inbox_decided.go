@@ -21,7 +21,8 @@ type DecisionPage struct {
 	Next int64
 }
 
-// Decided returns up to limit of the person's own decisions, from the cursor on.
+// Decided returns up to limit of the person's own decisions, from the cursor on. Of those on one batch,
+// a page has only the latest.
 func (s *Service) Decided(ctx context.Context, p Person, cursor int64, limit int) (page DecisionPage, err error) {
 	err = s.viewAs(ctx, p, func(rd Reader) error {
 		size, err := rd.LogSize()
@@ -140,6 +141,14 @@ func (s *decisionSearch) consider(r *Request) error {
 func (s *decisionSearch) add(d Decision) {
 	if !s.person.maySee(d.Request) {
 		d.Request = nil
+	} else if m, ok := d.Request.ListedWith(); ok {
+		i := slices.IndexFunc(s.found, func(other Decision) bool { return other.Request != nil && other.Request.LastBatch() == m.Batch })
+		if i >= 0 && s.found[i].Event.Index > d.Event.Index {
+			return
+		}
+		if i >= 0 {
+			s.found = slices.Delete(s.found, i, i+1)
+		}
 	}
 	place, _ := slices.BinarySearchFunc(s.found, d, func(a, b Decision) int { return cmp.Compare(b.Event.Index, a.Event.Index) })
 	s.found = slices.Insert(s.found, place, d)

@@ -34,6 +34,9 @@ type inboxMember struct {
 // inboxSample returns the fields of a request that the inbox's filters and access.go read, except User.
 func inboxSample(r *Request) Request {
 	sample := Request{State: r.State, Action: r.Action, Agent: r.Agent, Requirement: r.Requirement, Steps: []Step{{Accepted: r.Accepted()}}}
+	if m, ok := r.ListedWith(); ok {
+		sample.Batches = []Membership{{Batch: m.Batch}}
+	}
 	for _, v := range r.Votes {
 		sample.Votes = append(sample.Votes, Vote{Person: v.Person, Groups: v.Groups})
 	}

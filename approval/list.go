@@ -46,7 +46,12 @@ type Page struct {
 	Total int
 	// Next is the cursor of the following page, or 0 on the last.
 	Next int64
+	// Batches has, by id, the batches for which one of Requests stands. Only Browse sets it.
+	Batches map[string]BatchCount
 }
+
+// BatchCount says how many of a batch's items belong in a list, and how many of those wait for the person who browses.
+type BatchCount struct{ Listed, Awaiting int }
 
 // List returns up to limit of the agent's requests, from the cursor on.
 func (s *Service) List(ctx context.Context, agent Agent, q Query, cursor int64, limit int) (page Page, err error) {

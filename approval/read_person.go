@@ -73,65 +73,71 @@ func (s *Service) Inspect(ctx context.Context, p Person, id string) (Dossier, er
 
 // InspectAt returns a request with its history, and with the plan that it had at an entry of the log.
 func (s *Service) InspectAt(ctx context.Context, p Person, id string, entry int64) (d Dossier, err error) {
-	err = s.viewRequestAs(ctx, p, id, func(rd Reader, r *Request) (err error) {
-		d.Snapshot, err = snapshotOf(rd, r)
-		if err != nil {
-			return err
-		}
-		if err := s.readSurroundings(rd, p, &d); err != nil {
-			return err
-		}
-		d.History, err = readEvents(rd, r.allEntries())
+	err = s.viewRequestAs(ctx, p, id, func(rd Reader, r *Request) error {
+		history, err := readEvents(rd, r.allEntries())
 		if err == nil {
-			err = completeEdits(rd, d.History)
+			err = completeEdits(rd, history)
 		}
 		if err != nil {
 			return err
 		}
-		d.ShownEntry = r.Seq()
-		for _, e := range d.History {
+		shown := r.Seq()
+		for _, e := range history {
 			if e.Type == EventEdited && e.Index <= entry {
-				d.ShownEntry = e.Index
+				shown = e.Index
 			}
 		}
-		plan, err := readPlanAt(rd, d.ShownEntry)
-		if errors.Is(err, audit.ErrErased) {
-			plan.Plan = &Plan{Summary: r.Summary}
-		} else if err != nil {
-			return err
-		}
-		d.Plan, d.PlanJSON, d.PlanDigest = plan.Plan, plan.data, plan.digest
-		d.ConfirmWithin = cmp.Or(r.Requirement.ConfirmWithin, s.expiry.Confirm)
-		d.Restores, err = recentRestores(rd, r)
+		d, err = s.readDossier(s.newBudgetBook(rd, s.ledger.Now()), p, r, shown)
 		if err != nil {
 			return err
 		}
-		if r.State.Unclaimed() {
-			d.Budgets, err = s.newBudgetBook(rd, s.ledger.Now()).uses(r.Shares)
-			if err != nil {
-				return err
-			}
-		}
+		d.History = history
 		d.Notices, err = rd.NoticesAbout(id)
-		if err != nil {
-			return err
-		}
-		voters, err := s.voters(rd, r)
-		if err != nil {
-			return err
-		}
-		d.Counted, d.Decisive = r.Requirement.validVoters(r, r.Digest, voters), r.isDecisiveVoter(p, voters)
-		if len(d.Twins) > 0 && d.Twins[0].State == Partial {
-			d.AcrossRestore, err = restoredBetween(rd, slices.Max(d.Twins[0].Entries), r.Seq())
-		}
 		return err
 	})
 	return d, err
 }
 
+// readDossier returns a request with the plan in that entry, and without History and Notices.
+func (s *Service) readDossier(book *budgetBook, p Person, r *Request, planEntry int64) (d Dossier, err error) {
+	rd := book.rd
+	d.Snapshot, err = snapshotOf(rd, r)
+	if err != nil {
+		return d, err
+	}
+	if err := s.readSurroundings(book, p, &d); err != nil {
+		return d, err
+	}
+	plan, err := readPlanAt(rd, planEntry)
+	if errors.Is(err, audit.ErrErased) {
+		plan.Plan = &Plan{Summary: r.Summary}
+	} else if err != nil {
+		return d, err
+	}
+	d.ShownEntry, d.Plan, d.PlanJSON, d.PlanDigest = planEntry, plan.Plan, plan.data, plan.digest
+	d.ConfirmWithin = cmp.Or(r.Requirement.ConfirmWithin, s.expiry.Confirm)
+	d.Restores, err = recentRestores(rd, r)
+	if err != nil {
+		return d, err
+	}
+	voters, err := s.voters(rd, r)
+	if err != nil {
+		return d, err
+	}
+	d.Counted, d.Decisive = r.Requirement.validVoters(r, r.Digest, voters), r.isDecisiveVoter(p, voters)
+	if len(d.Twins) > 0 && d.Twins[0].State == Partial {
+		d.AcrossRestore, err = restoredBetween(rd, slices.Max(d.Twins[0].Entries), r.Seq())
+	}
+	return d, err
+}
+
 // readSurroundings adds to a dossier what can change while its request does not.
-func (s *Service) readSurroundings(rd Reader, p Person, d *Dossier) (err error) {
+func (s *Service) readSurroundings(book *budgetBook, p Person, d *Dossier) (err error) {
+	rd := book.rd
 	d.LogSize, err = rd.LogSize()
+	if err == nil && d.State.Unclaimed() {
+		d.Budgets, err = book.uses(d.Shares)
+	}
 	if err != nil {
 		return err
 	}
@@ -141,20 +147,25 @@ func (s *Service) readSurroundings(rd Reader, p Person, d *Dossier) (err error) 
 		return err
 	}
 	d.Twins, d.Similar, err = duplicatesOf(rd, s.ledger.Now(), d.Request)
-	for _, other := range d.Similar {
-		if !p.maySee(other) { // the person is still warned, but without the summary
-			other.Summary = "A request for other approvers"
-		}
-	}
+	p.hideSummaries(d.Similar)
 	return err
 }
 
+// hideSummaries takes the summaries out of the requests that the person may not see, but is warned of.
+func (p Person) hideSummaries(requests []*Request) {
+	for _, r := range requests {
+		if !p.maySee(r) {
+			r.Summary = "A request for other approvers"
+		}
+	}
+}
+
 // Poll returns the part of a dossier by which an open page notices a change: Request, Twins, Similar, Shortfall,
-// Scheduled and LogSize. It reads no plan and no history.
+// Budgets, Scheduled and LogSize. It reads no plan and no history.
 func (s *Service) Poll(ctx context.Context, p Person, id string) (d Dossier, err error) {
 	err = s.viewRequestAs(ctx, p, id, func(rd Reader, r *Request) error {
 		d.Request = r
-		return s.readSurroundings(rd, p, &d)
+		return s.readSurroundings(s.newBudgetBook(rd, s.ledger.Now()), p, &d)
 	})
 	return d, err
 }

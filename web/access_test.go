@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -68,6 +69,9 @@ var routeAccess = map[string]string{
 	"GET /r/:id/steps/:step/previews/:n": "303 303 303 303 403 404",
 
 	"GET /r/:id/receipt": "303 303 303 303 403 200",
+	"GET /b/:id":         "303 303 303 303 403 200",
+	"POST /b/:id":        "401 401 401 401 403 403",
+	"GET /b/:id/version": "303 303 303 303 403 200",
 
 	"GET /checkpoint":        "200 200 200 200 200 200",
 	"GET /checkpoint/key":    "200 200 200 200 200 200",
@@ -101,6 +105,7 @@ var toolAccess = map[string][3]string{
 	"list_requests":        {`{}`, `"total":0`, `"total":0`},
 	"check_permission":     {`{"action": "refund"}`, "forbidden", `"allowed":true`},
 	"prepare_send_email":   {`{"to": ["a@example.com"], "subject": "a", "text": "a", "repeat_of": "ID"}`, "invalid_input", "invalid_input"},
+	"prepare_batch":        {`{"action": "refund", "items": [{}]}`, "forbidden", "invalid_input"},
 	"prepare_refund":       {`{}`, "forbidden", "invalid_input"},
 	"prepare_delete_files": {`{}`, "forbidden", "invalid_input"},
 	"prepare_call_shop":    {`{}`, "forbidden", "invalid_input"},
@@ -155,8 +160,9 @@ func TestEveryRouteAndToolAgainstEveryKindOfCaller(t *testing.T) {
 func crossCallers(t *testing.T, s *Server, routeAccess map[string]string, owner, otherAgent, otherUser string) {
 	const subject = "Confidential merger"
 	s.Edit("{uses: mail.send}", "{uses: mail.send, editable: [subject], rules: [{from: [finance]}]}").Edit("acts_for: ana", "acts_for: kim").Start()
-	r := s.Agent(owner).Prepare("send_email", `{"to": ["ada@example.com"], "subject": "`+subject+`", "text": "Hello",
-		"attachments": [{"filename": "a.txt", "content_base64": "YQ=="}]}`)
+	const mail = `{"to": ["ada@example.com"], "subject": "` + subject + `", "text": "Hello", "attachments": [{"filename": "a.txt", "content_base64": "YQ=="}]}`
+	r := s.Agent(owner).Prepare("send_email", mail)
+	batch := PrepareBatch(s.Agent(owner), "send_email", 1, func(int) string { return mail })
 	removed, eligible := s.Person(Lee), s.Person(Kim)
 	_, vote := eligible.Open(r.ApprovalURL).Form("Approve")
 	digest, version := vote.Get("digest"), eligible.Open(r.ApprovalURL+"/version").Source
@@ -167,7 +173,7 @@ func crossCallers(t *testing.T, s *Server, routeAccess map[string]string, owner,
 
 	const last = "POST /logout" // after which everybody is nobody
 	inOrder := append(slices.DeleteFunc(slices.Sorted(maps.Keys(routeAccess)), func(route string) bool { return route == last }), last)
-	fill := strings.NewReplacer(":id", r.RequestID, ":name", "style.css", ":index", "1", ":code", "guess", ":step", "1", ":n", "1", "TOKEN", r.Token, "ID", r.RequestID)
+	fill := strings.NewReplacer("/b/:id", "/b/"+batch.RequestID, ":id", r.RequestID, ":name", "style.css", ":index", "1", ":code", "guess", ":step", "1", ":n", "1", "TOKEN", r.Token, "ID", r.RequestID)
 	for column, caller := range []Person{s.Stranger(), s.Stranger(), s.Stranger(), removed, s.Person(Joe), s.Person(Raj)} {
 		who, key := strangers[column], map[int]string{1: otherAgent, 2: otherUser}[column]
 		caller.Client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -177,10 +183,11 @@ func crossCallers(t *testing.T, s *Server, routeAccess map[string]string, owner,
 		for _, route := range inOrder {
 			statuses := routeAccess[route]
 			method, path, _ := strings.Cut(route, " ")
-			decisions := map[string][]string{"POST /r/:id": {"deny", "happened"}, "POST /review": {"deny"}}[route]
+			decisions := map[string][]string{"POST /r/:id": {"deny", "happened"}, "POST /review": {"deny"}, "POST /b/:id": {"deny"}}[route]
+			pick := cmp.Or(map[string]string{"POST /b/:id": "1"}[route], r.RequestID+":"+digest)
 			for _, decision := range append(decisions, "approve") {
 				got := caller.Send(method, fill.Replace(path), url.Values{
-					"decision": {decision}, "request": {r.RequestID}, "reason": {"Sure"}, "digest": {digest}, "pick": {r.RequestID + ":" + digest}, "arg.subject": {"Other"}, "email": {who}, "format": {"jsonl"},
+					"decision": {decision}, "request": {r.RequestID}, "reason": {"Sure"}, "digest": {digest}, "pick": {pick}, "shown": {"1:" + digest}, "arg.subject": {"Other"}, "email": {who}, "format": {"jsonl"},
 				})
 				if want := strings.Fields(statuses)[column]; fmt.Sprint(got.Status) != want {
 					t.Errorf("%s for %s: got %d, want %s", route, who, got.Status, want)
@@ -188,7 +195,7 @@ func crossCallers(t *testing.T, s *Server, routeAccess map[string]string, owner,
 				if route == "POST /r/:id/passkey/options" && who == "ineligible approver" {
 					Contains(t, got.Source, "a group that you are not in") // and not for want of a passkey
 				}
-				if Lacks(t, got.Source, r.Token); who != "auditor" {
+				if Lacks(t, got.Source, r.Token, batch.Token); who != "auditor" {
 					Lacks(t, got.Source, subject)
 				}
 			}
@@ -197,7 +204,9 @@ func crossCallers(t *testing.T, s *Server, routeAccess map[string]string, owner,
 			if key != "" {
 				got := s.Agent(key).Call(tool, fill.Replace(row[0])).Text
 				Contains(t, got, row[column])
-				Lacks(t, got, subject, r.Token)
+				ofBatch := s.Agent(key).Call(tool, strings.NewReplacer(r.Token, batch.Token, r.RequestID, batch.RequestID).Replace(fill.Replace(row[0]))).Text
+				Contains(t, ofBatch, row[column])
+				Lacks(t, got+ofBatch, subject, r.Token, batch.Token)
 				continue
 			}
 			call := fmt.Sprintf(`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": %q, "arguments": %s}}`, tool, fill.Replace(row[0]))

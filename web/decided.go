@@ -73,6 +73,14 @@ func decisionText(d approval.Decision) string {
 	}
 }
 
+// isOnBatch reports whether the decision stands for all of the person's decisions on a batch.
+func isOnBatch(d approval.Decision) (ok bool) {
+	if d.Request != nil {
+		_, ok = d.Request.ListedWith()
+	}
+	return ok
+}
+
 func mayStillDeny(f frame, d approval.Decision) bool {
 	return d.Request != nil && d.Request.State.Unclaimed() && f.Who.MayDeny(d.Request)
 }

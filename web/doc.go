@@ -27,6 +27,7 @@
 //	follow.go       what an open request page polls; seen.go tells an approval what its page showed
 //	edit.go         editing before approving; edit_fields.go fills in its form
 //	review.go       deciding several together; review_row.go and review_group.go make its tables
+//	batch.go        a batch; batch_table.go makes its table from batch_fields.go and batch_columns.go
 //	log.go          the log, with log_form.templ and log_results.templ; log_filter.go parses its query
 //	export.go       downloads of a search, and of the signed log; export_csv.go writes CSV
 //	erasure.go      erasing all that matches, after a preview; match.templ says why something matched
@@ -40,6 +41,7 @@
 //
 //	warnings.go     what to read first; hidden.go finds characters that can deceive
 //	restore.go      the warning that follows a restore
+//	budgets.go      how much of a budget is used
 //	changes.go      Was and Now; diff.go reads a lookup's diff
 //	lookups.go      what Assent read for itself
 //	step.go         a step's blocks; flatplans.go regroups those of stored plans

@@ -16,7 +16,7 @@ import (
 //   - what changes with the request's state and votes, with its delay, with a stop, and with who can approve it;
 //   - the plan's entry, while the request can be approved, by which the page notices an edit;
 //   - what changes with the duplicates that the page warns of;
-//   - what changes with any entry, such as a comment or a standing confirm.
+//   - what changes with any entry, such as a comment or a standing confirm, and with the use of its budgets.
 func version(d approval.Dossier, stops approval.Stops, reader approval.Person) string {
 	state := fmt.Sprint(len(d.Entries))
 	if d.State.Unclaimed() {
@@ -42,7 +42,11 @@ func version(d approval.Dossier, stops approval.Stops, reader approval.Person) s
 	for _, other := range slices.Concat(d.Twins, d.Similar) {
 		duplicates = append(duplicates, slices.Max(other.Entries))
 	}
-	return fmt.Sprintf("%s / %s / %v / %d", state, plan, duplicates, len(d.Entries))
+	rest := fmt.Sprint(len(d.Entries))
+	for _, use := range d.Budgets {
+		rest += " " + use.Used + ":" + use.Max
+	}
+	return fmt.Sprintf("%s / %s / %v / %s", state, plan, duplicates, rest)
 }
 
 func (s site) showVersion(c echo.Context, who *auth.Session) error {

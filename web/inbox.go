@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/labstack/echo/v4"
 
 	"github.com/assent/assent/approval"
@@ -53,6 +55,7 @@ type inbox struct {
 func (in inbox) version(f frame) string {
 	h := sha256.New()
 	fmt.Fprint(h, f.Who.Email, in.Unknown.Total, in.Pending.Total, in.Accepted.Total, f.Waiting, f.Stops, f.Now.Unix()/60, len(in.Scheduled.Requests), in.Scheduled.Next)
+	fmt.Fprint(h, in.Unknown.Batches, in.Pending.Batches, in.Accepted.Batches)
 	for _, r := range slices.Concat(in.Unknown.Requests, in.Scheduled.Requests, in.Pending.Requests, in.Accepted.Requests, in.Recent) {
 		fmt.Fprint(h, r.ID, len(r.Entries))
 	}
@@ -70,6 +73,51 @@ func rowNotes(f frame, r *approval.Request) (notes []string) {
 		notes = append(notes, "a question is not answered yet")
 	}
 	return notes
+}
+
+// countRows returns how many rows a list has on all of its pages.
+func countRows(page approval.Page) int {
+	rows := page.Total
+	for _, count := range page.Batches {
+		rows -= count.Listed - 1
+	}
+	return rows
+}
+
+// batchRowNotes says how many of a batch's items are listed with the request, and for whom they wait.
+func batchRowNotes(r *approval.Request, count approval.BatchCount) (notes []string) {
+	add := func(n int, text string) {
+		if n > 0 {
+			notes = append(notes, humanize.Comma(int64(n))+text)
+		}
+	}
+	switch {
+	case r.State == approval.Pending:
+		add(count.Awaiting, " for you to decide")
+		add(count.Listed-count.Awaiting, " for others to approve")
+	case r.Accepted():
+		add(count.Listed, " accepted, and not finished")
+	default:
+		add(count.Listed, " with an unknown outcome")
+	}
+	return notes
+}
+
+// showFirstDue replaces each request that stands for a batch with the batch's item whose delay ends first.
+func (s site) showFirstDue(c echo.Context, who *auth.Session, scheduled []*approval.Request) error {
+	for i, r := range scheduled {
+		m, ofBatch := r.ListedWith()
+		if !ofBatch {
+			continue
+		}
+		b, _, err := s.Service.PeekBatch(ctx(c), who.Person, m.Batch)
+		if err != nil {
+			return err
+		}
+		b.Items = b.Where(func(r *approval.Request) bool { return r.Scheduled(b.At) && r.LastBatch() == b.ID })
+		scheduled[i] = cmp.Or(nextToRun(b), r)
+	}
+	return nil
 }
 
 func (s site) showInbox(c echo.Context, who *auth.Session) error {
@@ -107,6 +155,9 @@ func (s site) showInbox(c echo.Context, who *auth.Session) error {
 	}
 	in.laterScheduled = from != approval.Newest
 	in.Scheduled, err = s.Service.Scheduled(ctx(c), who.Person, in.query(""), from, scheduledSize)
+	if err == nil {
+		err = s.showFirstDue(c, who, in.Scheduled.Requests)
+	}
 	if err != nil {
 		return err
 	}

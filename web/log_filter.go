@@ -54,7 +54,7 @@ type logFilter struct {
 // parseLogFilter reads the filter from the query. With an error, it still returns all that it could read.
 func parseLogFilter(c echo.Context) (logFilter, error) {
 	s := logFilter{query: url.Values{}, mistakes: map[string]string{}}
-	for _, name := range []string{"q", "kind", "state", "action", "agent", "user", "approver", "decision", "from", "to", "tz"} {
+	for _, name := range []string{"q", "kind", "state", "action", "agent", "user", "approver", "decision", "batch", "from", "to", "tz"} {
 		if value := strings.TrimSpace(c.QueryParam(name)); value != "" {
 			s.query.Set(name, value)
 		}
@@ -63,6 +63,7 @@ func parseLogFilter(c echo.Context) (logFilter, error) {
 	s.Filter = approval.Filter{
 		Kind: approval.Kind(get("kind")), State: approval.State(get("state")), Decision: approval.EventType(get("decision")), Text: get("q"),
 		Action: get("action"), Agent: get("agent"), User: strings.ToLower(get("user")), Approver: strings.ToLower(get("approver")),
+		Batch: strings.ToLower(get("batch")),
 	}
 	if err := cmp.Or(s.checkOption("kind", kindOptions), s.checkOption("state", stateOptions), s.checkOption("decision", decisionOptions)); err != nil {
 		return s, err

@@ -153,7 +153,7 @@ func overviewPage(f frame, o overview) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = requestRows(f, o.unknown.Requests).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = requestRows(f, o.unknown).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -44,6 +44,7 @@ func withoutProgress(d approval.Dossier) approval.Dossier {
 		ID: d.ID, Agent: d.Agent, User: d.User, Action: d.Action, Note: d.Note, RepeatOf: d.RepeatOf, Follows: d.Follows,
 		State: approval.Pending, Requirement: d.Plan.Requirement, Steps: make([]approval.Step, len(d.Plan.Steps)),
 	}
+	d.Budgets = nil
 	d.Snapshot, d.Counted, d.Twins = approval.Snapshot{Request: r, Results: make([]json.RawMessage, len(r.Steps))}, nil, nil
 	return d
 }

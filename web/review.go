@@ -18,24 +18,17 @@ var reviewScriptURL = staticURL("review.js")
 // reviewView is the data of the review page.
 type reviewView struct {
 	filter
-	Rows  []reviewRow
-	Total int
-	Next  int64
+	Rows reviewGroup
+	// Batches has a row for each batch, which is decided on its own page.
+	Batches approval.Page
+	Total   int
+	Next    int64
 	// before is the page's cursor, as its address has it.
 	before string
 	// typed is the reason from a decision that was refused, or from a draft.
 	typed string
 	// last is what came of the form that led here.
 	last reviewResult
-}
-
-func (rv reviewView) countRoutine() (n int) {
-	for _, row := range rv.Rows {
-		if row.isRoutine() {
-			n++
-		}
-	}
-	return n
 }
 
 func (s site) showReview(c echo.Context, who *auth.Session) error {
@@ -55,7 +48,7 @@ func (s site) renderReview(c echo.Context, status int, f frame, rv reviewView) e
 	}
 	rv.filter, rv.before, rv.typed = parseInboxFilter(c), c.QueryParam("before"), typedReason(c)
 	err = s.readReviewRows(c, f, &rv, from)
-	if err == nil && len(rv.Rows) == 0 && from != approval.Newest {
+	if err == nil && len(rv.Rows)+len(rv.Batches.Requests) == 0 && from != approval.Newest {
 		rv.before = ""
 		err = s.readReviewRows(c, f, &rv, approval.Newest)
 	}
@@ -72,8 +65,12 @@ func (s site) readReviewRows(c echo.Context, f frame, rv *reviewView, from int64
 	if err != nil {
 		return err
 	}
-	rv.Total, rv.Next = page.Total, page.Next
+	rv.Total, rv.Next, rv.Batches.Batches = page.Total, page.Next, page.Batches
 	for _, r := range page.Requests {
+		if _, ofBatch := r.ListedWith(); ofBatch {
+			rv.Batches.Requests = append(rv.Batches.Requests, r)
+			continue
+		}
 		row, err := s.readReviewRow(c, f, r.ID)
 		if approval.CodeOf(err) == approval.CodeForbidden {
 			continue // an edit has just handed it to others

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cockroachdb/apd/v3"
 
@@ -11,8 +12,23 @@ import (
 	"github.com/assent/assent/web/internal/jsonview"
 )
 
-// reviewGroup is the rows of one action. It has at least one.
+// reviewGroup is some rows. Those of one table have the same action, and there is at least one.
 type reviewGroup []reviewRow
+
+// countRoutine returns how many rows Select all includes.
+func (g reviewGroup) countRoutine() (n int) {
+	for _, row := range g {
+		if row.isRoutine() {
+			n++
+		}
+	}
+	return n
+}
+
+// firstDeadline returns when the first of the requests expires.
+func (g reviewGroup) firstDeadline() time.Time {
+	return slices.MinFunc(g, func(x, y reviewRow) int { return x.Deadline.Compare(y.Deadline) }).Deadline
+}
 
 // table returns the rows' arguments, with a column for each argument that any of them has.
 func (g reviewGroup) table() jsonview.Table {

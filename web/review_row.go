@@ -25,22 +25,36 @@ const (
 	maxRowLines     = 3
 )
 
-// reviewRow is a request in a review. It has the request's HTML in place of its plan, whose attachments
+const (
+	tooLongRemark    = "It is too long to show here, so decide it on its own page."
+	incompleteRemark = "It has more than this row shows."
+	commentRemark    = "The agent has added a comment. Open the row to read it."
+)
+
+// reviewRow is a request in a review or a batch. It has the request's HTML in place of its plan, whose attachments
 // can be very large.
 type reviewRow struct {
 	*approval.Request
-	// summary and digest are those of the plan that body shows.
-	summary, digest string
+	// summary is that of the plan that the row shows.
+	summary string
+	// pick is the value of the row's box, or "" if it has none.
+	pick   string
+	ticked bool
 	// logSize is how long the log was when the request was read.
 	logSize int64
-	// body is what the row opens to. It is "" if it would be longer than maxReviewBody.
-	body      string
+	// body is what the row opens to. It is "" if it would be longer than maxReviewBody, and in a batch,
+	// where the script fetches it.
+	body string
+	// arguments are the row's values in a review, and cells are those in a batch.
 	arguments []jsonview.Field
+	cells     []jsonview.Value
 	amount    amount
 	// effect says what approving it does.
 	effect string
 	// warnings are the request's, and remarks are any other reasons to look closer.
 	warnings, remarks []string
+	// notes say how it differs from the other rows.
+	notes []string
 }
 
 // isRoutine reports whether Select all includes the request.
@@ -62,18 +76,22 @@ func (s site) readReviewRow(c echo.Context, f frame, id string) (reviewRow, erro
 		return reviewRow{}, err
 	}
 	row := newReviewRow(f, d)
+	if latestComment(d.Request) != nil {
+		row.remarks = append(row.remarks, commentRemark)
+	}
+	row.addArguments(d.Plan)
 	if body.Len() <= maxReviewBody {
-		row.body = body.String()
+		row.body, row.pick = body.String(), d.ID+":"+d.PlanDigest
 	} else {
-		row.remarks = []string{"It is too long to show here, so decide it on its own page."}
+		row.remarks = []string{tooLongRemark}
 	}
 	return row, nil
 }
 
+// newReviewRow returns a row without its box and its values.
 func newReviewRow(f frame, d approval.Dossier) reviewRow {
-	arguments := jsonview.Parse(d.Plan.Arguments, d.Plan.Labels)
-	row := reviewRow{Request: d.Request, summary: d.Plan.Summary, digest: d.PlanDigest, logSize: d.LogSize, amount: amountOf(d, arguments)}
-	row.effect = approvalEffect(f, d)
+	row := reviewRow{Request: d.Request, summary: d.Plan.Summary, logSize: d.LogSize, effect: approvalEffect(f, d)}
+	row.amount = amountOf(d, jsonview.Parse(d.Plan.Arguments, d.Plan.Labels))
 	for _, w := range warnings(d, f.Now) {
 		row.warnings = append(row.warnings, w.Text)
 	}
@@ -83,13 +101,19 @@ func newReviewRow(f frame, d approval.Dossier) reviewRow {
 	if len(d.Edits) > 0 {
 		row.remarks = append(row.remarks, "Edited by "+d.Edits[len(d.Edits)-1].Person+".")
 	}
-	if latestComment(d.Request) != nil {
-		row.remarks = append(row.remarks, "The agent has added a comment. Open the row to read it.")
-	}
 	if d.OpenQuestions() != nil {
 		row.remarks = append(row.remarks, "A question is not answered yet.")
 	}
-	showsAll := arguments.Kind != jsonview.Source && len(arguments.Fields) <= maxRowArguments && !hasMoreThanArguments(d.Plan)
+	if d.Requirement.Passkey {
+		row.remarks = append(row.remarks, "It needs your passkey, so approve it on its own page. Here you can only deny it.")
+	}
+	return row
+}
+
+// addArguments gives the row as much of a plan's arguments as fits, and a remark if the plan shows more.
+func (row *reviewRow) addArguments(plan *approval.Plan) {
+	arguments := jsonview.Parse(plan.Arguments, plan.Labels)
+	showsAll := arguments.Kind != jsonview.Source && len(arguments.Fields) <= maxRowArguments && !hasMoreThanArguments(plan)
 	for _, field := range arguments.Fields[:min(len(arguments.Fields), maxRowArguments)] {
 		if len(field.Label) > maxRowText {
 			showsAll = false
@@ -101,12 +125,8 @@ func newReviewRow(f frame, d approval.Dossier) reviewRow {
 		row.arguments = append(row.arguments, field)
 	}
 	if !showsAll {
-		row.remarks = append(row.remarks, "It has more than this row shows.")
+		row.remarks = append(row.remarks, incompleteRemark)
 	}
-	if d.Requirement.Passkey {
-		row.remarks = append(row.remarks, "It needs your passkey, so approve it on its own page. Here you can only deny it.")
-	}
-	return row
 }
 
 // hasMoreThanArguments reports whether a plan shows something that its arguments do not tell: a diff, a

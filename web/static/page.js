@@ -1,5 +1,5 @@
 // Every page works without this script. It adds local times, ignores double clicks on decisions,
-// and follows a request or the inbox as it changes.
+// and follows a request, a batch or the inbox as it changes.
 
 function showLocalTimes(page) {
   for (const time of page.querySelectorAll("time.local")) {
@@ -113,14 +113,14 @@ if (follow) {
       const element = document.querySelector(selector);
       if (!element || isOnScreen(element)) unread.delete(selector);
     }
-    const seen = document.querySelector("[name=seen]");
+    const seen = document.querySelector(".decide [name=seen]"); // a batch's rows are not redrawn
     if (seen && seenOnceRead && unread.size === 0) seen.value = seenOnceRead;
   };
 
   // redraw replaces the parts that have data-live, and leaves the form's field and buttons alone.
   let drawnVersion = follow.dataset.version;
   const redraw = (page, polledVersion) => {
-    if (!page.querySelector(".request")) throw new Error("The reply is not the request.");
+    if (!page.querySelector("[data-live=status]")) throw new Error("The reply is not the page.");
     const version = page.getElementById("follow")?.dataset.version ?? polledVersion; // a request that has ended has none
     const latest = parseVersion(version);
     if (isEdited(latest)) return;
@@ -144,8 +144,8 @@ if (follow) {
     if (!signing) markSeen();
 
     if (latest.state !== shown.state) {
-      // A reason that is being typed, text that was not saved, an open passkey prompt or a notice to keep would be lost.
-      const busy = document.getElementById("reason")?.value || document.querySelector(".unsaved") || signing || "keep" in follow.dataset;
+      // A reason that is being typed, ticks, text that was not saved, an open passkey prompt or a notice to keep would be lost.
+      const busy = document.getElementById("reason")?.value || document.querySelector(".unsaved, [name=pick]:checked") || signing || "keep" in follow.dataset;
       if (!busy && !isEdited(latest)) {
         leaving = true;
         location.replace(path); // not reload(), which would send a refused form again
@@ -156,7 +156,7 @@ if (follow) {
     }
     if (version !== drawnVersion) await fetchAndUpdate(path, (text) => redraw(parsePage(text), version));
   };
-  poll({ address: path, source: `${path}/version`, interval: 1000, update });
+  poll({ address: path, source: `${path}/version`, interval: follow.dataset.interval ?? 1000, update });
 }
 
 const inbox = document.getElementById("inbox");

@@ -15,6 +15,8 @@ type Part struct {
 	Changed bool
 	// Omitted is the number of unchanged words that are left out here, in place of a Text.
 	Omitted int
+	// Slot names a place in a Pattern's wording. In a filling, Text is what goes there.
+	Slot string
 }
 
 // contextTokens is how many unchanged words and spaces stay on each side of a change.

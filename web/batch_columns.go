@@ -1,0 +1,161 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/assent/assent/web/internal/jsonview"
+)
+
+// fieldColumn is one field, across the items of a batch.
+type fieldColumn struct {
+	// planField is that of the first item that has it.
+	planField
+	// byItem has the field of each item that has it.
+	byItem map[int]planField
+	// patterns are the wordings that its texts share.
+	patterns []jsonview.Pattern
+}
+
+// compareFields sorts the items' fields into those that are the same in all of them, and the others.
+func compareFields(items [][]planField) (shared []planField, columns []*fieldColumn) {
+	var all []*fieldColumn
+	byKey := map[string]*fieldColumn{}
+	for i, fields := range items {
+		for _, f := range fields {
+			if byKey[f.key] == nil {
+				byKey[f.key] = &fieldColumn{planField: f, byItem: map[int]planField{}}
+				all = append(all, byKey[f.key])
+			}
+			byKey[f.key].byItem[i] = f
+		}
+	}
+	for _, c := range all {
+		if len(c.byItem) == len(items) && c.isConstant() {
+			shared = append(shared, c.planField)
+		} else {
+			columns = append(columns, c)
+		}
+	}
+	return shared, columns
+}
+
+func (c *fieldColumn) isConstant() bool {
+	for _, f := range c.byItem {
+		if f.identity != c.identity {
+			return false
+		}
+	}
+	return true
+}
+
+// repeats reports whether the column says just what another does, under the same label.
+func (c *fieldColumn) repeats(other *fieldColumn) bool {
+	if c.label != other.label || len(c.byItem) != len(other.byItem) {
+		return false
+	}
+	for i, f := range c.byItem {
+		if other.byItem[i].identity != f.identity {
+			return false
+		}
+	}
+	return true
+}
+
+// heading returns the column's label, after its section if it has one.
+func (c *fieldColumn) heading() string {
+	if c.section == "" {
+		return c.label
+	}
+	return c.section + " › " + c.label
+}
+
+// findPatterns looks for wordings among the texts of that many items.
+func (c *fieldColumn) findPatterns(items int) {
+	texts := make([]string, items)
+	for i, f := range c.byItem {
+		if f.value.Kind == jsonview.Text {
+			texts[i] = f.value.Text
+		}
+	}
+	c.patterns = jsonview.FindPatterns(texts)
+}
+
+// patternOf returns the index of the pattern that an item's text fits, or -1.
+func (c *fieldColumn) patternOf(item int) int {
+	return slices.IndexFunc(c.patterns, func(p jsonview.Pattern) bool {
+		_, fits := p.Fillings[item]
+		return fits
+	})
+}
+
+// cell returns what an item's row has to show in the column.
+func (c *fieldColumn) cell(item int) jsonview.Value {
+	if p := c.patternOf(item); p >= 0 {
+		return c.patterns[p].Fillings[item]
+	}
+	return c.byItem[item].value
+}
+
+// oddItems returns those of that many items that differ from nine in ten: in their value or, where texts share a
+// wording, in the wording or in one of its slots.
+func (c *fieldColumn) oddItems(items int) []int {
+	kinds, bySlot := make([]string, items), map[string][]string{}
+	for i := range kinds {
+		p := c.patternOf(i)
+		if p < 0 {
+			kinds[i] = fmt.Sprint(c.byItem[i].identity)
+			continue
+		}
+		kinds[i] = c.patterns[p].Name
+		for _, part := range c.cell(i).Parts {
+			if bySlot[part.Slot] == nil {
+				bySlot[part.Slot] = make([]string, items)
+			}
+			bySlot[part.Slot][i] = part.Text
+		}
+	}
+	odd := unlikeMost(kinds)
+	for _, texts := range bySlot {
+		odd = append(odd, unlikeMost(texts)...)
+	}
+	slices.Sort(odd)
+	return slices.Compact(odd)
+}
+
+// unlikeMost returns the indexes of the texts that differ from nine in ten, if so many are the same.
+func unlikeMost(texts []string) (odd []int) {
+	counts := map[string]int{}
+	for _, text := range texts {
+		counts[text]++
+	}
+	isUsual := func(text string) bool { return 10*counts[text] >= 9*len(texts) }
+	if !slices.ContainsFunc(texts, isUsual) {
+		return nil
+	}
+	for i, text := range texts {
+		if !isUsual(text) {
+			odd = append(odd, i)
+		}
+	}
+	return odd
+}
+
+// valueOverhead is how many characters a value counts for in a row, besides its own.
+const valueOverhead = 40
+
+// weight returns about how much room a value takes, in characters.
+func weight(v jsonview.Value) int {
+	total := valueOverhead + utf8.RuneCountInString(v.Text)
+	for _, item := range v.Items {
+		total += weight(item)
+	}
+	for _, f := range v.Fields {
+		total += len(f.Label) + weight(f.Value)
+	}
+	if v.Was != nil {
+		total += weight(*v.Was)
+	}
+	return total
+}
