@@ -9,7 +9,7 @@ import (
 	. "github.com/assent/assent/cmd/assent/testdata/fixture"
 )
 
-// mailRequest is assent request for AMail, running.
+// mailRequest is assent request for send_email, running.
 type mailRequest struct {
 	*exec.Cmd
 	t         *testing.T
@@ -17,7 +17,11 @@ type mailRequest struct {
 }
 
 func requestMail(s *Server, flags ...string) *mailRequest {
-	r := &mailRequest{Cmd: s.Command(append([]string{"request", "send_email", AMail}, flags...)...), t: s.T}
+	return startRequest(s, append([]string{AMail}, flags...)...)
+}
+
+func startRequest(s *Server, args ...string) *mailRequest {
+	r := &mailRequest{Cmd: s.Command(append([]string{"request", "send_email"}, args...)...), t: s.T}
 	r.Stdout, r.Stderr = &r.out, &r.said
 	Check(s.T, r.Start())
 	return r
@@ -114,4 +118,21 @@ func TestRequestSaysWhenADelayEnds(t *testing.T) {
 	approver.Open(waiting.link()).Press("Undo")
 	waiting.exits(1, "can run at "+runsAt+" UTC", "denied it")
 	Equal(t, "mails", len(s.Mails()), 0)
+}
+
+func TestRequestTakesABatchFromASpreadsheet(t *testing.T) {
+	s := Running(t)
+	const rows = "\ufeffTo;Subject;Text\r\nada@example.com;007;\"Dear Ada,\r\nhello\"\r\n;;\r\nlee@example.com;Hi;Hello\r\n"
+	s.Write("bad.csv", rows+"nobody;Hi;Hello\r\n")
+	startRequest(s, "--batch", "bad.csv").exits(1, "\nLine 6: ", "Nothing was prepared")
+	requestMail(s, "--batch", "bad.csv").exits(1, "not both")
+
+	s.Write("mails.csv", rows+"lee@example.com;Hi;Hello\r\n")
+	left := startRequest(s, "--batch", "mails.csv", "--when-approved", "--no-wait", "--comment", "For ticket 7").
+		exits(75, "left out: line 6.", "can read your comment", "The confirm stands")
+	waiting := startRequest(s, "--batch", "mails.csv").says("Checking 3 items.").says("has stored the confirm")
+	approveBatch(s.Person(Ana), firstMatch(t, `http://\S+`, left.said.String()), 1)
+	waiting.exits(1, "Line 5: denied.", "1 succeeded")
+	startRequest(s, "--batch", "mails.csv", "--timeout", "5s", "--comment", "Late").exits(1, "too late for a comment", "Line 5: denied.")
+	Equal(t, "mails", len(s.Mails()), 1)
 }

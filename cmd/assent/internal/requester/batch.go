@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/assent/assent/approval"
 	"github.com/assent/assent/approval/legible"
 	"github.com/assent/assent/cmd/assent/internal/batchfile"
@@ -73,6 +75,7 @@ func (o Options) prepareBatch(ctx context.Context, agent *client.Client, action,
 	if err != nil {
 		return nil, reply, fmt.Errorf("nothing was prepared: %w", err)
 	}
+	fmt.Fprintf(os.Stderr, "Checking %s.\n", english.Plural(len(b), "item", ""))
 	var items []json.RawMessage
 	for _, item := range b {
 		items = append(items, item.Arguments)
@@ -117,7 +120,8 @@ func newProgressPrinter() func(message string) {
 	return func(message string) {
 		mu.Lock()
 		defer mu.Unlock()
-		if message != last && itemCount.MatchString(message) {
+		// The first report says nothing new, and can be handled after a quick reply.
+		if message != last && itemCount.MatchString(message) && !strings.HasPrefix(message, "Checked 0 ") {
 			fmt.Fprintln(os.Stderr, legible.Line(message))
 			last = message
 		}
