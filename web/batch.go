@@ -110,6 +110,23 @@ func ownDecisions(b approval.Batch, reader approval.Person) string {
 	return fmt.Sprintf("You approved %s and denied %s.", humanize.Comma(int64(len(approved))), humanize.Comma(int64(len(denied))))
 }
 
+// status returns the state in whose colour the batch is shown, and its label. To people, a batch has not gone
+// wrong just because they left items out.
+func (v batchView) status() (color approval.State, label string) {
+	counts, state := v.Counts(), v.State()
+	if state == approval.Partial && counts[approval.Succeeded]+counts[approval.Denied] == len(v.Items) {
+		return approval.Succeeded, "Finished"
+	}
+	if state == approval.Unknown && len(v.Where((*approval.Request).Accepted)) == counts[approval.Unknown] {
+		return approval.Running, acceptedLabel
+	}
+	return state, stateLabels[state]
+}
+
+func wentWrong(r *approval.Request) bool {
+	return r.State.Ran() && r.State != approval.Succeeded && !r.Accepted()
+}
+
 // outcomeOrder lists the states as a batch's page does, with those that may need somebody first.
 var outcomeOrder = []approval.State{
 	approval.Unknown, approval.Partial, approval.Failed, approval.Stale, approval.Running, approval.Approved,

@@ -16,6 +16,8 @@ type fieldColumn struct {
 	byItem map[int]planField
 	// patterns are the wordings that its texts share.
 	patterns []jsonview.Pattern
+	// heading is its label, after its section's title where the label alone could mislead.
+	heading string
 }
 
 // compareFields sorts the items' fields into those that are the same in all of them, and the others.
@@ -31,7 +33,18 @@ func compareFields(items [][]planField) (shared []planField, columns []*fieldCol
 			byKey[f.key].byItem[i] = f
 		}
 	}
+	sections := map[string]map[section]bool{}
 	for _, c := range all {
+		if sections[c.label] == nil {
+			sections[c.label] = map[section]bool{}
+		}
+		sections[c.label][c.section] = true
+	}
+	for _, c := range all {
+		c.heading = c.label
+		if c.section.isLookup || len(sections[c.label]) > 1 {
+			c.heading = c.section.title + " › " + c.label
+		}
 		if len(c.byItem) == len(items) && c.isConstant() {
 			shared = append(shared, c.planField)
 		} else {
@@ -63,19 +76,11 @@ func (c *fieldColumn) repeats(other *fieldColumn) bool {
 	return true
 }
 
-// heading returns the column's label, after its section if it has one.
-func (c *fieldColumn) heading() string {
-	if c.section == "" {
-		return c.label
-	}
-	return c.section + " › " + c.label
-}
-
 // findPatterns looks for wordings among the texts of that many items.
 func (c *fieldColumn) findPatterns(items int) {
 	texts := make([]string, items)
 	for i, f := range c.byItem {
-		if f.value.Kind == jsonview.Text {
+		if f.value.Kind == jsonview.Text && !f.value.Verbatim {
 			texts[i] = f.value.Text
 		}
 	}

@@ -10,16 +10,17 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/assent/assent/approval"
+	"github.com/assent/assent/approval/legible"
 	"github.com/assent/assent/web/internal/jsonview"
 )
 
 // planField is one thing that a request's page shows. A batch's page compares its items field by field.
 type planField struct {
 	// key is the same for the same thing in any request of one action.
-	key string
-	// section names the step or the lookup, where the label alone would not say which.
-	section, label string
-	value          jsonview.Value
+	key     string
+	section section
+	label   string
+	value   jsonview.Value
 	// identity is equal for fields that show just the same.
 	identity [sha256.Size]byte
 	// whole, if it is set, shows the field as the request's page does. The value is then for a table's cell.
@@ -28,6 +29,14 @@ type planField struct {
 	preview templ.Component
 	// needsOwnPage is set if the value leaves something out.
 	needsOwnPage bool
+	// isTitle is set on a step's heading.
+	isTitle bool
+}
+
+// section is the step or the lookup that a field belongs to.
+type section struct {
+	name, title string
+	isLookup    bool
 }
 
 // noteKey is the key of the agent's note.
@@ -36,8 +45,8 @@ const noteKey = "note"
 // fieldList collects a request's fields.
 type fieldList struct {
 	fields []planField
-	// prefix and section apply to the fields that are added next.
-	prefix, section string
+	// section is that of the fields that are added next.
+	section section
 	// uses counts the fields with each key, so that no two get the same.
 	uses map[string]int
 }
@@ -60,7 +69,7 @@ func planFields(d approval.Dossier) []planField {
 
 // add appends a field, and returns it for more to be set.
 func (list *fieldList) add(key, label string, v jsonview.Value) *planField {
-	key = list.prefix + "/" + key
+	key = fmt.Sprint(list.section.name, "/", list.section.isLookup, "/", key)
 	list.uses[key]++
 	list.fields = append(list.fields, planField{
 		key: fmt.Sprint(key, "/", list.uses[key]), section: list.section, label: label, value: v, identity: identityOf(v),
@@ -88,7 +97,7 @@ func (list *fieldList) addValue(key, label string, v jsonview.Value) {
 }
 
 func (list *fieldList) addLookup(l lookupView) {
-	list.prefix, list.section = "lookup "+l.Name, l.title()
+	list.section = section{l.Name, l.title(), true}
 	switch {
 	case l.Value == nil:
 		list.add("", "Found", jsonview.Value{Kind: jsonview.Remark, Text: "no preview"})
@@ -105,11 +114,11 @@ func (list *fieldList) addLookup(l lookupView) {
 func (list *fieldList) addStep(d approval.Dossier, i int) {
 	step := d.Plan.Steps[i]
 	heading, mechanism := stepTitles(step)
-	list.prefix, list.section = "step "+step.Name, ""
-	if len(d.Plan.Steps) > 1 {
-		list.section = heading
+	list.section = section{name: step.Name, title: legible.Words(step.Name)}
+	list.add("title", "Step", jsonview.NewText(heading)).isTitle = true
+	if mechanism != "" {
+		list.add("mechanism", "How", jsonview.NewText(mechanism))
 	}
-	list.add("title", "What", jsonview.NewText(cmp.Or(mechanism, heading)))
 	if step.As != "" {
 		list.add("as", "Runs as", jsonview.NewText(step.As))
 	}

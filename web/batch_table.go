@@ -116,11 +116,11 @@ func (t *batchTable) addFields(fields [][]planField) {
 	for _, c := range differing {
 		switch {
 		case slices.ContainsFunc(t.columns, c.repeats):
-		case len(t.columns) < maxBatchColumns && len(c.heading()) <= maxRowText:
+		case len(t.columns) < maxBatchColumns && len(c.heading) <= maxRowText:
 			c.findPatterns(len(fields))
-			t.columns, t.cells.Columns = append(t.columns, c), append(t.cells.Columns, c.heading())
+			t.columns, t.cells.Columns = append(t.columns, c), append(t.cells.Columns, c.heading)
 			for _, i := range c.oddItems(len(fields)) {
-				unlike[i] = append(unlike[i], c.heading())
+				unlike[i] = append(unlike[i], c.heading)
 			}
 		default:
 			for i := range c.byItem {
@@ -182,10 +182,18 @@ func (t batchTable) note() string {
 	return t.shared[i].value.Text
 }
 
+// sectionTitle returns the heading of some shared fields: their step's own, if that is among them.
+func sectionTitle(fields []planField) string {
+	if fields[0].isTitle {
+		return fields[0].value.Text
+	}
+	return fields[0].section.title
+}
+
 // plainFields returns those of the fields that are shown as labelled values.
 func plainFields(fields []planField) (plain []jsonview.Field) {
 	for _, f := range fields {
-		if f.whole == nil {
+		if f.whole == nil && !f.isTitle {
 			plain = append(plain, jsonview.Field{Label: f.label, Value: f.value})
 		}
 	}

@@ -82,7 +82,7 @@ func TestABatchShowsOnceWhatItsItemsShareAndUnusualItemsFirst(t *testing.T) {
 	Contains(t, (<-ConfirmInBackground(bot, batch)).Text, "27 succeeded, 3 denied")
 	Equal(t, "mails", len(s.Mails()), 27)
 	Lacks(t, strings.Join(s.Mails(), ""), "c20@", "c25@", "c28@")
-	approver.Open(batch.ApprovalURL).Is(http.StatusOK, "Partly done", "27 of 27 approved requests have been tried", "Succeeded 27 requests", "Denied 3 requests")
+	approver.Open(batch.ApprovalURL).Is(http.StatusOK, "Finished", "Every approved request has happened", "Succeeded 27 requests", "Denied 3 requests")
 	s.VerifyLog()
 }
 
@@ -179,12 +179,12 @@ actions:
 	bot, lee := s.Agent(BotKey), s.Person(Lee)
 	Complete(bot, lee, "refund", RefundOf("A-2", "30.00"))
 	single := bot.Prepare("refund", RefundOf("<b>", "10.00"))
-	lee.Open(single.ApprovalURL).Is(http.StatusOK, "40.00 of 100.00 used within 1 day", "this request takes 10.00", "Budget each, for “<b>”")
+	lee.Open(single.ApprovalURL).Is(http.StatusOK, "40.00 of 100.00 used within 1 day", "This request takes 10.00", "Budget each, for “<b>”")
 	version := lee.Open(single.ApprovalURL + "/version").Source
 
 	batch := PrepareBatch(bot, "refund", 3, refunds("25.00", "25.00", "25.00"))
 	Differs(t, "version, once others have used more", lee.Open(single.ApprovalURL+"/version").Source, version)
-	page := lee.Open(batch.ApprovalURL).Is(http.StatusOK, "115.00 of 100.00 used", "these requests take 75.00", "2 of 2 used within", "“A-2”, which uses most", "It went past a budget")
+	page := lee.Open(batch.ApprovalURL).Is(http.StatusOK, "115.00 of 100.00 used", "These requests take 75.00", "2 of 2 used within", "“A-2”, which uses most", "It went past a budget")
 	Equal(t, "routine", fmt.Sprint(BoxValues(page, "data-routine")), "[1]")
 	s.Person(Root).Open("/admin").Is(http.StatusOK, "115.00 of 100.00", "85.00 has yet to run", "30.00 frees up at", "fullest of 4 in use")
 }

@@ -48,7 +48,7 @@ func TestEveryPageOfABatchOfMailsFitsItsScreen(t *testing.T) {
 	b.sees("It runs at once when you approve")
 	b.secondClick("[value=approve]")
 	b.press(fmt.Sprintf("Approve %d, deny 2", size-2))
-	b.sees(fmt.Sprintf("%d of %[1]d approved requests have been tried", size-2))
+	b.sees("Every approved request has happened")
 	b.look("batch-mails-done")
 	b.back()
 	b.sees(fmt.Sprintf("You approved %d and denied 2", size-2))
@@ -84,7 +84,7 @@ func TestEveryPageOfABatchOfRefundsFitsItsScreenAndNeedsNoScript(t *testing.T) {
 	b.do(chromedp.Reload())
 	mail.Full.Store(true)
 	<-ConfirmInBackground(bot, batch)
-	b.sees("5 of ")
+	b.sees("Assent starts no more")
 	b.look("batch-refunds-paused")
 	for name, path := range map[string]string{"batch-inbox-approved": "/", "batch-decided": "/decided", "budgets": "/admin"} {
 		b.open(s.URL + path)

@@ -12,8 +12,8 @@ import (
 const (
 	// maxPatterns is how many wordings are looked for, and maxSlots in how many places one may vary.
 	maxPatterns, maxSlots = 4, 12
-	// maxPatternBytes bounds the work for one text.
-	maxPatternBytes = 128 << 10
+	// A shorter text is easier to read whole, and a longer one is too much work.
+	minPatternBytes, maxPatternBytes = 60, 128 << 10
 )
 
 // Pattern is a wording that several long texts share, as those of a mail merge do.
@@ -30,7 +30,7 @@ type Pattern struct {
 func FindPatterns(texts []string) []Pattern {
 	var left []int
 	for i, text := range texts {
-		if len(text) > maxInline && len(text) <= maxPatternBytes {
+		if len(text) >= minPatternBytes && len(text) <= maxPatternBytes {
 			left = append(left, i)
 		}
 	}
