@@ -54,6 +54,7 @@
 //	batch.go            a batch's items, and what they add up to
 //	batch_prepare.go    storing all of them or none; batch_refusal.go names those that were refused
 //	batch_duplicates.go when a prepare returns an earlier batch
+//	batch_read.go       what a person sees of it, and listing it once
 //	batch_decide.go     a person's votes on its items
 //	batch_agent.go      reading, cancelling and commenting on it
 //	batch_confirm.go    waiting for the decisions and the results
