@@ -12,8 +12,8 @@ import (
 	. "github.com/assent/assent/cmd/assent/testdata/fixture"
 )
 
-// batchSize returns how many items a page is checked with. A person who looks at it gets the full number.
-func batchSize(full int) int {
+// itemsOnPage returns how many items a page is checked with. A person who looks at it gets the full number.
+func itemsOnPage(full int) int {
 	if *screenshots == "" {
 		return 12
 	}
@@ -21,7 +21,7 @@ func batchSize(full int) int {
 }
 
 func TestEveryPageOfABatchOfMailsFitsItsScreen(t *testing.T) {
-	s, size := Running(t), batchSize(200)
+	s, size := Running(t), itemsOnPage(200)
 	b, bot := newBrowser(t), s.Agent(BotKey)
 	names := []string{"Ada", "Jan van der Berg", "Zoë", "山田 太郎", "<b>O'Neil</b>", "שרה", "Ana\u202e"}
 	batch := PrepareBatch(bot, "send_email", size, func(n int) string {
@@ -57,7 +57,7 @@ func TestEveryPageOfABatchOfMailsFitsItsScreen(t *testing.T) {
 
 func TestEveryPageOfABatchOfRefundsFitsItsScreenAndNeedsNoScript(t *testing.T) {
 	s, stripe, mail := InstallRefunds(t)
-	size := batchSize(100)
+	size := itemsOnPage(100)
 	stripe.Change(func(a *stripetest.Account) {
 		for n := 1; n <= size; n++ {
 			p, charge := *a.Payments[0], *a.Payments[0].Charge
