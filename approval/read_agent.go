@@ -21,6 +21,8 @@ type Snapshot struct {
 	Shortfall string
 	// Scheduled is set if the request was approved, and its delay had yet to end, when it was read.
 	Scheduled bool
+	// HeldBy is the stop that would hold the request's standing confirm, while it waits for people or for its delay.
+	HeldBy *Stop
 	// NoteAdded is set if a repeated prepare added its note as a comment. If it could not, NoteRefusal says why.
 	NoteAdded   bool
 	NoteRefusal error
@@ -69,6 +71,11 @@ func (s *Service) getOwn(ctx context.Context, agent Agent, t Term, missing error
 		if err == nil {
 			snap.Scheduled = snap.Request.Scheduled(s.ledger.Now())
 			snap.Shortfall, err = s.shortfall(rd, snap.Request)
+		}
+		if err == nil && snap.Stands() && (snap.State == Pending || snap.Scheduled) {
+			var stops Stops
+			stops, err = readStops(rd)
+			snap.HeldBy = stops.Holding(snap.Agent)
 		}
 		return snap.Request, err
 	})

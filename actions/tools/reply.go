@@ -163,6 +163,10 @@ func (a *agentServer) describe(s approval.Snapshot) Reply {
 		r.Warnings = append(warnings(s), questionWarnings(s.Request)...)
 		r.WhenApproved = s.Stands()
 	}
+	if s.HeldBy != nil { // the agent may leave before any confirm meets the stop
+		message := fmt.Sprintf("The stop switch is on for %s, so nothing runs, even once it is approved and due.", s.HeldBy.Whom())
+		r.Warnings = append(r.Warnings, warning{Code: "stopped", Message: message})
+	}
 	if s.Scheduled {
 		r.RunsAt = timestamp(s.RunsAt)
 	}

@@ -61,6 +61,22 @@ func TestTheReplySaysWhyAConfirmMayNotStand(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatLeavesIsToldOfAStop(t *testing.T) {
+	s := Install(t).Edit("{uses: mail.send}", "{uses: mail.send, rules: [{delay: 1h}]}").Start()
+	bot, admin := s.Agent(BotKey), s.Person(Ana)
+	r := bot.Prepare("send_email", AMail)
+	admin.Open("/admin").Press("Stop", "reason", "Not trusted")
+	Lacks(t, bot.Confirm(r).Text, "stop switch")
+
+	pending := standingConfirm(bot, r)
+	Contains(t, pending.Text, `"code":"stopped"`, "if an admin lifts the stop")
+	Lacks(t, pending.Text, "will once it is approved")
+	admin.Approve(r)
+	scheduled := bot.Confirm(r)
+	Contains(t, scheduled.Text, `"code":"scheduled"`, `"code":"stopped"`)
+	Lacks(t, pending.Text+scheduled.Text, "Not trusted")
+}
+
 func TestAStandingConfirmEndsWhenTheConfigHasAnotherKey(t *testing.T) {
 	s := Running(t)
 	r := s.Agent(BotKey).Prepare("send_email", AMail)

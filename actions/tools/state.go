@@ -107,6 +107,10 @@ func describePending(s approval.Snapshot) ReplyError {
 		e.NextStep = "Show the user the approval_url, and say that it has not happened yet, but will once it is approved. " + mayLeave
 		e.StopWhen = needNotWait
 	}
+	if s.HeldBy != nil {
+		e.Message = "It is not approved yet. Your confirm stands: Assent runs it once it is, if an admin lifts the stop before it expires."
+		e.NextStep = "Show the user the approval_url, and say that it has not happened yet, and that the stop switch holds it. " + mayLeave
+	}
 	if delay := s.Requirement.Delay; delay > 0 {
 		e.Message = join(e.Message, fmt.Sprintf("After approval it first waits %.0f seconds, in which an approver can undo it.", delay.Seconds()))
 	}

@@ -146,7 +146,7 @@ func (w *waiter) show(reply client.Reply) {
 		case "question":
 			say(text, text+"\nTo answer, run the same command again with --comment 'YOUR ANSWER'. This one can go on waiting meanwhile.")
 		case "stopped":
-			say(text, text+" It can run once an admin lifts the stop.")
+			say("stopped", text+" It can run once an admin lifts the stop.")
 		case "not_standing":
 			say(text, text)
 		}
