@@ -66,6 +66,11 @@ func (o Options) follow(ctx context.Context, w *waiter, prepared client.Reply) e
 	} else if prepared.Status != string(approval.Approved) { // of which the confirm will say more
 		fmt.Fprintln(os.Stderr, legible.Line(prepared.Message))
 	}
+	for _, warning := range prepared.Warnings {
+		if warning.Code == "note_not_added" { // which no later reply repeats
+			fmt.Fprintln(os.Stderr, legible.Line(warning.Message))
+		}
+	}
 	if o.Comment != nil {
 		if err := addComment(ctx, w.agent, prepared.Token, *o.Comment); err != nil {
 			return fmt.Errorf("this command did not confirm, because its comment failed: %w\n%s", err, w.leftBehind())

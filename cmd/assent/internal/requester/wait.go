@@ -162,7 +162,8 @@ func (w *waiter) show(reply client.Reply) {
 
 // leftBehind says what becomes of the request without this command.
 func (w *waiter) leftBehind() string {
-	const forResult = "For the result, run the same command again within an hour of the run; after that it asks anew."
+	const forResult = "The same command reports a success or a denial for an hour. " +
+		"Later, or if the request has failed, expired, gone stale or been cancelled, it asks anew."
 	r := w.request
 	switch state := approval.State(r.Status); {
 	case state == approval.Running:
