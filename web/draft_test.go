@@ -20,6 +20,7 @@ func TestADraftComesBackToItsAuthorAloneAndDecidesNothing(t *testing.T) {
 	bot, admin, colleague := s.Agent(BotKey), s.Person(Root), s.Person(Lee)
 	r, unknown := bot.Prepare("refund", RefundOf("A", "1.00")), Complete(bot, colleague, "call_shop", PostTo("/break"))
 	done := Complete(bot, colleague, "send_email", AMail)
+	batch := PrepareBatch(bot, "refund", 2, refunds("1.00", "2.00"))
 	const typed = "Tight </textarea> & 100% é"
 	long := typed + strings.Repeat("é", 100_000)
 
@@ -30,6 +31,7 @@ func TestADraftComesBackToItsAuthorAloneAndDecidesNothing(t *testing.T) {
 		{r.ApprovalURL + "/edit", "Save", "arg.note", long},
 		{"/r/" + unknown.RequestID, "It happened", "reason", typed},
 		{"/r/" + done.RequestID, "Erase for good", "reason", typed},
+		{batch.ApprovalURL, "Deny all 2", "reason", typed},
 		{"/review?agent=support-bot", "Deny", "reason", typed},
 		{"/admin", "Stop", "reason", typed},
 	} {
@@ -37,7 +39,7 @@ func TestADraftComesBackToItsAuthorAloneAndDecidesNothing(t *testing.T) {
 		Lacks(t, login.Source, "Tight")
 		resumed := signIn(login.Press("Sign in", "email", Root, "password", "a wrong one").Is(http.StatusUnauthorized), Root)
 		resumed.Is(http.StatusOK, "has been kept, and not sent", c.text)
-		if c.button == "Deny" || c.button == "Ask" {
+		if strings.HasPrefix(c.button, "Deny") || c.button == "Ask" {
 			Equal(t, "the reason field of "+c.page, resumed.Texts("textarea"), c.text)
 		}
 		Lacks(t, signIn(login, Lee).Source, "Tight")

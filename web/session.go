@@ -84,7 +84,7 @@ func pageOf(form *url.URL) string {
 	return page.RequestURI()
 }
 
-var ownPage = regexp.MustCompile(`^/(r/|log\b|review\b|decided\b|account\b|admin$|admin/lift\?|\?)[\w/.?&=%+-]*$`)
+var ownPage = regexp.MustCompile(`^/([rb]/|log\b|review\b|decided\b|account\b|admin$|admin/lift\?|\?)[\w/.?&=%+-]*$`)
 
 // returnPath returns where to go after signing in: next if it is one of our own pages, or else "/", so
 // never another site.
