@@ -69,7 +69,7 @@ var batchTool = defineTool(tool{
 		r.Message = join(o.Message, o.NextStep)
 	}
 	describeNote(&r, b.NoteAdded, b.NoteRefusal)
-	return r
+	return addResult(r, b)
 })
 
 // isNoRequest reports whether a call found that its token is no request's, so that it may be a batch's.
@@ -94,7 +94,7 @@ func (a *agentServer) confirmBatch(ctx context.Context, call *mcp.CallToolReques
 	}
 	r := a.describeBatch(b)
 	if b.State() == approval.Succeeded {
-		return r
+		return addResult(r, b)
 	}
 	r.Error = new(describeBatchState(b))
 	if b.Held != nil && !b.Paused && b.State() == approval.Approved {
@@ -108,7 +108,7 @@ func (a *agentServer) confirmBatch(ctx context.Context, call *mcp.CallToolReques
 	if b.TooManyWaiting {
 		r.Warnings = append(r.Warnings, tooManyWaiting)
 	}
-	return r
+	return addResult(r, b)
 }
 
 // progressOfBatch says what an open batch waits for, in words for the user.
@@ -133,10 +133,10 @@ func (a *agentServer) cancelBatch(ctx context.Context, id string) Reply {
 	r := a.describeBatch(b)
 	if b.Counts()[approval.Cancelled] > 0 {
 		r.Message = join("The items that had not started are cancelled.", countsSentence(b.Batch))
-		return r
+		return addResult(r, b)
 	}
 	r.Error = new(finalError(approval.CodeRefused, "Tell the user that it was too late.", "No item is left to cancel.", countsSentence(b.Batch)))
-	return r
+	return addResult(r, b)
 }
 
 func (a *agentServer) commentOnBatch(ctx context.Context, id, text string) Reply {
@@ -150,7 +150,7 @@ func (a *agentServer) commentOnBatch(ctx context.Context, id, text string) Reply
 	}
 	r, o := a.describeBatch(b), describeBatchState(b)
 	r.Message = join("The approvers can read your comment.", commentStopsNothing, o.Message, o.NextStep)
-	return r
+	return addResult(r, b)
 }
 
 func (a *agentServer) getBatch(ctx context.Context, id string) (Reply, error) {
@@ -160,5 +160,5 @@ func (a *agentServer) getBatch(ctx context.Context, id string) (Reply, error) {
 	}
 	r, o := a.describeBatch(b), describeBatchState(b)
 	r.Message = join(o.Message, o.NextStep, "For any item, call list_requests with this request_id as text.")
-	return r, nil
+	return addResult(r, b), nil
 }

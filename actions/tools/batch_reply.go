@@ -17,8 +17,11 @@ import (
 // These keep a batch's reply under 2 KB, however many items it has.
 const (
 	maxItemsListed = 5
-	// maxItemReason and maxCause are in bytes.
-	maxItemReason, maxCause = 80, 200
+	// The rest are in bytes. People's texts get mostRoom each, or as little as leastRoom if the reply is full.
+	maxBatchReply, maxCause = 2000, 200
+	mostRoom, leastRoom     = 1280, 40
+	// maxLaterReason is for each reason after the first.
+	maxLaterReason = 80
 )
 
 // batchResult is the result in every reply about a batch.
@@ -36,16 +39,10 @@ type batchItem struct {
 	Reason    string         `json:"reason,omitempty"`
 }
 
-// describeBatch returns the part of a reply that says where a batch stands.
+// describeBatch returns the part of a reply that says where a batch stands. addResult completes it.
 func (a *agentServer) describeBatch(b approval.BatchSnapshot) Reply {
 	state := b.State()
 	r := Reply{Status: string(state), Summary: b.Summary(), RequestID: b.ID, Token: b.Token, Replayed: b.Replayed, WhenApproved: b.Stands()}
-	result := batchResult{Total: len(b.Items), ByStatus: b.Counts()}
-	ended := b.Where(func(r *approval.Request) bool { return !r.State.Open() && r.State != approval.Succeeded })
-	for _, item := range ended[:min(len(ended), maxItemsListed)] {
-		result.NotSucceeded = append(result.NotSucceeded, batchItem{item.Position, item.ID, item.State, legible.Clip(item.Reason, maxItemReason)})
-	}
-	r.Result, _ = approval.Encode(result)
 	if state.Open() || state == approval.Unknown {
 		r.ApprovalURL = a.URL + approval.BatchPath(b.ID)
 	}
@@ -75,6 +72,54 @@ func (a *agentServer) describeBatch(b approval.BatchSnapshot) Reply {
 	return r
 }
 
+// addResult returns the reply with the batch's result and open questions, whose texts it shortens until all fits.
+func addResult(r Reply, b approval.BatchSnapshot) Reply {
+	for room := mostRoom; ; room = room * 3 / 4 {
+		full := r
+		full.Result, _ = approval.Encode(newBatchResult(b, room))
+		full.Warnings = slices.Concat(r.Warnings, batchQuestions(b, room))
+		data, _ := approval.Encode(full)
+		if len(data) < maxBatchReply || room <= leastRoom {
+			return full
+		}
+	}
+}
+
+func newBatchResult(b approval.BatchSnapshot, room int) batchResult {
+	result := batchResult{Total: len(b.Items), ByStatus: b.Counts()}
+	ended := b.Where(func(r *approval.Request) bool { return !r.State.Open() && r.State != approval.Succeeded })
+	listed := maxItemsListed
+	if len(askedItems(b)) > 0 {
+		listed = 1 // to leave room for the question
+	}
+	for _, item := range ended[:min(len(ended), listed)] {
+		result.NotSucceeded = append(result.NotSucceeded, batchItem{item.Position, item.ID, item.State, legible.Clip(item.Reason, room)})
+		room = min(room, maxLaterReason)
+	}
+	return result
+}
+
+// batchQuestions returns the first open questions. The last one says so if any is shortened or left out.
+func batchQuestions(b approval.BatchSnapshot, room int) (all []warning) {
+	const roomForEach = 320
+	asked, whole := askedItems(b), true
+	for _, item := range asked {
+		for _, w := range questionWarnings(item.Request) {
+			if len(all) > min(room/roomForEach, maxItemsListed-1) {
+				whole = false
+				break
+			}
+			whole = whole && len(w.Message) <= room
+			w.Message, w.RequestID = fmt.Sprintf("About item %d, %s", item.Position, legible.Clip(w.Message, room)), item.ID
+			all = append(all, w)
+		}
+	}
+	if !whole {
+		all[len(all)-1].Message += " (get_request has each whole question, for " + itemList(positionsOf(asked)) + ".)"
+	}
+	return all
+}
+
 func askedItems(b approval.BatchSnapshot) []approval.BatchItem {
 	return b.Where(func(r *approval.Request) bool { return r.OpenQuestions() != nil })
 }
@@ -93,13 +138,6 @@ func batchWarnings(b approval.BatchSnapshot) (all []warning) {
 		add(string(code), "Approvers are warned of this for %s.", positionsOf(b.Where(func(r *approval.Request) bool {
 			return r.State == approval.Pending && slices.ContainsFunc(r.Warnings, func(w approval.Warning) bool { return w.Code == code })
 		})))
-	}
-	asked := askedItems(b)
-	for _, item := range asked[:min(len(asked), maxItemsListed)] {
-		for _, w := range questionWarnings(item.Request) {
-			w.Message, w.RequestID = fmt.Sprintf("About item %d, %s", item.Position, w.Message), item.ID
-			all = append(all, w)
-		}
 	}
 	return all
 }

@@ -58,6 +58,28 @@ func TestABatchTakesTwoCallsAndItsRepliesStayUnder2KB(t *testing.T) {
 	f.equal(f.call("cancel_request", token(prepared)).Error.Code, approval.CodeRefused)
 }
 
+func TestPeoplesTextsAreWholeInABatchsReplyUntilItWouldPass2KB(t *testing.T) {
+	f := newFixture(t)
+	prepared := f.call("prepare_batch", batchOf("send_email", mails(20)...))
+	b, _, err := f.service.PeekBatch(t.Context(), ana.Person, prepared.RequestID)
+	f.must(err)
+	confirm := func() string {
+		return f.call("confirm_request", fmt.Sprintf(`{"token": %q, "wait_seconds": 0}`, prepared.Token)).text
+	}
+	reason, question := strings.Repeat("They have left. ", 12)+"Ask sales.", strings.Repeat("Is it right? ", 12)+"Which ticket?"
+	f.must(f.service.Deny(t.Context(), ana, b.Items[0].ID, "", reason))
+	f.must(f.service.Ask(t.Context(), ana, b.Items[10].ID, question))
+	f.wantContains(confirm(), reason, question+`"`)
+
+	for i := 1; i < 8; i++ {
+		f.must(f.service.Deny(t.Context(), ana, b.Items[i].ID, "", strings.Repeat(`"`, 2000)))
+		f.must(f.service.Ask(t.Context(), ana, b.Items[10+i].ID, strings.Repeat("理由", 1000)))
+	}
+	full := confirm()
+	f.wantContains(full, question, "whole question, for items 11, 12, 13, 14, 15 and 3 more.")
+	f.wantUnder(2000, "the reply", len(full))
+}
+
 func TestARefusedBatchNamesItsItemsByPositionInUnder2KB(t *testing.T) {
 	f := newFixture(t)
 	items := mails(1000)
