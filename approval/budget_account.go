@@ -23,6 +23,8 @@ type account struct {
 	max, used apd.Decimal
 	// byOrigin has the holdings of each request and its follow-ups. Only the largest of those counts.
 	byOrigin map[string][]holding
+	// unsaved is set once it counts a share of the transaction's own, which is that of a batch's earlier item.
+	unsaved bool
 	// figures is what use has worked out since the last add, or nil.
 	figures *BudgetUse
 }

@@ -53,6 +53,7 @@ func (s *Service) takeShares(book *budgetBook, plan frozenPlan, id string, earli
 	}
 	for a, amount := range amounts {
 		a.add(origin, holding{amount: amount, pending: true})
+		a.unsaved = true
 	}
 	return plan, nil
 }
@@ -78,6 +79,9 @@ func (b Budget) describe(share Share) string {
 func (a *account) refusal(share Share, needed *apd.Decimal) error {
 	use := a.use()
 	text := fmt.Sprintf("%s This needs %s, and %s is left.", a.budget.describe(share), needed.Text('f'), use.Left)
+	if a.unsaved {
+		text += " That counts the batch's earlier items as pending."
+	}
 	const doNotSplit = "Tell the user. Do not split it, or ask through another action."
 	if needed.Cmp(&a.max) > 0 {
 		return Errorf(CodeRefused, "%s It would never fit.", text).Then(doNotSplit)
