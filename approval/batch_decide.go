@@ -16,7 +16,12 @@ func (s *Service) DecideBatch(ctx context.Context, by Session, id string, votes 
 		return nil, err
 	}
 	refusals = map[string]error{}
-	err := s.applyToBatch(ctx, id, func(tx *Tx, b Batch) error {
+	err := s.applyToBatch(ctx, id, func(tx *Tx, b Batch) (err error) {
+		seen.commonTargets = Batch{Items: b.Where(by.maySee)}.commonTargets()
+		seen.similarToBatch, err = b.similarOutside(tx, seen.commonTargets)
+		if err != nil {
+			return err
+		}
 		for requestID := range votes {
 			refusals[requestID] = errNoRequest
 		}

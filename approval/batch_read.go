@@ -105,18 +105,13 @@ func (s *Service) readBatchDossier(rd Reader, p Person, id string) (d BatchDossi
 	items, _ := fitOnPage(d.ToDecide(p))
 	d.Dossiers = map[string]Dossier{}
 	for _, item := range items {
-		r := *item.Request
-		r.Targets = slices.DeleteFunc(slices.Clone(r.Targets), func(target string) bool { return slices.Contains(common, target) })
-		d.Dossiers[r.ID], err = s.readDossier(book, p, &r, r.PlanEntry)
+		d.Dossiers[item.ID], err = s.readDossier(book, p, item.withoutTargets(common), item.PlanEntry)
 		if err != nil {
 			return d, err
 		}
 	}
 	if items != nil {
-		isOutside := func(r *Request) bool {
-			return !slices.ContainsFunc(r.Batches, func(m Membership) bool { return m.Batch == id })
-		}
-		d.Similar, err = similarTo(rd, d.At, &Request{State: Pending, Targets: common}, isOutside)
+		d.Similar, err = d.similarOutside(rd, common)
 		if err != nil {
 			return d, err
 		}
@@ -134,6 +129,20 @@ func (b Batch) commonTargets() []string {
 	return slices.DeleteFunc(slices.Clone(b.Items[0].Targets), func(target string) bool {
 		return slices.ContainsFunc(b.Items, func(item BatchItem) bool { return !slices.Contains(item.Targets, target) })
 	})
+}
+
+// similarOutside returns recent requests that have one of the targets, and are not in the batch.
+func (b Batch) similarOutside(rd Reader, targets []string) ([]*Request, error) {
+	return similarTo(rd, b.At, &Request{State: Pending, Targets: targets}, func(r *Request) bool {
+		return !slices.ContainsFunc(r.Batches, func(m Membership) bool { return m.Batch == b.ID })
+	})
+}
+
+// withoutTargets returns a copy of the request that lacks those targets.
+func (r *Request) withoutTargets(targets []string) *Request {
+	other := *r
+	other.Targets = slices.DeleteFunc(slices.Clone(r.Targets), func(target string) bool { return slices.Contains(targets, target) })
+	return &other
 }
 
 // onePerBatch yields the requests with a term, newest first, except for those whose batch is in listed. It adds

@@ -11,6 +11,10 @@ type Seen struct {
 	LogSize int64
 	// Together are the ids of the requests that the same form has just approved. What becomes of those is no news.
 	Together []string
+
+	// A batch's page compares its items without commonTargets, and warns once of the requests in similarToBatch.
+	commonTargets  []string
+	similarToBatch []*Request
 }
 
 // missedNews returns a sentence on what a pending request's page has gained since it was seen, which an approver
@@ -23,11 +27,11 @@ func missedNews(rd Reader, now time.Time, r *Request, seen Seen) (string, error)
 	if comments := r.agentComments(); len(comments) > 0 && comments[len(comments)-1].Entry >= seen.LogSize {
 		return "Since you opened the page, the agent has added a comment.", nil
 	}
-	twins, similar, err := duplicatesOf(rd, now, r)
+	twins, similar, err := duplicatesOf(rd, now, r.withoutTargets(seen.commonTargets))
 	if err != nil {
 		return "", err
 	}
-	for _, other := range slices.Concat(twins, similar) {
+	for _, other := range slices.Concat(twins, similar, seen.similarToBatch) {
 		if news := duplicateNews(other, seen.LogSize); news != "" && !slices.Contains(seen.Together, other.ID) {
 			return "Since you opened the page, a request that may be a duplicate " + news + ".", nil
 		}
