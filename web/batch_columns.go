@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/assent/assent/web/internal/jsonview"
@@ -42,7 +43,8 @@ func compareFields(items [][]planField) (shared []planField, columns []*fieldCol
 	}
 	for _, c := range all {
 		c.heading = c.label
-		if c.section.isLookup || len(sections[c.label]) > 1 {
+		saysItsSection := c.isTitle && c.label == rowLabel
+		if c.section.isLookup || len(sections[c.label]) > 1 && !saysItsSection {
 			c.heading = c.section.title + " › " + c.label
 		}
 		if len(c.byItem) == len(items) && c.isConstant() {
@@ -76,11 +78,19 @@ func (c *fieldColumn) repeats(other *fieldColumn) bool {
 	return true
 }
 
+// standFor makes the column's heading also name the section of a column that repeats it.
+func (c *fieldColumn) standFor(other *fieldColumn) {
+	if other.section != c.section {
+		c.heading = strings.TrimSuffix(c.heading, " › "+c.label) + " and " + other.heading
+	}
+}
+
 // findPatterns looks for wordings among the texts of that many items.
 func (c *fieldColumn) findPatterns(items int) {
 	texts := make([]string, items)
 	for i, f := range c.byItem {
-		if f.value.Kind == jsonview.Text && !f.value.Verbatim {
+		// A wording has no place for a cell's old value or note.
+		if f.value.Kind == jsonview.Text && !f.value.Verbatim && f.value.Was == nil && f.value.Note == "" {
 			texts[i] = f.value.Text
 		}
 	}
@@ -152,7 +162,7 @@ const valueOverhead = 40
 
 // weight returns about how much room a value takes, in characters.
 func weight(v jsonview.Value) int {
-	total := valueOverhead + utf8.RuneCountInString(v.Text)
+	total := valueOverhead + utf8.RuneCountInString(v.Text+v.Note)
 	for _, item := range v.Items {
 		total += weight(item)
 	}

@@ -29,11 +29,11 @@ type planField struct {
 	preview templ.Component
 	// needsOwnPage is set if the value leaves something out.
 	needsOwnPage bool
-	// isTitle is set on a step's heading.
+	// isTitle is set on a section's heading.
 	isTitle bool
 }
 
-// section is the step or the lookup that a field belongs to.
+// section is the step, the lookup or the database row that a field belongs to.
 type section struct {
 	name, title string
 	isLookup    bool
@@ -41,6 +41,9 @@ type section struct {
 
 // noteKey is the key of the agent's note.
 const noteKey = "note"
+
+// rowLabel labels the field that says what happens to a database row.
+const rowLabel = "Change"
 
 // fieldList collects a request's fields.
 type fieldList struct {
@@ -144,12 +147,16 @@ func (list *fieldList) addBlock(b approval.Block, previewPath string) {
 		list.addValue(key, "", groupFacts(b.Items))
 	case b.Kind == approval.JSONBlock:
 		list.addValue(key, "", jsonview.Parse([]byte(b.Text), b.Labels))
+	case b.Kind == approval.TableBlock && b.Table != nil && len(b.Table.Rows) == 1 && len(b.Table.Columns) < maxBatchColumns:
+		list.addRow(key, cmp.Or(b.Label, "Row"), tableAsList(blockTable(b)).Items[0])
 	case b.Kind == approval.TableBlock:
 		list.add(key, cmp.Or(b.Label, "Rows"), tableAsList(blockTable(b))).whole = block(b, previewPath)
 	case b.Kind == approval.ListBlock:
 		items := jsonview.Value{Kind: jsonview.List}
 		for _, item := range b.Items {
-			items.Items = append(items.Items, jsonview.Value{Kind: jsonview.Group, Fields: factFields([]approval.Item{item})})
+			entry := jsonview.NewText(item.Label)
+			entry.Verbatim, entry.Note = true, item.Value
+			items.Items = append(items.Items, entry)
 		}
 		list.add(key, cmp.Or(b.Label, "List"), items).whole = block(b, previewPath)
 	case b.Kind == approval.MoneyBlock:
@@ -161,6 +168,17 @@ func (list *fieldList) addBlock(b approval.Block, previewPath string) {
 			f.preview = preview(b.Text, previewPath)
 		}
 	}
+}
+
+// addRow adds a table's only row as a section, so that items are compared cell by cell.
+func (list *fieldList) addRow(key, title string, row jsonview.Value) {
+	step := list.section
+	list.section = section{name: step.name + "/" + key, title: title}
+	list.add("title", rowLabel, jsonview.NewText(title)).isTitle = true
+	for _, f := range row.Fields {
+		list.add(fmt.Sprintf("%q", f.Label), f.Label, f.Value)
+	}
+	list.section = step
 }
 
 // groupFacts returns facts as a group, in which those with one label, such as a mail's recipients, are a list.

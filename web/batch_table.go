@@ -114,8 +114,10 @@ func (t *batchTable) addFields(fields [][]planField) {
 	t.shared, differing = compareFields(fields)
 	incomplete, unlike := map[int]bool{}, map[int][]string{}
 	for _, c := range differing {
-		switch {
-		case slices.ContainsFunc(t.columns, c.repeats):
+		switch same := slices.IndexFunc(t.columns, c.repeats); {
+		case same >= 0:
+			t.columns[same].standFor(c)
+			t.cells.Columns[same] = t.columns[same].heading
 		case len(t.columns) < maxBatchColumns && len(c.heading) <= maxRowText:
 			c.findPatterns(len(fields))
 			t.columns, t.cells.Columns = append(t.columns, c), append(t.cells.Columns, c.heading)
@@ -158,14 +160,14 @@ func (t batchTable) countOffered() (boxes, routine int) {
 	return boxes, t.rows.countRoutine()
 }
 
-// sharedSections returns the shared fields in runs that have one section, without the agent's note.
+// sharedSections returns the shared fields by section, without the agent's note.
 func (t batchTable) sharedSections() (sections [][]planField) {
 	for _, f := range t.shared {
-		last := len(sections) - 1
+		i := slices.IndexFunc(sections, func(fields []planField) bool { return fields[0].section == f.section })
 		switch {
 		case f.key == noteKey:
-		case last >= 0 && sections[last][0].section == f.section:
-			sections[last] = append(sections[last], f)
+		case i >= 0:
+			sections[i] = append(sections[i], f)
 		default:
 			sections = append(sections, []planField{f})
 		}
@@ -182,7 +184,7 @@ func (t batchTable) note() string {
 	return t.shared[i].value.Text
 }
 
-// sectionTitle returns the heading of some shared fields: their step's own, if that is among them.
+// sectionTitle returns the heading of some shared fields: their section's own, if that is among them.
 func sectionTitle(fields []planField) string {
 	if fields[0].isTitle {
 		return fields[0].value.Text

@@ -96,6 +96,69 @@ func TestSelectAllLeavesOutTheItemsOfABatchThatHaveMoreColumnsThanFit(t *testing
 	Equal(t, "routine", len(BoxValues(page, "data-routine")), 16)
 }
 
+func TestSigningInFromABatchsLinkLeadsToTheBatch(t *testing.T) {
+	s := InstallTeam(t).Start()
+	s.Person(Lee)
+	batch := PrepareBatch(s.Agent(BotKey), "refund", 2, refunds("1.00", "2.00"))
+	signIn(s.Stranger().Open(batch.ApprovalURL), Lee).Is(http.StatusOK, "2 requests to decide")
+}
+
+func TestABatchNamesEveryFileThatItDeletes(t *testing.T) {
+	s := Install(t)
+	names := []string{"1/a.log", "1/ledger.db", "2/a.log", "2/keys.pem"}
+	for _, name := range names {
+		s.Write("workspace/"+name, "text")
+	}
+	batch := PrepareBatch(s.Start().Agent(BotKey), "delete_files", 2, func(position int) string {
+		return fmt.Sprintf(`{"paths": [%q, %q]}`, names[2*position-2], names[2*position-1])
+	})
+	s.Person(Lee).Open(batch.ApprovalURL).Is(http.StatusOK, names...)
+}
+
+func TestABatchComparesSingleRowsCellByCell(t *testing.T) {
+	s, _ := InstallTaskDB(t)
+	batch := PrepareBatch(s.Start().Agent(BotKey), "update_task", 2, func(position int) string { return fmt.Sprintf(`{"id": %d, "status": "done"}`, position) })
+	page := s.Person(Ana).Open(batch.ApprovalURL).Is(http.StatusOK, "1 row changed in tasks", "2099-03-01")
+	Equal(t, "columns", page.Texts("th"), "Select|Request|Task › Title|id|title|priority|due")
+	Equal(t, "new values", page.Texts("ins"), "done")
+
+	batch = PrepareBatch(s.Agent(BotKey), "update_task", 2, func(position int) string {
+		return fmt.Sprintf(`{"id": %d, "title": "%s%[1]d"}`, position, strings.Repeat("A long title. ", 6))
+	})
+	Equal(t, "old values", page.Open(batch.ApprovalURL).Texts("del"), "Send the quarterly report|Renew the domain")
+}
+
+func TestAColumnOfTwoStepsNamesBoth(t *testing.T) {
+	s := Install(t).Edit("\nactions:\n", `
+actions:
+  welcome:
+    input: {required: [to], properties: {to: {type: string}}}
+    steps:
+      - {name: greeting, uses: mail.send, with: {to: ["${{ args.to }}"], subject: Welcome, text: Hello}}
+      - {name: price_list, uses: mail.send, with: {to: ["${{ args.to }}"], subject: Prices, text: Secret}}
+`).Start()
+	batch := PrepareBatch(s.Agent(BotKey), "welcome", 2, func(position int) string { return fmt.Sprintf(`{"to": "c%d@example.com"}`, position) })
+	Equal(t, "columns", s.Person(Lee).Open(batch.ApprovalURL).Texts("th"), "Select|Request|Greeting and Price list › To")
+}
+
+func TestItemsThatRunAreNoNewsToTheApproversOfTheOthers(t *testing.T) {
+	s := Running(t)
+	bot, ana, lee := s.Agent(BotKey), s.Person(Ana), s.Person(Lee)
+	batch := PrepareBatch(bot, "send_email", 5, func(position int) string { return "{" + letter(min(position, 4), fmt.Sprint(" Last.", position)) + "}" })
+	page := lee.Open(batch.ApprovalURL)
+	itemOf(ana.Open(batch.ApprovalURL), "c1@").Press("Approve")
+	confirmUntil(bot, batch, `"succeeded":1`)
+	itemOf(ana.Open(batch.ApprovalURL), "Last.4").Press("Approve")
+	confirmUntil(bot, batch, `"succeeded":2`)
+	// Only the fifth has more in common with one that ran than the address that all have.
+	pressBatch(page, "1", "2", "3", "4", "5").Is(http.StatusConflict, "may be a duplicate has run", "You approved 2 and denied 0.", "1 request to decide")
+
+	other := PrepareBatch(bot, "send_email", 3, func(position int) string { return "{" + letter(10+position, "") + "}" })
+	page = lee.Open(other.ApprovalURL)
+	Complete(bot, ana, "send_email", `{"to": ["archive@example.com"], "subject": "Meanwhile", "text": "Hi"}`)
+	pressBatch(page, "1").Is(http.StatusConflict, "may be a duplicate has run", "Meanwhile")
+}
+
 func TestItemsAreDuplicatesOnlyByATargetThatTellsThemApart(t *testing.T) {
 	s := Running(t)
 	bot, approver := s.Agent(BotKey), s.Person(Lee)

@@ -2,6 +2,7 @@ package jsonview
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,9 @@ const (
 	// A shorter text is easier to read whole, and a longer one is too much work.
 	minPatternBytes, maxPatternBytes = 60, 128 << 10
 )
+
+// patternToken is token, except that a word also ends at markup, since HTML may have few spaces.
+var patternToken = regexp.MustCompile(`\s+|[^\s<>"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+|.`)
 
 // Pattern is a wording that several long texts share, as those of a mail merge do.
 type Pattern struct {
@@ -80,10 +84,10 @@ func (a alignment) includes(i int) bool {
 
 // align compares the candidates among the texts with a model, and keeps those that are mostly the same.
 func align(texts []string, candidates []int, model string) alignment {
-	a := alignment{model: token.FindAllString(model, -1), diffs: map[int][]replacement{}}
+	a := alignment{model: patternToken.FindAllString(model, -1), diffs: map[int][]replacement{}}
 	var spans []span
 	for _, i := range candidates {
-		tokens := token.FindAllString(texts[i], -1)
+		tokens := patternToken.FindAllString(texts[i], -1)
 		var replacements []replacement
 		removed := 0
 		for _, d := range lcs.DiffLines(a.model, tokens) {

@@ -40,6 +40,14 @@ func TestLettersAreOneWordingAndWhatEachPutsInIt(t *testing.T) {
 	}
 }
 
+func TestHTMLWithFewSpacesHasAWordingAndItsAddressesStayWhole(t *testing.T) {
+	const page = `<html><body><h1>%s</h1><p>Your plan renews soon.</p><p><a href="https://%s">Manage</a></p></body></html>`
+	patterns := FindPatterns([]string{fmt.Sprintf(page, "Al", "example.com/1"), fmt.Sprintf(page, "Bo", "example.net/2")})
+	if len(patterns) != 1 || patterns[0].Fillings[1].Text != "1 Bo 2 https://example.net/2" {
+		t.Errorf("got %+v", patterns)
+	}
+}
+
 func TestEachLanguageHasItsOwnWording(t *testing.T) {
 	german := "Guten Tag %s,\n\nIhr Vertrag verlängert sich am 1. März. Sie müssen nichts weiter tun. Wenn Sie kündigen möchten, antworten Sie bitte einfach darauf."
 	patterns := FindPatterns([]string{fmt.Sprintf(german, "Jo"), fmt.Sprintf(letter, "Al", "1"), fmt.Sprintf(german, "Mo"), fmt.Sprintf(letter, "Bo", "2"), fmt.Sprintf(letter, "Cy", "3")})
