@@ -3,6 +3,7 @@ package bolt
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"go.etcd.io/bbolt"
@@ -13,11 +14,14 @@ import (
 
 // apply writes a change. After an error the transaction must be rolled back.
 func (t tables) apply(c approval.Change) error {
+	terms, due := indexEdits{}, indexEdits{}
 	return errors.Join(
 		forEach(c.Records, t.appendRecord),
 		forEach(c.Erased, func(index int64) error { return t.bucket(contentBucket).Delete(encodeInt(index)) }),
-		forEach(c.Cards, t.putCard),
-		forEach(c.Requests, t.putRequest),
+		forEach(c.Cards, func(card approval.Card) error { return t.putCard(card, terms) }),
+		forEach(c.Requests, func(r *approval.Request) error { return t.putRequest(r, terms, due) }),
+		terms.write(t.bucket(termsBucket)),
+		due.write(t.bucket(dueBucket)),
 		forEach(c.Revoked, t.revoke),
 		forEach(c.Credentials, t.putCredential),
 		forEach(c.Dropped, t.dropNotice),
@@ -71,16 +75,14 @@ func putContent(b *bbolt.Bucket, index int64, c audit.Content) error {
 // isPadding reports whether putContent could have written that key of the contents as padding.
 func isPadding(key []byte) bool { return len(key) == 9 && key[8] < paddingKeys }
 
-func (t tables) putRequest(r *approval.Request) error {
+func (t tables) putRequest(r *approval.Request, terms, due indexEdits) error {
 	old, err := getRow[approval.Request](t.bucket(requestsBucket), encodeInt(r.Seq()))
 	if err != nil {
 		return err
 	}
-	return errors.Join(
-		putRow(t.bucket(requestsBucket), encodeInt(r.Seq()), r),
-		t.reindex(termsBucket, termKeys(old), termKeys(r)),
-		t.reindex(dueBucket, dueKeys(old), dueKeys(r)),
-	)
+	terms.replace(termKeys(old), termKeys(r))
+	due.replace(dueKeys(old), dueKeys(r))
+	return putRow(t.bucket(requestsBucket), encodeInt(r.Seq()), r)
 }
 
 func termKeys(r *approval.Request) []string {
@@ -97,21 +99,33 @@ func dueKeys(r *approval.Request) []string {
 	return []string{string(encodeInt(r.Deadline.UnixNano())) + string(encodeInt(^r.Seq()))}
 }
 
-// reindex replaces the keys in before with the keys in after. It touches only the keys that differ, since
+// indexEdits has the keys that a change adds to an index, as true, and those that it removes.
+type indexEdits map[string]bool
+
+// replace replaces the keys in before with the keys in after. It touches only the keys that differ, since
 // each one costs a page in the commit.
-func (t tables) reindex(bucket string, before, after []string) (err error) {
-	b := t.bucket(bucket)
+func (e indexEdits) replace(before, after []string) {
 	for _, key := range before {
 		if !slices.Contains(after, key) {
-			err = errors.Join(err, b.Delete([]byte(key)))
+			e[key] = false
 		}
 	}
 	for _, key := range after {
 		if !slices.Contains(before, key) {
-			err = errors.Join(err, b.Put([]byte(key), []byte{}))
+			e[key] = true
 		}
 	}
-	return err
+}
+
+// write makes the edits in the order of their keys. bbolt splits no leaf before the commit, so in any other
+// order the time of a large change would be quadratic.
+func (e indexEdits) write(b *bbolt.Bucket) error {
+	return forEach(slices.Sorted(maps.Keys(e)), func(key string) error {
+		if e[key] {
+			return b.Put([]byte(key), []byte{})
+		}
+		return b.Delete([]byte(key))
+	})
 }
 
 func (t tables) revoke(key string) error {

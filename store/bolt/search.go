@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"bytes"
-	"errors"
 	"iter"
 	"slices"
 
@@ -57,17 +56,18 @@ func (t tables) Terms(start approval.Term) iter.Seq2[approval.Term, error] {
 	}
 }
 
-// putCard updates the search text and the index terms of one log position.
-func (t tables) putCard(c approval.Card) error {
+// putCard updates the search text of one log position, and adds the edits of its index terms to terms.
+func (t tables) putCard(c approval.Card, terms indexEdits) error {
+	terms.replace(keysAt(c.Remove, c.Position), keysAt(c.Add, c.Position))
 	b, key := t.bucket(textsBucket), encodeInt(c.Position)
 	b.FillPercent = 0.9 // it grows at the end, and a little just before
-	var err error
-	if c.Blank {
-		err = b.Delete(key)
-	} else if c.Text != "" {
-		err = b.Put(key, slices.Concat(b.Get(key), []byte(c.Text)))
+	switch {
+	case c.Blank:
+		return b.Delete(key)
+	case c.Text != "":
+		return b.Put(key, slices.Concat(b.Get(key), []byte(c.Text)))
 	}
-	return errors.Join(err, t.reindex(termsBucket, keysAt(c.Remove, c.Position), keysAt(c.Add, c.Position)))
+	return nil
 }
 
 func keysAt(all []approval.Term, position int64) (keys []string) {
