@@ -1,5 +1,5 @@
 # The benchmark's job. The Go program adds url, listen and, for replicas, database.
-limits: {open_requests: 100000, prepares_per_minute: 100000000}
+limits: {open_requests: 100000, prepares_per_minute: 100000000, batch_items_per_minute: 100000}
 
 people:
   ana@example.com: {roles: [approver]}

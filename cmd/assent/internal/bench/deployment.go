@@ -127,6 +127,11 @@ func (r *replica) megabytes(field string) float64 {
 	return must(strconv.ParseFloat(kibibytes, 64)) * 1024 / 1e6
 }
 
+// written returns the megabytes that the server has sent to the disk.
+func (r *replica) written() float64 {
+	return must(strconv.ParseFloat(regexp.MustCompile(`\nwrite_bytes: (\d+)`).FindStringSubmatch(r.proc("io"))[1], 64)) / 1e6
+}
+
 func (r *replica) cpu() time.Duration {
 	const tick = 10 * time.Millisecond
 	fields := strings.Fields(r.proc("stat"))

@@ -71,8 +71,13 @@ func (d *deployment) signIn(invitation string) {
 	}
 }
 
+// nextOrder returns the arguments of a refund that has not been asked for.
+func (d *deployment) nextOrder() string {
+	return fmt.Sprintf(`{"order":"A-%d","amount":"12.50","email":"ada@example.com"}`, d.orders.Add(1))
+}
+
 func (d *deployment) prepare() (page, token string) {
-	reply := expect(http.StatusOK, d.tool("prepare_refund", fmt.Sprintf(`{"order":"A-%d","amount":"12.50","email":"ada@example.com"}`, d.orders.Add(1))))
+	reply := expect(http.StatusOK, d.tool("prepare_refund", d.nextOrder()))
 	return approval.RequestPath(valueAfter(reply, `"request_id":"`)), valueAfter(reply, `"token":"`)
 }
 

@@ -19,7 +19,7 @@ import (
 var (
 	pairs    = flag.Int("pairs", 5, "runs of each kind")
 	seconds  = flag.Int("seconds", 6, "length of a run, after a second of warm-up")
-	only     = flag.String("only", "floor,langgraph,filled,memory,standing,postgres", "the parts to run")
+	only     = flag.String("only", "floor,langgraph,filled,memory,standing,batch,postgres", "the parts to run")
 	database = flag.String("database", "", "the URL of an empty PostgreSQL database; without one, that part is left out")
 )
 
@@ -51,6 +51,8 @@ func main() {
 			benchMemory()
 		case "standing":
 			benchStanding()
+		case "batch":
+			benchBatch()
 		case "postgres":
 			benchPostgres()
 		default:
@@ -133,23 +135,22 @@ type run struct{ rate, p50, p99, megabytes float64 }
 type runs []run
 
 func (rs runs) String() string {
-	of := func(value func(run) float64) float64 {
-		var values []float64
-		for _, r := range rs {
-			values = append(values, value(r))
-		}
-		return median(values)
-	}
+	of := func(value func(run) float64) float64 { return median(valuesOf(rs, value)) }
 	return fmt.Sprintf("%.0f cycles/s, p50 %.1f ms, p99 %.1f ms, %.0f MB", of(func(r run) float64 { return r.rate }),
 		of(func(r run) float64 { return r.p50 }), of(func(r run) float64 { return r.p99 }), of(func(r run) float64 { return r.megabytes }))
 }
 
 func (rs runs) against(rates []float64) string {
-	var ratios []float64
-	for i, r := range rs {
-		ratios = append(ratios, r.rate/rates[i])
+	return ratios(valuesOf(rs, func(r run) float64 { return r.rate }), rates)
+}
+
+// ratios returns the median and the range of the ratios of some pairs.
+func ratios(ours, theirs []float64) string {
+	var all []float64
+	for i := range ours {
+		all = append(all, ours[i]/theirs[i])
 	}
-	return fmt.Sprintf("%.2fx (%.2f to %.2f)", median(ratios), slices.Min(ratios), slices.Max(ratios))
+	return fmt.Sprintf("%.2fx (%.2f to %.2f)", median(all), slices.Min(all), slices.Max(all))
 }
 
 func median(values []float64) float64 { return percentile(values, 50) }
