@@ -88,15 +88,15 @@ func batchTitle(action string, size int) string {
 	return legible.Words(action) + ": a batch of " + humanize.Comma(int64(size))
 }
 
-// batchRowTitle returns the path and the title of the batch that stands for a request in lists, if there is one.
-func batchRowTitle(r *approval.Request) (path, title string, ok bool) {
-	m, ok := r.ListedWith()
-	return approval.BatchPath(m.Batch), batchTitle(r.Action, m.Size), ok
+// batchRowTitle returns the path and the title of the batch that stands for a request in lists.
+func batchRowTitle(r *approval.Request) (path, title string) {
+	m, _ := r.ListedWith()
+	return approval.BatchPath(m.Batch), batchTitle(r.Action, m.Size)
 }
 
-// countOf returns a number with its noun, as in "1,000 requests".
-func countOf(n int, singular string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, singular, "")
+// requestCount says how many requests there are, as in "1,000 requests".
+func requestCount(n int) string {
+	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, "request", "")
 }
 
 // ownDecisions says how many items the reader has approved and denied, or returns "" if none.

@@ -67,7 +67,7 @@ func (s site) decideBatch(c echo.Context, who *auth.Session) error {
 	f := s.frame(c, who)
 	f.Notice = "Your decision was not recorded."
 	if recorded := len(votes) - len(refusals); recorded > 0 {
-		f.Notice = fmt.Sprintf("Your decision was recorded for %s of %s, and not for the rest.", humanize.Comma(int64(recorded)), countOf(len(votes), "request"))
+		f.Notice = fmt.Sprintf("Your decision was recorded for %s of %s, and not for the rest.", humanize.Comma(int64(recorded)), requestCount(len(votes)))
 	}
 	if len(refusals) > len(failed) {
 		f.Notice += fmt.Sprintf(" The first %d are listed.", len(failed))

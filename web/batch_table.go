@@ -80,7 +80,7 @@ func (t *batchTable) addComments() {
 	})
 	for i, row := range t.rows {
 		if slices.ContainsFunc(row.Comments, func(c approval.Comment) bool { return !c.IsQuestion() && !among(t.comments, c) }) {
-			t.rows[i].remarks = append(row.remarks, commentRemark)
+			t.rows[i].remarks = append(t.rows[i].remarks, commentRemark)
 		}
 	}
 }

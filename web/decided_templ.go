@@ -191,7 +191,7 @@ func batchDecisionRow(f frame, d approval.Decision) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		path, title, _ := batchRowTitle(d.Request)
+		path, title := batchRowTitle(d.Request)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<li><a class=\"summary\" href=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

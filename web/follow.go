@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -42,11 +43,11 @@ func version(d approval.Dossier, stops approval.Stops, reader approval.Person) s
 	for _, other := range slices.Concat(d.Twins, d.Similar) {
 		duplicates = append(duplicates, slices.Max(other.Entries))
 	}
-	rest := fmt.Sprint(len(d.Entries))
+	rest := []string{fmt.Sprint(len(d.Entries))}
 	for _, use := range d.Budgets {
-		rest += " " + use.Used + ":" + use.Max
+		rest = append(rest, use.Used+":"+use.Max)
 	}
-	return fmt.Sprintf("%s / %s / %v / %s", state, plan, duplicates, rest)
+	return fmt.Sprintf("%s / %s / %v / %s", state, plan, duplicates, strings.Join(rest, " "))
 }
 
 func (s site) showVersion(c echo.Context, who *auth.Session) error {

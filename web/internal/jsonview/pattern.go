@@ -42,7 +42,7 @@ func FindPatterns(texts []string) []Pattern {
 	var found []alignment
 	for tries := 0; tries < maxPatterns && len(left) > 1; tries++ {
 		a := align(texts, left, texts[left[len(left)/2]]) // a text of middling length is seldom the odd one
-		left = slices.DeleteFunc(left, func(i int) bool { return a.includes(i) })
+		left = slices.DeleteFunc(left, a.includes)
 		if len(a.diffs) > 1 && len(a.slots) <= maxSlots {
 			found = append(found, a)
 		}
