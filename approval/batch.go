@@ -65,6 +65,8 @@ type Batch struct {
 	At time.Time
 	// InProgress is set while this process is starting its items, even if none is running just now.
 	InProgress bool
+	// Budgets is set for a person, and has a use for each share of the items that wait for them.
+	Budgets []BudgetUse
 }
 
 // Summary says in a phrase what the batch is.

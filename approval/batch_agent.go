@@ -23,6 +23,8 @@ type BatchSnapshot struct {
 	Paused bool
 	// Held is why a confirm could not start some approved item.
 	Held error
+	// HeldBy is as in a Snapshot.
+	HeldBy *Stop
 	// TooManyWaiting is set if a confirm did not wait, because too many others do.
 	TooManyWaiting bool
 }
@@ -38,6 +40,11 @@ func (s *Service) GetBatch(ctx context.Context, agent Agent, id string) (snap Ba
 		}
 		for _, item := range snap.Where(func(r *Request) bool { return r.OpenQuestions() != nil }) {
 			err = cmp.Or(err, readComments(rd, item.Request))
+		}
+		if err == nil && snap.Stands() && (snap.State() == Pending || !snap.RunsAt().IsZero()) {
+			var stops Stops
+			stops, err = readStops(rd)
+			snap.HeldBy = stops.Holding(agent.Name)
 		}
 		return err
 	})

@@ -24,6 +24,12 @@ func (s *Service) ConfirmBatch(ctx context.Context, agent Agent, id string, wait
 	if err != nil {
 		return snap, err
 	}
+	// An agent that only asks for the result must hear of a pause before it can end one.
+	if snap.State() == Approved && s.batchRuns.hasUnreportedPause(id) {
+		s.batchRuns.markReported(id)
+		snap.Paused = true
+		return snap, nil
+	}
 	if err := c.storeConfirms(ctx, snap, stand); err != nil {
 		return BatchSnapshot{}, err
 	}
@@ -53,6 +59,9 @@ func (s *Service) ConfirmBatch(ctx context.Context, agent Agent, id string, wait
 			s.told.forget(id)
 		}
 		if !again || !snap.State().Open() {
+			if snap.Paused {
+				s.batchRuns.markReported(id)
+			}
 			return snap, nil
 		}
 	}

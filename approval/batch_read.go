@@ -10,15 +10,15 @@ import (
 func (s *Service) PeekBatch(ctx context.Context, p Person, id string) (b Batch, hidden int, err error) {
 	inProgress := s.batchRuns.active(id) != nil
 	err = s.viewAs(ctx, p, func(rd Reader) (err error) {
-		b, hidden, err = s.readBatchFor(rd, p, id)
+		b, hidden, err = readBatchFor(s.newBudgetBook(rd, s.ledger.Now()), p, id)
 		return err
 	})
 	b.InProgress = inProgress
 	return b, hidden, err
 }
 
-func (s *Service) readBatchFor(rd Reader, p Person, id string) (b Batch, hidden int, err error) {
-	b, err = readBatch(rd, id, s.ledger.Now())
+func readBatchFor(book *budgetBook, p Person, id string) (b Batch, hidden int, err error) {
+	b, err = readBatch(book.rd, id, book.now)
 	if err != nil {
 		return Batch{}, 0, err
 	}
@@ -27,7 +27,12 @@ func (s *Service) readBatchFor(rd Reader, p Person, id string) (b Batch, hidden 
 		return Batch{}, 0, errNotEligible(p, b.Items[0].Request)
 	}
 	hidden, b.Items = len(b.Items)-len(visible), visible
-	return b, hidden, nil
+	var shares []Share
+	for _, item := range b.ToDecide(p) {
+		shares = append(shares, item.Shares...)
+	}
+	b.Budgets, err = book.uses(shares)
+	return b, hidden, err
 }
 
 // ToDecide returns the items that wait for the person's approval.
@@ -97,11 +102,12 @@ func fitOnPage(items []BatchItem) (fitting []BatchItem, size int64) {
 }
 
 func (s *Service) readBatchDossier(rd Reader, p Person, id string) (d BatchDossier, err error) {
-	d.Batch, d.Hidden, err = s.readBatchFor(rd, p, id)
+	book := s.newBudgetBook(rd, s.ledger.Now())
+	d.Batch, d.Hidden, err = readBatchFor(book, p, id)
 	if err != nil {
 		return d, err
 	}
-	book, common := s.newBudgetBook(rd, d.At), d.commonTargets()
+	common := d.commonTargets()
 	items, _ := fitOnPage(d.ToDecide(p))
 	d.Dossiers = map[string]Dossier{}
 	for _, item := range items {

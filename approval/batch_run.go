@@ -14,7 +14,7 @@ import (
 const (
 	// MaxFailuresInARow is how many items of a batch may fail or be left in doubt in a row before the rest wait.
 	MaxFailuresInARow = 5
-	// pauseMemory is how long a pause is remembered: longer than any confirm that began before it can last.
+	// pauseMemory is how long a pause is remembered: longer than a confirm lasts, or an agent takes between two.
 	pauseMemory = 5 * time.Minute
 )
 
@@ -39,7 +39,13 @@ type batchRun struct {
 type batchRuns struct {
 	mu     sync.Mutex
 	byID   map[string]*batchRun
-	pauses map[string]time.Time
+	pauses map[string]batchPause
+}
+
+// batchPause is when a batch paused, and whether a confirm has reported that.
+type batchPause struct {
+	at       time.Time
+	reported bool
 }
 
 // active returns the batch's pass, or nil.
@@ -53,18 +59,34 @@ func (rs *batchRuns) active(id string) *batchRun {
 func (rs *batchRuns) pausedSince(id string, t time.Time) bool {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	return rs.pauses[id].After(t)
+	return rs.pauses[id].at.After(t)
+}
+
+// hasUnreportedPause reports whether the batch has paused lately, with no confirm waiting.
+func (rs *batchRuns) hasUnreportedPause(id string) bool {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	pause := rs.pauses[id]
+	return !pause.reported && time.Since(pause.at) < pauseMemory
+}
+
+func (rs *batchRuns) markReported(id string) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if pause, paused := rs.pauses[id]; paused {
+		rs.pauses[id] = batchPause{pause.at, true}
+	}
 }
 
 // begin returns a new pass, or nil if the batch has one or has paused since that time.
 func (rs *batchRuns) begin(id string, since time.Time) *batchRun {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if rs.byID[id] != nil || rs.pauses[id].After(since) {
+	if rs.byID[id] != nil || rs.pauses[id].at.After(since) {
 		return nil
 	}
 	if rs.byID == nil {
-		rs.byID, rs.pauses = map[string]*batchRun{}, map[string]time.Time{}
+		rs.byID, rs.pauses = map[string]*batchRun{}, map[string]batchPause{}
 	}
 	rs.byID[id] = &batchRun{done: make(chan struct{})}
 	return rs.byID[id]
@@ -74,9 +96,9 @@ func (rs *batchRuns) end(id string) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	run := rs.byID[id]
-	maps.DeleteFunc(rs.pauses, func(_ string, at time.Time) bool { return time.Since(at) > pauseMemory })
+	maps.DeleteFunc(rs.pauses, func(_ string, pause batchPause) bool { return time.Since(pause.at) > pauseMemory })
 	if run.paused {
-		rs.pauses[id] = time.Now()
+		rs.pauses[id] = batchPause{at: time.Now()}
 	}
 	delete(rs.byID, id)
 	close(run.done)

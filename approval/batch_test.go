@@ -207,6 +207,19 @@ func TestABatchThatOnlyFailsGetsFiveTriesAtAnyConcurrency(t *testing.T) {
 	})
 }
 
+func TestAPauseBetweenTwoConfirmsIsReportedBeforeTheBatchGoesOn(t *testing.T) {
+	scenario(t, func(h *harness) {
+		h.concurrency = 1
+		h.slowSteps()
+		b := h.approveBatch(h.prepareBatch(slices.Concat(numbered("good", 30), numbered("bad", 5), numbered("rest", 2))...))
+		h.equal("state", h.confirmBatch(b, 0, false).State(), Running)
+		time.Sleep(time.Minute)
+		h.equal("paused", h.confirmBatch(b, 0, false).Paused, true)
+		h.equal("after that reply", h.countsAfter(time.Minute, b), "approved:2 failed:5 succeeded:30")
+		h.equal("after another confirm", h.confirmBatch(b, 0, false).State(), Partial)
+	})
+}
+
 func TestAnItemThatCannotBeCheckedHoldsUpNoOther(t *testing.T) {
 	scenario(t, func(h *harness) {
 		h.concurrency = 1

@@ -56,7 +56,7 @@ func (s site) showBatchVersion(c echo.Context, who *auth.Session) error {
 	return c.String(http.StatusOK, batchVersion(b, stops, who.Person))
 }
 
-// batchVersion is version for a batch. Its first part changes with the page's forms, and its last with any item.
+// batchVersion is version for a batch. Its first part changes with the page's forms, and its last with any item or budget.
 func batchVersion(b approval.Batch, stops approval.Stops, reader approval.Person) string {
 	forms := sha256.New()
 	for _, item := range b.ToDecide(reader) {
@@ -68,7 +68,7 @@ func batchVersion(b approval.Batch, stops approval.Stops, reader approval.Person
 	for _, item := range b.Items {
 		entries += len(item.Entries)
 	}
-	return fmt.Sprintf("0 %.8x /  /  / %d %d %t", forms.Sum(nil), entries, scheduled, b.InProgress)
+	return fmt.Sprintf("0 %.8x /  /  / %d %d %t %s", forms.Sum(nil), entries, scheduled, b.InProgress, budgetsVersion(b.Budgets))
 }
 
 // itemsToUndo returns the items that the reader can still deny, although they do not wait for the reader.

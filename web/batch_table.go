@@ -25,7 +25,6 @@ type batchTable struct {
 	rows reviewGroup
 	// effect is what approving does for most items, and needs is what all of them need. A row says where it differs.
 	effect, needs string
-	budgets       []budgetTotal
 	// pinsNothing is set if every item would run whatever has changed since.
 	pinsNothing bool
 	// shown is the form's field of that name.
@@ -49,7 +48,7 @@ func newBatchTable(f frame, b approval.BatchDossier) (t batchTable) {
 		}
 		dossiers, fields, t.rows = append(dossiers, d), append(fields, planFields(d)), append(t.rows, row)
 	}
-	t.shown, t.budgets = shownField(items, digests), addUpBudgets(dossiers)
+	t.shown = shownField(items, digests)
 	t.pinsNothing = dossiers != nil && !slices.ContainsFunc(dossiers, func(d approval.Dossier) bool { return !pinsNothing(d.Plan) })
 	t.addComments()
 	t.addRules()

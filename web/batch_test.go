@@ -250,4 +250,8 @@ actions:
 	page := lee.Open(batch.ApprovalURL).Is(http.StatusOK, "115.00 of 100.00 used", "These requests take 75.00", "2 of 2 used within", "“A-2”, which uses most", "It went past a budget")
 	Equal(t, "routine", fmt.Sprint(BoxValues(page, "data-routine")), "[1]")
 	s.Person(Root).Open("/admin").Is(http.StatusOK, "115.00 of 100.00", "85.00 has yet to run", "30.00 frees up at", "fullest of 4 in use")
+
+	version = lee.Open(batch.ApprovalURL + "/version").Source
+	lee.Open(single.ApprovalURL).Press("Deny")
+	Differs(t, "the batch's version, once others use less", lee.Open(batch.ApprovalURL+"/version").Source, version)
 }

@@ -19,23 +19,30 @@ type budgetTotal struct {
 	keys map[string]bool
 }
 
-// addUpBudgets returns a total for each budget in which the requests have a share.
-func addUpBudgets(dossiers []approval.Dossier) (totals []budgetTotal) {
-	for _, d := range dossiers {
-		for _, use := range d.Budgets {
-			i := slices.IndexFunc(totals, func(t budgetTotal) bool { return t.Name == use.Name })
-			if i < 0 {
-				i, totals = len(totals), append(totals, budgetTotal{use, new(apd.Decimal), map[string]bool{}})
-			}
-			t := &totals[i]
-			_, _ = apd.BaseContext.Add(t.sum, t.sum, decimal(use.Share.Amount)) // which never rounds
-			t.keys[use.Share.Key] = true
-			if decimal(use.Used).Cmp(decimal(t.Used)) > 0 {
-				t.BudgetUse = use
-			}
+// addUpBudgets returns a total for each budget, given a use for each share.
+func addUpBudgets(uses []approval.BudgetUse) (totals []budgetTotal) {
+	for _, use := range uses {
+		i := slices.IndexFunc(totals, func(t budgetTotal) bool { return t.Name == use.Name })
+		if i < 0 {
+			i, totals = len(totals), append(totals, budgetTotal{use, new(apd.Decimal), map[string]bool{}})
+		}
+		t := &totals[i]
+		_, _ = apd.BaseContext.Add(t.sum, t.sum, decimal(use.Share.Amount)) // which never rounds
+		t.keys[use.Share.Key] = true
+		if decimal(use.Used).Cmp(decimal(t.Used)) > 0 {
+			t.BudgetUse = use
 		}
 	}
 	return totals
+}
+
+// budgetsVersion returns a text that changes with the figures that a page shows of some budgets.
+func budgetsVersion(uses []approval.BudgetUse) string {
+	var figures []string
+	for _, t := range addUpBudgets(uses) {
+		figures = append(figures, t.Used+":"+t.Max)
+	}
+	return fmt.Sprint(figures)
 }
 
 // decimal reads an amount of a budget.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -43,11 +42,7 @@ func version(d approval.Dossier, stops approval.Stops, reader approval.Person) s
 	for _, other := range slices.Concat(d.Twins, d.Similar) {
 		duplicates = append(duplicates, slices.Max(other.Entries))
 	}
-	rest := []string{fmt.Sprint(len(d.Entries))}
-	for _, use := range d.Budgets {
-		rest = append(rest, use.Used+":"+use.Max)
-	}
-	return fmt.Sprintf("%s / %s / %v / %s", state, plan, duplicates, strings.Join(rest, " "))
+	return fmt.Sprintf("%s / %s / %v / %d %s", state, plan, duplicates, len(d.Entries), budgetsVersion(d.Budgets))
 }
 
 func (s site) showVersion(c echo.Context, who *auth.Session) error {

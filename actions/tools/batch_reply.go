@@ -58,7 +58,7 @@ func (a *agentServer) describeBatch(b approval.BatchSnapshot) Reply {
 	if len(strict) > 0 {
 		r.Needs = fmt.Sprintf("More than one usual approval for %s. The first needs %v.", itemList(positionsOf(strict)), strict[0].Requirement)
 	}
-	r.Warnings = batchWarnings(b)
+	r.Warnings = append(batchWarnings(b), stopWarnings(b.HeldBy)...)
 	if len(askedItems(b)) > 0 {
 		answer := nextAction{Tool: commentName, When: "Add your answer as text."}
 		answer.Arguments.Token = b.Token
@@ -160,7 +160,7 @@ func describeBatchState(b approval.BatchSnapshot) ReplyError {
 	case state.Open():
 		// The advice is that for one request which waits for the same thing.
 		waiting := b.Where(func(r *approval.Request) bool { return r.State == state })
-		first := approval.Snapshot{Request: &approval.Request{State: state, RunsAt: b.RunsAt()}, Scheduled: !b.RunsAt().IsZero()}
+		first := approval.Snapshot{Request: &approval.Request{State: state, RunsAt: b.RunsAt()}, Scheduled: !b.RunsAt().IsZero(), HeldBy: b.HeldBy}
 		if b.Stands() {
 			first.Standing, first.Postponed = waiting[0].Standing, legible.Clip(waiting[0].Postponed, maxCause)
 		}

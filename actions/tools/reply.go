@@ -163,10 +163,7 @@ func (a *agentServer) describe(s approval.Snapshot) Reply {
 		r.Warnings = append(warnings(s), questionWarnings(s.Request)...)
 		r.WhenApproved = s.Stands()
 	}
-	if s.HeldBy != nil { // the agent may leave before any confirm meets the stop
-		message := fmt.Sprintf("The stop switch is on for %s, so nothing runs, even once it is approved and due.", s.HeldBy.Whom())
-		r.Warnings = append(r.Warnings, warning{Code: "stopped", Message: message})
-	}
+	r.Warnings = append(r.Warnings, stopWarnings(s.HeldBy)...)
 	if s.Scheduled {
 		r.RunsAt = timestamp(s.RunsAt)
 	}
@@ -247,3 +244,11 @@ func (a *agentServer) approvalURL(r *approval.Request) string {
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// stopWarnings tells an agent with a standing confirm of a stop, if there is one. It may leave before any confirm meets the stop.
+func stopWarnings(stop *approval.Stop) []warning {
+	if stop == nil {
+		return nil
+	}
+	return []warning{{Code: "stopped", Message: fmt.Sprintf("The stop switch is on for %s, so nothing runs, even once it is approved and due.", stop.Whom())}}
+}

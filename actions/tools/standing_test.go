@@ -75,6 +75,9 @@ func TestAnAgentThatLeavesIsToldOfAStop(t *testing.T) {
 	scheduled := bot.Confirm(r)
 	Contains(t, scheduled.Text, `"code":"scheduled"`, `"code":"stopped"`)
 	Lacks(t, pending.Text+scheduled.Text, "Not trusted")
+
+	batch := PrepareBatch(bot, "send_email", 1, func(int) string { return `{"to": ["bo@example.com"], "subject": "Hi", "text": "Hi"}` })
+	Contains(t, standingConfirm(bot, batch).Text, `"code":"stopped"`, "if an admin lifts the stop")
 }
 
 func TestAStandingConfirmEndsWhenTheConfigHasAnotherKey(t *testing.T) {
