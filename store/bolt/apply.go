@@ -99,6 +99,10 @@ func dueKeys(r *approval.Request) []string {
 	return []string{string(encodeInt(r.Deadline.UnixNano())) + string(encodeInt(^r.Seq()))}
 }
 
+// bulkEdits is how many edits of an index fill whole pages. Those are packed, where bbolt would leave them half empty,
+// so that the index has fewer branch pages for later commits to write.
+const bulkEdits = 500
+
 // indexEdits has the keys that a change adds to an index, as true, and those that it removes.
 type indexEdits map[string]bool
 
@@ -120,6 +124,9 @@ func (e indexEdits) replace(before, after []string) {
 // write makes the edits in the order of their keys. bbolt splits no leaf before the commit, so in any other
 // order the time of a large change would be quadratic.
 func (e indexEdits) write(b *bbolt.Bucket) error {
+	if len(e) >= bulkEdits {
+		b.FillPercent = 0.9
+	}
 	return forEach(slices.Sorted(maps.Keys(e)), func(key string) error {
 		if e[key] {
 			return b.Put([]byte(key), []byte{})
