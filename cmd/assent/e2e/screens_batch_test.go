@@ -26,9 +26,10 @@ func TestEveryPageOfABatchOfMailsFitsItsScreen(t *testing.T) {
 	names := []string{"Ada", "Jan van der Berg", "Zoë", "山田 太郎", "<b>O'Neil</b>", "שרה", "Ana\u202e"}
 	batch := PrepareBatch(bot, "send_email", size, func(n int) string {
 		name, more := names[n%6], ""
-		if n == 9 {
+		switch n {
+		case 9:
 			name = names[6]
-		} else if n == 11 {
+		case 11:
 			more = `, "cc": ["accounts.payable.department@a-rather-long-company-name.example.com"]`
 		}
 		text := fmt.Sprintf("Dear %s,\n\nyour plan renews on 1 March, at %d.50 EUR a month. You need do nothing. If you would rather leave, reply to this mail.\n\nThe team", name, n)
