@@ -34,3 +34,12 @@ func TestOnlyWhatCannotBeSeenIsMarked(t *testing.T) {
 		t.Errorf("a line break within one line: got %q", got)
 	}
 }
+
+func TestAVeryLongWordGetsPlacesToBreak(t *testing.T) {
+	words := strings.Repeat("word ", 400)
+	got := escapeWithBreaks(words + strings.Repeat("é", 600) + strings.Repeat("<", 900))
+	want := words + strings.Repeat("é", 500) + "<wbr>" + strings.Repeat("é", 100) + strings.Repeat("&lt;", 800) + "<wbr>" + strings.Repeat("&lt;", 100)
+	if got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
