@@ -22,7 +22,8 @@ CONCURRENT = ./approval ./approval/notify ./store/... ./actions ./actions/oauth 
 	./actions/connector/upstream ./web/auth ./cmd/assent/server ./cmd/assent/internal/bridge
 
 # Those of their tests that make one call at a time, and are too slow under the race detector.
-SERIAL = SixteenMiB|ResultPastTheLimit|LongResultComesInPages|TheSameHistoryGives|EveryHistoryOfARequest|DecodeAgrees
+SERIAL := SixteenMiB|ResultPastTheLimit|LongResultComesInPages|TheSameHistoryGives|FollowsTheModel|DecodeAgrees
+SERIAL := $(SERIAL)|DecisionsComeLatestFirst|ResultsAreCountedAndPaged|InterruptedUpgradeOfTheCatalog|DatesAreFound
 
 # With make test test-race, the first leaves out what the second runs.
 RACED = $(if $(filter test-race,$(MAKECMDGOALS)),$(shell go list $(CONCURRENT)))

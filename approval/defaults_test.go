@@ -12,12 +12,12 @@ func TestAServiceGivesZeroLimitsAndExpiryTheirDefaults(t *testing.T) {
 		expiry, wantExpiry Expiry
 	}{
 		{
-			wantLimits: Limits{OpenRequests: 1000, PreparesPerMinute: 600},
+			wantLimits: Limits{OpenRequests: 1000, PreparesPerMinute: 600, BatchItemsPerMinute: 3000},
 			wantExpiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Hour},
 		},
 		{
 			limits:     Limits{OpenRequests: 1, BytesPerDay: 2, WaitingConfirms: 3},
-			wantLimits: Limits{OpenRequests: 1, PreparesPerMinute: 600, BytesPerDay: 2, WaitingConfirms: 3},
+			wantLimits: Limits{OpenRequests: 1, PreparesPerMinute: 600, BatchItemsPerMinute: 3000, BytesPerDay: 2, WaitingConfirms: 3},
 			expiry:     Expiry{Confirm: time.Minute},
 			wantExpiry: Expiry{Decide: 24 * time.Hour, Confirm: time.Minute},
 		},

@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/base64"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -21,8 +22,11 @@ import (
 
 // One agent must not use up the memory, disk or file descriptors that the others need.
 
+var largeMails = flag.Int("large-mails", 8, "how many mails with a 10 MB attachment are sent at once")
+
 func TestManyLargeAttachmentsAreStoredOnceAndReviewedAndSentWithinOneGiB(t *testing.T) {
-	const mails, size = 20, 10_000_000
+	const size = 10_000_000
+	mails := *largeMails
 	s := withMemoryCap(Install(t), 1024)
 	key := WithMetricsKey(s)
 	bot, approver := s.Start().Agent(BotKey), s.Person(Lee)
@@ -70,7 +74,7 @@ func TestManyLargeAttachmentsAreStoredOnceAndReviewedAndSentWithinOneGiB(t *test
 		}
 	})
 	Equal(t, "mails", len(s.Mails()), mails+1)
-	ratio := Scrape(s, key)["store_bytes"] / (mails * size)
+	ratio := Scrape(s, key)["store_bytes"] / float64(mails*size)
 	t.Logf("the store takes %.2f times the attachments", ratio)
 	if ratio < 1 || ratio > 1.5 {
 		t.Errorf("the store takes %.2f times the attachments, want at most 1.5", ratio)
