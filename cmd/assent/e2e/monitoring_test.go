@@ -57,8 +57,9 @@ func TestAStoppingServerIsAliveButNotReady(t *testing.T) {
 }
 
 func TestJSONLogsHaveAnObjectOnEveryLine(t *testing.T) {
+	const amount = "987.50" // which no time in the log can contain
 	s, _ := InstallSDKUpstream(t)
-	r := Complete(s.Edit("people:", "log_format: json\npeople:").Start().Agent(BotKey), s.Person(Ana), "call_shop", ARefund)
+	r := Complete(s.Edit("people:", "log_format: json\npeople:").Start().Agent(BotKey), s.Person(Ana), "call_shop", strings.Replace(ARefund, "12.50", amount, 1))
 	s.Stranger().Open("/login").Press("Sign in", "email", Ana, "password", "wrong\nline")
 	s.Succeeds("stop-switch", "on", "--agent", "other-bot")
 	Check(t, s.Process.Process.Signal(syscall.SIGTERM))
@@ -72,5 +73,5 @@ func TestJSONLogsHaveAnObjectOnEveryLine(t *testing.T) {
 		fmt.Fprintln(&told, strings.Join(strings.Fields(fmt.Sprintln(l.Level, l.Msg, l.Actor, l.Request, l.State, l.From, l.Agent)), " "))
 	}
 	Contains(t, told.String(), "INFO serving\n", "WARN Connector up is down", "INFO step_finished server "+r.RequestID+" succeeded\n", "WARN sign-in failed 127.0.0.1\n", "INFO stop_set operator other-bot\n")
-	Lacks(t, s.Log.String(), r.Token, "12.50")
+	Lacks(t, s.Log.String(), r.Token, amount)
 }
