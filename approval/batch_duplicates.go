@@ -69,7 +69,7 @@ func sameBatch(rd Reader, now time.Time, drafts []*batchDraft) (Batch, error) {
 			continue
 		}
 		for place, m := range r.Batches {
-			if r.Seq() >= candidates[m.Batch].seq {
+			if m.Size == len(drafts) && r.Seq() >= candidates[m.Batch].seq {
 				candidates[m.Batch] = rank{r.Seq(), place}
 			}
 		}
@@ -78,13 +78,6 @@ func sameBatch(rd Reader, now time.Time, drafts []*batchDraft) (Batch, error) {
 		return cmp.Or(cmp.Compare(candidates[y].seq, candidates[x].seq), candidates[y].place-candidates[x].place)
 	})
 	for _, id := range newestFirst {
-		size, err := rd.Count(inBatch(id))
-		if err != nil {
-			return Batch{}, err
-		}
-		if size != len(drafts) {
-			continue
-		}
 		b, err := readBatch(rd, id, now)
 		others := b.Where(func(r *Request) bool { return !wanted[r.Fingerprint] && !wanted[r.EditedFingerprint] })
 		if err != nil || len(others) == 0 {

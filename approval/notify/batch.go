@@ -34,7 +34,7 @@ func (d delivery) topics() (topics []topic) {
 func (t topic) isOfBatch() bool {
 	it := t[0]
 	asksForDecision := it.State == approval.Pending && it.Kind != edited && it.Kind != commented
-	return len(t) > 1 || it.batchSize > 1 && asksForDecision
+	return len(t) > 1 || it.batchSize > 0 && asksForDecision
 }
 
 func (d delivery) batchLink(r *approval.Request) link {

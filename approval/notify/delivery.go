@@ -22,7 +22,7 @@ type delivery struct {
 type item struct {
 	approval.Notice
 	request *approval.Request
-	// batchSize is how many items the request's last batch has, or 0.
+	// batchSize is the size of the batch that stands for the request, or 0.
 	batchSize int
 	unsent    int
 	failure   *failure

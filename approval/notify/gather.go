@@ -25,7 +25,7 @@ func (c Channel) keepBack(rd approval.Reader, items []*item, now time.Time) (sen
 	groups := map[group][]*item{}
 	for _, it := range items {
 		triedBefore := it.Failures > 0 || it.ToldKey != ""
-		if it.batchSize > 1 && !it.State.Open() && !triedBefore {
+		if it.batchSize > 0 && !it.State.Open() && !triedBefore {
 			g := group{it.request.LastBatch(), c.delay(it.Kind)}
 			groups[g] = append(groups[g], it)
 		}

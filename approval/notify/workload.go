@@ -80,20 +80,13 @@ func (w worker) collect(ctx context.Context) (*workload, error) {
 
 // readItems returns each notice with its request.
 func readItems(rd approval.Reader, notices []approval.Notice) (items []*item, _ error) {
-	batchSizes := map[string]int{"": 0}
 	for _, n := range notices {
 		r, err := n.About(rd)
 		if err != nil {
 			return nil, err
 		}
-		id := r.LastBatch()
-		if _, counted := batchSizes[id]; !counted {
-			batchSizes[id], err = rd.Count(approval.BatchTerm(id))
-			if err != nil {
-				return nil, err
-			}
-		}
-		items = append(items, &item{Notice: n, request: r, batchSize: batchSizes[id]})
+		batch, _ := r.ListedWith()
+		items = append(items, &item{Notice: n, request: r, batchSize: batch.Size})
 	}
 	return items, nil
 }
