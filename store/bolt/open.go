@@ -67,6 +67,7 @@ func (s *Store) initialize(tolerated error) error {
 	if err := s.db.View(func(tx *bbolt.Tx) error { return newTables(tx).checkReached(acknowledged) }); err != nil {
 		return err
 	}
+	s.limitGrowth(sizeOf(s.path))
 	if err := migrations.Bolt(s.db); err != nil {
 		return err
 	}

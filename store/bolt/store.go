@@ -107,13 +107,16 @@ func (s *Store) commit(t tables) error {
 	if err := t.countCommit(); err != nil {
 		return err
 	}
-	// The file grows by a sixteenth at a time, and by 16 MiB at most. By itself, bbolt would go by the mapping's size.
-	s.db.AllocSize = int(min(t.tx.Size()/16, 16<<20))
+	s.limitGrowth(t.tx.Size())
 	c := &commit{txID: t.tx.ID(), done: make(chan struct{})}
 	s.committing.Store(c)
 	defer close(c.done)
 	return t.tx.Commit()
 }
+
+// limitGrowth has the next commit that needs room add a sixteenth of the file's size, and 16 MiB at most.
+// By itself, bbolt would go by the mapping's size.
+func (s *Store) limitGrowth(size int64) { s.db.AllocSize = int(min(size/16, 16<<20)) }
 
 // transact runs fn in a transaction, which is rolled back unless fn commits it. After a panic,
 // bbolt's own Update would scan the damaged file in a goroutine where nothing can be recovered.

@@ -129,3 +129,14 @@ func TestAFileInUseOrOfAnotherKindIsRefused(t *testing.T) {
 		t.Errorf("got %v, and the file holds %.20q", err, kept)
 	}
 }
+
+func TestANewFileIsSmall(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "db")
+	s, err := Open(path)
+	must(t, err)
+	defer s.Close()
+	if size := sizeOf(path); size > 1<<20 {
+		t.Errorf("the file has %d bytes, want at most 1 MiB", size)
+	}
+}
