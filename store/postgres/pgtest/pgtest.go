@@ -4,7 +4,6 @@
 package pgtest
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net"
@@ -14,7 +13,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -58,31 +56,7 @@ func New(t testing.TB) *Cluster {
 	}
 	c.initialize()
 	c.Start()
-	c.Exec(c.admin(), "CREATE ROLE assent LOGIN PASSWORD '"+Password+"'")
 	return c
-}
-
-// empty is a tar archive of a new cluster's files, since unpacking it takes a tenth of initdb's time.
-var empty struct {
-	sync.Mutex
-	archive []byte
-}
-
-// initialize makes the cluster's files.
-func (c *Cluster) initialize() {
-	empty.Lock()
-	defer empty.Unlock()
-	if empty.archive != nil {
-		unpack := c.command("tar", "-xpf", "-")
-		unpack.Stdin = bytes.NewReader(empty.archive)
-		c.must(unpack.Run())
-		return
-	}
-	c.run(filepath.Join(c.bin, "initdb"), "-D", "data", "-U", "postgres", "-E", "UTF8", "--no-locale", "--no-sync",
-		"--wal-segsize=1", "--auth-local=trust", "--auth-host=scram-sha-256")
-	archive, err := c.command("tar", "-cf", "-", "data").Output()
-	c.must(err)
-	empty.archive = archive
 }
 
 var lastPort atomic.Int32
