@@ -70,7 +70,7 @@ func TestEverythingIsGuardedOverBothTransports(t *testing.T) {
 	for _, transport := range []string{"stdio", "http"} {
 		t.Run(transport, func(t *testing.T) {
 			s, program := Install(t), NeedProgram(t, "mcp-server-everything")
-			reach := fmt.Sprintf(`command: [%q], env: {PATH: %q, API_KEY: "${SHOP_TOKEN}"}, egress: true`, program, os.Getenv("PATH"))
+			reach := fmt.Sprintf(`command: [%q], env: {%s, API_KEY: "${SHOP_TOKEN}"}, egress: true`, program, NodeEnvYAML())
 			var remote *exec.Cmd
 			var remoteLog servertest.Buffer
 			if transport == "http" {

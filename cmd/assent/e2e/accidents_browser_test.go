@@ -133,7 +133,7 @@ func TestEnterInAFieldDecidesNothing(t *testing.T) {
 func TestReviewTogetherDecidesOnlyWhatIsTicked(t *testing.T) {
 	s := InstallTeam(t).Start()
 	b, bot := newBrowser(t), s.Agent(BotKey)
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
 	var requests []Reply
 	for i := range 4 {
 		requests = append(requests, bot.Prepare("refund", RefundOf(fmt.Sprint("A-", i), "1.00")))
@@ -180,7 +180,7 @@ func TestReviewTogetherDecidesOnlyWhatIsTicked(t *testing.T) {
 func TestAStopIsNarrowedWithNoGapAndLiftedOnlyAsShown(t *testing.T) {
 	s := Running(t)
 	b, bot, other, approver := newBrowser(t), s.Agent(BotKey), s.Agent(OtherKey), s.Person(Lee)
-	b.accept(s.Invite(Root))
+	b.useSession(s.Person(Root))
 	held, released := bot.Prepare("call_shop", ARefund), other.Prepare("send_email", AMail)
 	approver.Approve(held)
 	approver.Approve(released)
@@ -231,7 +231,7 @@ func TestAStopIsNarrowedWithNoGapAndLiftedOnlyAsShown(t *testing.T) {
 func TestAClickMeantForTheLastPageDecidesNothing(t *testing.T) {
 	s := InstallTeam(t).Start()
 	b, bot, colleague := newBrowser(t), s.Agent(BotKey), s.Person(Kim)
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
 	r := bot.Prepare("refund", RefundOf("A", "1.00"))
 
 	b.open(r.ApprovalURL)

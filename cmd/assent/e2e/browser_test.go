@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/chromedp/cdproto/css"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	. "github.com/assent/assent/cmd/assent/testdata/fixture"
@@ -34,6 +36,8 @@ var chromium = sync.OnceValues(func() (context.Context, error) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
+		// The first two are the driver's defaults. With the third, each page gets a new frame, which adds a fifth to its cost.
+		chromedp.Flag("disable-features", "Translate,BlinkGenPropertyTrees,RenderDocument"),
 		// No page lives long enough to gain from optimized scripts, or from collecting their garbage.
 		chromedp.Flag("js-flags", "--no-opt --no-maglev --single-threaded --min-semi-space-size=32"))
 	if os.Geteuid() == 0 {
@@ -108,6 +112,20 @@ func (b browser) sees(text string) {
 	})
 }
 
+// useSession gives the browser a person's session. It opens no page.
+func (b browser) useSession(p Person) {
+	b.t.Helper()
+	site, err := url.Parse(p.BaseURL)
+	Check(b.t, err)
+	for _, cookie := range p.Client.Jar.Cookies(site) {
+		_, err := chromedp.Call(b.ctx, network.SetCookie, network.SetCookieParams{
+			Name: cookie.Name, Value: cookie.Value, URL: p.BaseURL, HTTPOnly: new(true), SameSite: network.CookieSameSiteLax,
+		})
+		Check(b.t, err)
+	}
+}
+
+// accept sets a password on an invitation's page, and waits for the inbox.
 func (b browser) accept(invitation string) {
 	b.t.Helper()
 	b.open(invitation)

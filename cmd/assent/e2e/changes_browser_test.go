@@ -76,7 +76,7 @@ func TestADuplicateThatRunsAppearsOnTheOpenPageAndAsksAgain(t *testing.T) {
 func TestAnOpenPageFollowsAVoteThatLapses(t *testing.T) {
 	s := InstallTeam(t).Start()
 	b, r := newBrowser(t), s.Agent(BotKey).Prepare("refund", RefundOf("A", "600.00"))
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
 	s.Person(Kim).Approve(r)
 	b.open(r.ApprovalURL)
 	b.press("Approve")
@@ -102,7 +102,8 @@ func TestAnOpenPageFollowsAVoteThatLapses(t *testing.T) {
 func TestTheRequesterOutsideTheGroupFollowsAndDeniesARequest(t *testing.T) {
 	s := InstallTeam(t).Edit("[approver], groups: [finance]}", "[approver]}").Start()
 	b, bot := newBrowser(t), s.Agent(BotKey)
-	b.accept(s.Invite(Ana))
+	b.useSession(s.Person(Ana))
+	b.open(s.URL)
 	r := bot.Prepare("refund", RefundOf("A", "600.00"))
 	b.sees("for somebody else to approve")
 	b.open(r.ApprovalURL)
@@ -117,7 +118,7 @@ func TestTheRequesterOutsideTheGroupFollowsAndDeniesARequest(t *testing.T) {
 func TestARequestThatExpiresUnderAStopNamesIt(t *testing.T) {
 	s := Install(t).Edit("\npeople:\n", "\nexpiry: {confirm: 1s}\npeople:\n").Start()
 	b, bot := newBrowser(t), s.Agent(BotKey)
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
 	r := bot.Prepare("send_email", AMail)
 	s.Succeeds("stop-switch", "on", "--agent", "support-bot", "--reason", "It looks stolen")
 	b.open(r.ApprovalURL)

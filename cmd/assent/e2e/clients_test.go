@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -108,37 +110,51 @@ func TestTheTypeScriptClientsCanStartBeforeTheServer(t *testing.T) {
 	}
 }
 
-// These scenarios are the ones that need no fixture tools. The suite sends no key, so a proxy adds it.
-func TestTheConformanceScenariosPass(t *testing.T) {
-	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"} {
-		t.Run(scenario, func(t *testing.T) {
-			s := Running(t)
-			run := func(key string, guarded bool) (string, error) {
-				proxy := proxyTo(s, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-					if r.Header.Set("Authorization", "Bearer "+key); !guarded {
-						r.Host = "localhost"
-						r.Header.Del("Origin")
-					}
-					server.ServeHTTP(w, r)
-				})
-				cmd := exec.CommandContext(t.Context(), NeedProgram(t, "conformance"), "server", "--url", proxy+"/mcp", "--scenario", scenario)
-				cmd.Dir, cmd.Env = t.TempDir(), NodeEnv()
-				out, err := cmd.CombinedOutput()
-				return string(out), err
-			}
-			out, err := run(BotKey, true)
-			firstMatch(t, `Passed: [1-9]\d*/\d+, 0 failed, 0 warnings`, out)
-			Check(t, err)
+// runConformance runs the suite through a proxy, since the suite sends no key. It returns a function that gives
+// a scenario's checks, as JSON.
+func runConformance(s *Server, change func(*http.Request)) (checksOf func(scenario string) string) {
+	t, results := s.T, s.T.TempDir()
+	proxy := proxyTo(s, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		change(r)
+		server.ServeHTTP(w, r)
+	})
+	cmd := exec.CommandContext(t.Context(), NeedProgram(t, "conformance"), "server", "--url", proxy+"/mcp", "--output-dir", results)
+	cmd.Env = NodeEnv()
+	out, _ := cmd.CombinedOutput() // the scenarios that need fixture tools always fail
+	Contains(t, string(out), "SUMMARY")
 
-			// The scenario must be able to fail: with Host and Origin hidden, or else with a wrong key.
-			if strings.HasPrefix(scenario, "dns") {
-				out, _ = run(BotKey, false)
-			} else {
-				out, _ = run("wrong", true)
-			}
-			firstMatch(t, `, [1-9]\d* failed`, out)
-		})
+	return func(scenario string) string {
+		files, err := filepath.Glob(filepath.Join(results, "server-"+scenario+"-[0-9]*", "checks.json"))
+		Check(t, err)
+		Equal(t, "results of "+scenario, len(files), 1)
+		checks, err := os.ReadFile(files[0])
+		Check(t, err)
+		return string(checks)
 	}
+}
+
+func TestTheConformanceScenariosPass(t *testing.T) {
+	s := Running(t)
+	checksOf := runConformance(s, func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+BotKey) })
+
+	// Each scenario must be able to fail: that on rebinding with Host and Origin hidden, and the others with a wrong key.
+	spoiledChecksOf := runConformance(s, func(r *http.Request) {
+		key := "wrong"
+		if r.Header.Get("Origin") != "" { // which only the scenario on rebinding sends
+			key = BotKey
+		}
+		r.Header.Set("Authorization", "Bearer "+key)
+		r.Header.Del("Origin")
+		r.Host = "localhost"
+	})
+
+	// These are the scenarios that need no fixture tools.
+	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"} {
+		Contains(t, checksOf(scenario), `"SUCCESS"`)
+		Lacks(t, checksOf(scenario), `"FAILURE"`, `"WARNING"`)
+		Contains(t, spoiledChecksOf(scenario), `"FAILURE"`)
+	}
+	Contains(t, spoiledChecksOf("dns-rebinding-protection"), "invalid Host/Origin headers, got 200")
 }
 
 func TestImportFindsWhatTheFilesystemServerClaims(t *testing.T) {

@@ -48,7 +48,8 @@ func TestEveryPageOfAnErasureFitsItsScreen(t *testing.T) {
 	bot.Prepare("credit", `{"to": "Annika <`+Customer+`>"}`)
 	Perform(bot, admin, "send_email", MailWithFile(strings.Repeat("scan", 20)+".pdf", "%PDF-1.7\n\x00\x9c"))
 
-	b.accept(s.Invite(Root))
+	b.useSession(s.Person(Root))
+	b.open(s.URL)
 	preview := "/log/erasure?q=" + url.QueryEscape(Customer)
 	b.script(fmt.Sprintf(`setTimeout(() => location = %q), ""`, stalledAtProgress(s, admin.Open(preview))))
 	Eventually(t, "the progress shows", func() bool {

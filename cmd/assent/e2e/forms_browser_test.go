@@ -49,7 +49,7 @@ func TestTheEditFormChangesWhatWasTypedAndNothingElse(t *testing.T) {
 	s := InstallTeam(t).Edit("description: In EUR.", "title: Amount to refund, description: In EUR.").
 		Edit("{uses: mail.send}", "{uses: mail.send, editable: [to, subject, text]}").Start()
 	b, bot, colleague := newBrowser(t), s.Agent(BotKey), s.Person(Kim)
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
 	inFull := func(r Reply) string {
 		return bot.Call("get_request", fmt.Sprintf(`{"request_id": %q, "detail": "full"}`, r.RequestID)).Text
 	}

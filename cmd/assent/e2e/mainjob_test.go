@@ -131,7 +131,7 @@ func TestHTMLMailRunsNothingAndLoadsNothing(t *testing.T) {
 	r := s.Agent(BotKey).Prepare("send_email", fmt.Sprintf(`{"to": ["ada@example.com"], "subject": "Hello", "html": %q}`, source))
 
 	b := newBrowser(t)
-	b.accept(s.Invite(Ana))
+	b.useSession(s.Person(Ana))
 	b.open(r.ApprovalURL)
 	b.sees(remote.URL + "/link")
 	preview, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.querySelector("iframe").src`))

@@ -27,7 +27,7 @@ func TestMailpitGetsANotificationWhoseLinkLeadsToTheDecision(t *testing.T) {
 func TestEveryPageWithFailedDeliveriesFitsItsScreen(t *testing.T) {
 	s := Install(t)
 	r, b := WithFailedDeliveries(s), newBrowser(t)
-	b.accept(s.Invite(Ana))
+	b.useSession(s.Person(Ana))
 	b.open(r.ApprovalURL)
 	b.sees("Not everybody was told")
 	b.look("undelivered")

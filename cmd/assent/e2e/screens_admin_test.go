@@ -18,7 +18,8 @@ func TestEveryPageOfAnAdminFitsItsScreen(t *testing.T) {
 	AddWebhook(s.Edit(Root+": {roles: [admin]}", admin+": {roles: [approver, admin], groups: [finance]}").
 		Edit("connectors:\n", "connectors:\n  crm: {type: http, base_url: https://crm.example.com, enabled: false}\n"), "audit", NewWebhookServer(t, http.StatusServiceUnavailable), "").Start()
 	b, bot, approver := newBrowser(t), s.Agent(BotKey), s.Person(Lee)
-	b.accept(s.Invite(admin))
+	b.useSession(s.Person(admin))
+	b.open(s.URL)
 	Complete(bot, approver, "call_shop", PostTo("/break"))
 	Complete(bot, approver, "send_email", AMail)
 	r := bot.Prepare("call_shop", ARefund)

@@ -36,7 +36,8 @@ func TestEveryPageOfABatchOfMailsFitsItsScreen(t *testing.T) {
 		text := fmt.Sprintf("Dear %s,\n\nyour plan renews on 1 March, at %d.50 EUR a month. You need do nothing. If you would rather leave, reply to this mail.\n\nThe team", name, n)
 		return fmt.Sprintf(`{"to": ["customer%d@example.com"], "subject": "Your renewal", "text": %q%s}`, n, text, more)
 	})
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
+	b.open(s.URL)
 	b.look("batch-inbox")
 	b.open(batch.ApprovalURL)
 	b.enterSendsNothing()
@@ -60,7 +61,7 @@ func TestEveryPageOfABatchOfMailsFitsItsScreen(t *testing.T) {
 func TestEveryPageOfAWideBatchKeepsItsIDsWhole(t *testing.T) {
 	s := Running(t)
 	b, bot := newBrowser(t), s.Agent(BotKey)
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
 	// With few ids the columns fit, unless the long text takes their room. With more they cannot.
 	for _, ids := range []int{2, 6} {
 		b.open(PrepareBatch(bot, "call_shop", 4, func(n int) string {
@@ -93,7 +94,7 @@ func TestEveryPageOfABatchOfRefundsFitsItsScreenAndNeedsNoScript(t *testing.T) {
 	batch := PrepareBatch(bot, "refund_payment", size, func(n int) string {
 		return fmt.Sprintf(`{"payment": "pi_3QxA7bK2eZvKYlo2C1%06d", "amount": "%d.00", "email": "zoe%[1]d@example.com"}`, n, 12+n%3)
 	})
-	b.accept(s.Invite(Ana))
+	b.useSession(s.Person(Ana))
 	b.open(batch.ApprovalURL)
 	b.look("batch-refunds")
 

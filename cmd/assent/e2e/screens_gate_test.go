@@ -11,7 +11,7 @@ import (
 func TestEveryPageOfAGateFitsItsScreen(t *testing.T) {
 	s := InstallGate(t).Start()
 	b := newBrowser(t)
-	b.accept(s.Invite(Ana))
+	b.useSession(s.Person(Ana))
 
 	command := startHook(s, hookInput("Bash", `{"command": "find . -name '*.log' -not -path './node_modules/*' -mtime +30 -print0 | xargs -0 rm -v\necho 'שלום <b>'", "description": "Removes old logs", "timeout": 120000}`))
 	b.open(s.AwaitPending("xargs").ApprovalURL)

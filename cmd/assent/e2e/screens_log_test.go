@@ -114,7 +114,7 @@ func TestEveryPageOfAMonthsLogFitsItsScreen(t *testing.T) {
 
 	_, err := chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
 	Check(t, err)
-	b.accept(s.Invite(Root))
+	b.useSession(s.Person(Root))
 	b.searchOnANarrowScreen(s)
 	for name, page := range pages {
 		b.open(s.URL + page[0])

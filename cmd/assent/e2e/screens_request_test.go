@@ -30,7 +30,7 @@ func (b browser) inView(selector string) bool {
 func TestLookupsAndEditsAreReadableAndTheDecisionStaysInView(t *testing.T) {
 	s, _ := InstallOrders(t)
 	b, bot := newBrowser(t), s.Start().Agent(BotKey)
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
 
 	b.open(bot.Prepare("refund_order", OrderRefund(1, "124.00")).ApprovalURL)
 	b.showsNoJSON()
@@ -61,7 +61,7 @@ func TestLookupsAndEditsAreReadableAndTheDecisionStaysInView(t *testing.T) {
 func TestManyRefundsAreReviewedInAFewPages(t *testing.T) {
 	s, api := InstallOrders(t)
 	b, bot := newBrowser(t), s.Start().Agent(BotKey)
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
 	var requests []Reply
 	for i := range 43 {
 		requests = append(requests, bot.Prepare("refund_order", OrderRefund(i, fmt.Sprint(i+1, ".25"))))

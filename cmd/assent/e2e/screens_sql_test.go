@@ -14,7 +14,7 @@ func TestEveryPageOfChangedRowsFitsItsScreen(t *testing.T) {
 		insert into tasks (title, notes, due) select 'Follow up ticket ' || i, iif(i = 2, 'Ask Zoë <b>first</b>.' || char(10) || 'שלום', null), '2026-05-01' from n`)
 	bot := s.Edit("max_rows: 500", "free_form: true").Start().Agent(BotKey)
 	b := newBrowser(t)
-	b.accept(s.Invite(Ana))
+	b.useSession(s.Person(Ana))
 	for _, c := range []struct{ name, action, arguments, count string }{
 		{"sql-one", "create_task", `{"title": "Call Ada about the refund", "category": "Sales", "tags": ["phone"]}`, "1 row inserted into tasks"},
 		{"sql-forty", "db_execute", `{"sql": "update tasks set status = $1 where title like 'Follow%'", "params": ["done"], "agent_note": "Untouched since May."}`, "40 rows changed in tasks"},

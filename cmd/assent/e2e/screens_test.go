@@ -133,7 +133,7 @@ func TestEveryPageOfALongActionFitsItsScreen(t *testing.T) {
 	s, sales := InstallQuotes(t)
 	sales.Refuses = "/quotes/N-1/send"
 	b, bot := newBrowser(t), s.Start().Agent(BotKey)
-	b.accept(s.Invite(Ana))
+	b.useSession(s.Person(Ana))
 	run := func(before, arguments, outcome, after string) {
 		r := bot.Prepare("send_quote", arguments)
 		b.open(r.ApprovalURL)
@@ -158,7 +158,7 @@ func TestEveryPageOfALongActionFitsItsScreen(t *testing.T) {
 func TestEveryPageWithMoneyFitsItsScreen(t *testing.T) {
 	s, stripe, _ := InstallRefunds(t)
 	b, bot := newBrowser(t), s.Start().Agent(BotKey)
-	b.accept(s.Invite(Ana))
+	b.useSession(s.Person(Ana))
 	r := bot.Prepare("refund_payment", APaymentRefund)
 	b.open(r.ApprovalURL)
 	b.look("refund")
@@ -175,7 +175,8 @@ func TestEveryPageWithMoneyFitsItsScreen(t *testing.T) {
 func TestEveryPageOfATeamFitsItsScreen(t *testing.T) {
 	s := InstallTeam(t).Start()
 	b, bot := newBrowser(t), s.Agent(BotKey)
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
+	b.open(s.URL)
 	large := bot.Prepare("refund", RefundOf("A-1042", "1240.00"))
 	b.sees("Refund 1240.00 EUR for order A-1042") // with no reload
 
@@ -214,7 +215,7 @@ func TestEveryPageOfAnActionAsTheUserFitsItsScreen(t *testing.T) {
 	d := InstallWithExchange(t)
 	d.Start()
 	b := newBrowser(t)
-	b.accept(d.Invite(Lee))
+	b.useSession(d.Person(Lee))
 	b.open(d.User(Ana).Prepare("announce", "{}").ApprovalURL)
 	b.sees("Runs as")
 	b.look("as-user")

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,7 +14,7 @@ import (
 func TestEveryPageOfAWrappedToolFitsItsScreen(t *testing.T) {
 	s, bot := RunFilesystem(t)
 	b := newBrowser(t)
-	b.accept(s.Invite(Ana))
+	b.useSession(s.Person(Ana))
 	for name, r := range map[string]Reply{
 		"diff": bot.Prepare("fs_write_file", Writing("handbook.md", strings.Replace(Handbook, "Refunds take 14 days.\nAsk finance above 500 EUR.",
 			"Refunds take 30 days, counted from the day on which the parcel reaches our warehouse.\n\nAsk finance above 500 EUR.", 1))),
@@ -31,11 +30,11 @@ func TestAWrappedToolHasAShortHeadingAndShowsNoJSON(t *testing.T) {
 	s := Install(t)
 	s.Write("docs/handbook.md", Handbook)
 	s.Edit("connectors:\n", fmt.Sprintf(`connectors:
-  mem: {type: mcp, command: [%q], env: {PATH: %[4]q, MEMORY_FILE_PATH: %[3]q}, egress: true}
-  fs: {type: mcp, command: [%[2]q, docs], env: {PATH: %[4]q}, egress: true}
-`, NeedProgram(t, "mcp-server-memory"), NeedProgram(t, "mcp-server-filesystem"), filepath.Join(s.Dir, "memory.jsonl"), os.Getenv("PATH"))).Start()
+  mem: {type: mcp, command: [%q], env: {%[4]s, MEMORY_FILE_PATH: %[3]q}, egress: true}
+  fs: {type: mcp, command: [%[2]q, docs], env: {%[4]s}, egress: true}
+`, NeedProgram(t, "mcp-server-memory"), NeedProgram(t, "mcp-server-filesystem"), filepath.Join(s.Dir, "memory.jsonl"), NodeEnvYAML())).Start()
 	b, bot := newBrowser(t), s.Agent(BotKey)
-	b.accept(s.Invite(Ana))
+	b.useSession(s.Person(Ana))
 	var r Reply
 	for _, c := range []struct{ action, arguments, heading string }{
 		{

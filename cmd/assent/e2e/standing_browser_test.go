@@ -14,7 +14,7 @@ import (
 func TestARequestApprovedAfterItsAgentLeftAndAKillRunsOnce(t *testing.T) {
 	s := Running(t)
 	b, bot := newBrowser(t), s.Agent(BotKey)
-	b.accept(s.Invite(Lee))
+	b.useSession(s.Person(Lee))
 	unconfirmed := bot.Prepare("send_email", strings.Replace(AMail, "ada@", "bob@", 1))
 	r := bot.Prepare("send_email", AMail)
 
