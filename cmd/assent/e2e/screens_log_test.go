@@ -114,7 +114,8 @@ func TestEveryPageOfAMonthsLogFitsItsScreen(t *testing.T) {
 
 	_, err := chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})
 	Check(t, err)
-	b.useSession(s.Person(Root))
+	b.useSession(admin)
+	b.open(s.URL) // any page tells the server the browser's time zone
 	b.searchOnANarrowScreen(s)
 	for name, page := range pages {
 		b.open(s.URL + page[0])
