@@ -40,11 +40,13 @@ type Scope struct {
 
 // NewScope declares variables, each with the names of its fields, or nil if any may occur.
 func NewScope(fields map[string][]string) (*Scope, error) {
-	env, err := baseEnv()
+	var variables []cel.EnvOption
 	for name := range fields {
-		if err == nil {
-			env, err = env.Extend(cel.Variable(name, cel.DynType))
-		}
+		variables = append(variables, cel.Variable(name, cel.DynType))
+	}
+	env, err := baseEnv()
+	if err == nil {
+		env, err = env.Extend(variables...)
 	}
 	return &Scope{env: env, fields: fields}, err
 }
