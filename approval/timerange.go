@@ -81,9 +81,17 @@ func (f *timeFinder) positions(t Term, s span) []int64 {
 
 // firstAt returns the index of a span's first entry that is not before t, or else the span's end.
 func (f *timeFinder) firstAt(s span, t time.Time) int64 {
-	return s.start + int64(sort.Search(int(s.end-s.start), func(i int) bool {
-		entry, err := audit.Read(f.rd, s.start+int64(i))
+	isBefore := func(index int64) bool {
+		entry, err := audit.Read(f.rd, index)
 		f.err = cmp.Or(f.err, err)
-		return !entry.Time.Before(t)
-	}))
+		return entry.Time.Before(t)
+	}
+	// Most spans lie wholly on one side of t, and each read may be a round trip.
+	if s.start == s.end || isBefore(s.end-1) {
+		return s.end
+	}
+	if !isBefore(s.start) {
+		return s.start
+	}
+	return s.start + int64(sort.Search(int(s.end-s.start), func(i int) bool { return !isBefore(s.start + int64(i)) }))
 }
