@@ -38,7 +38,7 @@ RACED = $(if $(WITH_RACE),$(shell go list $(CONCURRENT)))
 # Needs only Go. TAGS=outside adds the tests that need other programs, which .ci/run installs.
 # The packages that take longest start first.
 test:
-	@$(TEST) $(if $(WITH_RACE),-skip '^($(RACING))$$') $(filter-out $(RACED),$(shell go list ./cmd/assent/e2e ./web ./...))
+	@$(TEST) $(if $(WITH_RACE),-skip '^($(RACING))$$') $(filter-out $(RACED),$(shell go list ./cmd/assent/e2e ./web ./actions/tools ./actions/oauth ./...))
 
 # The detector then clears its memory in place of mapping it anew, which saves a third of its time.
 test-race: export GORACE = clear_shadow_mmap_threshold=1073741824
