@@ -29,7 +29,7 @@ SLOW := $(SLOW)|PicturesAndStructured|AScreenshotCounts|AFloodFrom|ReadingALarge
 
 # The packages with a little concurrency, and those of their tests that start goroutines. The race detector runs only these.
 PARTLY = ./actions ./actions/tools ./web/auth
-RACING = $(shell awk -F '[^[:alnum:]_]' '/^func /{f = $$2} f ~ /^Test/ && /\tgo |\.Go[^a-z]/{print f}' $(PARTLY:=/*_test.go) | uniq | paste -sd '|' -)
+RACING = $(shell awk -F '[^[:alnum:]_]' '/^func /{f = $$2} f ~ /^Test/ && /\tgo |\.Go[^a-z]|ConfirmTwentyTimes/{print f}' $(PARTLY:=/*_test.go) | uniq | paste -sd '|' -)
 
 # With make test test-race, the first leaves out what the second runs.
 WITH_RACE = $(filter test-race,$(MAKECMDGOALS))
