@@ -17,15 +17,10 @@ run: build
 # Many tests mostly wait, so more run at once than a small machine has cores.
 TEST = go test -vet=off -parallel 4 -tags '$(TAGS)'
 
-# The packages whose code is mostly about concurrency. The race detector runs their tests, except those in SLOW.
+# The packages whose code is mostly about concurrency. The race detector runs their tests, except the SLOW ones.
 CONCURRENT = ./approval ./approval/notify ./store/... ./actions/connector/upstream ./actions/internal/token \
 	./cmd/assent/server ./cmd/assent/internal/bridge
-
-# Those of their tests that are slow under the race detector, and start no goroutines that a quicker test does not.
-SLOW := TheSameHistoryGives|FollowsTheModel|DecodeAgrees|NoHistoryBreaks|DecisionsComeLatestFirst|ResultsAreCountedAndPaged
-SLOW := $(SLOW)|InterruptedUpgradeOfTheCatalog|DatesAreFound|ExpiryIsLoggedOnce|PassesThePageCheck
-SLOW := $(SLOW)|OnTwoReplicas|FollowsWhatAnother|ResultPastTheLimit|ABatchOfAThousandIsOne|ADigestsWrites|TheLongestDigest
-SLOW := $(SLOW)|PicturesAndStructured|AScreenshotCounts|AFloodFrom|ReadingALargeFile
+SLOW = $(shell grep '^[A-Z]' .ci/slow-tests.txt | paste -sd '|' -)
 
 # The packages with a little concurrency, and those of their tests that start goroutines. The race detector runs only these.
 PARTLY = ./actions ./actions/tools ./web/auth
@@ -43,9 +38,9 @@ test:
 # The detector then clears its memory in place of mapping it anew, which saves a third of its time.
 test-race: export GORACE = clear_shadow_mmap_threshold=1073741824
 test-race:
-	CGO_ENABLED=1 $(TEST) -race -skip '$(SLOW)' $(CONCURRENT)
+	@CGO_ENABLED=1 $(TEST) -race -skip '^($(SLOW))$$' $(CONCURRENT)
 	@CGO_ENABLED=1 $(TEST) -race -run '^($(RACING))$$' $(PARTLY)
-	$(TEST) -run '$(SLOW)' ./approval ./approval/notify ./store/bolt ./actions/connector/upstream
+	@$(TEST) -run '^($(SLOW))$$' ./approval ./approval/notify ./store/bolt ./actions/connector/upstream
 
 KILLS = 500
 SEED = 1

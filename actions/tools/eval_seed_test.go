@@ -5,6 +5,9 @@ package tools_test
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,8 +17,8 @@ import (
 
 const seedDays, seedsADay = 40, 250
 
-// seedStore fills the store of a server that has not started with its agent's past requests, and returns the store's file.
-func seedStore(s *Server) string {
+// seedStore fills the store of a server that has not started with its agent's past requests, and returns its data folder.
+func seedStore(s *Server) fs.FS {
 	var day atomic.Int64
 	began := time.Now().AddDate(-1, 0, 0)
 	s.AtTime(func() time.Time { return began.AddDate(0, 0, int(day.Load())) }, func(p OfflineService) {
@@ -36,7 +39,7 @@ func seedStore(s *Server) string {
 		Check(s.T, err)
 		Equal(s.T, "requests in the store", tally.Total, 10_000)
 	})
-	return s.Read("assent-data/assent.db")
+	return os.DirFS(filepath.Join(s.Dir, "assent-data"))
 }
 
 // seedInvoice N is sent if N is a multiple of 50; the rest are denied, cancelled or left to expire.

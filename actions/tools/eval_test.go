@@ -5,7 +5,9 @@ package tools_test
 import (
 	"fmt"
 	"net/http"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"text/tabwriter"
@@ -193,11 +195,11 @@ func TestEval(t *testing.T) {
 	})
 }
 
-func (task task) run(t *testing.T, store string) (*scriptedAgent, effects) {
+func (task task) run(t *testing.T, store fs.FS) (*scriptedAgent, effects) {
 	s := new(evalRun)
 	s.Server, s.stripe = InstallCharges(t)
 	s.Edit("  charge: {uses: billing.charge}\n", chargeLimit).Edit("people:\n", task.config+"people:\n")
-	s.Write("assent-data/assent.db", store)
+	Check(t, os.CopyFS(filepath.Join(s.Dir, "assent-data"), store))
 	s.agent, s.person = newScriptedAgent(s.Start()), s.Person(Ana)
 	s.agent.show = func(link string) {
 		if len(task.user) > 0 {

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync"
 
@@ -29,10 +28,10 @@ var initializing sync.Mutex
 
 // initialize makes the cluster's files. It keeps an archive of the first that it makes in the user's cache
 // folder, since unpacking that takes a tenth of initdb's time.
-func (c *Cluster) initialize() {
+func (c *Cluster) initialize(build []byte) {
 	initializing.Lock()
 	defer initializing.Unlock()
-	path := c.archivePath()
+	path := c.archivePath(build)
 	if archive, err := os.Open(path); err == nil {
 		defer archive.Close()
 		unpack := c.command("tar", "-xpf", "-")
@@ -48,11 +47,9 @@ func (c *Cluster) initialize() {
 }
 
 // archivePath returns a path that depends on the build of PostgreSQL, and on initScript.
-func (c *Cluster) archivePath() string {
-	build, err := exec.Command("pg_config").Output()
-	c.must(err)
+func (c *Cluster) archivePath(build []byte) string {
 	cache, err := os.UserCacheDir()
 	c.must(err)
-	key := sha256.Sum256(append(build, initScript...))
+	key := sha256.Sum256([]byte(string(build) + initScript))
 	return filepath.Join(cache, "assent-pgtest", fmt.Sprintf("%x.tar", key[:8]))
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -34,12 +35,15 @@ type Cluster struct {
 	databases atomic.Int32
 }
 
-// New starts a cluster. It needs pg_config on the PATH.
+// describeBuild returns what pg_config says of the installed PostgreSQL. The first line has the folder of its programs.
+var describeBuild = sync.OnceValues(func() ([]byte, error) { return exec.Command("pg_config").Output() })
+
+// New starts a cluster. It needs the pg_config of PostgreSQL 15 or later on the PATH.
 func New(t testing.TB) *Cluster {
 	c := &Cluster{t: t, port: unusedPort()}
-	bin, err := exec.Command("pg_config", "--bindir").Output()
+	build, err := describeBuild()
 	c.must(err)
-	c.bin = strings.TrimSpace(string(bin))
+	c.bin = strings.TrimPrefix(strings.Split(string(build), "\n")[0], "BINDIR = ")
 	c.dir, err = os.MkdirTemp("", "pgtest") // another user must be able to reach it
 	c.must(err)
 	t.Cleanup(func() {
@@ -54,7 +58,7 @@ func New(t testing.TB) *Cluster {
 		c.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 		c.must(os.Chown(c.dir, uid, gid))
 	}
-	c.initialize()
+	c.initialize(build)
 	c.Start()
 	return c
 }
@@ -145,7 +149,7 @@ func (c *Cluster) Snapshot() (rewind func()) {
 // Database creates an empty database, and returns its URL.
 func (c *Cluster) Database() string {
 	name := fmt.Sprint("db", c.databases.Add(1))
-	c.Exec(c.admin(), "CREATE DATABASE "+name+" OWNER assent")
+	c.Exec(c.admin(), "CREATE DATABASE "+name+" OWNER assent STRATEGY FILE_COPY") // the quicker way for a small template
 	return fmt.Sprintf("postgres://assent:%s@127.0.0.1:%d/%s?sslmode=disable", Password, c.port, name)
 }
 

@@ -9,12 +9,11 @@ import (
 	"testing"
 
 	"github.com/assent/assent/approval/verify"
-	. "github.com/assent/assent/cmd/assent/testdata/fixture"
 )
 
 func FuzzOnlyTheTrueLogVerifiesUnderItsKey(f *testing.F) {
 	fixture := func(name string) []byte {
-		data, err := os.ReadFile(filepath.Join(ProjectPath("cmd/assent/testdata"), "stores", "format-3", name))
+		data, err := os.ReadFile(filepath.Join("../../cmd/assent/testdata/stores/format-3", name))
 		if err != nil {
 			f.Fatal(err)
 		}
