@@ -134,7 +134,7 @@ func (m *meteredReader) Prefetch(h Hint) {
 
 func (m *meteredReader) Leaf(index int64) (audit.Leaf, error) {
 	m.store.reads++
-	if !slices.Contains(m.hinted.Leaves, index) {
+	if !slices.Contains(m.hinted.Leaves, index) && !slices.Contains(m.hinted.Entries, index) {
 		m.store.roundTrips++
 	}
 	return m.Reader.Leaf(index)

@@ -34,7 +34,9 @@ type itemScan struct {
 func (s *itemScan) found() *Match { return cmp.Or(s.content, s.kept) }
 
 func (s *itemScan) read(rd Reader, item LogItem) error {
-	for _, index := range item.entries() {
+	entries := item.entries()
+	prefetch(rd, Hint{Entries: entries})
+	for _, index := range entries {
 		e, err := readEntry(rd, index)
 		if err == nil {
 			err = s.readEntry(rd, e, item)

@@ -87,7 +87,7 @@ func intersect(sources []positionSource, before int64, limit int) ([]int64, erro
 
 // within returns up to limit of the positions in a span, highest first.
 func (seek seeker) within(s span, limit int) (positions []int64, _ error) {
-	for before := s.end; len(positions) < limit; {
+	for before := s.end; before > s.start && len(positions) < limit; {
 		position, err := seek(before)
 		if err != nil || position < s.start {
 			return positions, err

@@ -214,3 +214,37 @@ func TestDatesAreFoundWhateverTheClockDid(t *testing.T) {
 		h.equal("entries", h.searchNames(f), strings.Join(want, ", "))
 	})
 }
+
+// searchRoundTrips returns the round trips of a search that finds one request.
+func (h *harness) searchRoundTrips(f Filter) int {
+	h.t.Helper()
+	s, store := h.metered()
+	page, err := s.Search(h.t.Context(), ana.Person, f, Newest, 5)
+	h.must(err)
+	h.equal("items", len(page.Items), 1)
+	return store.roundTrips
+}
+
+func TestASearchForExactTextTakesNoMoreRoundTripsInALongerHistory(t *testing.T) {
+	scenario(t, func(h *harness) {
+		r, f := h.prepare("order"), Filter{Text: `"order"`}
+		before := h.searchRoundTrips(f)
+		h.approve(r)
+		_, err := h.Cancel(h.t.Context(), bot, r.Token)
+		h.must(err)
+		h.equal("round trips", h.searchRoundTrips(f), before)
+	})
+}
+
+func TestASearchByDateTakesNoMoreRoundTripsIfTheClockHasGoneBack(t *testing.T) {
+	scenario(t, func(h *harness) {
+		f := Filter{Since: h.now().Truncate(time.Minute)}
+		h.prepare("recent")
+		before := h.searchRoundTrips(f)
+		for i := range 5 {
+			h.moveClock(-time.Hour)
+			h.prepare(fmt.Sprint("earlier", i))
+		}
+		h.equal("round trips", h.searchRoundTrips(f), before)
+	})
+}

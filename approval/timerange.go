@@ -50,7 +50,7 @@ func (f *timeFinder) orderedSpans(bounds ...time.Time) []span {
 	size, err := f.rd.LogSize()
 	f.err = cmp.Or(f.err, err)
 	cuts := f.positions(clockSetBack, span{0, size})
-	for _, s := range cutAt(cuts, size) {
+	for _, s := range f.cutAt(cuts, size) {
 		for _, bound := range bounds {
 			// A step back within a minute matters only to a bound inside that minute.
 			if minute := bound.Truncate(time.Minute); !minute.Equal(bound) {
@@ -59,17 +59,21 @@ func (f *timeFinder) orderedSpans(bounds ...time.Time) []span {
 			}
 		}
 	}
-	return cutAt(cuts, size)
+	return f.cutAt(cuts, size)
 }
 
 // cutAt returns the spans into which the positions cut a log of that size, newest first.
-func cutAt(positions []int64, size int64) (spans []span) {
+// It prefetches each span's first and last entry, which firstAt reads.
+func (f *timeFinder) cutAt(positions []int64, size int64) (spans []span) {
+	var ends []int64
 	end := size
-	for _, start := range slices.Backward(slices.Sorted(slices.Values(positions))) {
+	for _, start := range slices.Backward(slices.Sorted(slices.Values(slices.Concat(positions, []int64{0})))) {
 		spans = append(spans, span{start, end})
+		ends = append(ends, start, end-1)
 		end = start
 	}
-	return append(spans, span{0, end})
+	prefetch(f.rd, Hint{Leaves: ends})
+	return spans
 }
 
 // positions returns the positions in a span that have a term.
