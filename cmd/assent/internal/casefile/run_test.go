@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/assent/assent/cmd/assent/internal/casefile"
 )
@@ -86,8 +86,8 @@ func TestFailuresShowGotAndWantWithTheirLines(t *testing.T) {
 	}
 	want, err := os.ReadFile("testdata/failing.txt")
 	must(t, err)
-	if diff := cmp.Diff(string(want), got); diff != "" || failure == nil {
-		t.Errorf("error %v; -want +got:\n%s", failure, diff)
+	if diff := udiff.Unified("want", "got", string(want), got); diff != "" || failure == nil {
+		t.Errorf("error %v, and the output:\n%s", failure, diff)
 	}
 }
 
