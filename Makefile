@@ -21,6 +21,7 @@ TEST = go test -vet=off -parallel 4 -tags '$(TAGS)'
 CONCURRENT = ./approval ./approval/notify ./store/... ./actions/connector/upstream ./actions/internal/token \
 	./cmd/assent/server ./cmd/assent/internal/bridge
 SLOW = $(shell grep '^[A-Z]' .ci/slow-tests.txt | paste -sd '|' -)
+WITH_SLOW = $(sort $(dir $(shell grep -rlE '^func ($(SLOW))\b' $(CONCURRENT:/...=))))
 
 # The packages with a little concurrency, and those of their tests that start goroutines. The race detector runs only these.
 PARTLY = ./actions ./actions/tools ./web/auth
@@ -40,7 +41,7 @@ test-race: export GORACE = clear_shadow_mmap_threshold=1073741824
 test-race:
 	@CGO_ENABLED=1 $(TEST) -race -skip '^($(SLOW))$$' $(CONCURRENT)
 	@CGO_ENABLED=1 $(TEST) -race -run '^($(RACING))$$' $(PARTLY)
-	@$(TEST) -run '^($(SLOW))$$' ./approval ./approval/notify ./store/bolt ./actions/connector/upstream
+	@$(TEST) -run '^($(SLOW))$$' $(WITH_SLOW)
 
 KILLS = 500
 SEED = 1

@@ -4,8 +4,8 @@ package tools_test
 
 import (
 	"fmt"
-	"net/http"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
