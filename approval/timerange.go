@@ -65,14 +65,16 @@ func (f *timeFinder) orderedSpans(bounds ...time.Time) []span {
 // cutAt returns the spans into which the positions cut a log of that size, newest first.
 // It prefetches each span's first and last entry, which firstAt reads.
 func (f *timeFinder) cutAt(positions []int64, size int64) (spans []span) {
-	var ends []int64
+	starts := append([]int64{0}, positions...)
+	slices.Sort(starts)
+	var firstAndLast []int64
 	end := size
-	for _, start := range slices.Backward(slices.Sorted(slices.Values(slices.Concat(positions, []int64{0})))) {
+	for _, start := range slices.Backward(starts) {
 		spans = append(spans, span{start, end})
-		ends = append(ends, start, end-1)
+		firstAndLast = append(firstAndLast, start, end-1)
 		end = start
 	}
-	prefetch(f.rd, Hint{Leaves: ends})
+	prefetch(f.rd, Hint{Leaves: firstAndLast})
 	return spans
 }
 
